@@ -1,0 +1,59 @@
+"""Names for the array types in use, and rows of unequal length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bools = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+Rows = NDArray[np.integer[Any]]
+
+
+def offsets_of(lengths: Rows) -> Offsets:
+    """Return where each of consecutive rows starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Rows of unequal length in one array: row `i` is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: NDArray[Any]
+    offsets: Offsets
+
+    @classmethod
+    def from_lengths(cls, values: NDArray[Any], lengths: Rows) -> Self:
+        return cls(values, offsets_of(lengths))
+
+    @classmethod
+    def empty(cls, rows: int, dtype: type[np.generic]) -> Self:
+        return cls(np.empty(0, dtype), np.zeros(rows + 1, np.int64))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Ragged"]) -> Self:
+        values = np.concatenate([part.values for part in parts])
+        return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
+
+    @property
+    def lengths(self) -> Offsets:
+        return np.diff(self.offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def row(self, index: int) -> NDArray[Any]:
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def __getitem__(self, rows: Rows) -> "Ragged":
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        offsets = offsets_of(lengths)
+        positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Ragged(self.values[positions], offsets)

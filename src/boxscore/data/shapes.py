@@ -1,0 +1,102 @@
+"""Columns of boxes and masks, as their sources state them."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boxscore.data.arrays import Floats, Indices, Ragged, Rows
+from boxscore.data.errors import InputError, unknown_name
+
+BOX_LAYOUTS = ("xyxy", "xywh", "cxcywh", "xyxyn", "xywhn", "cxcywhn")
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """Axis-aligned boxes, one a row: left, top, then the far corner or else the width and height.
+
+    Neither form is converted to the other for storage: the round trip changes last bits, and
+    with them the verdict on an overlap that lies exactly on a threshold.
+    """
+
+    values: Floats
+    corners: bool
+    normalised: bool = False
+    """Whether the values are fractions of the image's size rather than pixels."""
+
+    @classmethod
+    def from_layout(cls, values: ArrayLike, layout: str) -> Self:
+        """Read an (n, 4) array in one of `BOX_LAYOUTS`."""
+        if layout not in BOX_LAYOUTS:
+            raise unknown_name("box layout", layout, BOX_LAYOUTS)
+        rows = np.ascontiguousarray(values, np.float64)
+        if rows.size == 0:
+            rows = rows.reshape(0, 4)
+        if rows.ndim != 2 or rows.shape[1] != 4:
+            raise InputError(f"Boxes must have the shape (n, 4), not {rows.shape}.")
+        if layout.startswith("cxcy"):
+            rows = np.hstack([rows[:, :2] - rows[:, 2:] / 2, rows[:, 2:]])
+        return cls(rows, corners=layout.startswith("xyxy"), normalised=layout.endswith("n"))
+
+    @classmethod
+    def enclosing(cls, points: Floats, *, normalised: bool = False) -> Self:
+        """Return the boxes around (n, k, 2) points."""
+        return cls(np.hstack([points.min(axis=1), points.max(axis=1)]), True, normalised)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Rows | slice) -> Self:
+        return replace(self, values=np.ascontiguousarray(self.values[rows]))
+
+    @property
+    def width(self) -> Floats:
+        return self.values[:, 2] - self.values[:, 0] if self.corners else self.values[:, 2]
+
+    @property
+    def height(self) -> Floats:
+        return self.values[:, 3] - self.values[:, 1] if self.corners else self.values[:, 3]
+
+    @property
+    def area(self) -> Floats:
+        return self.width * self.height
+
+    @property
+    def xywh(self) -> Floats:
+        return np.column_stack([self.values[:, :2], self.width, self.height]) if self.corners else self.values
+
+    @property
+    def xyxy(self) -> Floats:
+        origin = self.values[:, :2]
+        return self.values if self.corners else np.hstack([origin, origin + self.values[:, 2:]])
+
+
+@dataclass(frozen=True, eq=False)
+class Masks:
+    """Masks in the three forms of COCO, left encoded. A mask uses one form; its other rows are empty."""
+
+    sizes: Indices
+    """(n, 2) height and width of each run-length mask; 0 for polygons, which take their image's size."""
+    strings: Ragged
+    """Compressed run lengths, as uint8 characters."""
+    runs: Ragged
+    """Plain run lengths, as uint32."""
+    points: Ragged
+    """x, y, x, y ... of all of a mask's polygons, as float64."""
+    rings: Ragged
+    """How many of those numbers each polygon takes, as int32."""
+
+    @classmethod
+    def from_polygons(cls, points: Ragged, rings: Ragged) -> Self:
+        count = len(points)
+        no_sizes = np.zeros((count, 2), np.int32)
+        return cls(no_sizes, Ragged.empty(count, np.uint8), Ragged.empty(count, np.uint32), points, rings)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, rows: Rows) -> "Masks":
+        return Masks(
+            self.sizes[rows], self.strings[rows], self.runs[rows], self.points[rows], self.rings[rows]
+        )

@@ -1,0 +1,173 @@
+"""`Truth` and `Detections`: frozen tables with one row for each object."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from boxscore.data.arrays import Bools, Floats, Indices, Rows
+from boxscore.data.catalogues import Classes, ImageFacts, Images, Key
+from boxscore.data.errors import InputError
+from boxscore.data.keys import number_keys
+from boxscore.data.shapes import Boxes, Masks
+from boxscore.data.source import Source
+
+ClassNames = Sequence[str] | Mapping[int, str]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Table:
+    """What true and detected objects have in common. A column that the source lacks is `None`."""
+
+    source: Source
+    images: Images
+    classes: Classes
+    image: Indices
+    """Each row's position in `images`."""
+    label: Indices
+    """Each row's position in `classes`."""
+    boxes: Boxes | None = None
+    masks: Masks | None = None
+    keypoints: Floats | None = None
+    """(n, k, 3) x, y and visibility."""
+    quads: Floats | None = None
+    """(n, 4, 2) corners of oriented boxes."""
+    area: Floats | None = None
+    """The area in pixels that the source states; NaN where it states none."""
+    source_rows: Indices | None = None
+    """Each row's position as it was read, once rows have been dropped or moved."""
+
+    def __post_init__(self) -> None:
+        for name, column in self.columns().items():
+            if len(column) != len(self):
+                raise InputError(
+                    f"{self.source.name}: {len(column)} values of {name} for {len(self)} objects."
+                )
+        # Kernels index with these two unchecked.
+        for numbers, catalogue in (self.image, self.images), (self.label, self.classes):
+            if len(numbers) and numbers.view(np.uint32).max() >= len(catalogue):
+                raise InputError(f"{self.source.name}: a row refers to an image or class that is not listed.")
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self)} rows, {len(self.images)} images, {len(self.classes)} classes"
+        return f"<{type(self).__name__} from {self.source.name}: {counts}>"
+
+    def columns(self) -> dict[str, Any]:
+        """Return, by name, the fields that hold one entry a row."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {
+            name: value for name, value in values.items() if isinstance(value, np.ndarray | Boxes | Masks)
+        }
+
+    def take(self, rows: Rows) -> Self:
+        """Return the given rows, which remember where they came from."""
+        taken = {name: column[rows] for name, column in self.columns().items()}
+        return replace(self, **{"source_rows": rows.astype(np.int32), **taken})
+
+    def where(self, row: int) -> str:
+        """Describe where a row stands in the source."""
+        return self.source.where(row if self.source_rows is None else int(self.source_rows[row]))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Truth(Table):
+    """The objects that are really there. `images` lists every image, with or without objects."""
+
+    crowd: Bools | None = None
+    """COCO's `iscrowd`, Open Images' `IsGroupOf`."""
+    difficult: Bools | None = None
+    ignore: Bools | None = None
+    keypoint_counts: Floats | None = None
+    """COCO's `num_keypoints`; NaN where it is absent."""
+    facts: ImageFacts | None = None
+
+    @classmethod
+    def from_arrays(
+        cls,
+        *,
+        images: ArrayLike,
+        labels: ArrayLike,
+        boxes: ArrayLike,
+        layout: str = "xyxy",
+        crowd: ArrayLike | None = None,
+        difficult: ArrayLike | None = None,
+        area: ArrayLike | None = None,
+        names: ClassNames | None = None,
+        all_images: Sequence[Key] = (),
+    ) -> Self:
+        """Build the table from one entry an object.
+
+        `images` and `labels` hold integers or strings. `names` names integer labels, and
+        `all_images` adds the images that have no objects.
+        """
+        return cls(
+            **_common_columns("the truth arrays", images, labels, boxes, layout, names, all_images),
+            crowd=_column("crowd", crowd, np.bool_),
+            difficult=_column("difficult", difficult, np.bool_),
+            area=_column("area", area, np.float64),
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Detections(Table):
+    """What a detector reported. A higher score means more confidence."""
+
+    score: Floats
+
+    @classmethod
+    def from_arrays(
+        cls,
+        *,
+        images: ArrayLike,
+        labels: ArrayLike,
+        boxes: ArrayLike,
+        scores: ArrayLike,
+        layout: str = "xyxy",
+        names: ClassNames | None = None,
+    ) -> Self:
+        """Build the table from one entry a detection; see `Truth.from_arrays`."""
+        columns = _common_columns("the detection arrays", images, labels, boxes, layout, names, ())
+        return cls(**columns, score=_numbers("scores", scores, np.float64, dimensions=1))
+
+
+def _numbers(name: str, values: ArrayLike, dtype: type[np.generic], dimensions: int) -> NDArray[Any]:
+    try:
+        # A copy, so that a caller who reuses a buffer cannot change the table.
+        numbers = np.array(np.asarray(values), np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"`{name}` must be an array of numbers: {error}") from None
+    if numbers.ndim != dimensions and numbers.shape != (0,):
+        raise InputError(f"`{name}` must have one entry an object, but has the shape {numbers.shape}.")
+    return numbers.astype(dtype, copy=False)
+
+
+def _column(name: str, values: ArrayLike | None, dtype: type[np.generic]) -> NDArray[Any] | None:
+    return None if values is None else _numbers(name, values, dtype, dimensions=1)
+
+
+def _common_columns(
+    description: str,
+    images: ArrayLike,
+    labels: ArrayLike,
+    boxes: ArrayLike,
+    layout: str,
+    names: ClassNames | None,
+    all_images: Sequence[Key],
+) -> dict[str, Any]:
+    named = dict(names.items() if isinstance(names, Mapping) else enumerate(() if names is None else names))
+    image_keys, image = number_keys("images", images, known=all_images)
+    class_keys, label = number_keys("labels", labels, known=list(named))
+    class_names = [named.get(key, str(key)) if isinstance(key, int) else key for key in class_keys]
+    return {
+        "source": Source(description, "arrays", layout, unit="row"),
+        "images": Images(image_keys),
+        "classes": Classes(class_keys, class_names if named else None),
+        "image": image,
+        "label": label,
+        "boxes": Boxes.from_layout(_numbers("boxes", boxes, np.float64, dimensions=2), layout),
+    }

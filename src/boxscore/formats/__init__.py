@@ -1,0 +1,65 @@
+"""Reading and writing files: one module a format, found by name or recognised by content."""
+
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from boxscore.data.errors import InputError, unknown_name
+from boxscore.data.tables import Detections, Truth
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.recognition import recognise
+
+# Each module has `read_truth(path, options)`, `read_detections(path, options)` or both. They are
+# imported on use, so that nobody waits for a library that their files do not need.
+FORMATS = {
+    "coco": "coco",
+    "voc": "voc",
+    "voc-results": "text.voc_results",
+    "txt": "text.txt",
+    "yolo": "text.yolo",
+    "cvat": "cvat",
+    "labelme": "labelme",
+    "label-studio": "label_studio",
+    "openimages": "tabular.openimages",
+    "imagenet": "text.imagenet",
+    "dota": "text.dota",
+    "csv": "tabular.csv",
+    "jsonl": "tabular.jsonl",
+    "parquet": "tabular.parquet",
+}
+
+
+def module_of(format_name: str) -> ModuleType:
+    if format_name not in FORMATS:
+        raise unknown_name("format", format_name, FORMATS)
+    return import_module(f"{__name__}.{FORMATS[format_name]}")
+
+
+def read_truth(path: Path, options: ReadOptions) -> Truth:
+    truth: Truth = _read(path, options)
+    return truth
+
+
+def read_detections(path: Path, options: ReadOptions) -> Detections:
+    detections: Detections = _read(path, options)
+    return detections
+
+
+def _read(path: Path, options: ReadOptions) -> Any:
+    try:
+        if not path.exists():
+            raise InputError(
+                f"{path}: there is no such file or folder. Check the path of the {options.side}."
+            )
+        format_name = options.format or recognise(path, options)
+        reader = getattr(module_of(format_name), f"read_{options.side}", None)
+        if reader is None:
+            raise InputError(
+                f"{path}: the {format_name} format cannot hold {options.side}. "
+                "Give the truth first and the detections second."
+            )
+        return reader(path, replace(options, format=format_name))
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None

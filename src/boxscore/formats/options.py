@@ -1,0 +1,29 @@
+"""What a reader is told besides the path."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from boxscore.data.tables import Truth
+from boxscore.protocols import IouType
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    side: Literal["truth", "detections"]
+    format: str | None = None
+    boxes: str | None = None
+    """A box layout that overrides the format's own."""
+    iou_type: IouType = "bbox"
+    """The shapes that will be needed. Readers skip the others."""
+    names: Path | None = None
+    """A file that names integer classes."""
+    images: Path | None = None
+    """The folder of pictures, for their sizes."""
+    image_list: Path | None = None
+    truth: Truth | None = None
+    """The truth, when detections are read: it can settle what a column or a file name means."""
+
+    def flag(self, name: str) -> str:
+        """Return this side's spelling of a flag, such as `--dt-boxes` for `boxes`."""
+        return f"--{'gt' if self.side == 'truth' else 'dt'}-{name}"

@@ -1,0 +1,35 @@
+"""What the engine asks of a kind of shape."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.shapes import Boxes
+
+Measure = Callable[[Indices, Indices, Bools, float], Floats]
+"""Overlaps of pairs, given as (detection rows, truth rows, which truths are regions, floor).
+
+The flags have one entry a truth row. Against a region the overlap is the share of the detection
+that lies inside it. An overlap that is sure to be under the floor may be reported as 0. Pairs arrive
+grouped by image and detection, and several threads call at once, each with images of its own.
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """The shapes of one table, as far as the engine needs to know them."""
+
+    bounds: Boxes
+    """Two shapes whose bounds do not intersect have no overlap."""
+    area: Floats | None = None
+    """Each shape's area for the area ranges, where that is not the area of its bounds."""
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    truth: Outlines
+    detections: Outlines
+    measure: Measure | None = None
+    """None for shapes that are their own bounds."""
+    unmeasurable: Bools | None = None
+    """Objects that do not count because they give nothing to measure, such as poses without points."""

@@ -1,0 +1,3 @@
+from typing import Any
+
+def sort(first: Any, last: Any, before: Any = ...) -> None: ...
