@@ -1,0 +1,73 @@
+"""Finding the files of a folder, and naming the files of a new one."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from boxscore.data.catalogues import Images
+from boxscore.data.errors import InputError
+
+PICTURE_SUFFIXES = (
+    *(".avif", ".bmp", ".dng", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpeg", ".jpg"),
+    *(".mpo", ".pfm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
+)
+
+# Hidden files, Office's lock files, and what a zip made on a Mac unpacks beside the data.
+_STRAY = (".", "~$", "__MACOSX")
+_FORBIDDEN_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*]|^(?:\.|~(?=\$)|_(?=_MACOSX))')
+
+
+def files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
+    """Return the sorted relative paths, with `/`, of the files at any depth that end in a suffix.
+
+    Suffixes are given in lower case and match any case. Hidden files and folders are skipped.
+    """
+    endings = tuple(suffixes)
+    found: list[str] = []
+
+    def visit(prefix: str, ancestors: tuple[Path, ...]) -> None:
+        here = (folder / prefix).resolve()
+        if here in ancestors:  # A link that leads back up.
+            return
+        with os.scandir(folder / prefix) as entries:
+            for entry in entries:
+                name = entry.name
+                if name.startswith(_STRAY):
+                    continue
+                if entry.is_dir():
+                    visit(f"{prefix}{name}/", (*ancestors, here))
+                elif name.lower().endswith(endings):
+                    found.append(prefix + name)
+
+    visit("", ())
+    return sorted(found)
+
+
+def image_key(name: str) -> str:
+    """Return a picture's path with `/` and without its extension. Other dots are part of the name."""
+    name = name.replace("\\", "/")
+    return name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
+
+
+def output_path(folder: Path, image_name: str, suffix: str) -> Path:
+    """Return the path of an image's file inside `folder`, whatever the name holds. Subfolders are kept."""
+    parts = [part for part in image_key(image_name).split("/") if part.strip(". ")] or ["_"]
+    *subfolders, stem = (_FORBIDDEN_IN_NAMES.sub("_", part) for part in parts)
+    return folder.joinpath(*subfolders, stem + suffix)
+
+
+def output_paths(folder: Path, images: Images, suffix: str) -> list[Path]:
+    """Return a path of its own for each image, and create the folders that they lie in."""
+    paths = [output_path(folder, images.name(index), suffix) for index in range(len(images))]
+    owners: dict[str, int] = {}
+    for index, path in enumerate(paths):
+        # Some file systems ignore case.
+        if (owner := owners.setdefault(str(path).casefold(), index)) != index:
+            raise InputError(
+                f"The images {images.name(owner)!r} and {images.name(index)!r} would share the file "
+                f"{path.name}. Rename one, or choose a format that is a single file."
+            )
+    for parent in {folder, *(path.parent for path in paths)}:
+        parent.mkdir(parents=True, exist_ok=True)
+    return paths

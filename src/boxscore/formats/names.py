@@ -1,0 +1,118 @@
+"""The small files beside a dataset that name its classes and list its images."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from boxscore.data.errors import InputError
+from boxscore.data.keys import as_key
+from boxscore.formats.folders import image_key
+
+YAML_SUFFIXES = (".yaml", ".yml")
+
+_WORDNET_ROW = re.compile(r"(n\d{8})\s+(\d{1,9})(?:\s.*)?")
+_NAME_AND_NUMBER = re.compile(r"(.+?)\s+(-?\d{1,9})")
+
+
+def read_text(path: Path) -> str:
+    try:
+        content = path.read_bytes()
+        return content.decode(json.detect_encoding(content))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Check the path, or save the file as UTF-8.") from None
+
+
+def read_lines(path: Path) -> list[str]:
+    """Return the lines that are not blank, without the space around them."""
+    return [stripped for line in read_text(path).splitlines() if (stripped := line.strip())]
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """Return a YAML mapping with every value as text, so that a class called `no` stays a name."""
+    import yaml
+
+    try:
+        content = yaml.load(read_text(path), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is not a dataset description: it should have an entry such as `names:`.")
+    return content
+
+
+def read_names(path: Path) -> dict[int, str]:
+    """Return the name of each class id.
+
+    The file is a `data.yaml`, JSON (COCO categories, a list or a mapping), a TensorFlow label map,
+    ImageNet's `map_det.txt`, whose names are WordNet ids, or else one name a line, counted from 0.
+    """
+    suffix = path.suffix.lower()
+    if suffix in YAML_SUFFIXES:
+        names = numbered_names(path, read_yaml(path).get("names"))
+    elif suffix == ".json":
+        names = _json_names(path)
+    elif suffix == ".pbtxt":
+        names = _label_map_names(path)
+    else:
+        lines = read_lines(path)
+        rows = [row for line in lines if (row := _WORDNET_ROW.fullmatch(line))]
+        names = {int(row[2]): row[1] for row in rows} if len(rows) == len(lines) else dict(enumerate(lines))
+    if not names:
+        raise InputError(f"{path} names no classes. Give a data.yaml, COCO JSON, or one name a line.")
+    return names
+
+
+def numbered_names(path: Path, names: object) -> dict[int, str]:
+    """Check a list of names, or a mapping from ids to names, that was found in `path`."""
+    entries = (
+        names.items() if isinstance(names, dict) else enumerate(names if isinstance(names, list) else ())
+    )
+    numbered = {}
+    for key, name in entries:
+        number = int(key) if isinstance(key, str) and re.fullmatch(r"\d{1,18}", key) else as_key(key)
+        if not isinstance(number, int) or not isinstance(name, str | int):
+            raise InputError(f"{path}: each class needs a whole number and a name; check the entry {key!r}.")
+        numbered[number] = str(name)
+    return numbered
+
+
+def _json_names(path: Path) -> dict[int, str]:
+    try:
+        content = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
+    if isinstance(content, dict):
+        content = content.get("categories", content.get("names", content))
+    if isinstance(content, list) and all(isinstance(entry, dict) for entry in content):
+        content = {str(entry.get("id")): entry.get("name") for entry in content}
+    return numbered_names(path, content)
+
+
+def _label_map_names(path: Path) -> dict[int, str]:
+    names = {}
+    for item in re.split(r"\bitem\s*:?\s*\{", read_text(path))[1:]:
+        number = re.search(r"\bid\s*:\s*(\d{1,18})", item)
+        name = re.search(r"""\bname\s*:\s*(["'])(.*?)\1""", item)
+        if not number or not name:
+            raise InputError(f"{path}: item {len(names) + 1} needs an `id` and a `name`.")
+        names[int(number[1])] = name[2]
+    return names
+
+
+def read_numbered_image_list(path: Path) -> list[tuple[str, int | None]]:
+    """Return each line's image key, and the number after it if every line has one."""
+    lines = read_lines(path)
+    if not lines:
+        raise InputError(f"{path} lists no images. Give one image name a line.")
+    rows = [row for line in lines if (row := _NAME_AND_NUMBER.fullmatch(line))]
+    if len(rows) == len(lines):
+        return [(image_key(row[1]).removeprefix("./"), int(row[2])) for row in rows]
+    return [(image_key(line).removeprefix("./"), None) for line in lines]
+
+
+def read_image_list(path: Path) -> list[str]:
+    """Return the image keys of a VOC image set, a Darknet list of paths or ImageNet's `name index`."""
+    return list(dict.fromkeys(key for key, _ in read_numbered_image_list(path)))

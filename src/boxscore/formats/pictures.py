@@ -1,0 +1,82 @@
+"""Finding the picture of each image, and reading its size from the header."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from boxscore.data.arrays import Floats
+from boxscore.data.catalogues import Images
+from boxscore.data.errors import InputError
+from boxscore.formats.folders import PICTURE_SUFFIXES, files_in, image_key
+
+_ORIENTATION_TAG = 0x0112
+_QUARTER_TURNS = (5, 6, 7, 8)
+
+
+def find_pictures(folder: Path) -> dict[str, Path]:
+    """Return the pictures at any depth in a folder, by image key."""
+    try:
+        return {image_key(name): folder / name for name in files_in(folder, PICTURE_SUFFIXES)}
+    except OSError as error:
+        raise InputError(f"Cannot read the pictures in {folder}: {error.strerror or error}.") from None
+
+
+def picture_paths(folder: Path, images: Images) -> list[Path | None]:
+    """Return each image's picture, or None where there is none or several fit.
+
+    Either name may have more leading folders than the other, and a number may have lost its leading zeros.
+    """
+    pictures = find_pictures(folder)
+    by_stem = defaultdict(list)
+    for key in pictures:
+        by_stem[_bare_stem(key)].append(key)
+
+    def find(wanted: str) -> Path | None:
+        if wanted in pictures:
+            return pictures[wanted]
+        keys = by_stem.get(_bare_stem(wanted), [])
+        if len(keys) > 1:
+            keys = [key for key in keys if key.endswith(f"/{wanted}") or wanted.endswith(f"/{key}")]
+        return pictures[keys[0]] if len(keys) == 1 else None
+
+    return [find(image_key(images.name(index))) for index in range(len(images))]
+
+
+def _bare_stem(key: str) -> str:
+    stem = key.rpartition("/")[2]
+    return stem.lstrip("0") if stem.isdecimal() else stem
+
+
+def picture_sizes(folder: Path, images: Images) -> Floats:
+    """Return the (n, 2) width and height of each image as it is shown; NaN where it has no picture."""
+    return sizes_of(picture_paths(folder, images))
+
+
+def sizes_of(paths: Sequence[Path | None]) -> Floats:
+    """Return the (n, 2) width and height of pictures, after any EXIF rotation; NaN for None."""
+    from PIL import Image
+
+    # No pixel is decoded, so Pillow's guard against huge pictures would only refuse aerial ones.
+    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Of damaged EXIF data, which is common.
+            sizes = [_size_of(path) if path else (np.nan, np.nan) for path in paths]
+    finally:
+        Image.MAX_IMAGE_PIXELS = limit
+    return np.array(sizes, np.float64).reshape(-1, 2)
+
+
+def _size_of(path: Path) -> tuple[int, int]:
+    from PIL import Image
+
+    try:
+        with Image.open(path) as picture:
+            width, height = picture.size
+            # Without the first test, Pillow decodes a whole PNG in search of EXIF data.
+            turned = "exif" in picture.info and picture.getexif().get(_ORIENTATION_TAG) in _QUARTER_TURNS
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"{path}: cannot read the picture's size ({error}). Replace or remove it.") from None
+    return (height, width) if turned else (width, height)

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from boxscore.data.catalogues import Images
+from boxscore.data.errors import InputError
+from boxscore.formats.pictures import picture_sizes
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
+@pytest.mark.parametrize(("orientation", "size"), [(1, [4, 2]), (3, [4, 2]), (6, [2, 4]), (8, [2, 4])])
+def test_exif_rotation(tmp_path, suffix, orientation, size):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.new("RGB", (4, 2)).save(tmp_path / f"a{suffix}", exif=exif)
+    assert picture_sizes(tmp_path, Images(["a"])).tolist() == [size]
+
+
+def test_images_find_their_pictures(tmp_path):
+    for width, name in enumerate(["day/a.png", "night/a.png", "000139.PNG", "day/b.1.png"], 1):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        Image.new("L", (width, 1)).save(tmp_path / name)
+    sizes = picture_sizes(tmp_path, Images(["day/a", "data/night/a.jpg", 139, "b.1", "a", "absent"]))
+    np.testing.assert_array_equal(sizes[:, 0], [1, 2, 3, 4, np.nan, np.nan])
+
+
+def test_a_huge_picture_has_a_size(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 30000 20000 255 ")
+    assert picture_sizes(tmp_path, Images(["a"])).tolist() == [[30000, 20000]]
+
+
+def test_a_damaged_picture_is_named(tmp_path):
+    (tmp_path / "a.jpg").write_text("not a picture")
+    with pytest.raises(InputError, match=r"a\.jpg"):
+        picture_sizes(tmp_path, Images(["a"]))
