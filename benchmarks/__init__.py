@@ -1,0 +1,1 @@
+"""boxscore beside other evaluators, on seeded synthetic workloads. Run `python -m benchmarks --help`."""
