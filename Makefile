@@ -1,15 +1,20 @@
 PYTHON ?= python3
 VENV ?= .venv
+EXTRAS_VENV ?= .venv-extras
 BIN := $(VENV)/bin
+EXAMPLE := examples/shapes/truth.json examples/shapes/sharp.json
 
-.PHONY: build demo test lint bench clean
+.PHONY: build demo test test-extras test-wheel lint bench clean
 
-$(BIN)/boxscore: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --upgrade "pip>=25.1"
-	$(BIN)/python -m pip install --quiet --group build
-	$(BIN)/python setup.py --quiet build_ext --inplace
-	$(BIN)/python -m pip install --quiet --no-build-isolation --editable ".[report]"
+$(BIN)/boxscore: WANTED = --editable ".[report]"
+$(EXTRAS_VENV)/bin/boxscore: WANTED = --editable ".[report,torch,dask]" --group test-extras --no-compile
+
+$(BIN)/boxscore $(EXTRAS_VENV)/bin/boxscore: %/bin/boxscore: pyproject.toml
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet --upgrade "pip>=25.1"
+	$*/bin/python -m pip install --quiet --group build
+	$*/bin/python setup.py --quiet build_ext --inplace
+	$*/bin/python -m pip install --quiet --no-build-isolation $(WANTED)
 
 $(VENV)/group-%: $(BIN)/boxscore
 	$(BIN)/python -m pip install --quiet --group $*
@@ -20,10 +25,22 @@ build: $(BIN)/boxscore
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
 demo: build
-	$(BIN)/boxscore eval examples/shapes/truth.json examples/shapes/sharp.json
+	$(BIN)/boxscore eval $(EXAMPLE)
 
 test: build $(VENV)/group-test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --dist worksteal
+
+# Needs Chromium, and about 6 GB of disk for PyTorch.
+test-extras: build $(VENV)/group-test $(EXTRAS_VENV)/bin/boxscore
+	BOXSCORE_REFERENCE_PYTHON="$(abspath $(BIN))/python" $(EXTRAS_VENV)/bin/pytest -q tests/extras
+
+# Builds the sdist, a wheel from it, and scores the example with that wheel alone, away from the checkout.
+test-wheel: $(VENV)/group-package
+	rm -rf dist
+	$(BIN)/python -m build --quiet
+	$(PYTHON) -m venv dist/venv
+	dist/venv/bin/python -m pip install --quiet dist/*.whl
+	cd dist && venv/bin/boxscore eval $(addprefix ../,$(EXAMPLE)) --fail-under 0.6
 
 lint: $(VENV)/group-lint
 	$(BIN)/ruff check .
@@ -32,8 +49,8 @@ lint: $(VENV)/group-lint
 	$(BIN)/lint-imports
 
 bench: build $(VENV)/group-bench
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks --skip-slow
 
 clean:
-	rm -rf build dist demo $(VENV)
+	rm -rf build dist demo $(VENV) $(EXTRAS_VENV)
 	find src -name '*.so' -delete
