@@ -22,6 +22,7 @@ FORMATS = {
     "cvat": "cvat",
     "labelme": "labelme",
     "label-studio": "label_studio",
+    "darknet": "darknet",
     "openimages": "tabular.openimages",
     "imagenet": "text.imagenet",
     "dota": "text.dota",

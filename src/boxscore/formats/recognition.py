@@ -1,13 +1,129 @@
-"""Telling a format from a path's content."""
+"""Telling a format from a path's content. This runs before every read, so it looks at little."""
 
+import re
+from collections import defaultdict
 from pathlib import Path
 
-from boxscore.data.errors import InputError
+from boxscore.data.errors import InputError, some
+from boxscore.formats.contents import inner_suffix, read_bytes
+from boxscore.formats.folders import files_in
 from boxscore.formats.options import ReadOptions
+
+HEAD_BYTES = 4096
+VOC_FOLDER = "Annotations"
+FOLDER_FORMATS = {".xml": "voc", ".json": "labelme", ".parquet": "parquet"}
+TABLE_SUFFIXES = (".csv", ".tsv")
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+WHOLE_SET_SUFFIXES = (".json", ".xml", *TABLE_SUFFIXES, *JSON_LINES_SUFFIXES)
+OTHER_KINDS = {
+    b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
+    b"\xd0\xcf\x11\xe0": "a workbook. Save the sheet as CSV",
+    b"\x1f\x8b": "packed with gzip. Unpack it, or end its name in .gz",
+    b"\xff\xd8\xff": "a picture. Give the annotations",
+    b"\x89PNG": "a picture. Give the annotations",
+    b"\x93NUMPY": "a NumPy array. Load it in Python and use Detections.from_arrays",
+    b"version https://git-lfs": "a Git LFS pointer. Fetch its content with `git lfs pull`",
+}
 
 
 def recognise(path: Path, options: ReadOptions) -> str:
     """Return the name of the format that a file or folder is in."""
-    if path.suffix.lower() == ".json":
+    if format_name := _of_folder(path, options) if path.is_dir() else _of_file(path, options):
+        return format_name
+    raise InputError(
+        f"{path}: cannot tell the format of the {options.side}. "
+        f"Check the path, or name the format with {options.flag('format')}."
+    )
+
+
+def _of_file(path: Path, options: ReadOptions) -> str | None:
+    if not path.is_file():
+        raise InputError(f"{path}: this is a pipe or a device. Save the {options.side} to a file.")
+    head = read_bytes(path, HEAD_BYTES)
+    if format_name := _of_content(path, head):
+        return format_name
+    for start, kind in OTHER_KINDS.items():
+        if head.startswith(start):
+            raise InputError(f"{path}: this is {kind}.")
+    suffix = inner_suffix(path)
+    if not head.strip() and len(head) < HEAD_BYTES and suffix != ".txt":
+        raise InputError(f"{path}: the file is empty. Export the {options.side} again.")
+    if suffix == ".json":
         return "coco"
-    raise InputError(f"{path}: cannot tell the format. Name it with {options.flag('format')}.")
+    if suffix in TABLE_SUFFIXES or re.search(rb"(?i)x_?min.*y_?min|\bx1\W.*\by1\b", head):
+        return "openimages" if re.search(rb"(?i)image.?id", head) and _names_labels(head) else "csv"
+    return _of_text(path, options)
+
+
+def _names_labels(head: bytes) -> bool:
+    return re.search(rb"(?i)\blabel ?name\b", head) is not None
+
+
+def _of_content(path: Path, head: bytes) -> str | None:
+    """Recognise the formats that announce themselves in their first bytes."""
+    if head.startswith(b"PAR1"):
+        return "parquet"
+    # All the marks are ASCII, so byte order marks and the zeros of UTF-16 can go.
+    text = head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
+    if root := text.startswith("<") and re.search(r"<(annotations?)[\s>/]", text):
+        return "cvat" if root[1] == "annotations" else "voc"
+    if inner_suffix(path) in JSON_LINES_SUFFIXES or re.match(r"\{.*\}\s*\n\s*\{", text):
+        return "jsonl"
+    if not re.match(r'\{\s*"|\[\s*[{\]]', text):
+        return None
+    keys = set(re.findall(r'"(\w+)"\s*:', text))
+    if keys & {"from_name", "rectanglelabels", "was_cancelled"}:
+        return "label-studio"
+    if keys & {"category_id", "categories", "images"}:
+        return "coco"
+    if keys & {"shapes", "imagePath", "imageData"}:
+        return "labelme"
+    if "data" in keys and keys & {"annotations", "predictions"}:
+        return "label-studio"
+    return "darknet" if keys >= {"frame_id", "objects"} else "coco"
+
+
+def _of_folder(folder: Path, options: ReadOptions) -> str | None:
+    if any((folder / VOC_FOLDER).rglob("*.xml")):
+        return "voc"
+    files = _by_suffix(folder)
+    if not files:
+        raise InputError(f"{folder}: the folder is empty. Check the path of the {options.side}.")
+    counts = {
+        format_name: len(files[suffix])
+        for suffix, format_name in FOLDER_FORMATS.items()
+        # A few are tried, since a stray file of notes may come first.
+        if any(_of_stored(folder / name) == format_name for name in files[suffix][:3])
+    }
+    # A names file and an image list or two may lie beside annotations of another kind.
+    rivals = not counts or len(files[".txt"]) > max(2, max(counts.values()) // 2)
+    if rivals and (text_format := _of_text(folder, options)):
+        counts[text_format] = len(files[".txt"])
+    if len(counts) > 1:
+        found = some([f"{count:,} as {format_name}" for format_name, count in counts.items()])
+        raise InputError(
+            f"{folder}: it holds several formats ({found}). Choose with {options.flag('format')}."
+        )
+    if not counts and (whole := [folder / name for kind in WHOLE_SET_SUFFIXES for name in files[kind]]):
+        raise InputError(
+            f"{folder}: this is not a folder of one annotation file an image. "
+            f"If one file holds all the {options.side}, give that file: {some(whole, 3)}."
+        )
+    return next(iter(counts), None)
+
+
+def _of_stored(file: Path) -> str | None:
+    return _of_content(file, read_bytes(file, HEAD_BYTES))
+
+
+def _by_suffix(folder: Path) -> defaultdict[str, list[str]]:
+    files = defaultdict(list)
+    for name in files_in(folder, [""]):
+        files["." + name.lower().removesuffix(".gz").rpartition(".")[2]].append(name)
+    return files
+
+
+def _of_text(path: Path, options: ReadOptions) -> str | None:
+    from boxscore.formats.text.recognition import recognise_text
+
+    return recognise_text(path, options)

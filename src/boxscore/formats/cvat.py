@@ -1,0 +1,97 @@
+"""CVAT's XML, for images or for video: one file for a whole task."""
+
+from collections import defaultdict
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from boxscore.data.tables import Detections, Truth
+from boxscore.formats.contents import read_xml
+from boxscore.formats.drawings import Drawings, Outline, ellipse, polygons, rectangle
+from boxscore.formats.folders import image_key
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.spelling import flag_of, number_of
+
+MOST_FRAMES = 1_000_000
+
+
+def read_truth(path: Path, options: ReadOptions) -> Truth:
+    truth: Truth = _read(path, options).table()
+    return truth
+
+
+def read_detections(path: Path, options: ReadOptions) -> Detections:
+    detections: Detections = _read(path, options).table()
+    return detections
+
+
+def _read(path: Path, options: ReadOptions) -> Drawings:
+    root = read_xml(path, "annotations")
+    drawings = Drawings(path, options, "cvat", "shape")
+    with drawings.reading(path):
+        for name in root.iterfind("meta//labels/label/name"):
+            drawings.add_class(name.text)
+        if root.find("track") is not None:
+            _add_tracks(drawings, root)
+        for image in root.findall("image"):
+            file_name = image.attrib["name"]
+            drawings.add_new_image(image_key(file_name), file_name, image.get("width"), image.get("height"))
+            for shape in image:
+                drawings.number += 1
+                _add_shape(drawings, shape, shape.get("label"))
+    return drawings
+
+
+def _add_tracks(drawings: Drawings, root: Element) -> None:
+    """Add each frame of a video as an image, named as CVAT names it in its other exports."""
+    if len(root.findall("meta/project/tasks/task")) > 1:
+        raise ValueError("it holds the tracks of several tasks; one task, or `CVAT for images`, can be read")
+    first, last = (int(root.findtext(f"meta//{end}_frame") or 0) for end in ("start", "stop"))
+    step = int((root.findtext("meta//frame_filter") or "").partition("step=")[2] or 1)
+    if (last - first) // max(step, 1) >= MOST_FRAMES:
+        raise ValueError(f"it has more than {MOST_FRAMES:,} frames, the most that are read")
+    shapes = defaultdict(list)
+    for track in root.findall("track"):
+        for shape in track:
+            drawings.number += 1
+            if not flag_of(shape.get("outside"), "outside"):
+                shapes[int(shape.attrib["frame"])].append((drawings.number, shape, track.get("label")))
+    width, height = (root.findtext(f"meta//original_size/{side}") for side in ("width", "height"))
+    for frame in sorted({*range(first, last + 1, step), *shapes}):
+        drawings.add_image(f"frame_{frame:06d}", "", width, height)
+        for drawings.number, shape, label in shapes.get(frame, ()):
+            _add_shape(drawings, shape, label)
+    drawings.assumptions.append("video frames are the images frame_000000, frame_000001 ...")
+
+
+def _add_shape(drawings: Drawings, shape: Element, label: str | None) -> None:
+    if (outline := _outline(shape)) is None:
+        drawings.skip(shape.tag)
+        return
+    attributes = {child.get("name", "").lower(): child.text for child in shape}
+    group = shape.get("group_id", "0")
+    drawings.add(
+        label,
+        outline,
+        score=shape.get("score") or attributes.get("score") or attributes.get("confidence"),
+        difficult=attributes.get("difficult"),
+        crowd=attributes.get("iscrowd", attributes.get("is_crowd")),
+        group=group if shape.tag == "polygon" and group != "0" else None,
+    )
+
+
+def _outline(shape: Element) -> Outline | None:
+    def numbers(*names: str) -> list[float]:
+        return [number_of(shape.get(name), name) for name in names]
+
+    degrees = number_of(shape.get("rotation", 0), "rotation")
+    if shape.tag == "box":
+        return rectangle(numbers("xtl", "ytl", "xbr", "ybr"), degrees)
+    if shape.tag == "polygon":
+        points = shape.attrib["points"].replace(";", ",").split(",")
+        return polygons([[number_of(value, "a coordinate") for value in points]])
+    if shape.tag == "ellipse":
+        return ellipse(numbers("cx", "cy"), numbers("rx", "ry"), degrees)
+    if shape.tag == "mask":
+        left, top, width, height = numbers("left", "top", "width", "height")
+        return Outline((left, top, left + width, top + height), rings=None)
+    return None

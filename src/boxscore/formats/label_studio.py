@@ -1,0 +1,124 @@
+"""Label Studio's JSON: a list of tasks, each with `annotations` (truth) and `predictions` (detections)."""
+
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from boxscore.data.errors import counted, some
+from boxscore.data.tables import Detections, Truth
+from boxscore.formats.contents import read_json
+from boxscore.formats.drawings import Drawings, Outline, ellipse, polygons, rectangle
+from boxscore.formats.folders import PICTURE_SUFFIXES, image_key
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.spelling import number_of
+
+Record = dict[str, Any]
+
+LABEL_FIELDS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
+_UPLOAD_PREFIX = re.compile(r"^/?(?:data/)?upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
+
+
+def read_truth(path: Path, options: ReadOptions) -> Truth:
+    truth: Truth = _read(path, options, "annotations").table()
+    return truth
+
+
+def read_detections(path: Path, options: ReadOptions) -> Detections:
+    detections: Detections = _read(path, options, "predictions").table()
+    return detections
+
+
+def _read(path: Path, options: ReadOptions, field: str) -> Drawings:
+    content = read_json(path)
+    drawings = Drawings(path, options, "label-studio", "task")
+    unlabelled, contested = [], []
+    with drawings.reading(path):
+        tasks = content if isinstance(content, list) else [content]
+        for drawings.number, task in enumerate(tasks, 1):
+            if "data" not in task:
+                raise ValueError("`data` is missing, as in a JSON-MIN export; the JSON export is needed")
+            file_name = _file_name(task["data"])
+            if not (versions := _versions(task.get(field) or [])):
+                unlabelled.append(file_name)
+                continue
+            if len(versions) > 1:
+                contested.append(file_name)
+            _add_regions(drawings, file_name, versions[-1])
+        drawings.number = 0
+        if tasks and len(unlabelled) == len(tasks):
+            raise ValueError(f"no task has {field}, which hold the {options.side}; are the two swapped?")
+    if unlabelled and options.side == "truth":
+        tasks_left = counted(len(unlabelled), "task")
+        drawings.warnings.append(f"{path}: left out {tasks_left} that nobody annotated: {some(unlabelled)}.")
+    if contested:
+        drawings.warnings.append(f"{path}: used only the newest of several {field} of {some(contested)}.")
+    return drawings
+
+
+def _file_name(data: Record) -> str:
+    addresses = [value for value in data.values() if isinstance(value, str)]
+    pictures = [value for value in addresses if any(suffix in value.lower() for suffix in PICTURE_SUFFIXES)]
+    address = data.get("image") or next(iter(pictures or addresses), None)
+    if not isinstance(address, str):
+        raise ValueError("`data` names no image")
+    if not re.match(r"\w+://|/data/", address):
+        return address
+    parts = urlsplit(address)
+    if local := parse_qs(parts.query).get("d"):
+        return local[0]
+    return _UPLOAD_PREFIX.sub("", unquote(parts.path)).lstrip("/")
+
+
+def _versions(entries: list[Any]) -> list[Record]:
+    """Return a task's annotations or predictions that could count, the newest last."""
+    if any(isinstance(entry, int) for entry in entries):
+        raise ValueError(
+            "the export holds only the ids of its predictions; a snapshot export holds them whole"
+        )
+    submitted = [entry for entry in entries if not entry.get("was_cancelled")]
+    approved = [entry for entry in submitted if entry.get("ground_truth")]
+    return sorted(approved or submitted, key=lambda entry: entry.get("updated_at") or "")
+
+
+def _add_regions(drawings: Drawings, file_name: str, version: Record) -> None:
+    results = [result for result in version["result"] if "value" in result]
+    sized: Record = next((result for result in results if result.get("original_width")), {})
+    size = sized.get("original_width"), sized.get("original_height")
+    drawings.add_new_image(image_key(file_name), file_name, *size)
+    # A region is repeated under its id for each control that describes it: shape, label, choices.
+    regions: dict[object, Record] = {}
+    for position, result in enumerate(results):
+        region = regions.setdefault(result.get("id") or position, {"type": result.get("type")})
+        region.update(result["value"])
+        if result.get("score") is not None:
+            region["score"] = result["score"]
+    for region in regions.values():
+        if (outline := _outline(region, *size)) is None:
+            drawings.skip(str(region["type"]))
+            continue
+        labels = [label for field in LABEL_FIELDS for label in region.get(field) or ()]
+        for label in labels or [None]:
+            drawings.add(label, outline, score=region.get("score"))
+
+
+def _outline(region: Record, width: object, height: object) -> Outline | None:
+    """Return a region in pixels. The file holds percentages, and turns a box about its first corner."""
+
+    def pixels(x: object, y: object) -> list[float]:
+        return [
+            number_of(x, "an x or a width") * number_of(width, "original_width") / 100,
+            number_of(y, "a y or a height") * number_of(height, "original_height") / 100,
+        ]
+
+    degrees = number_of(region.get("rotation") or 0, "rotation")
+    if "points" in region:
+        return polygons([[value for x, y in region["points"] for value in pixels(x, y)]])
+    if "radiusX" in region:
+        centre, radii = pixels(region["x"], region["y"]), pixels(region["radiusX"], region["radiusY"])
+        return ellipse(centre, radii, degrees)
+    if "height" in region:
+        left, top = pixels(region["x"], region["y"])
+        across, down = pixels(region["width"], region["height"])
+        return rectangle((left, top, left + across, top + down), degrees, pivot=(left, top))
+    return None

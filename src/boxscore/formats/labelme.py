@@ -1,0 +1,60 @@
+"""LabelMe JSON: one file an image. X-AnyLabeling's files, which add a score, are read too."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from boxscore.data.tables import Detections, Truth
+from boxscore.formats.contents import read_json
+from boxscore.formats.drawings import Drawings, Outline, annotation_files, ellipse, picture_name, polygons
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.spelling import number_of
+
+POLYGONS = ("polygon", "rotation", "oriented_rectangle")
+
+
+def read_truth(path: Path, options: ReadOptions) -> Truth:
+    truth: Truth = _read(path, options).table()
+    return truth
+
+
+def read_detections(path: Path, options: ReadOptions) -> Detections:
+    detections: Detections = _read(path, options).table()
+    return detections
+
+
+def _read(path: Path, options: ReadOptions) -> Drawings:
+    drawings = Drawings(path, options, "labelme", "shape")
+    for key, file in annotation_files(path, ".json").items():
+        content = read_json(file)
+        with drawings.reading(file):
+            file_name = picture_name(key, content.get("imagePath"))
+            drawings.add_image(key, file_name, content.get("imageWidth"), content.get("imageHeight"))
+            for drawings.number, shape in enumerate(content["shapes"], 1):
+                _add_shape(drawings, shape)
+    return drawings
+
+
+def _add_shape(drawings: Drawings, shape: dict[str, Any]) -> None:
+    kind = shape.get("shape_type") or "polygon"
+    points = [number_of(value, "a coordinate") for x, y in shape["points"] for value in (x, y)]
+    if kind in POLYGONS:
+        outline = polygons([points])
+    elif kind in ("rectangle", "mask"):
+        # The corners come in the order that they were clicked.
+        outline = Outline(polygons([points]).box, () if kind == "rectangle" else None)
+    elif kind == "circle":
+        radius = math.dist(points[:2], points[2:])
+        outline = ellipse(points[:2], (radius, radius))
+    else:
+        drawings.skip(kind)
+        return
+    flags = {**(shape.get("flags") or {}), **shape}
+    drawings.add(
+        shape["label"],
+        outline,
+        score=shape.get("score"),
+        difficult=flags.get("difficult"),
+        crowd=flags.get("iscrowd"),
+        group=shape.get("group_id") if kind == "polygon" else None,
+    )

@@ -1,0 +1,47 @@
+"""Numbers, flags, classes and image names, as annotation tools and people spell them."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from boxscore.data.arrays import Indices
+from boxscore.data.catalogues import Key
+
+FLAGS = {
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "t"), True),
+    # Open Images writes -1 for "not checked".
+    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "f", "", "unspecified", "-1", "-1.0"), False),
+}
+WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]0+)?")
+
+
+def number_of(value: object, name: str) -> float:
+    """Return a finite number, or raise a `ValueError` that says what `name` holds instead."""
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        number = math.nan
+    if math.isfinite(number):
+        return number
+    if value is None:
+        raise ValueError(f"{name} is missing")
+    raise ValueError(f"{name} must be a finite number such as 12.5, but is {value!r:.60}")
+
+
+def flag_of(value: object, name: str) -> bool:
+    if value is None:
+        return False
+    if (flag := FLAGS.get(str(value).strip().lower())) is None:
+        raise ValueError(f"{name} must be 0 or 1, but is {value!r:.60}")
+    return flag
+
+
+def class_keys(labels: Sequence[str]) -> tuple[list[Key], Indices]:
+    """Return the distinct keys and each label's position: integers if all are, as `3` or `3.0`, else text."""
+    matches = [match for label in labels if (match := WHOLE_NUMBER.fullmatch(label))]
+    keys: Sequence[Key] = [int(match[1]) for match in matches] if len(matches) == len(labels) else labels
+    positions: dict[Key, int] = {}
+    numbers = [positions.setdefault(key, len(positions)) for key in keys]
+    return list(positions), np.array(numbers, np.int32)
