@@ -1,0 +1,28 @@
+"""The examples in the README and docs/ really run."""
+
+import re
+
+import pytest
+
+from tests.pages import PAGES, assert_runs, example_commands, python_examples, run_beside_examples
+
+
+@pytest.mark.parametrize("code", python_examples(with_frameworks=False))
+def test_python_example(code, tmp_path):
+    assert_runs(code, tmp_path)
+
+
+@pytest.mark.parametrize("page", list(filter(example_commands, PAGES)), ids=lambda page: page.name)
+def test_commands(page, tmp_path):
+    for command in example_commands(page):
+        finished = run_beside_examples(command, tmp_path)
+        gate_failed = finished.returncode == 1 and "--fail-" in command
+        assert finished.returncode == 0 or gate_failed, f"{command}\n{finished.stderr}"
+        assert "Traceback" not in finished.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
