@@ -92,7 +92,7 @@ def _json_names(path: Path) -> dict[int, str]:
 
 
 def _label_map_names(path: Path) -> dict[int, str]:
-    names = {}
+    names: dict[int, str] = {}
     for item in re.split(r"\bitem\s*:?\s*\{", read_text(path))[1:]:
         number = re.search(r"\bid\s*:\s*(\d{1,18})", item)
         name = re.search(r"""\bname\s*:\s*(["'])(.*?)\1""", item)

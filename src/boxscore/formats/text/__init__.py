@@ -1,0 +1,1 @@
+"""The formats that hold one object a line, on one shared tokeniser."""

@@ -1,0 +1,234 @@
+"""`Lines`: the lines of many text files as columns, less the headings and stray files among them."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxscore.data._numbering import Numbering
+from boxscore.data.arrays import Bools, Floats, Indices, Offsets, Ragged, offsets_of
+from boxscore.data.errors import InputError, counted, some
+from boxscore.data.source import Source
+from boxscore.data.threads import streamed
+from boxscore.formats.folders import files_in
+from boxscore.formats.names import read_text
+from boxscore.formats.text._tokens import MARKS, tokenise
+
+ANY_NUMBER = 1 << 30
+BOX_NUMBERS = 4
+NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+_PIECE_BYTES = 1 << 19
+_READ_BYTES = 1 << 16
+_COMPANIONS = re.compile(
+    r"readme.*|licen[sc]e|notes?|_?classes|labels|names|train|val|valid|trainval|test", re.IGNORECASE
+)
+_DOTA_HEADINGS = ("imagesource:", "gsd:", "acquisition dates:")
+
+
+@dataclass(frozen=True)
+class Files:
+    """Text files below one folder."""
+
+    folder: Path
+    names: Sequence[str]
+    """Relative paths, with `/`."""
+
+    @classmethod
+    def at(cls, path: Path) -> "Files":
+        """Return a folder's `.txt` files at any depth, or the one file that `path` is."""
+        return cls(path, files_in(path, [".txt"])) if path.is_dir() else cls(path.parent, [path.name])
+
+    def paths(self) -> list[str]:
+        prefix = "" if self.folder == Path() else f"{self.folder}{os.sep}"
+        return [prefix + name for name in self.names]
+
+    def stems(self) -> list[str]:
+        return [name[:-4] if name[-4:].lower() == ".txt" else name for name in self.names]
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """One row for each line that is not blank: a piece of text, such as a class name, and numbers."""
+
+    files: Files
+    file_starts: Offsets
+    line_numbers: Indices
+    marks: NDArray[np.uint8]
+    numbers: Ragged
+    counts: Indices
+    """How many numbers each row has."""
+    texts: list[str]
+    text: Indices
+    """Each row's position in `texts`, all of which are in use."""
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @property
+    def file(self) -> Indices:
+        """Each row's position in `files`."""
+        return np.repeat(np.arange(len(self.files.names), dtype=np.int32), np.diff(self.file_starts))
+
+    def marked(self, mark: str) -> Bools:
+        return np.asarray(self.marks & MARKS[mark], np.bool_)
+
+    def with_text(self, chosen: Sequence[bool]) -> Bools:
+        """Spread one answer for each of `texts` over the rows."""
+        return np.array(chosen, np.bool_)[self.text]
+
+    def matrix(self, width: int, expected: str) -> Floats:
+        """Return the numbers of rows that must all have `width` of them."""
+        self.refuse(self.counts != width, expected)
+        return self.numbers.values.reshape(-1, width)
+
+    def refuse(self, faulty: Bools, advice: str) -> None:
+        """Raise an error that quotes the first faulty row, if there is one."""
+        if not faulty.any():
+            return
+        row = int(faulty.argmax())
+        path = self.files.paths()[self.file[row]]
+        line = _content(path).splitlines()[self.line_numbers[row] - 1].decode("utf-8-sig", "replace").strip()
+        quoted = repr(line if len(line) <= 100 else f"{line[:100]}...")
+        others = int(faulty.sum()) - 1
+        more = f" (and {counted(others, 'more line')})" if others else ""
+        raise InputError(f"{path}, line {self.line_numbers[row]}{more}: {quoted}. {advice}")
+
+    def source(self, path: Path, format_name: str, layout: str | None, *, file_per_image: bool) -> Source:
+        return Source(
+            str(path),
+            format_name,
+            layout,
+            unit="line",
+            files=self.files.paths(),
+            file_starts=self.file_starts[:-1],
+            numbers=self.line_numbers,
+            file_per_image=file_per_image,
+            warnings=self.warnings,
+        )
+
+    def keeping(self, rows: Bools, files: Bools) -> "Lines":
+        kept = np.flatnonzero(rows)
+        used = np.bincount(self.text[kept], minlength=len(self.texts)) > 0
+        return replace(
+            self,
+            files=Files(self.files.folder, list(compress(self.files.names, files))),
+            file_starts=offsets_of(np.bincount(self.file[kept], minlength=len(files))[files]),
+            line_numbers=self.line_numbers[kept],
+            marks=self.marks[kept],
+            numbers=Ragged.from_lengths(self.numbers.values[np.repeat(rows, self.counts)], self.counts[kept]),
+            counts=self.counts[kept],
+            texts=list(compress(self.texts, used)),
+            text=(np.cumsum(used, dtype=np.int32) - 1)[self.text[kept]],
+        )
+
+
+def read_lines(files: Files, most: int = ANY_NUMBER, *, text_first: bool = True) -> Lines:
+    """Read lines of text and up to `most` numbers. Numbers beyond those count as part of the text."""
+    lines = _without_asides(split_lines(files, most, text_first=text_first))
+    if any(undecodable := ["\ufffd" in text for text in lines.texts]):
+        lines.refuse(lines.with_text(undecodable), "This is not UTF-8 text. Save the file as UTF-8.")
+    if not lines.marked("decimal comma").any():
+        lines.refuse(
+            lines.marked("doubtful comma"),
+            "The comma may mark decimals or thousands. Write 1.234 or 1234 instead.",
+        )
+    return lines
+
+
+def split_lines(files: Files, most: int = ANY_NUMBER, *, text_first: bool = True) -> Lines:
+    """Return every line that is not blank, whatever it holds."""
+
+    def split(contents: list[bytes]) -> Any:
+        ends = np.cumsum([len(content) + 1 for content in contents] or [0], dtype=np.int64)
+        return tokenise(np.frombuffer(b"\n".join([*contents, b"\n"]), np.uint8), ends, text_first, most)
+
+    numbering = Numbering()
+    pieces = []
+    for *columns, lengths, numbers, characters in streamed(split, _pieces(files)):
+        text = numbering.of_mixed(np.empty(0, np.int64), characters, lengths)
+        # Copies free the kernel's generous arrays for the next piece.
+        pieces.append([*(column.copy() for column in columns), numbers.copy(), text])
+    file_rows, line_numbers, marks, counts, numbers, text = map(np.concatenate, zip(*pieces, strict=True))
+    file_starts = offsets_of(file_rows[: len(files.names)])
+    numbers = Ragged.from_lengths(numbers, counts)
+    return Lines(files, file_starts, line_numbers, marks, numbers, counts, numbering.keys(), text)
+
+
+def _pieces(files: Files) -> Iterator[list[bytes]]:
+    contents: list[bytes] = []
+    size = 0
+    for path in files.paths():
+        if size >= _PIECE_BYTES:
+            yield contents
+            contents, size = [], 0
+        contents.append(content := _content(path))
+        size += len(content)
+    yield contents
+
+
+def _content(path: str) -> bytes:
+    # For thousands of small files this takes half the time of `open`, which makes more system calls.
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        chunks = []
+        while chunk := os.read(descriptor, _READ_BYTES):
+            chunks.append(chunk)
+    finally:
+        os.close(descriptor)
+    content = b"".join(chunks)
+    return read_text(Path(path)).encode() if b"\0" in content else content
+
+
+def _without_asides(lines: Lines) -> Lines:
+    """Drop comments, headings above a file's first box, and files that hold something else than boxes."""
+    short = lines.counts < BOX_NUMBERS
+    comments = [text == "#" or text.startswith(("# ", "#\t", *_DOTA_HEADINGS)) for text in lines.texts]
+    if not short.any() and not any(comments):
+        return lines
+    file, names = lines.file, lines.files.names
+    comment = lines.with_text(comments) | (short & lines.with_text([t.startswith("#") for t in lines.texts]))
+    box = ~short & ~comment
+
+    def in_file(rows: Bools) -> Bools:
+        return np.bincount(file[rows], minlength=len(names)) > 0
+
+    figures = lines.counts + np.array([_count_numbers(text) for text in lines.texts], np.int32)[lines.text]
+    boxes_before = offsets_of(box.astype(np.int32))
+    at_top = boxes_before[:-1] == boxes_before[lines.file_starts[file]]
+    has_boxes = in_file(box)
+    heading = short & ~comment & at_top & (figures < 2) & has_boxes[file]
+    # An image without objects may have a file with the heading alone.
+    heading |= short & at_top & (figures < 2) & np.isin(lines.text, lines.text[heading])
+
+    unexplained = short & ~comment & ~heading
+    companion = np.array([is_companion(key) for key in lines.files.stems()], np.bool_)
+    wordy = ~in_file(unexplained & (figures > 0)) & has_boxes.any()
+    stray = in_file(unexplained) & ~has_boxes & (companion | wordy) & (len(names) > 1)
+
+    warnings = []
+    if skipped := list(compress(names, stray & ~companion)):
+        warnings.append(f"Skipped files in {lines.files.folder} that hold no boxes: {some(skipped)}.")
+    if heading.any():
+        row = heading.argmax()
+        warnings.append(
+            f"Skipped {counted(int(heading.sum()), 'heading')} without reading the columns' names, as in "
+            f"{lines.files.paths()[file[row]]}: {lines.texts[lines.text[row]][:60]!r}."
+        )
+    return replace(lines.keeping(~comment & ~heading & ~stray[file], ~stray), warnings=tuple(warnings))
+
+
+def is_companion(key: str) -> bool:
+    """Whether a file's name, less `.txt`, is one that datasets give to files that are not labels."""
+    return _COMPANIONS.fullmatch(key.rpartition("/")[2]) is not None
+
+
+def _count_numbers(text: str) -> int:
+    return sum(bool(NUMBER.fullmatch(token)) for token in re.split(r"[\s;,|:()\[\]]+", text))

@@ -1,0 +1,96 @@
+"""YOLO labels and saved predictions: one file an image, of `class cx cy w h [score]` as fractions."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boxscore.data.catalogues import Classes, Images, key_order
+from boxscore.data.errors import InputError, counted
+from boxscore.data.tables import Detections, Truth
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.pictures import sizes_of
+from boxscore.formats.text.labels import images_of_files, named_classes
+from boxscore.formats.text.lines import read_lines
+from boxscore.formats.text.writing import boxes_of, image_sizes, losses, write_rows
+from boxscore.formats.text.yolo_dataset import find_dataset
+from boxscore.formats.text.yolo_rows import guess_keypoint_shape, shapes_of, split_scores
+
+
+def read_truth(path: Path, options: ReadOptions) -> Truth:
+    return Truth(**_columns(path, options))
+
+
+def read_detections(path: Path, options: ReadOptions) -> Detections:
+    return Detections(**_columns(path, options))
+
+
+def _columns(path: Path, options: ReadOptions) -> dict[str, Any]:
+    dataset = find_dataset(path, options)
+    # A detector that finds nothing saves no file at all.
+    if not dataset.labels.names and options.side == "truth":
+        raise InputError(f"{dataset.labels.folder} holds no .txt files. Check the path of the truth.")
+    lines = read_lines(dataset.labels)
+    pose = dataset.keypoint_shape or guess_keypoint_shape(lines, options)
+    columns: dict[str, Any] = {}
+    widths = lines.counts
+    if options.side == "detections":
+        widths, columns["score"] = split_scores(lines, pose)
+    columns |= shapes_of(lines, widths, pose, options)
+    classes, label = named_classes(lines, None if options.names else dataset.names_file)
+
+    keys = list(dict.fromkeys([*images_of_files(lines.files).keys, *dataset.pictures]))
+    pictures = [dataset.pictures.get(str(key)) for key in keys]
+    images = Images(keys, sizes=sizes_of(pictures) if any(pictures) and not options.images else None)
+
+    assumptions = list(dataset.assumptions)
+    outlined = 0 if pose else int((widths > 4).sum())
+    if outlined and options.iou_type == "bbox":
+        assumptions.append(f"Read {counted(outlined, 'polygon')} in {path} as the enclosing boxes.")
+    elif 0 < outlined < len(lines):
+        assumptions.append(f"Read {counted(len(lines) - outlined, 'plain box')} in {path} as rectangles.")
+    source = lines.source(path, "yolo", options.boxes or "cxcywhn", file_per_image=True)
+    source = replace(source, assumptions=tuple(assumptions), warnings=(*dataset.warnings, *source.warnings))
+    return columns | {
+        "source": source,
+        "images": images,
+        "classes": classes,
+        "image": lines.file,
+        "label": label,
+    }
+
+
+def write(table: Truth | Detections, path: Path) -> list[str]:
+    """Write a new folder of `labels` and `data.yaml`, and return what the format could not hold."""
+    import yaml
+
+    boxes = boxes_of(table)
+    if table.quads is None:
+        origins, extents = np.hsplit(boxes.xywh, 2)
+        numbers = np.hstack([origins + extents / 2, extents])
+    else:
+        numbers = table.quads.reshape(-1, 8)
+    if not boxes.normalised:
+        numbers = numbers / np.tile(image_sizes(table), numbers.shape[1] // 2)
+    if isinstance(table, Detections):
+        numbers = np.column_stack([numbers, table.score])
+
+    ids, names = _class_ids(table.classes)
+    write_rows(path / "labels", table, [str(number) for number in ids], numbers)
+    notes = losses(table, "yolo", kept={"quads"})
+    if names:
+        description = yaml.safe_dump({"names": names}, allow_unicode=True)
+        (path / "data.yaml").write_text(description, encoding="utf-8")
+        if all(isinstance(key, int) for key in table.classes.keys) and ids != list(table.classes.keys):
+            notes.append("YOLO counts classes from 0, so their ids have changed; data.yaml names them.")
+    return notes
+
+
+def _class_ids(classes: Classes) -> tuple[list[int], dict[int, str]]:
+    """Return each class's id, and the names of the ids. Bare ids are all that is known, so they stay."""
+    bare = [key for key in classes.keys if isinstance(key, int)]
+    if classes.names is None and len(bare) == len(classes):
+        return bare, {}
+    order = key_order(classes.keys)
+    return np.argsort(order).tolist(), {number: classes.name(index) for number, index in enumerate(order)}

@@ -1,0 +1,217 @@
+"""Finding the labels, pictures and class names of a YOLO dataset, however it is laid out."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from boxscore.data.errors import InputError, counted, some
+from boxscore.formats.folders import PICTURE_SUFFIXES, files_in, image_key
+from boxscore.formats.names import YAML_SUFFIXES, read_lines, read_text, read_yaml
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.text.labels import names_file_in
+from boxscore.formats.text.lines import Files, is_companion
+
+DESCRIPTION_SUFFIXES = (*YAML_SUFFIXES, ".data")
+# In the order in which one is chosen.
+_SPLITS = ("val", "valid", "validation", "test", "train")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    labels: Files
+    pictures: Mapping[str, Path | None] = field(default_factory=dict)
+    """The images that are known besides those with label files, by key, and their pictures."""
+    names_file: Path | None = None
+    keypoint_shape: tuple[int, int] | None = None
+    assumptions: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def find_dataset(path: Path, options: ReadOptions) -> Dataset:
+    """Resolve a description, a list of pictures, a dataset's root, a folder of labels or one label file."""
+    if path.is_dir():
+        description = description_in(path)
+        return _described(description, options) if description else _of_folder(path, options)
+    if path.suffix.lower() in DESCRIPTION_SUFFIXES:
+        return _described(path, options)
+    if lists_pictures(path):
+        return _with_names(_of_entries([path], path.parent), [path.parent])
+    return _with_names(Dataset(Files.at(path)), [path.parent])
+
+
+def lists_pictures(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.readline(4096).decode(errors="replace").strip().lower().endswith(PICTURE_SUFFIXES)
+
+
+def description_in(folder: Path) -> Path | None:
+    """Return the `data.yaml` or `obj.data` that lies directly in a folder, under whatever name."""
+    names = [name for name in os.listdir(folder) if name.lower().endswith(DESCRIPTION_SUFFIXES)]  # noqa: PTH208
+    found = [
+        path
+        for name in sorted(names)
+        if not name.startswith(".")
+        and (path := folder / name).is_file()
+        and re.search(rb"(?m)^(?:\xef\xbb\xbf)?names\s*[:=]", path.read_bytes())
+    ]
+    if len(found) > 1 and folder / "data.yaml" not in found:
+        raise InputError(f"{folder} has several descriptions: {some(found)}. Give the one to use.")
+    return folder / "data.yaml" if len(found) > 1 else next(iter(found), None)
+
+
+def _settings(description: Path) -> dict[str, object]:
+    if description.suffix.lower() in YAML_SUFFIXES:
+        return dict(read_yaml(description))
+    return dict(re.findall(r"(?m)^\s*(\w+)\s*=\s*(.*\S)", read_text(description)))
+
+
+def _described(description: Path, options: ReadOptions) -> Dataset:
+    settings, home = _settings(description), description.parent
+    split = next((split for split in _SPLITS if settings.get(split) not in (None, "", "null", "~", [])), None)
+    if split is None:
+        return _with_settings(_of_folder(home, options), description)
+    stated = Path(str(settings.get("path", ""))).expanduser()
+    # A dataset that has been moved keeps a stale `path`.
+    roots = [home / stated, *([stated] if stated != Path() else []), home]
+    entries = []
+    for entry in listed if isinstance(listed := settings[split], list) else [settings[split]]:
+        places = (place for root in roots for place in _places(root, str(entry)))
+        # The labels are enough: pictures are often left on another machine.
+        found = next((place for place in places if place.exists() or _label_place(place).is_dir()), None)
+        if found is None:
+            raise InputError(
+                f"{description}: cannot find {entry!r}, its `{split}` split, from {roots[0]}. "
+                "Mend the entry, or give the folder of labels instead."
+            )
+        entries.append(found)
+    dataset = _of_entries(entries, home)
+    assumptions = (f"Read the `{split}` split of {description}.",)
+    return _with_settings(replace(dataset, assumptions=assumptions), description)
+
+
+def _places(root: Path, entry: str) -> list[Path]:
+    """Return where an entry may lie: as written, then without leading folders such as `..` or `data`."""
+    parts = Path(entry.replace("\\", "/")).parts
+    # `valid/images` must not shrink to `images`, which would be every split.
+    return [root.joinpath(*parts[start:]) for start in range(len(parts) - _kept_parts(parts) + 1)]
+
+
+def _kept_parts(parts: tuple[str, ...]) -> int:
+    if "images" not in parts:
+        return 1
+    images = len(parts) - 1 - parts[::-1].index("images")
+    return len(parts) - images + (images > 0 and parts[images - 1] in _SPLITS)
+
+
+def _swapped(path: Path, old: str, new: str) -> Path:
+    parts = list(path.parts)
+    if old in parts:
+        parts[len(parts) - 1 - parts[::-1].index(old)] = new
+    return Path(*parts)
+
+
+def _label_place(folder: Path) -> Path:
+    """Return where the labels of a folder of pictures lie: in its twin under `labels`, else beside them."""
+    for pictures in "images", "JPEGImages":
+        if (twin := _swapped(folder, pictures, "labels")) != folder and twin.is_dir():
+            return twin
+    return folder
+
+
+def _of_entries(entries: Iterable[Path], home: Path) -> Dataset:
+    """Gather the pictures of folders and lists, and the label file of each."""
+    pictures: dict[Path, Path | None] = {}
+    bases: list[Path] = []
+    orphans: list[str] = []
+    for entry in entries:
+        if entry.is_file():
+            listed = _listed_pictures(entry, home)
+            bases += {label.parent for label in listed}
+            pictures |= listed
+            continue
+        folder = _label_place(entry).resolve()
+        bases.append(folder)
+        found = {image_key(name): entry / name for name in _pictures_in(entry)}
+        labelled = [key for key in Files.at(folder).stems() if not is_companion(key)]
+        orphans += [key for key in labelled if found and key not in found]
+        pictures |= {folder / key: found.get(key) for key in found or labelled}
+    base = Path(os.path.commonpath(bases))
+    by_key = {label.relative_to(base).as_posix(): picture for label, picture in pictures.items()}
+    labels = Files.at(base)
+    names = [name for name, key in zip(labels.names, labels.stems(), strict=True) if key in by_key]
+    if not names:
+        raise InputError(f"{base} holds no label file for any of the {counted(len(by_key), 'picture')}.")
+    warning = f"Left out, as YOLO does, label files that have no picture: {some(orphans)}."
+    return Dataset(Files(base, names), by_key, warnings=(warning,) if orphans else ())
+
+
+def _pictures_in(folder: Path) -> list[str]:
+    return files_in(folder, PICTURE_SUFFIXES) if folder.is_dir() else []
+
+
+def _listed_pictures(listing: Path, home: Path) -> dict[Path, Path | None]:
+    """Return the pictures in a list, by the path of their label file without its extension."""
+    folders: dict[str, tuple[Path, Path]] = {}
+    pictures = {}
+    for line in read_lines(listing):
+        written, _, name = line.replace("\\", "/").rpartition("/")
+        if written not in folders:
+            places = (place for root in (listing.parent, home, Path()) for place in _places(root, written))
+            folder = next((place for place in places if _label_place(place).is_dir()), None)
+            if folder is None and written.strip("./"):
+                raise InputError(f"{listing} lists {line!r}, but its folder is not there. Mend the paths.")
+            folder = folder or listing.parent
+            folders[written] = folder, _label_place(folder).resolve()
+        folder, labels = folders[written]
+        pictures[labels / image_key(name)] = picture if (picture := folder / name).is_file() else None
+    if not pictures:
+        raise InputError(f"{listing} lists no pictures. Give the folder of labels instead.")
+    return pictures
+
+
+def _of_folder(root: Path, options: ReadOptions) -> Dataset:
+    in_splits = (pattern.format(split) for split in _SPLITS for pattern in ("labels/{}", "{}/labels"))
+    folder = next((root / name for name in (*in_splits, "labels") if (root / name).is_dir()), root)
+    if folder.name == "labels":
+        folder = next((folder / split for split in _SPLITS if (folder / split).is_dir()), folder)
+    assumptions = [f"Read the labels in {folder}."] if folder != root else []
+    dataset = Dataset(Files.at(folder), assumptions=tuple(assumptions))
+    if options.side == "detections":
+        return _with_names(dataset, [folder, root])
+
+    place = folder.absolute()
+    twin = _swapped(place, "labels", "images") if "labels" in place.parts[-2:] else place
+    beside = twin if twin.is_dir() else folder
+    if pictures := {image_key(name): beside / name for name in _pictures_in(beside)}:
+        assumptions.append(f"The images are the pictures in {beside}, with or without a label file.")
+    # The description of `labels/val` or `valid/labels` lies two folders up.
+    around = [place, *place.parents[: 2 if "labels" in place.parts[-2:] else place.name.startswith("obj_")]]
+    return _with_names(replace(dataset, pictures=pictures, assumptions=tuple(assumptions)), around)
+
+
+def _with_names(dataset: Dataset, folders: list[Path]) -> Dataset:
+    for folder in folders:
+        if description := description_in(folder):
+            return _with_settings(dataset, description)
+        if names_file := names_file_in(folder):
+            return replace(dataset, names_file=names_file)
+    return dataset
+
+
+def _with_settings(dataset: Dataset, description: Path) -> Dataset:
+    settings = _settings(description)
+    names = settings.get("names")
+    if isinstance(names, str):
+        names_file = next((path for path in _places(description.parent, names) if path.is_file()), None)
+    else:
+        names_file = description if names else None
+    match settings.get("kpt_shape"):
+        case None:
+            shape = None
+        case [str(points), "2" | "3" as values] if re.fullmatch(r"[1-9][0-9]{0,4}", points):
+            shape = int(points), int(values)
+        case other:
+            raise InputError(f"{description}: `kpt_shape` is {other!r}. Write it as [points, 2 or 3].")
+    return replace(dataset, names_file=names_file, keypoint_shape=shape)
