@@ -36,7 +36,9 @@ class Boxes:
         if rows.ndim != 2 or rows.shape[1] != 4:
             raise InputError(f"Boxes must have the shape (n, 4), not {rows.shape}.")
         if layout.startswith("cxcy"):
-            rows = np.hstack([rows[:, :2] - rows[:, 2:] / 2, rows[:, 2:]])
+            rows = rows.copy()
+            for axis in 0, 1:  # A column at a time is several times faster than two.
+                rows[:, axis] -= rows[:, axis + 2] / 2
         return cls(rows, corners=layout.startswith("xyxy"), normalised=layout.endswith("n"))
 
     @classmethod

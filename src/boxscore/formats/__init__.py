@@ -8,6 +8,7 @@ from typing import Any
 
 from boxscore.data.errors import InputError, unknown_name
 from boxscore.data.tables import Detections, Truth
+from boxscore.formats.folders import listing_once
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import recognise
 
@@ -48,6 +49,7 @@ def read_detections(path: Path, options: ReadOptions) -> Detections:
     return detections
 
 
+@listing_once()
 def _read(path: Path, options: ReadOptions) -> Any:
     try:
         if not path.exists():

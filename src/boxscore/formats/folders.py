@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from boxscore.data.catalogues import Images
@@ -17,6 +19,33 @@ PICTURE_SUFFIXES = (
 _STRAY = (".", "~$", "__MACOSX")
 _FORBIDDEN_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*]|^(?:\.|~(?=\$)|_(?=_MACOSX))')
 
+Listing = tuple[list[str], list[str]]
+_listings: ContextVar[dict[Path, Listing]] = ContextVar("listings")
+
+
+@contextmanager
+def listing_once() -> Iterator[None]:
+    """List each folder only once within the block: recognition and a reader ask for the same ones."""
+    token = _listings.set({})
+    try:
+        yield
+    finally:
+        _listings.reset(token)
+
+
+def entries_of(folder: Path) -> Listing:
+    """Return the sorted names of the files, and of the folders, directly in a folder, less hidden ones."""
+    listings, key = _listings.get({}), folder.absolute()
+    if key not in listings:
+        files: list[str] = []
+        folders: list[str] = []
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if not entry.name.startswith(_STRAY):
+                    (folders if entry.is_dir() else files).append(entry.name)
+        listings[key] = sorted(files), sorted(folders)
+    return listings[key]
+
 
 def files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
     """Return the sorted relative paths, with `/`, of the files at any depth that end in a suffix.
@@ -30,15 +59,10 @@ def files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
         here = (folder / prefix).resolve()
         if here in ancestors:  # A link that leads back up.
             return
-        with os.scandir(folder / prefix) as entries:
-            for entry in entries:
-                name = entry.name
-                if name.startswith(_STRAY):
-                    continue
-                if entry.is_dir():
-                    visit(f"{prefix}{name}/", (*ancestors, here))
-                elif name.lower().endswith(endings):
-                    found.append(prefix + name)
+        files, folders = entries_of(folder / prefix)
+        found.extend([prefix + name for name in files if name.lower().endswith(endings)])
+        for name in folders:
+            visit(f"{prefix}{name}/", (*ancestors, here))
 
     visit("", ())
     return sorted(found)

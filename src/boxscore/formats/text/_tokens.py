@@ -286,7 +286,7 @@ def tokenise(content: Bytes, ends: Longs, text_first: cython.bint, most: cython.
     then all the numbers and all the text.
     """
     size: cython.Py_ssize_t = content.shape[0]
-    if size == 0 or content[size - 1] != ord("\n") or np.max(ends) > size or most < 0:
+    if size == 0 or content[size - 1] != ord("\n") or np.max(ends, initial=0) > size or most < 0:
         raise ValueError("The content must hold every file and end in a line feed.")
     # A token and its separator take two bytes at least. Pages that stay untouched cost nothing.
     room: cython.Py_ssize_t = size // 2 + 1

@@ -6,8 +6,15 @@ from pathlib import Path
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.text.labels import classes_of, images_of_files, text_files
-from boxscore.formats.text.lines import NUMBER, read_lines
+from boxscore.formats.text.labels import (
+    classes_of,
+    ends_in_number,
+    images_of_files,
+    starts_with_column,
+    text_files,
+    whole_number,
+)
+from boxscore.formats.text.lines import read_lines
 from boxscore.formats.text.voc_results import per_class_columns
 
 _CLASS_AND_DIFFICULTY = re.compile(r'(.*?)(?:[\s;,]+"?(\d{1,9})(?:[.,]0*)?"?)?')
@@ -23,7 +30,7 @@ def read_truth(path: Path, options: ReadOptions) -> Truth:
     quads = lines.matrix(8, expected).reshape(-1, 4, 2)
     endings = [ending for text in lines.texts if (ending := _CLASS_AND_DIFFICULTY.fullmatch(text))]
     names = [ending[1] for ending in endings]
-    lines.refuse(lines.with_text([not name or _has_fraction(name) for name in names]), expected)
+    lines.refuse(lines.with_text([not name or _has_column(name) for name in names]), expected)
     classes, label = classes_of(names, lines.text)
     return Truth(
         source=lines.source(path, "dota", None, file_per_image=True),
@@ -37,9 +44,9 @@ def read_truth(path: Path, options: ReadOptions) -> Truth:
     )
 
 
-def _has_fraction(name: str) -> bool:
-    """Whether a score or a coordinate stands where the class should."""
-    return any(NUMBER.fullmatch(word) and not word.isdecimal() for word in name.split())
+def _has_column(name: str) -> bool:
+    """Whether a score or a coordinate stands before or after the class."""
+    return starts_with_column(name) or (ends_in_number(name) and whole_number(name.split()[-1]) is None)
 
 
 def read_detections(path: Path, options: ReadOptions) -> Detections:

@@ -32,6 +32,11 @@ def whole_number(text: str) -> int | None:
     return None
 
 
+def starts_with_column(text: str) -> bool:
+    """Whether a class begins with a number, and is more than a whole one."""
+    return bool(NUMBER.fullmatch(re.split(r"[\s;]", text)[0])) and whole_number(text) is None
+
+
 def ends_in_number(text: str) -> bool:
     """Whether a name's last word is a number, which may then be a column instead."""
     *first, last = re.split(r"[\s;]+|,(?=.*,)|(?<!\d),", text)

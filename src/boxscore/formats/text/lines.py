@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from pathlib import Path
@@ -18,14 +18,15 @@ from boxscore.data.source import Source
 from boxscore.data.threads import streamed
 from boxscore.formats.folders import files_in
 from boxscore.formats.names import read_text
+from boxscore.formats.text._files import read_plain_files
 from boxscore.formats.text._tokens import MARKS, tokenise
 
 ANY_NUMBER = 1 << 30
 BOX_NUMBERS = 4
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
-_PIECE_BYTES = 1 << 19
-_READ_BYTES = 1 << 16
+_PIECE_FILES = 250
+_FEWEST_PIECES = 8
 _COMPANIONS = re.compile(
     r"readme.*|licen[sc]e|notes?|_?classes|labels|names|train|val|valid|trainval|test", re.IGNORECASE
 )
@@ -146,44 +147,32 @@ def read_lines(files: Files, most: int = ANY_NUMBER, *, text_first: bool = True)
 def split_lines(files: Files, most: int = ANY_NUMBER, *, text_first: bool = True) -> Lines:
     """Return every line that is not blank, whatever it holds."""
 
-    def split(contents: list[bytes]) -> Any:
-        ends = np.cumsum([len(content) + 1 for content in contents] or [0], dtype=np.int64)
-        return tokenise(np.frombuffer(b"\n".join([*contents, b"\n"]), np.uint8), ends, text_first, most)
+    def split(paths: list[str]) -> Any:
+        # Python reads what the kernel leaves: it knows UTF-16 and Windows' paths, and explains a failure.
+        content, ends = read_plain_files([os.fsencode(path) for path in paths]) or _joined(paths)
+        return tokenise(np.frombuffer(content or b"\n", np.uint8), ends, text_first, most)
 
+    paths = files.paths()
+    size = min(len(paths) // _FEWEST_PIECES + 1, _PIECE_FILES)
     numbering = Numbering()
     pieces = []
-    for *columns, lengths, numbers, characters in streamed(split, _pieces(files)):
-        text = numbering.of_mixed(np.empty(0, np.int64), characters, lengths)
-        # Copies free the kernel's generous arrays for the next piece.
-        pieces.append([*(column.copy() for column in columns), numbers.copy(), text])
+    for *columns, lengths, numbers, characters in streamed(
+        split, (paths[start : start + size] for start in range(0, len(paths) or 1, size))
+    ):
+        pieces.append([*columns, numbers, numbering.of_mixed(np.empty(0, np.int64), characters, lengths)])
     file_rows, line_numbers, marks, counts, numbers, text = map(np.concatenate, zip(*pieces, strict=True))
-    file_starts = offsets_of(file_rows[: len(files.names)])
+    file_starts = offsets_of(file_rows)
     numbers = Ragged.from_lengths(numbers, counts)
     return Lines(files, file_starts, line_numbers, marks, numbers, counts, numbering.keys(), text)
 
 
-def _pieces(files: Files) -> Iterator[list[bytes]]:
-    contents: list[bytes] = []
-    size = 0
-    for path in files.paths():
-        if size >= _PIECE_BYTES:
-            yield contents
-            contents, size = [], 0
-        contents.append(content := _content(path))
-        size += len(content)
-    yield contents
+def _joined(paths: list[str]) -> tuple[bytes, Offsets]:
+    contents = [_content(path) + b"\n" for path in paths]
+    return b"".join(contents), np.cumsum([len(content) for content in contents], dtype=np.int64)
 
 
 def _content(path: str) -> bytes:
-    # For thousands of small files this takes half the time of `open`, which makes more system calls.
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-    try:
-        chunks = []
-        while chunk := os.read(descriptor, _READ_BYTES):
-            chunks.append(chunk)
-    finally:
-        os.close(descriptor)
-    content = b"".join(chunks)
+    content = Path(path).read_bytes()
     return read_text(Path(path)).encode() if b"\0" in content else content
 
 

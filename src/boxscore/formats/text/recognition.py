@@ -86,7 +86,8 @@ def _of_numbers(path: Path, lines: Lines, options: ReadOptions) -> str:
     fractions = np.median(rows[:, :BOX_NUMBERS].max(axis=1)) <= LARGEST_FRACTION / 2 and (rows % 1).any()
     if options.side == "detections" and width == 5:
         if numbered and fractions:
-            return _by_place_of_score(path, rows, options)
+            # Only YOLO has polygons and track ids.
+            return "yolo" if lines.counts.max() > 5 else _by_place_of_score(path, rows, options)
         return "yolo" if options.boxes and score_comes_last(rows) else "txt"
     if numbered and fractions and not (options.boxes and not options.boxes.endswith("n")):
         if width == BOX_NUMBERS and not options.boxes:
@@ -123,8 +124,9 @@ def _by_place_of_score(path: Path, rows: Floats, options: ReadOptions) -> str:
         return "yolo"
     if second < last / 2 and options.boxes:
         return "txt"
-    # Where the boxes do not tell, predictions are in the format of their labels.
-    if second >= last / 2 and options.truth is not None and options.truth.source.format == "yolo":
+    # Where the boxes do not tell, YOLO's labels or the folder that it saves predictions in do.
+    labelled = options.truth is not None and options.truth.source.format == "yolo"
+    if second >= last / 2 and (labelled or path.name == "labels" or (path / "labels").is_dir()):
         return "yolo"
     evidence = "the boxes fit their images better with the score second"
     raise InputError(

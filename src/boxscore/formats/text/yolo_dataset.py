@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from boxscore.data.errors import InputError, counted, some
-from boxscore.formats.folders import PICTURE_SUFFIXES, files_in, image_key
+from boxscore.formats.folders import PICTURE_SUFFIXES, entries_of, files_in, image_key
 from boxscore.formats.names import YAML_SUFFIXES, read_lines, read_text, read_yaml
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import names_file_in
@@ -48,14 +48,8 @@ def lists_pictures(path: Path) -> bool:
 
 def description_in(folder: Path) -> Path | None:
     """Return the `data.yaml` or `obj.data` that lies directly in a folder, under whatever name."""
-    names = [name for name in os.listdir(folder) if name.lower().endswith(DESCRIPTION_SUFFIXES)]  # noqa: PTH208
-    found = [
-        path
-        for name in sorted(names)
-        if not name.startswith(".")
-        and (path := folder / name).is_file()
-        and re.search(rb"(?m)^(?:\xef\xbb\xbf)?names\s*[:=]", path.read_bytes())
-    ]
+    paths = [folder / name for name in entries_of(folder)[0] if name.endswith(DESCRIPTION_SUFFIXES)]
+    found = [path for path in paths if re.search(rb"(?m)^(?:\xef\xbb\xbf)?names\s*[:=]", path.read_bytes())]
     if len(found) > 1 and folder / "data.yaml" not in found:
         raise InputError(f"{folder} has several descriptions: {some(found)}. Give the one to use.")
     return folder / "data.yaml" if len(found) > 1 else next(iter(found), None)

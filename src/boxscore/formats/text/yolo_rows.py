@@ -8,6 +8,7 @@ import numpy as np
 from boxscore.data.arrays import Bools, Floats, Indices, Ragged, offsets_of
 from boxscore.data.shapes import Boxes, Masks
 from boxscore.formats.options import ReadOptions
+from boxscore.formats.text.labels import starts_with_column
 from boxscore.formats.text.lines import Lines
 
 KeypointShape = tuple[int, int]
@@ -73,6 +74,7 @@ def shapes_of(
             widths == 5, f"{_ROW}. This has one number more; if it is a score, give the truth first."
         )
         lines.refuse((widths < 4) | (widths & 1 == 1), f"{_ROW}.")
+    lines.refuse(lines.with_text([starts_with_column(text) for text in lines.texts]), f"{_ROW}, all numbers.")
     layout = options.boxes or "cxcywhn"
     first_four = _leading(lines, 4)
     boxes = Boxes.from_layout(first_four, layout)
