@@ -89,6 +89,7 @@ def test_whole_numbers_are_ids_and_take_the_names_beside_them(tmp_path):
         (read_truth, "cat 1,234 20 1,300 40", "decimals or thousands"),
         (read_truth, b"caf\xe9 10 20 30 40", "UTF-8"),
         (read_detections, "cat 10 20 30 40", "score is missing"),
+        (read_detections, "cat NaN 10 20 30 40", "must be finite"),
         (read_detections, "cat 0.9 10 20 30 40 7", "more numbers"),
     ],
 )
@@ -97,6 +98,11 @@ def test_a_bad_line_is_named(tmp_path, read, line, words):
     line = line if isinstance(line, bytes) else line.encode()
     with pytest.raises(InputError, match=rf"b\.txt, line 3: .*{words}"):
         read(lay_out(tmp_path, {"a.txt": good * 3, "b.txt": good + b"\r\n" + line}))
+
+
+def test_a_line_of_nan_is_no_heading(tmp_path):
+    with pytest.raises(InputError, match=r"line 1.*finite"):
+        read_truth(lay_out(tmp_path, {"a.txt": "cat nan nan nan nan\ncat 1 2 3 4"}))
 
 
 def test_a_score_after_pixel_boxes_is_refused_with_flags_that_work(tmp_path):

@@ -70,6 +70,12 @@ def test_a_dataset_needs_no_pictures(tmp_path):
     assert (rows_of(truth), truth.images.sizes) == ([("a", "dog", *CORNERS)], None)
 
 
+def test_a_split_of_several_folders(tmp_path):
+    files = {f"{name}.txt": LABEL for name in ("labels/day/test", "labels/night/test", "labels/other/b")}
+    files |= {"labels/day/classes.txt": "cat\ndog", "data.yaml": f"val: [images/day, images/night]\n{NAMES}"}
+    assert read_truth(lay_out(tmp_path, files)).images.keys == ["day/test", "night/test"]
+
+
 def test_labels_without_a_picture_are_left_out_of_a_described_dataset(tmp_path):
     truth = read_truth(lay_out(tmp_path, {**ROBOFLOW, "valid/labels/lost.txt": LABEL}))
     assert len(truth) == 1

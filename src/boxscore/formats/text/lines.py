@@ -30,6 +30,7 @@ _FEWEST_PIECES = 8
 _COMPANIONS = re.compile(
     r"readme.*|licen[sc]e|notes?|_?classes|labels|names|train|val|valid|trainval|test", re.IGNORECASE
 )
+_NOT_FINITE = re.compile(r"\b(?:nan|inf|infinity)\b", re.IGNORECASE)
 _DOTA_HEADINGS = ("imagesource:", "gsd:", "acquisition dates:")
 
 
@@ -100,6 +101,8 @@ class Lines:
         quoted = repr(line if len(line) <= 100 else f"{line[:100]}...")
         others = int(faulty.sum()) - 1
         more = f" (and {counted(others, 'more line')})" if others else ""
+        if _NOT_FINITE.search(line):
+            advice = f"Every number must be finite. {advice}"
         raise InputError(f"{path}, line {self.line_numbers[row]}{more}: {quoted}. {advice}")
 
     def source(self, path: Path, format_name: str, layout: str | None, *, file_per_image: bool) -> Source:
@@ -220,4 +223,5 @@ def is_companion(key: str) -> bool:
 
 
 def _count_numbers(text: str) -> int:
-    return sum(bool(NUMBER.fullmatch(token)) for token in re.split(r"[\s;,|:()\[\]]+", text))
+    tokens = re.split(r"[\s;,|:()\[\]]+", text)
+    return sum(bool(NUMBER.fullmatch(token) or _NOT_FINITE.search(token)) for token in tokens)

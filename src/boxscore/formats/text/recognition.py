@@ -15,7 +15,7 @@ from boxscore.formats.text.labels import whole_number
 from boxscore.formats.text.lines import BOX_NUMBERS, Files, Lines, is_companion, split_lines
 from boxscore.formats.text.txt import score_comes_last
 from boxscore.formats.text.voc_results import CLASS_PREFIX
-from boxscore.formats.text.yolo_dataset import DESCRIPTION_SUFFIXES, description_in, lists_pictures
+from boxscore.formats.text.yolo_dataset import DESCRIPTION_SUFFIXES, descriptions_in, lists_pictures
 from boxscore.formats.text.yolo_rows import LARGEST_FRACTION
 
 SAMPLE_FILES = 24
@@ -27,7 +27,7 @@ SLACK = 0.01
 def recognise_text(path: Path, options: ReadOptions) -> str | None:
     """Return the text format of a file or folder, or None if it is in none of them."""
     if path.is_dir():
-        if description_in(path):
+        if descriptions_in(path):
             return "yolo"
     elif path.suffix.lower() in DESCRIPTION_SUFFIXES:
         return "yolo"

@@ -44,7 +44,9 @@ def read_truth(path: Path, options: ReadOptions) -> Truth:
 
 def read_detections(path: Path, options: ReadOptions) -> Detections:
     lines = read_lines(text_files(path, options), 5)
-    lines.refuse(lines.counts == 4, f"The score is missing, or this is the truth. {_DETECTION_ROW}")
+    lines.refuse(
+        lines.counts == 4, f"The score is missing or not a number, or this is the truth. {_DETECTION_ROW}"
+    )
     values = lines.matrix(5, _DETECTION_ROW)
     known = options.truth.classes.all_names() if options.truth is not None else ()
     _refuse_extra_columns(lines, known, f"{_DETECTION_ROW} This has more numbers. {_QUOTE_IT}")

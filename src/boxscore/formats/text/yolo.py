@@ -45,6 +45,8 @@ def _columns(path: Path, options: ReadOptions) -> dict[str, Any]:
     images = Images(keys, sizes=sizes_of(pictures) if any(pictures) and not options.images else None)
 
     assumptions = list(dataset.assumptions)
+    if classes.names is not None:
+        assumptions.append(f"Class names are from {dataset.names_file}.")
     outlined = 0 if pose else int((widths > 4).sum())
     if outlined and options.iou_type == "bbox":
         assumptions.append(f"Read {counted(outlined, 'polygon')} in {path} as the enclosing boxes.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from boxscore.data.errors import InputError, counted, some
+from boxscore.formats.contents import read_bytes
 from boxscore.formats.folders import PICTURE_SUFFIXES, entries_of, files_in, image_key
 from boxscore.formats.names import YAML_SUFFIXES, read_lines, read_text, read_yaml
 from boxscore.formats.options import ReadOptions
@@ -16,6 +17,9 @@ from boxscore.formats.text.lines import Files, is_companion
 DESCRIPTION_SUFFIXES = (*YAML_SUFFIXES, ".data")
 # In the order in which one is chosen.
 _SPLITS = ("val", "valid", "validation", "test", "train")
+_NAMES_ENTRY = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?names\s*[:=]")
+# Model weights end in `.data` too.
+_DESCRIPTION_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,9 @@ class Dataset:
 def find_dataset(path: Path, options: ReadOptions) -> Dataset:
     """Resolve a description, a list of pictures, a dataset's root, a folder of labels or one label file."""
     if path.is_dir():
-        description = description_in(path)
-        return _described(description, options) if description else _of_folder(path, options)
+        if len(descriptions := descriptions_in(path)) > 1:
+            raise InputError(f"{path} has several descriptions: {some(descriptions)}. Give the one to use.")
+        return _described(descriptions[0], options) if descriptions else _of_folder(path, options)
     if path.suffix.lower() in DESCRIPTION_SUFFIXES:
         return _described(path, options)
     if lists_pictures(path):
@@ -42,17 +47,15 @@ def find_dataset(path: Path, options: ReadOptions) -> Dataset:
 
 
 def lists_pictures(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.readline(4096).decode(errors="replace").strip().lower().endswith(PICTURE_SUFFIXES)
+    first_line = read_bytes(path, 4096).decode(errors="replace").lstrip().partition("\n")[0]
+    return first_line.strip().lower().endswith(PICTURE_SUFFIXES)
 
 
-def description_in(folder: Path) -> Path | None:
-    """Return the `data.yaml` or `obj.data` that lies directly in a folder, under whatever name."""
+def descriptions_in(folder: Path) -> list[Path]:
+    """Return the files directly in a folder that are like `obj.data`, or its `data.yaml` alone."""
     paths = [folder / name for name in entries_of(folder)[0] if name.endswith(DESCRIPTION_SUFFIXES)]
-    found = [path for path in paths if re.search(rb"(?m)^(?:\xef\xbb\xbf)?names\s*[:=]", path.read_bytes())]
-    if len(found) > 1 and folder / "data.yaml" not in found:
-        raise InputError(f"{folder} has several descriptions: {some(found)}. Give the one to use.")
-    return folder / "data.yaml" if len(found) > 1 else next(iter(found), None)
+    found = [path for path in paths if _NAMES_ENTRY.search(read_bytes(path, _DESCRIPTION_BYTES))]
+    return [folder / "data.yaml"] if folder / "data.yaml" in found else found
 
 
 def _settings(description: Path) -> dict[str, object]:
@@ -116,29 +119,41 @@ def _label_place(folder: Path) -> Path:
 
 def _of_entries(entries: Iterable[Path], home: Path) -> Dataset:
     """Gather the pictures of folders and lists, and the label file of each."""
+    # Both go by the path that an image's label file has or would have, less its extension.
     pictures: dict[Path, Path | None] = {}
-    bases: list[Path] = []
+    labels: dict[Path, str] = {}
+    folders: set[Path] = set()
     orphans: list[str] = []
     for entry in entries:
         if entry.is_file():
             listed = _listed_pictures(entry, home)
-            bases += {label.parent for label in listed}
+            folders |= (parents := {image.parent for image in listed})
             pictures |= listed
+            for parent in parents:
+                names = [name for name in entries_of(parent)[0] if name.lower().endswith(".txt")]
+                labels |= {parent / name[:-4]: name[-4:] for name in names if parent / name[:-4] in listed}
             continue
-        folder = _label_place(entry).resolve()
-        bases.append(folder)
+        folders.add(folder := _label_place(entry).resolve())
         found = {image_key(name): entry / name for name in _pictures_in(entry)}
-        labelled = [key for key in Files.at(folder).stems() if not is_companion(key)]
-        orphans += [key for key in labelled if found and key not in found]
-        pictures |= {folder / key: found.get(key) for key in found or labelled}
-    base = Path(os.path.commonpath(bases))
-    by_key = {label.relative_to(base).as_posix(): picture for label, picture in pictures.items()}
-    labels = Files.at(base)
-    names = [name for name, key in zip(labels.names, labels.stems(), strict=True) if key in by_key]
-    if not names:
-        raise InputError(f"{base} holds no label file for any of the {counted(len(by_key), 'picture')}.")
+        pictures |= {folder / key: picture for key, picture in found.items()}
+        for name in files_in(folder, [".txt"]):
+            if not found or name[:-4] in found:
+                labels[folder / name[:-4]] = name[-4:]
+            elif not is_companion(name[:-4]):
+                orphans.append(name)
+    base = Path(os.path.commonpath(list(folders)))
+    if not labels:
+        raise InputError(f"{base} holds no label file for any of the {counted(len(pictures), 'picture')}.")
+
+    def key_of(image: Path) -> str:
+        return "/".join(image.parts[len(base.parts) :])
+
     warning = f"Left out, as YOLO does, label files that have no picture: {some(orphans)}."
-    return Dataset(Files(base, names), by_key, warnings=(warning,) if orphans else ())
+    return Dataset(
+        Files(base, sorted(key_of(image) + suffix for image, suffix in labels.items())),
+        {key_of(image): picture for image, picture in pictures.items()},
+        warnings=(warning,) if orphans else (),
+    )
 
 
 def _pictures_in(folder: Path) -> list[str]:
@@ -178,7 +193,10 @@ def _of_folder(root: Path, options: ReadOptions) -> Dataset:
     place = folder.absolute()
     twin = _swapped(place, "labels", "images") if "labels" in place.parts[-2:] else place
     beside = twin if twin.is_dir() else folder
-    if pictures := {image_key(name): beside / name for name in _pictures_in(beside)}:
+    pictures = {image_key(name): beside / name for name in _pictures_in(beside)}
+    if not pictures or pictures.keys().isdisjoint(dataset.labels.stems()):
+        pictures = {}
+    else:
         assumptions.append(f"The images are the pictures in {beside}, with or without a label file.")
     # The description of `labels/val` or `valid/labels` lies two folders up.
     around = [place, *place.parents[: 2 if "labels" in place.parts[-2:] else place.name.startswith("obj_")]]
@@ -187,8 +205,8 @@ def _of_folder(root: Path, options: ReadOptions) -> Dataset:
 
 def _with_names(dataset: Dataset, folders: list[Path]) -> Dataset:
     for folder in folders:
-        if description := description_in(folder):
-            return _with_settings(dataset, description)
+        if len(descriptions := descriptions_in(folder)) == 1:
+            return _with_settings(dataset, descriptions[0])
         if names_file := names_file_in(folder):
             return replace(dataset, names_file=names_file)
     return dataset
