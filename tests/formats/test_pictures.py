@@ -16,6 +16,14 @@ def test_exif_rotation(tmp_path, suffix, orientation, size):
     assert picture_sizes(tmp_path, Images(["a"])).tolist() == [size]
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"icc_profile": bytes(20_000)}, {"comment": "a"}]
+)
+def test_jpegs_without_exif(tmp_path, options):
+    Image.new("RGB", (300, 2)).save(tmp_path / "a.jpg", **options)
+    assert picture_sizes(tmp_path, Images(["a"])).tolist() == [[300, 2]]
+
+
 def test_images_find_their_pictures(tmp_path):
     for width, name in enumerate(["day/a.png", "night/a.png", "000139.PNG", "day/b.1.png"], 1):
         (tmp_path / name).parent.mkdir(exist_ok=True)

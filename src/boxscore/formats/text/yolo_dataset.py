@@ -119,39 +119,37 @@ def _label_place(folder: Path) -> Path:
 
 def _of_entries(entries: Iterable[Path], home: Path) -> Dataset:
     """Gather the pictures of folders and lists, and the label file of each."""
-    # Both go by the path that an image's label file has or would have, less its extension.
-    pictures: dict[Path, Path | None] = {}
-    labels: dict[Path, str] = {}
+    # Both go by the folder of labels and the image's key in it.
+    pictures: dict[tuple[Path, str], Path | None] = {}
+    labels: dict[tuple[Path, str], str] = {}
     folders: set[Path] = set()
     orphans: list[str] = []
     for entry in entries:
         if entry.is_file():
             listed = _listed_pictures(entry, home)
-            folders |= (parents := {image.parent for image in listed})
+            folders |= (parents := {parent for parent, _ in listed})
             pictures |= listed
             for parent in parents:
                 names = [name for name in entries_of(parent)[0] if name.lower().endswith(".txt")]
-                labels |= {parent / name[:-4]: name[-4:] for name in names if parent / name[:-4] in listed}
+                labels |= {(parent, name[:-4]): name for name in names if (parent, name[:-4]) in listed}
             continue
         folders.add(folder := _label_place(entry).resolve())
         found = {image_key(name): entry / name for name in _pictures_in(entry)}
-        pictures |= {folder / key: picture for key, picture in found.items()}
+        pictures |= {(folder, key): picture for key, picture in found.items()}
         for name in files_in(folder, [".txt"]):
             if not found or name[:-4] in found:
-                labels[folder / name[:-4]] = name[-4:]
+                labels[folder, name[:-4]] = name
             elif not is_companion(name[:-4]):
                 orphans.append(name)
     base = Path(os.path.commonpath(list(folders)))
     if not labels:
         raise InputError(f"{base} holds no label file for any of the {counted(len(pictures), 'picture')}.")
 
-    def key_of(image: Path) -> str:
-        return "/".join(image.parts[len(base.parts) :])
-
+    prefixes = {folder: "".join(f"{part}/" for part in folder.relative_to(base).parts) for folder in folders}
     warning = f"Left out, as YOLO does, label files that have no picture: {some(orphans)}."
     return Dataset(
-        Files(base, sorted(key_of(image) + suffix for image, suffix in labels.items())),
-        {key_of(image): picture for image, picture in pictures.items()},
+        Files(base, sorted({prefixes[folder] + name for (folder, _), name in labels.items()})),
+        {prefixes[folder] + key: picture for (folder, key), picture in pictures.items()},
         warnings=(warning,) if orphans else (),
     )
 
@@ -160,8 +158,8 @@ def _pictures_in(folder: Path) -> list[str]:
     return files_in(folder, PICTURE_SUFFIXES) if folder.is_dir() else []
 
 
-def _listed_pictures(listing: Path, home: Path) -> dict[Path, Path | None]:
-    """Return the pictures in a list, by the path of their label file without its extension."""
+def _listed_pictures(listing: Path, home: Path) -> dict[tuple[Path, str], Path | None]:
+    """Return the pictures in a list, by their folder of labels and their key."""
     folders: dict[str, tuple[Path, Path]] = {}
     pictures = {}
     for line in read_lines(listing):
@@ -174,7 +172,7 @@ def _listed_pictures(listing: Path, home: Path) -> dict[Path, Path | None]:
             folder = folder or listing.parent
             folders[written] = folder, _label_place(folder).resolve()
         folder, labels = folders[written]
-        pictures[labels / image_key(name)] = picture if (picture := folder / name).is_file() else None
+        pictures[labels, image_key(name)] = picture if (picture := folder / name).is_file() else None
     if not pictures:
         raise InputError(f"{listing} lists no pictures. Give the folder of labels instead.")
     return pictures
