@@ -35,12 +35,10 @@ def test_long_decimals_are_rounded_correctly():
 
 def test_edge_spellings():
     ties = ["9007199254740993", "9007199254740995", "4503599627370497.5", "9999999999999999999"]
-    assert_read_as_python_does(
-        [*ties, "-0", "+.5", "5.", "1E3", "1e999", "1e-99999999999999999999", "0" * 30]
-    )
+    assert_read_as_python_does([*ties, "-0", "+.5", "5.", "1E3", "1e-99999999999999999999", "0" * 30])
 
 
-@pytest.mark.parametrize("token", ["1e", "-", ".", "1.2.3", "0x10", "1_000", "nan", '"1', "1e+"])
+@pytest.mark.parametrize("token", ["1e", "-", ".", "1.2.3", "0x10", "1_000", "nan", "1e999", '"1', "1e+"])
 def test_what_is_not_a_number_is_text(token):
     *_, numbers, text = split(f"name {token} 1 2 3 4".encode())
     assert (numbers.tolist(), text.tobytes().decode()) == ([1, 2, 3, 4], f"name {token}")

@@ -8,7 +8,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.boxscore.data.views import Bytes, Longs, OutBytes, OutDoubles, OutInts
-from cython.cimports.libc.math import fma
+from cython.cimports.libc.math import fma, isfinite
 from cython.cimports.libc.stdlib import strtod
 from cython.cimports.libc.string import memcpy
 from cython.cimports.libcpp.string import string, to_string
@@ -136,7 +136,7 @@ class Scanner:
     @cython.nogil
     @cython.exceptval(check=False)
     def after_number(self, at: cython.p_const_uchar) -> cython.p_const_uchar:
-        """Read a token into `number` and return its end; NULL if it is not a number."""
+        """Read a token into `number` and return its end; NULL if it is not a finite number."""
         quoted: cython.bint = at[0] == ord('"')
         at += quoted
         negative: cython.bint = at[0] == ord("-")
@@ -189,6 +189,8 @@ class Scanner:
             value = quotient(digits, self.powers[-power])
         if value < 0:
             value = any_decimal(first, last, power)
+            if not isfinite(value):
+                return cython.NULL
         self.number = -value if negative else value
         return at
 
