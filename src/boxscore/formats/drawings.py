@@ -18,7 +18,7 @@ from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.folders import files_in, image_key
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.spelling import class_keys, flag_of, number_of
+from boxscore.formats.spelling import flag_of, keys_of, number_of
 
 Ring = Sequence[float]
 """x, y, x, y ... around a polygon."""
@@ -190,7 +190,7 @@ class Drawings:
         """Return the `Truth` or the `Detections`, whichever is being read."""
         image, label, numbers, difficult, crowd, score = np.reshape(self._rows, (-1, 6)).T.copy()
         source = self._source(numbers)
-        keys, positions = class_keys(list(self._label_positions))
+        keys, positions = keys_of(list(self._label_positions))
         sizes = np.reshape(self._sizes, (-1, 2))
         columns: dict[str, Any] = {
             "source": source,

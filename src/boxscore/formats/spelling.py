@@ -38,7 +38,7 @@ def flag_of(value: object, name: str) -> bool:
     return flag
 
 
-def class_keys(labels: Sequence[str]) -> tuple[list[Key], Indices]:
+def keys_of(labels: Sequence[str]) -> tuple[list[Key], Indices]:
     """Return the distinct keys and each label's position: integers if all are, as `3` or `3.0`, else text."""
     matches = [match for label in labels if (match := WHOLE_NUMBER.fullmatch(label))]
     keys: Sequence[Key] = [int(match[1]) for match in matches] if len(matches) == len(labels) else labels

@@ -1,19 +1,27 @@
 """PASCAL VOC XML: one file an image. ImageNet's annotations and LabelImg's have the same layout."""
 
 import math
+import re
+from html import escape
 from pathlib import Path
 from xml.etree.ElementTree import Element
+
+import numpy as np
 
 from boxscore.data.errors import InputError, some
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.contents import read_xml
 from boxscore.formats.drawings import Drawings, Outline, annotation_files, picture_name, rectangle
+from boxscore.formats.folders import output_paths
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import VOC_FOLDER
 from boxscore.formats.spelling import number_of
+from boxscore.formats.writing import losses, pixel_boxes, rows_by_image
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 SPLITS = ("train", "val", "trainval", "test")
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def read_truth(path: Path, options: ReadOptions) -> Truth:
@@ -35,18 +43,18 @@ def _read(path: Path, options: ReadOptions) -> Drawings:
     for key, file in files.items():
         root = read_xml(file, "annotation")
         with drawings.reading(file):
-            size = _fields(root.find("size"))
+            size = root.find("size")
+            width, height = (0, 0) if size is None else map(size.findtext, ("width", "height"))
             file_name = picture_name(key, root.findtext("filename"))
-            drawings.add_image(key, file_name, size.get("width"), size.get("height"))
+            drawings.add_image(key, file_name, width, height)
             # Direct children only: the `part` boxes inside an object are not objects.
             for drawings.number, element in enumerate(root.findall("object"), 1):
-                fields = _fields(element)
                 drawings.add(
-                    fields.get("name"),
+                    element.findtext("name"),
                     _outline(element),
-                    score=fields.get("score", fields.get("confidence")),
-                    difficult=fields.get("difficult"),
-                    crowd=fields.get("iscrowd"),
+                    score=element.findtext("score") or element.findtext("confidence"),
+                    difficult=element.findtext("difficult"),
+                    crowd=element.findtext("iscrowd"),
                 )
     return drawings
 
@@ -60,16 +68,59 @@ def _refuse_mixed_splits(root: Path, annotated: int) -> None:
         )
 
 
-def _fields(element: Element | None) -> dict[str, str | None]:
-    return {} if element is None else {child.tag: child.text for child in element}
-
-
 def _outline(element: Element) -> Outline:
     if (turned := element.find("robndbox")) is not None:
-        fields = _fields(turned)
-        x, y, width, height, angle = (
-            number_of(fields.get(tag), f"<{tag}>") for tag in ("cx", "cy", "w", "h", "angle")
-        )
+        x, y, width, height, angle = _numbers(turned, ("cx", "cy", "w", "h", "angle"))
         return rectangle((x - width / 2, y - height / 2, x + width / 2, y + height / 2), math.degrees(angle))
-    fields = _fields(element.find("bndbox"))
-    return Outline([number_of(fields.get(tag), f"<{tag}> in <bndbox>") for tag in CORNERS])
+    if (box := element.find("bndbox")) is None:
+        raise ValueError("bndbox is missing")
+    return Outline(_numbers(box, CORNERS))
+
+
+def _numbers(element: Element, tags: tuple[str, ...]) -> tuple[float, ...]:
+    return tuple(map(number_of, map(element.findtext, tags), tags))
+
+
+def write(table: Truth | Detections, path: Path) -> list[str]:
+    """Write a new folder of one file an image, and return what the format could not hold."""
+    objects = _object_elements(table)
+    by_image = rows_by_image(table)
+    sizes = np.zeros((len(table.images), 2)) if table.images.sizes is None else table.images.sizes
+    for index, file in enumerate(output_paths(path, table.images, ".xml")):
+        width, height = np.nan_to_num(sizes[index]).tolist()
+        file_name = table.images.name(index).replace("\\", "/").rpartition("/")[2]
+        lines = [
+            "<annotation>",
+            f"  <filename>{_text(file_name)}</filename>",
+            f"  <size>{_number('width', width)}{_number('height', height)}<depth>3</depth></size>",
+            *(objects[row] for row in by_image.row(index).tolist()),
+            "</annotation>\n",
+        ]
+        file.write_text("\n".join(lines), encoding="utf-8", newline="")
+    notes = losses(table, "voc", kept={"difficult", "sizes"})
+    if unused := sorted(set(range(len(table.classes))) - set(table.label.tolist())):
+        names = [table.classes.name(index) for index in unused]
+        notes.append(f"The voc format does not list classes that have no objects: {some(names)}.")
+    return notes
+
+
+def _object_elements(table: Truth | Detections) -> list[str]:
+    names = [_text(name) for name in table.classes.all_names()]
+    if isinstance(table, Detections):
+        tag, marks = "score", table.score
+    else:
+        tag, marks = "difficult", np.zeros(len(table)) + (table.difficult is not None and table.difficult)
+    rows = zip(table.label.tolist(), marks.tolist(), pixel_boxes(table).xyxy.tolist(), strict=True)
+    return [
+        f"  <object>\n    <name>{names[label]}</name>\n    {_number(tag, mark)}\n"
+        f"    <bndbox>{''.join(map(_number, CORNERS, box))}</bndbox>\n  </object>"
+        for label, mark, box in rows
+    ]
+
+
+def _number(tag: str, value: float) -> str:
+    return f"<{tag}>{repr(value).removesuffix('.0')}</{tag}>"
+
+
+def _text(text: str) -> str:
+    return escape(_NOT_IN_XML.sub("_", text), quote=False)

@@ -19,7 +19,8 @@ from boxscore.formats.text.labels import (
     whole_number,
 )
 from boxscore.formats.text.lines import NUMBER, Lines, read_lines
-from boxscore.formats.text.writing import boxes_of, image_sizes, losses, write_rows
+from boxscore.formats.text.writing import write_rows
+from boxscore.formats.writing import losses, pixel_boxes
 
 _TRUTH_ROW = "A line of truth is `class left top right bottom`, then `difficult` if it is."
 _DETECTION_ROW = "A detection is `class score left top right bottom`."
@@ -104,8 +105,7 @@ def _columns(path: Path, options: ReadOptions, lines: Lines, boxes: Floats) -> d
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new folder, and return what the format could not hold."""
-    boxes = boxes_of(table)
-    numbers = boxes.xyxy * np.tile(image_sizes(table), 2) if boxes.normalised else boxes.xyxy
+    numbers = pixel_boxes(table).xyxy
     if isinstance(table, Detections):
         numbers = np.column_stack([table.score, numbers])
     names = [_spelling(name) for name in table.classes.all_names()]

@@ -13,9 +13,10 @@ from boxscore.formats.options import ReadOptions
 from boxscore.formats.pictures import sizes_of
 from boxscore.formats.text.labels import images_of_files, named_classes
 from boxscore.formats.text.lines import read_lines
-from boxscore.formats.text.writing import boxes_of, image_sizes, losses, write_rows
+from boxscore.formats.text.writing import write_rows
 from boxscore.formats.text.yolo_dataset import find_dataset
 from boxscore.formats.text.yolo_rows import guess_keypoint_shape, shapes_of, split_scores
+from boxscore.formats.writing import boxes_of, image_sizes, losses
 
 
 def read_truth(path: Path, options: ReadOptions) -> Truth:

@@ -1,0 +1,116 @@
+"""Writing COCO JSON: a dataset for truth, and a results list for detections."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boxscore.data.catalogues import Fact, Key, key_order
+from boxscore.data.shapes import Masks
+from boxscore.data.tables import Detections, Table, Truth
+from boxscore.data.threads import TASK_ROWS
+from boxscore.formats.writing import losses, pixel_boxes
+
+Record = dict[str, Any]
+
+_FACT_FIELDS = {Fact.ABSENT: "neg_category_ids", Fact.NOT_EXHAUSTIVE: "not_exhaustive_category_ids"}
+
+
+def write(table: Truth | Detections, path: Path) -> list[str]:
+    """Write a new file, and return what the format could not hold.
+
+    Detections that name their images or classes are written as a dataset, since a list has only ids.
+    """
+    notes = losses(table, "coco", kept={"masks", "keypoints", "area", "crowd", "ignore", "sizes", "facts"})
+    image_ids, class_ids = _ids(table.images.keys), _ids(table.classes.keys)
+    numbered = image_ids == list(table.images.keys) and class_ids == list(table.classes.keys)
+    opening, closing = "[", "]"
+    if isinstance(table, Truth) or not numbered:
+        lists = {"images": _images(table, image_ids, class_ids), "categories": _categories(table, class_ids)}
+        opening, closing = json.dumps({"info": {}, **lists})[:-1] + ', "annotations": [', "]}"
+        if isinstance(table, Detections):
+            notes.append(
+                "The detections are written as a dataset with ids of its own. "
+                "For the results list that pycocotools reads, give the COCO truth with --truth."
+            )
+    with path.open("w", encoding="utf-8") as file:
+        file.write(opening)
+        for first in range(0, len(table), TASK_ROWS):
+            rows = np.arange(first, min(first + TASK_ROWS, len(table)))
+            records = _annotations(table.take(rows), np.array(image_ids), np.array(class_ids))
+            if opening != "[":
+                records = [{"id": number, **record} for number, record in enumerate(records, first + 1)]
+            file.write((", " if first else "") + json.dumps(records)[1:-1])
+        file.write(closing + "\n")
+    return notes
+
+
+def _ids(keys: Sequence[Key]) -> list[int]:
+    """Return integer keys as they are, and number others from 1 in the order that breaks tied scores."""
+    ids = [key for key in keys if isinstance(key, int)]
+    return ids if len(ids) == len(keys) else (np.argsort(key_order(keys)) + 1).tolist()
+
+
+def _images(table: Table, ids: list[int], class_ids: list[int]) -> list[Record]:
+    images = table.images
+    records: list[Record] = [{"id": number} for number in ids]
+    for index, record in enumerate(records):
+        if images.file_names or ids[index] != images.keys[index]:
+            record["file_name"] = images.name(index)
+        if images.sizes is not None and (images.sizes[index] > 0).all():
+            record["width"], record["height"] = map(round, images.sizes[index].tolist())
+    if isinstance(table, Truth) and (facts := table.facts) is not None:
+        for fact, field in _FACT_FIELDS.items():
+            for record in records:
+                record[field] = []
+            for row in np.flatnonzero(facts.fact == fact):
+                records[facts.image[row]][field].append(class_ids[facts.label[row]])
+    return sorted(records, key=lambda record: record["id"])
+
+
+def _categories(table: Table, ids: list[int]) -> list[Record]:
+    classes = table.classes
+    records: list[Record] = [{"id": number, "name": classes.name(index)} for index, number in enumerate(ids)]
+    for record, frequency in zip(records, classes.frequencies or (), strict=False):
+        record["frequency"] = frequency
+    return sorted(records, key=lambda record: record["id"])
+
+
+def _annotations(table: Truth | Detections, image_ids: Any, class_ids: Any) -> list[Record]:
+    boxes = pixel_boxes(table)
+    columns: dict[str, Any] = {
+        "image_id": image_ids[table.image],
+        "category_id": class_ids[table.label],
+        "bbox": boxes.xywh,
+    }
+    if table.keypoints is not None:
+        columns["keypoints"] = table.keypoints.reshape(len(table), -1)
+    if isinstance(table, Detections):
+        columns["score"] = table.score
+    else:
+        stated = boxes.area if table.area is None else table.area
+        columns["area"] = np.where(np.isnan(stated), boxes.area, stated)
+        columns["iscrowd"] = np.zeros(len(table), int) if table.crowd is None else table.crowd.astype(int)
+        if table.ignore is not None:
+            columns["ignore"] = table.ignore.astype(int)
+        if table.keypoints is not None:
+            columns["num_keypoints"] = (table.keypoints[:, :, 2] > 0).sum(axis=1)
+    lists = {name: column.tolist() for name, column in columns.items()}
+    if table.masks is not None:
+        lists["segmentation"] = list(_segmentations(table.masks))
+    return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
+
+
+def _segmentations(masks: Masks) -> Iterator[object]:
+    for row, size in enumerate(masks.sizes.tolist()):
+        if counts := masks.strings.row(row).tobytes().decode("latin-1") or masks.runs.row(row).tolist():
+            yield {"size": size, "counts": counts}
+        else:
+            points, ends = (
+                masks.points.row(row).tolist(),
+                accumulate(masks.rings.row(row).tolist(), initial=0),
+            )
+            yield [points[start:end] for start, end in pairwise(ends)]

@@ -1,0 +1,1 @@
+"""Tables with named columns, through PyArrow: CSV, JSON Lines, Parquet and data frames."""

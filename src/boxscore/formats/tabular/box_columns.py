@@ -1,0 +1,81 @@
+"""Finding the columns that hold a table's boxes, and the layout that their names stand for."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from boxscore.data.arrays import Floats
+from boxscore.data.errors import InputError
+from boxscore.data.shapes import BOX_LAYOUTS
+from boxscore.data.threads import in_parallel
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.tabular.sheet import Sheet, plain_name
+
+QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+PREFIXES = ("bbox", "box", "")
+CORNERS = (
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("minx", "miny", "maxx", "maxy"),
+    ("x1", "y1", "x2", "y2"),
+    ("x0", "y0", "x1", "y1"),
+    ("left", "top", "right", "bottom"),
+    ("xtl", "ytl", "xbr", "ybr"),
+)
+CENTRES = (
+    *(("cx", "cy"), ("xc", "yc")),
+    *((f"x{word}", f"y{word}") for word in ("center", "centre")),
+    *((f"{word}x", f"{word}y") for word in ("center", "centre")),
+)
+ORIGINS = (*(names[:2] for names in CORNERS), ("x", "y"))
+EXTENTS = (("boxwidth", "boxheight"), ("w", "h"), ("width", "height"))
+SPELLINGS = (
+    *((names, "xyxy") for names in CORNERS),
+    *((centre + extent, "cxcywh") for centre, extent in product(CENTRES, EXTENTS)),
+    *((origin + extent, "xywh") for origin, extent in product(ORIGINS, EXTENTS)),
+)
+# A detector's fractions may overshoot the image a little.
+LARGEST_FRACTION = 2
+
+
+class BoxColumns(NamedTuple):
+    names: list[str]
+    """Four columns of numbers, eight for oriented boxes, or one column of lists."""
+    layout: str
+    named: bool = True
+    """Whether the names settle the layout, as `xmax` does and `x` or `bbox` does not."""
+
+
+def find_box_columns(sheet: Sheet) -> BoxColumns:
+    for prefix, (spelling, layout) in product(PREFIXES, ((QUAD, "xyxy"), *SPELLINGS)):
+        columns = [column for name in spelling if (column := sheet.find(prefix + name))]
+        if len(columns) == len(spelling):
+            return BoxColumns(columns, layout, named=spelling[0] != "x")
+    if column := sheet.find(*BOX_LAYOUTS):
+        return BoxColumns([column], plain_name(column), named=plain_name(column)[:4] != "xywh")
+    if column := sheet.find("bbox", "box", "boundingbox"):
+        return BoxColumns([column], "xywh", named=False)
+    raise sheet.lacking("boxes", "Call them xmin, ymin, xmax, ymax, or left, top, width, height.")
+
+
+def coordinates(sheet: Sheet, columns: BoxColumns) -> Floats:
+    """Return the numbers of each row, with NaN for empty cells."""
+    if len(columns.names) == 1:
+        return sheet.number_lists(columns.names[0], 4)
+    return np.column_stack(in_parallel(sheet.numbers, columns.names))
+
+
+def layout_of(sheet: Sheet, columns: BoxColumns, values: Floats, options: ReadOptions) -> str:
+    """Return the layout that the names stand for, normalised if the numbers can only be fractions."""
+    if options.boxes:
+        return options.boxes
+    small = values.size and values[:100].max() <= LARGEST_FRACTION and values.max() <= LARGEST_FRACTION
+    if not small or not (options.format == "openimages" or (values % 1).any()):
+        return columns.layout
+    if not columns.named:
+        flag = options.flag("boxes")
+        raise InputError(
+            f"{sheet.name}: the boxes in {', '.join(columns.names)} are normalised, and may start at the "
+            f"centre (as in YOLO) or at the top left corner. Pass {flag} cxcywhn or {flag} xywhn."
+        )
+    return columns.layout.removesuffix("n") + "n"

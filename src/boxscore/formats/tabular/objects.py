@@ -1,0 +1,190 @@
+"""An Arrow table with one object a row, as `Truth` or `Detections`.
+
+A row without a box only lists its image, which then has no objects, or its class.
+"""
+
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.catalogues import Classes, Images, Key
+from boxscore.data.errors import InputError
+from boxscore.data.shapes import Boxes
+from boxscore.data.source import Source
+from boxscore.data.tables import Detections, Truth
+from boxscore.data.threads import in_parallel
+from boxscore.formats.folders import image_key
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.tabular.box_columns import QUAD, BoxColumns, coordinates, find_box_columns, layout_of
+from boxscore.formats.tabular.sheet import Sheet, plain_name
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"boxscore"
+
+IMAGE_FILES = (
+    "filename",
+    "imagename",
+    "imagepath",
+    "filepath",
+    "imagefile",
+    "imgname",
+    "imgpath",
+    "file",
+    "path",
+)
+IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, "frame", "frameid")
+CLASS_NAMES = ("classname", "categoryname", "labelname", "class", "label", "category", "name")
+CLASSES = ("classid", "categoryid", "labelid", "clsid", "cls", "class", "label", "category", *CLASS_NAMES)
+SCORES = ("score", "confidence", "conf", "confidencescore", "probability", "prob")
+FLAG_COLUMNS = {
+    "crowd": ("iscrowd", "crowd", "isgroupof"),
+    "difficult": ("difficult", "isdifficult"),
+    "ignore": ("ignore",),
+}
+
+
+def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
+    sheet = Sheet(table, "the truth")
+    columns, rows = _common_columns(sheet, table, options)
+    for field, spellings in FLAG_COLUMNS.items():
+        if column := sheet.find(*spellings):
+            columns[field] = sheet.flags(column)[rows]
+    return Truth(**columns)
+
+
+def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
+    sheet = Sheet(table, "the detections")
+    if (column := sheet.find(*SCORES)) is None:
+        raise sheet.lacking(
+            "score", "Call it score. If this is the truth, the two are swapped: give it first."
+        )
+    columns, rows = _common_columns(sheet, table, options)
+    scores = sheet.numbers(column)
+    faulty = np.zeros(len(sheet), np.bool_)
+    faulty[rows] = np.isnan(scores[rows])
+    sheet.refuse(faulty, column, "Each detection needs a score. If this is the truth, give it first.")
+    if sheet.find("isgroupof") and len(scores) > 1 and (scores == 1).all():
+        raise InputError(f"{sheet.name}: this is Open Images truth, so the two are swapped. Give it first.")
+    return Detections(**columns, score=scores[rows])
+
+
+def images_of(sheet: Sheet) -> tuple[Images, Indices]:
+    """Return the images, by their id where there is one, and each row's position among them; -1 if empty."""
+    column = sheet.find("imageid", "imgid") or sheet.require("image", *IMAGES)
+    keys, image = sheet.keys(column)
+    stems = [image_key(key) if isinstance(key, str) else key for key in keys]
+    file_names = [str(key) for key in keys] if stems != keys else None
+    if (file_column := sheet.find(*IMAGE_FILES, "image")) not in (None, column):
+        file_names = _names_of_keys(sheet, column, keys, image, str(file_column))
+    # `a.jpg` and `a.png` are two images.
+    return Images(stems if len(set(stems)) == len(keys) else keys, file_names), image
+
+
+def classes_of(sheet: Sheet) -> tuple[Classes, Indices]:
+    """Return the classes, by their id where there is one, and each row's position among them; -1 if empty."""
+    if (column := sheet.find(*CLASSES)) is None:
+        raise sheet.lacking("class", "Call it class, label or category.")
+    keys, label = sheet.keys(column)
+    others = [other for name in CLASS_NAMES if (other := sheet.find(name)) not in (None, column)]
+    if others and (plain_name(column).endswith("id") or all(isinstance(key, int) for key in keys)):
+        names = _names_of_keys(sheet, column, keys, label, str(others[0]))
+        return Classes(keys, [name or str(key) for name, key in zip(names, keys, strict=True)]), label
+    return Classes(keys), label
+
+
+def _names_of_keys(sheet: Sheet, column: str, keys: list[Key], codes: Indices, name_column: str) -> list[str]:
+    names, name_codes = sheet.texts(name_column)
+    stated = (codes >= 0) & (name_codes >= 0)
+    chosen = np.full(len(keys) + 1, -1, np.int32)
+    chosen[codes[stated][::-1]] = name_codes[stated][::-1]
+    advice = f"An earlier row with the same {column} has another. Mend it, or drop one of the two columns."
+    sheet.refuse(stated & (chosen[codes] != name_codes), name_column, advice)
+    return [names[code] if code >= 0 else "" for code in chosen[:-1].tolist()]
+
+
+def _common_columns(
+    sheet: Sheet, table: pa.Table, options: ReadOptions
+) -> tuple[dict[str, Any], Bools | slice]:
+    """Return the fields that truth and detections share, and the rows that hold an object."""
+    stored_layout = _stored_layout(sheet, table)
+    box_columns = find_box_columns(sheet)
+    catalogues: list[Any] = in_parallel(lambda read: read(sheet), [images_of, classes_of])
+    (images, image), (classes, label) = catalogues
+    values = coordinates(sheet, box_columns)
+    sizes = _image_sizes(sheet, box_columns, values, image, len(images))
+    rows = _object_rows(sheet, box_columns, values, image, label)
+    values = values[rows]
+    layout = (not options.boxes and stored_layout) or layout_of(sheet, box_columns, values, options)
+    quads = values.reshape(-1, 4, 2) if len(box_columns.names) == len(QUAD) else None
+    area = sheet.find("area")
+    columns = {
+        "source": Source(
+            sheet.name, options.format or "frame", layout, sheet.unit, numbers=sheet.row_numbers[rows]
+        ),
+        "images": Images(images.keys, images.file_names, sizes),
+        "classes": classes,
+        "image": image[rows],
+        "label": label[rows],
+        "boxes": Boxes.from_layout(values, layout)
+        if quads is None
+        else Boxes.enclosing(quads, normalised=layout.endswith("n")),
+        "quads": quads if options.iou_type == "obb" else None,
+        "area": sheet.numbers(area)[rows] if area and options.side == "truth" else None,
+    }
+    # An area beside normalised boxes is a fraction too, which no area range expects.
+    if layout.endswith("n") and not stored_layout:
+        columns["area"] = None
+    return columns, rows
+
+
+def _object_rows(
+    sheet: Sheet, columns: BoxColumns, values: Floats, image: Indices, label: Indices
+) -> Bools | slice:
+    empty = np.isnan(values)
+    listed = (image >= 0) & (label >= 0)
+    if listed.all() and not empty.any():
+        return slice(None)
+    rows: Bools = listed | ~empty.all(axis=1)
+    for position in range(values.shape[1]):
+        column = columns.names[position % len(columns.names)]
+        advice = "A box needs all its numbers. For an image without objects, leave the class empty too."
+        sheet.refuse(rows & empty[:, position], column, advice)
+    for codes, meaning in (image, "image"), (label, "class"):
+        if (faulty := rows & (codes < 0)).any():
+            raise InputError(f"{sheet.where(int(faulty.argmax()))}: the box has no {meaning}. Fill it in.")
+    return rows
+
+
+def _image_sizes(sheet: Sheet, box: BoxColumns, values: Floats, image: Indices, count: int) -> Floats | None:
+    for prefix in "image", "img", "":
+        columns = [column for side in ("width", "height") if (column := sheet.find(prefix + side))]
+        if len(columns) < 2 or columns[0] in box.names:
+            continue
+        stated = np.column_stack(in_parallel(sheet.numbers, columns))
+        rows = (image >= 0) & (stated[:, 0] > 0) & (stated[:, 1] > 0)
+        sizes = np.full((count + 1, 2), np.nan)
+        sizes[image[rows]] = stated[rows]
+        differs = rows & (sizes[image] != stated).any(axis=1)
+        if prefix:
+            sheet.refuse(differs, columns[0], "A later row gives this image another size. Mend one.")
+        # A bare width and height may be the box's own.
+        elif differs.any() or np.allclose(
+            stated, Boxes.from_layout(values[:, :4], box.layout).xywh[:, 2:], atol=1
+        ):
+            return None
+        return sizes[:-1] if rows.any() else None
+    return None
+
+
+def _stored_layout(sheet: Sheet, table: pa.Table) -> str | None:
+    """Return the layout that a Parquet file of ours notes, as long as it has the columns that it had."""
+    try:
+        note = json.loads((table.schema.metadata or {}).get(METADATA_KEY, b"{}"))
+        if not note or note["format_version"] == FORMAT_VERSION:
+            return note.get("layout") if note.get("columns") == table.column_names else None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        pass
+    raise InputError(f"{sheet.name}: it is not in format version {FORMAT_VERSION}. Upgrade boxscore.")

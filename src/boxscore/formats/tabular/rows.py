@@ -1,0 +1,73 @@
+"""`Truth` or `Detections` as an Arrow table that `objects` reads back."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from boxscore.data.arrays import Indices
+from boxscore.data.catalogues import Key
+from boxscore.data.tables import Detections, Truth
+from boxscore.formats.folders import image_key
+from boxscore.formats.tabular.box_columns import CORNERS, QUAD
+from boxscore.formats.writing import boxes_of
+
+KEPT = {"quads", "area", "crowd", "difficult", "ignore", "sizes"}
+_OPTIONAL = {
+    "score": "score",
+    "area": "area",
+    "crowd": "iscrowd",
+    "difficult": "difficult",
+    "ignore": "ignore",
+}
+
+
+def arrow_table(table: Truth | Detections, spell: Callable[[str], str] = str) -> pa.Table:
+    """Return a row for each object, then one for each image and class that has none.
+
+    `spell` is applied to all text.
+    """
+    images, classes = table.images, table.classes
+    bare_images, bare_classes = _unused(table.image, len(images)), _unused(table.label, len(classes))
+    image = np.concatenate([table.image, bare_images, np.full(len(bare_classes), -1)])
+    label = np.concatenate([table.label, np.full(len(bare_images), -1), bare_classes])
+
+    def looked_up(values: Sequence[Key] | NDArray[Any], positions: NDArray[Any]) -> pa.Array:
+        if not isinstance(values, np.ndarray) and not all(isinstance(value, int) for value in values):
+            values = [spell(str(value)) for value in values]
+        return pa.array(values, from_pandas=True).take(pa.array(positions, mask=positions < 0))
+
+    def padded(values: NDArray[Any]) -> pa.ChunkedArray:
+        cells = pa.array(values.astype(np.int8) if values.dtype == np.bool_ else values, from_pandas=True)
+        return pa.chunked_array([cells, pa.nulls(len(image) - len(table), cells.type)])
+
+    file_names = [images.name(index) for index in range(len(images))]
+    columns = {}
+    if list(map(image_key, file_names)) != list(images.keys):
+        columns["image_id"] = looked_up(images.keys, image)
+    if images.file_names or not columns:
+        columns["image"] = looked_up(file_names, image)
+    if classes.names is not None:
+        columns["class_id"] = looked_up(classes.keys, label)
+    columns["class"] = looked_up(classes.keys if classes.names is None else classes.names, label)
+    names, values = _coordinates(table)
+    columns.update(zip(names, map(padded, values.T), strict=True))
+    present = table.columns()
+    columns.update((name, padded(present[field])) for field, name in _OPTIONAL.items() if field in present)
+    if images.sizes is not None:
+        columns["image_width"], columns["image_height"] = (looked_up(side, image) for side in images.sizes.T)
+    return pa.table(columns)
+
+
+def _unused(positions: Indices, count: int) -> NDArray[Any]:
+    return np.flatnonzero(np.bincount(positions, minlength=count) == 0)
+
+
+def _coordinates(table: Truth | Detections) -> tuple[Sequence[str], NDArray[Any]]:
+    """Return the boxes as the source stated them: another layout would change their last bits."""
+    if table.quads is not None:
+        return QUAD, table.quads.reshape(-1, len(QUAD))
+    boxes = boxes_of(table)
+    return CORNERS[0] if boxes.corners else ("left", "top", "width", "height"), boxes.values

@@ -1,0 +1,232 @@
+"""Finding an Arrow table's columns however they are spelled, and reading them as numbers, flags or keys."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from boxscore.data.arrays import Bools, Floats, Indices, Rows
+from boxscore.data.catalogues import Key
+from boxscore.data.errors import InputError, some
+from boxscore.formats.spelling import FLAGS, keys_of
+
+SAMPLE_ROWS = 200
+
+_NAME, _UNIT, _NUMBERS = b"boxscore.name", b"boxscore.unit", b"boxscore.numbers"
+_FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
+_NO_VALUE = r"(?i)^(|na|n/a|#n/a|null|none|-)$"
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
+_GROUPED = {
+    ",": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$",
+    ".": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$",
+}
+_DECIMAL = re.compile(r"[+-]?(?:\d+|\d{1,3}(?:[., ]\d{3})+)([.,])\d+(?:[eE][+-]?\d+)?%?")
+
+
+def with_origin(table: pa.Table, name: str, unit: str = "row", numbers: Indices | None = None) -> pa.Table:
+    """Note in a table what messages call it and its rows, and each row's number if that is not its place."""
+    origin = {_NAME: name.encode(errors="replace"), _UNIT: unit}
+    origin[_NUMBERS] = b"" if numbers is None else numbers.tobytes()
+    return table.replace_schema_metadata({**(table.schema.metadata or {}), **origin})
+
+
+def plain_name(name: str) -> str:
+    """Return a column's name without case, spacing, punctuation or a unit: `X Min (px)` is `xmin`."""
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", name.casefold())
+
+
+class Sheet:
+    """A table's columns by name. A cell that cannot be converted raises an error that gives its place."""
+
+    def __init__(self, table: pa.Table, name: str = "the table") -> None:
+        origin = table.schema.metadata or {}
+        self.name: str = origin.get(_NAME, b"").decode() or name
+        self.unit: str = origin.get(_UNIT, b"row").decode()
+        numbers = np.frombuffer(origin.get(_NUMBERS, b""), np.int32)
+        self.row_numbers = (
+            numbers if len(numbers) == len(table) else np.arange(1, len(table) + 1, dtype=np.int32)
+        )
+        while any(map(pa.types.is_struct, table.schema.types)):
+            table = table.flatten()
+        self.table = table
+        self._spelled = defaultdict(list)
+        for column in table.column_names:
+            self._spelled[plain_name(column)].append(column)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def find(self, *spellings: str) -> str | None:
+        """Return the name of the first column that has one of these plain names."""
+        columns = next((self._spelled[name] for name in spellings if name in self._spelled), [])
+        if len(columns) > 1:
+            raise InputError(f"{self.name}: the columns {some(columns)} mean the same. Keep one.")
+        return columns[0] if columns else None
+
+    def require(self, meaning: str, *spellings: str) -> str:
+        if (column := self.find(*spellings)) is None:
+            raise self.lacking(meaning, f"Call it {' or '.join(spellings[:3])}.")
+        return column
+
+    def lacking(self, meaning: str, advice: str) -> InputError:
+        columns = some(self.table.column_names, 15) or "none"
+        return InputError(f"{self.name}: no column holds the {meaning}; the columns are {columns}. {advice}")
+
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.row_numbers[row]}"
+
+    def refuse(self, faulty: Bools, column: str, advice: str) -> None:
+        """Raise an error about the first faulty cell of a column, if there is one."""
+        if faulty.any():
+            self._refuse(int(faulty.argmax()), column, advice)
+
+    def _refuse(self, row: int, column: str, advice: str) -> NoReturn:
+        value = self.table[column][row].as_py()
+        found = "is empty" if value is None else f"is {value!r:.60}"
+        raise InputError(f"{self.where(row)}: {column} {found}. {advice}")
+
+    def numbers(self, column: str) -> Floats:
+        """Return a column as floats, with NaN for an empty cell."""
+        return self._numbers(self._cells(column), column, per_row=1)
+
+    def number_lists(self, column: str, length: int) -> Floats:
+        """Return a column of lists, or of text such as `[1, 2, 3, 4]`, as an (n, length) array."""
+        cells = self._cells(column)
+        if _is_text(cells):
+            cells = pc.split_pattern_regex(pc.utf8_trim(cells, "[]() \t"), r"\s*[,;]\s*|\s+")
+        values = np.full((len(cells), length), np.nan)
+        advice = f"It must be a list of {length} numbers."
+        if cells.null_count == len(cells):
+            return values
+        if not pa.types.is_nested(cells.type):
+            self.refuse(as_bools(cells.is_valid()), column, advice)
+        lengths = np.nan_to_num(_floats(pc.list_value_length(cells)))
+        self.refuse((lengths != length) & (lengths != 0), column, advice)
+        rows = np.flatnonzero(lengths)
+        values[rows] = self._numbers(pc.list_flatten(cells), column, length, rows).reshape(-1, length)
+        return values
+
+    def flags(self, column: str) -> Bools:
+        """Return a column of 1 and 0, true and false, or yes and no. An empty cell is false."""
+        texts, codes = self.texts(column)
+        meanings = [FLAGS.get(text.lower()) for text in texts]
+        unknown = np.array([*(meaning is None for meaning in meanings), False])
+        self.refuse(unknown[codes], column, "It must be 1 or 0, true or false, or yes or no.")
+        flags: Bools = np.array([*meanings, False], np.bool_)[codes]
+        return flags
+
+    def keys(self, column: str) -> tuple[list[Key], Indices]:
+        """Return a column's distinct ids or names, and each row's position among them; -1 if empty.
+
+        They are integers if all are, spelled as `7` or `7.0`. `007` is text.
+        """
+        texts, codes = self.texts(column)
+        keys, positions = keys_of(texts)
+        return keys, codes if len(keys) == len(texts) else np.append(positions, np.int32(-1))[codes]
+
+    def texts(self, column: str) -> tuple[list[str], Indices]:
+        """Return a column's distinct values as trimmed text, and each row's position; -1 if empty."""
+        cells = self._cells(column)
+        if pa.types.is_nested(cells.type):
+            self.refuse(as_bools(cells.is_valid()), column, "It must be one name or number.")
+        if cells.null_count == len(cells):
+            return [], np.full(len(cells), -1, np.int32)
+        encoded = pc.dictionary_encode(cells, null_encoding="encode")
+        positions: dict[str, int] = {}
+        texts = map(self._text_of, encoded.chunks[-1].dictionary.to_pylist())
+        codes = [positions.setdefault(text, len(positions)) if text else -1 for text in texts]
+        indices = _values(pa.chunked_array([chunk.indices for chunk in encoded.chunks]), np.int32)
+        return list(positions), np.array(codes, np.int32)[indices]
+
+    def _text_of(self, value: object) -> str:
+        if isinstance(value, float):  # A frame stores whole numbers so once a cell is empty.
+            return "" if value != value else str(int(value) if value.is_integer() else value)
+        if isinstance(value, str) and self.unit == "line":
+            return _FORMULA_GUARD.sub("", value.strip()).strip()
+        return "" if value is None else str(value).strip()
+
+    def _cells(self, column: str) -> pa.ChunkedArray:
+        cells = self.table[column]
+        kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+        if kind in (pa.string_view(), pa.binary(), pa.large_binary()):
+            if pa.types.is_dictionary(cells.type):
+                cells = cells.cast(pa.dictionary(cells.type.index_type, pa.large_string()))
+            kind = pa.large_string()
+        try:
+            return cells if kind == cells.type else cells.cast(kind)
+        except pa.ArrowException:
+            raise InputError(f"{self.name}: the column {column} holds neither text nor numbers.") from None
+
+    def _numbers(self, cells: pa.ChunkedArray, column: str, per_row: int, rows: Rows | None = None) -> Floats:
+        def refuse(faulty: pa.ChunkedArray, advice: str) -> None:
+            if pc.any(faulty).as_py():
+                position = pc.index(faulty, True).as_py() // per_row
+                self._refuse(position if rows is None else rows[position], column, advice)
+
+        try:
+            if not _is_text(cells) or self._decimal_marks != {","}:
+                return _floats(cells)
+        except pa.ArrowException:
+            if not _is_text(cells):
+                refuse(cells.is_valid(), "It must be a number.")
+        cells = pc.utf8_trim_whitespace(cells)
+        if len(self._decimal_marks) != 1:
+            refuse(
+                pc.match_substring_regex(cells, r"^[+-]?[1-9]\d{0,2},\d{3}$"),
+                "The comma may mark decimals or thousands. Write numbers as in 1234.5.",
+            )
+        thousands = "." if self._decimal_marks == {","} else ","
+        if pc.any(pc.match_substring(cells, thousands)).as_py():
+            grouped = pc.match_substring_regex(cells, _GROUPED[thousands])
+            cells = pc.if_else(grouped, pc.replace_substring(cells, thousands, ""), cells)
+        cells = pc.replace_substring(cells, ",", ".")
+        try:
+            return _floats(cells)
+        except pa.ArrowInvalid:
+            pass
+        # What a spreadsheet's number formats add: typographic minus signs, spaced thousands, percentages.
+        cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+        cells = pc.replace_substring_regex(cells, r"(\d)[\pZ'’](\d{3})", r"\1\2")  # noqa: RUF001
+        cells = pc.replace_substring_regex(cells, r"\pZ*%$", "e-2")
+        cells = pc.replace_substring_regex(cells, _NO_VALUE, "nan")
+        refuse(pc.invert(pc.match_substring_regex(cells, _NUMBER)), "It must be a number such as 12.5.")
+        return _floats(cells)
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """The marks that the first rows use for decimals in cells that cannot be read otherwise."""
+        columns = [cells for cells in self.table.slice(0, SAMPLE_ROWS).columns if _is_text(cells)]
+        sample = {text.strip() for cells in columns for text in cells.to_pylist() if text}
+        matches = (match for text in sample if (match := _DECIMAL.fullmatch(text)))
+        return {match[1] for match in matches if not re.match(_GROUPED[match[1]], match[0])}
+
+
+def _is_text(cells: pa.ChunkedArray) -> bool:
+    return cells.type in (pa.string(), pa.large_string())
+
+
+def _floats(cells: pa.ChunkedArray) -> Floats:
+    cells = cells.cast(pa.float64(), safe=False)
+    floats = _values(cells, np.float64)
+    if cells.null_count:
+        floats[as_bools(cells.is_null())] = np.nan
+    return floats
+
+
+def as_bools(cells: pa.ChunkedArray) -> Bools:
+    return _values(cells.cast(pa.uint8()), np.bool_)
+
+
+def _values(cells: pa.ChunkedArray, dtype: type[np.generic]) -> NDArray[Any]:
+    """Copy a column's values. Arrow's own `to_numpy` imports pandas, which takes longer than any reading."""
+    parts = [
+        np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
+        for chunk in cells.chunks
+        if len(chunk)
+    ]
+    return np.concatenate([np.empty(0, dtype), *parts])

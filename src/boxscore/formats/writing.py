@@ -1,0 +1,63 @@
+"""What all writers have in common."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from boxscore.data.arrays import Floats, Ragged
+from boxscore.data.errors import InputError
+from boxscore.data.shapes import Boxes
+from boxscore.data.tables import Table, Truth
+
+_OPTIONAL_COLUMNS = {
+    "masks": "masks",
+    "keypoints": "keypoints",
+    "quads": "oriented boxes",
+    "area": "stated areas",
+    "crowd": "crowd flags",
+    "difficult": "difficult flags",
+    "ignore": "ignore flags",
+}
+
+
+def boxes_of(table: Table) -> Boxes:
+    if table.boxes is None:
+        raise InputError(f"{table.source.name} has no boxes to write.")
+    return table.boxes
+
+
+def image_sizes(table: Table) -> Floats:
+    """Return the width and height of each row's image, all of which must be known."""
+    sizes = table.images.sizes
+    sizes = np.full((len(table), 2), np.nan) if sizes is None else sizes[table.image]
+    if (unknown := ~(sizes > 0).all(axis=1)).any():
+        raise InputError(
+            f"{table.source.name}: scaling between pixels and fractions needs the size of the image "
+            f"{table.images.name(table.image[unknown.argmax()])!r}. Give the pictures with --images."
+        )
+    return sizes
+
+
+def pixel_boxes(table: Table) -> Boxes:
+    boxes = boxes_of(table)
+    return Boxes(boxes.values * np.tile(image_sizes(table), 2), boxes.corners) if boxes.normalised else boxes
+
+
+def rows_by_image(table: Table) -> Ragged:
+    order = np.argsort(table.image, kind="stable")
+    return Ragged.from_lengths(order, np.bincount(table.image, minlength=len(table.images)))
+
+
+def losses(table: Table, format_name: str, kept: Collection[str]) -> list[str]:
+    """Say what a table holds that the format does not."""
+    columns = table.columns()
+    lost = [
+        description
+        for name, description in _OPTIONAL_COLUMNS.items()
+        if name in columns and name not in kept and (name == "masks" or (columns[name] > 0).any())
+    ]
+    if table.images.sizes is not None and "sizes" not in kept:
+        lost.append("image sizes")
+    if isinstance(table, Truth) and table.facts is not None and "facts" not in kept:
+        lost.append("image-level labels")
+    return [f"The {format_name} format does not hold {', '.join(lost)}."] if lost else []
