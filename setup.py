@@ -1,6 +1,7 @@
 """Compiles the kernels: every module that imports `cython`."""
 
 import os
+import shutil
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +11,7 @@ from Cython.Compiler import Options
 from setuptools import Extension, setup
 
 SOURCE = Path("src")
-SIMDJSON = Path(find_spec("simdjson").origin).parent
+SIMDJSON = Path("build/simdjson")
 
 # Fused multiply-add would change last bits, and with them verdicts at a threshold.
 PORTABLE_FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fvisibility=hidden"]
@@ -19,11 +20,16 @@ CHECKED = bool(os.environ.get("BOXSCORE_BOUNDS_CHECKS"))
 
 
 def kernels():
+    # setuptools wants sources inside the project, and a path that stays the same from build to build.
+    SIMDJSON.mkdir(parents=True, exist_ok=True)
+    for name in "simdjson.h", "simdjson.cpp":
+        shutil.copy2(Path(find_spec("simdjson").origin).with_name(name), SIMDJSON)
     for path in sorted(SOURCE.rglob("_*.py")):
-        if "\nimport cython\n" in path.read_text(encoding="utf-8"):
+        text = path.read_text(encoding="utf-8")
+        if "\nimport cython\n" in text:
             yield Extension(
                 ".".join(path.relative_to(SOURCE).with_suffix("").parts),
-                [str(path)],
+                [str(path), *[str(SIMDJSON / "simdjson.cpp")] * (".simdjson import" in text)],
                 language="c++",
                 include_dirs=[str(SIMDJSON)],
                 extra_compile_args=FLAGS,

@@ -69,6 +69,9 @@ class Table:
         taken = {name: column[rows] for name, column in self.columns().items()}
         return replace(self, **{"source_rows": rows.astype(np.int32), **taken})
 
+    def rows_as_read(self) -> Indices:
+        return np.arange(len(self), dtype=np.int32) if self.source_rows is None else self.source_rows
+
     def where(self, row: int) -> str:
         """Describe where a row stands in the source."""
         return self.source.where(row if self.source_rows is None else int(self.source_rows[row]))

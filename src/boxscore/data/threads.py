@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from typing import TypeVar
@@ -28,17 +28,17 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(work: Callable[[Task], Answer], tasks: Sequence[Task]) -> list[Answer]:
-    """Return `work(task)` for each task, in order."""
+def in_parallel(work: Callable[[Task], Answer], tasks: Sequence[Task], rows: int = TASK_ROWS) -> list[Answer]:
+    """Return `work(task)` for each task, in order. Work on few `rows` is not worth starting threads."""
     threads = min(thread_count(), len(tasks))
-    if threads <= 1:
+    if threads <= 1 or rows < TASK_ROWS:
         return [work(task) for task in tasks]
     # A pool for each call costs microseconds, and is safe to nest and to use after a fork.
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, tasks))
 
 
-def streamed(work: Callable[[Task], Answer], tasks: Iterable[Task]) -> Iterator[Answer]:
+def streamed(work: Callable[[Task], Answer], tasks: Iterable[Task]) -> Generator[Answer, None, None]:
     """Yield `work(task)` in order, working only a little ahead so that answers do not pile up."""
     threads = thread_count()
     pending: deque[Future[Answer]] = deque()

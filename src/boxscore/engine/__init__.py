@@ -1,0 +1,1 @@
+"""Matching, accumulation and results: one engine for every protocol."""

@@ -1,0 +1,60 @@
+"""Turning coordinates that are fractions of an image into pixels."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from boxscore.data.arrays import Floats, Ragged
+from boxscore.data.errors import InputError, counted, some
+from boxscore.data.shapes import Boxes
+from boxscore.data.tables import Detections, Table, Truth
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+
+
+def is_normalised(table: Table) -> bool:
+    return table.boxes is not None and table.boxes.normalised
+
+
+def unsized_images(table: Table) -> list[int]:
+    """Return the images that have rows but no known size."""
+    sizes = table.images.sizes
+    unknown = np.ones(len(table.images), np.bool_) if sizes is None else ~(sizes > 0).all(axis=1)
+    used = np.bincount(table.image, minlength=len(unknown)) > 0 if unknown.any() else unknown
+    return np.flatnonzero(unknown & used).tolist()
+
+
+def in_pixels(table: AnyTable) -> AnyTable:
+    """Scale normalised shapes by their images' sizes, which must be known."""
+    if table.boxes is None or not table.boxes.normalised:
+        return table
+    if lacking := unsized_images(table):
+        names = some([table.images.name(index) for index in lacking])
+        raise InputError(
+            f"{table.source.name}: the boxes are normalised, and turning them into pixels needs the size of "
+            f"{counted(len(lacking), 'image')} ({names}). Name the folder of pictures with --images."
+        )
+    sizes: Floats = np.empty((0, 2)) if table.images.sizes is None else table.images.sizes[table.image]
+    masks, keypoints, quads = table.masks, table.keypoints, table.quads
+    if masks is not None:
+        scales = np.repeat(sizes, masks.points.lengths // 2, axis=0).reshape(-1)
+        masks = replace(masks, points=Ragged(masks.points.values * scales, masks.points.offsets))
+    if keypoints is not None:
+        keypoints = keypoints * np.column_stack([sizes, np.ones(len(sizes))])[:, None]
+    if quads is not None:
+        quads = quads * sizes[:, None]
+    boxes = Boxes((table.boxes.values.reshape(-1, 2, 2) * sizes[:, None]).reshape(-1, 4), table.boxes.corners)
+    return replace(table, boxes=boxes, masks=masks, keypoints=keypoints, quads=quads)
+
+
+def in_common_units(truth: Truth, detections: Detections) -> tuple[Truth, Detections]:
+    """Return both tables in pixels or, if both are normalised and sizes are lacking, as they are."""
+    both = all(is_normalised(table) or not len(table) for table in (truth, detections))
+    if both and any(is_normalised(table) and unsized_images(table) for table in (truth, detections)):
+        return _marked_normalised(truth), _marked_normalised(detections)
+    return in_pixels(truth), in_pixels(detections)
+
+
+def _marked_normalised(table: AnyTable) -> AnyTable:
+    return table if table.boxes is None else replace(table, boxes=replace(table.boxes, normalised=True))

@@ -1,0 +1,91 @@
+"""The accumulate stage: from matches to each class's AP, recall and curves."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from boxscore.data.arrays import Bools, Floats, Indices, Offsets
+from boxscore.data.ordering import Groups, grouped, ranked
+from boxscore.engine.curves import Curve
+from boxscore.engine.integration import Integrals, integrate
+from boxscore.engine.matching import Matches
+from boxscore.engine.outcomes import HIT_BITS, unpack
+from boxscore.protocols import Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """What the metrics are averaged from. Accumulation is local to a class, the second axis."""
+
+    objects: Offsets
+    """(area ranges, classes)"""
+    ap: Floats
+    """(area ranges, classes, thresholds), as are the next two."""
+    hits: Floats
+    counted: Floats
+    """Hits and false positives together."""
+    capped_hits: Floats
+    """(caps but the largest, classes, thresholds), in the first area range."""
+    detections: Offsets
+    """(classes,), ignored ones included."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Matches, with each class's detections by falling score, then image, then position."""
+
+    protocol: Protocol
+    matches: Matches
+    by_class: Groups
+    objects: Offsets
+    """(area ranges, classes): how many there are to find."""
+    detections: Offsets
+
+    @classmethod
+    def of(cls, matches: Matches, protocol: Protocol, classes: int, by_image: Indices | None = None) -> Self:
+        """Rank matches. `by_image` lists them by image, equal scores by position, if that is at hand."""
+        if by_image is None:
+            by_image = grouped(matches.image, int(matches.image.max(initial=0)) + 1).rows
+        by_class = ranked(matches.label, classes, matches.score, by_image)
+        detections = np.diff(by_class.starts)
+        if protocol.max_dets_per_class is not None:
+            by_class = by_class.head(protocol.max_dets_per_class)
+        objects = [np.bincount(matches.object_label[counts], minlength=classes) for counts in matches.object_counts]
+        return cls(protocol, matches, by_class, np.array(objects, np.int64), detections)
+
+    def totals(self) -> Totals:
+        whole = integrate(self.by_class, self.matches.outcomes, self.matches.score, self.objects, self.protocol)
+        return Totals(self.objects, whole.ap, whole.hits, whole.counted, self._capped_hits(), self.detections)
+
+    def sampled(self, cap: int | None = None) -> Integrals:
+        """Integrate with samples on the recall grid, under a cap for each image and class."""
+        by_class = self.by_class if cap is None else self.by_class.where(self.matches.rank < cap)
+        return integrate(by_class, self.matches.outcomes, self.matches.score, self.objects, self.protocol, samples=True)
+
+    def curve(self, label: int, threshold: int = 0, area: int = 0) -> Curve:
+        rows = self.by_class.of(label)
+        hit, ignored = unpack(self.matches.outcomes, area, threshold, rows)
+        hit, scores = hit[~ignored], self.matches.score[rows[~ignored]]
+        return Curve(scores, np.cumsum(hit), np.cumsum(~hit), int(self.objects[area, label]))
+
+    def within_class_cap(self) -> Bools:
+        """Flag the detections that a cap on each class over the whole set leaves in."""
+        inside = np.full(len(self.matches.score), len(self.by_class.rows) == len(self.matches.score))
+        if not inside.all():
+            inside[self.by_class.rows] = True
+        return inside
+
+    def _capped_hits(self) -> Floats:
+        matches, caps = self.matches, sorted(set(self.protocol.max_dets))[:-1]
+        hits = np.zeros((len(caps), len(self.by_class), len(self.protocol.iou_thresholds)))
+        if caps:
+            ever_hit = (matches.outcomes[0] & HIT_BITS).any(axis=0)
+            rows = np.flatnonzero(ever_hit & (matches.rank < caps[-1]) & self.within_class_cap())
+            # Each hit is counted under the smallest cap that admits it, and the sums carry it upward.
+            cells = np.searchsorted(caps, matches.rank[rows], side="right") * len(self.by_class) + matches.label[rows]
+            outcomes = matches.outcomes[:1, :, rows]
+            for threshold in range(hits.shape[2]):
+                counts = np.bincount(cells, unpack(outcomes, 0, threshold)[0], hits[..., 0].size)
+                hits[..., threshold] = counts.reshape(hits.shape[:2]).cumsum(axis=0)
+        return hits

@@ -1,0 +1,95 @@
+"""The one integrator, for detections and for plain rankings."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from boxscore.data.arrays import Floats, Indices, Offsets
+from boxscore.data.ordering import Groups
+from boxscore.data.threads import in_parallel, spans
+from boxscore.engine._integration import Integrator
+from boxscore.engine.outcomes import Outcomes, words
+from boxscore.protocols import Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """How many times each detection counts: `counts[unit[row]]`."""
+
+    unit: Indices
+    counts: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Integrals:
+    """Arrays of shape (area ranges, classes, thresholds)."""
+
+    ap: Floats
+    """NaN for a class without objects."""
+    hits: Floats
+    counted: Floats
+    """Hits and false positives together."""
+    precision: Floats
+    """With a last axis for the recall grid, which is empty unless samples were asked for."""
+    score: Floats
+    """The score at which each of those recalls is reached, else 0."""
+
+
+def integrate(
+    ranking: Groups,
+    outcomes: Outcomes,
+    scores: Floats,
+    objects: Offsets,
+    protocol: Protocol,
+    *,
+    weights: Weights | None = None,
+    merge_ties: bool = False,
+    samples: bool = False,
+) -> Integrals:
+    """Integrate each class's ranking by the protocol's rule.
+
+    `objects` is (area ranges, classes): how many there are to find. With `merge_ties`, a run of
+    equal scores forms one cutoff.
+    """
+    grid = np.array(protocol.recall_grid, np.float64)
+    threshold_words = words(len(protocol.iou_thresholds))
+    shape = (*objects.shape, len(protocol.iou_thresholds))
+    sample_shape = (*shape, len(grid) if samples else 0)
+    whole = np.empty(shape), np.empty(shape), np.empty(shape), np.empty(sample_shape), np.empty(sample_shape)
+    weights = weights or Weights(ranking.rows[:0], ranking.rows[:0])
+
+    def integrate_part(task: tuple[range, int, int]) -> None:
+        span, area, word = task
+        place = area, slice(span.start, span.stop), threshold_words[word]
+        ap, hits, counted, precision, score = part = [np.zeros(array[place].shape) for array in whole]
+        Integrator(protocol.integration, grid, protocol.precision_epsilon).integrate(
+            ranking.rows,
+            ranking.starts_of(span),
+            objects[place[:2]],
+            outcomes[area, word],
+            weights.unit,
+            weights.counts,
+            scores,
+            merge_ties,
+            ap,
+            hits,
+            counted,
+            precision.reshape(-1),
+            score.reshape(-1),
+        )
+        for array, values in zip(whole, part, strict=True):
+            array[place] = values
+
+    tasks = product(spans(ranking.starts, 1 << 16), range(len(objects)), range(len(threshold_words)))
+    in_parallel(integrate_part, list(tasks), rows=len(ranking.rows))
+    if samples:
+        _score_zero_recall(whole[4], ranking, scores, grid)
+    return Integrals(*whole)
+
+
+def _score_zero_recall(sampled: Floats, ranking: Groups, scores: Floats, grid: Floats) -> None:
+    """A recall of 0 is reached by the first detection, hit or not."""
+    labels = np.flatnonzero(np.diff(ranking.starts))
+    for index in np.flatnonzero(grid == 0):
+        sampled[..., index][:, labels] = scores[ranking.rows[ranking.starts[labels]], None]

@@ -1,0 +1,150 @@
+"""The match stage: each detection's outcome at every threshold and in every area range."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from itertools import product
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.threads import in_parallel
+from boxscore.engine import _matching
+from boxscore.engine.outcomes import Outcomes, words
+from boxscore.engine.screening import Objects, Role, Screening
+from boxscore.geometry.candidates import Candidates
+from boxscore.protocols import Protocol
+
+# Rounding can leave identical shapes just short of an overlap of 1.
+HIGHEST_THRESHOLD = 1 - 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """All that accumulation needs. Matching is local to an image, so sets of images can be joined.
+
+    The last axis of every column runs over detections, or over objects where the name says so.
+    """
+
+    image: Indices
+    label: Indices
+    score: Floats
+    rank: Indices
+    status: NDArray[np.uint8]
+    outcomes: Outcomes
+    object_image: Indices
+    object_label: Indices
+    object_counts: Bools
+    """(area ranges, objects): whether the object is one that has to be found."""
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Matches"]) -> Self:
+        """Join matches that number their images and classes alike."""
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
+        return cls(*(np.concatenate(column, axis=-1) for column in columns))
+
+
+def class_thresholds(protocol: Protocol, class_names: Sequence[str]) -> Floats:
+    """Return (classes, thresholds): the lowest overlap that passes."""
+    thresholds = np.tile(np.array(protocol.iou_thresholds, np.float64), (len(class_names), 1))
+    own = dict(protocol.class_iou)
+    for label, name in enumerate(class_names if own else ()):
+        thresholds[label] = own.get(name, thresholds[label])
+    if protocol.pixels == "float32":
+        thresholds = thresholds.astype(np.float32).astype(np.float64)
+    if protocol.passes == ">":
+        return np.nextafter(thresholds, np.inf)
+    return np.minimum(thresholds, HIGHEST_THRESHOLD)
+
+
+def counted_objects(objects: Objects, protocol: Protocol) -> Bools:
+    """Return (area ranges, objects): whether each object has to be found."""
+    wanted = (objects.role == Role.ORDINARY.value) | (objects.role == Role.GROUP.value)
+    outside = [(objects.area < area.low) | (objects.area > area.high) for area in protocol.area_ranges]
+    counts: Bools = wanted & ~np.array(outside)
+    return counts
+
+
+def match_candidates(
+    candidates: Candidates,
+    protocol: Protocol,
+    *,
+    thresholds: Floats,
+    objects: Objects,
+    object_label: Indices,
+    object_counts: Bools,
+    detection_area: Floats,
+    status: NDArray[np.uint8],
+    winners: Indices | None = None,
+) -> Outcomes:
+    """Run the matcher on candidates from any source.
+
+    `winners`, of shape (area ranges, thresholds, detections), receives the position of each
+    match among the candidates, and is left as it is for a detection without one.
+    """
+    threshold_words = words(thresholds.shape[1])
+    outcomes = np.empty((len(protocol.area_ranges), len(threshold_words), len(status)), np.uint32)
+    passes = np.empty((len(threshold_words), len(candidates)), np.uint32)
+    for word, covered in enumerate(threshold_words):
+        own = np.ascontiguousarray(thresholds[:, covered])
+        _matching.mark_passes(
+            candidates.truth, candidates.overlap, object_label, own, objects.highest_threshold, passes[word]
+        )
+    reusable = (objects.role == Role.ABSORBS_ANY.value) | (objects.role == Role.GROUP.value)
+
+    def match_lane(lane: tuple[int, int]) -> None:
+        area, word = lane
+        limits, covered, counts = protocol.area_ranges[area], threshold_words[word], object_counts[area]
+        fallback = (reusable | ~counts) & (protocol.uncounted_objects == "fallback")
+        bits = covered.stop - covered.start
+        _matching.mark_unmatched(detection_area, limits.low, limits.high, status, bits, outcomes[lane])
+        _matching.match(
+            candidates.detection,
+            candidates.truth,
+            passes[word],
+            counts.view(np.uint8),
+            reusable.view(np.uint8),
+            fallback.view(np.uint8),
+            protocol.matcher == "best-overall",
+            outcomes[lane],
+            np.empty((0, 0), np.int32) if winners is None else winners[area, covered],
+        )
+
+    in_parallel(match_lane, list(product(*map(range, outcomes.shape[:2]))), rows=len(status))
+    return outcomes
+
+
+def match(screening: Screening) -> Matches:
+    """Match the detections that take part to the objects."""
+    return _match(screening, None)[0]
+
+
+def match_with_partners(screening: Screening) -> tuple[Matches, Indices, Floats]:
+    """Also return each match's truth row (else -1) and overlap (else NaN), by range, threshold and detection."""
+    protocol = screening.protocol
+    shape = len(protocol.area_ranges), len(protocol.iou_thresholds), len(screening.status)
+    winners = np.full(shape, -1, np.int32)
+    matches, candidates = _match(screening, winners)
+    return matches, np.append(candidates.truth, np.int32(-1))[winners], np.append(candidates.overlap, np.nan)[winners]
+
+
+def _match(screening: Screening, winners: Indices | None) -> tuple[Matches, Candidates]:
+    protocol, objects = screening.protocol, screening.objects
+    truth, detections = screening.dataset.truth, screening.dataset.detections
+    thresholds = class_thresholds(protocol, truth.classes.all_names())
+    candidates = screening.candidates(min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1)))
+    counts = counted_objects(objects, protocol)
+    outcomes = match_candidates(
+        candidates,
+        protocol,
+        thresholds=thresholds,
+        objects=objects,
+        object_label=truth.label,
+        object_counts=counts,
+        detection_area=screening.detection_area,
+        status=screening.status,
+        winners=winners,
+    )
+    per_detection = detections.image, detections.label, detections.score, screening.rank, screening.status
+    return Matches(*per_detection, outcomes, truth.image, truth.label, counts), candidates

@@ -1,0 +1,84 @@
+"""A protocol's named metrics, as averages over classes and thresholds."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from boxscore.data.arrays import Floats
+from boxscore.engine.accumulation import Totals
+from boxscore.engine.curves import Curve, at_best_f1
+from boxscore.protocols import Metric, Protocol
+
+_AREA_SUFFIXES = {"small": "s", "medium": "m", "large": "l"}
+
+
+@dataclass(frozen=True)
+class _Cell:
+    """One metric with its name filled in."""
+
+    name: str
+    area: int
+    smaller_cap: int | None = None
+
+
+def threshold_index(protocol: Protocol, iou: float) -> int | None:
+    """Return the position of a threshold, allowing for the last bits of a computed grid."""
+    close = (index for index, threshold in enumerate(protocol.iou_thresholds) if abs(threshold - iou) < 1e-6)
+    return next(close, None)
+
+
+def summarise(
+    totals: Totals,
+    protocol: Protocol,
+    curve_of: Callable[[int], Curve],
+    *,
+    frequencies: Sequence[str] | None = None,
+    sized: bool = True,
+) -> dict[str, float]:
+    """Compute each metric that the settings allow; NaN where it is undefined.
+
+    Without `sized`, areas are unknown, so only the first area range means anything.
+    """
+    values = {}
+    for metric in protocol.metrics:
+        thresholds = slice(None)
+        if metric.iou is not None:
+            index = threshold_index(protocol, metric.iou)
+            # With one threshold the metric would repeat the headline; with class thresholds its name would lie.
+            if index is None or len(protocol.iou_thresholds) == 1 or protocol.class_iou:
+                continue
+            thresholds = slice(index, index + 1)
+        for cell in _cells(metric, protocol):
+            labels = np.flatnonzero(totals.objects[cell.area])
+            if metric.frequency is not None:
+                labels = np.intersect1d(labels, np.flatnonzero(np.array(frequencies or [""]) == metric.frequency))
+            if len(labels) == 0 or (cell.area and not sized):
+                values[cell.name] = float("nan")
+            elif metric.measure in ("ap", "recall"):
+                per_class = _per_class(totals, metric, cell)[labels, thresholds].mean(axis=1)
+                values[cell.name] = float(np.median(per_class) if metric.median else per_class.mean())
+            else:
+                precision, recall = at_best_f1([curve_of(label) for label in labels.tolist()])
+                values[cell.name] = precision if metric.measure == "best-f1-precision" else recall
+    return values
+
+
+def _per_class(totals: Totals, metric: Metric, cell: _Cell) -> Floats:
+    hits = totals.hits[cell.area] if cell.smaller_cap is None else totals.capped_hits[cell.smaller_cap]
+    values: Floats = hits / np.maximum(totals.objects[cell.area, :, None], 1)
+    return values if metric.measure == "recall" else totals.ap[cell.area]
+
+
+def _cells(metric: Metric, protocol: Protocol) -> Iterator[_Cell]:
+    *smaller_caps, cap = sorted(set(protocol.max_dets)) or [
+        protocol.max_dets_per_image or protocol.max_dets_per_class or ""
+    ]
+    if "{area}" in metric.name:
+        for area, limits in enumerate(protocol.area_ranges[1:], start=1):
+            suffix = _AREA_SUFFIXES.get(limits.name, f"_{limits.name}")
+            yield _Cell(metric.name.format(area=suffix, cap=cap), area)
+        return
+    if "{cap}" in metric.name:
+        yield from (_Cell(metric.name.format(cap=smaller), 0, index) for index, smaller in enumerate(smaller_caps))
+    yield _Cell(metric.name.format(cap=cap), 0)

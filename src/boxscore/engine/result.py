@@ -1,0 +1,176 @@
+"""`Result`: the scores of one evaluation, and the way to everything behind them."""
+
+import math
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from boxscore.data.catalogues import Classes, Key
+from boxscore.data.errors import InputError, some
+from boxscore.data.pairing import Dataset
+from boxscore.engine.accumulation import Ranking, Totals
+from boxscore.engine.curves import Curve
+from boxscore.engine.metrics import summarise, threshold_index
+from boxscore.engine.verdicts import Verdicts, in_source_order, judge
+from boxscore.protocols import Protocol
+
+if TYPE_CHECKING:
+    import pandas
+
+FORMAT_VERSION = 1
+
+
+class Curves(typing.Protocol):
+    def curve(self, label: int, threshold: int = 0, area: int = 0) -> Curve: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ClassResult:
+    """One class. The counts hold at the first IoU threshold, for all scores."""
+
+    name: str
+    id: Key
+    ap: float
+    """The mean over the IoU thresholds; NaN for a class without objects."""
+    ap_by_iou: Mapping[float, float] = field(repr=False)
+    objects: int
+    detections: int
+    """All of the class's detections, ignored ones included."""
+    tp: int
+    fp: int
+    fn: int
+    _result: "Result" = field(repr=False)
+    _label: int = field(repr=False)
+
+    def curve(self, iou: float | None = None) -> Curve:
+        """Return the precision-recall curve at one of the protocol's thresholds, by default the first."""
+        return self._result.curves.curve(self._label, self._result.threshold_index(iou))
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("name", "id", "ap", "objects", "detections", "tp", "fp", "fn")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Result:
+    """How good the detections are under a protocol. All scores run from 0 to 1; NaN means undefined."""
+
+    protocol: Protocol
+    class_list: Classes
+    image_count: int
+    totals: Totals
+    curves: Curves
+    dataset: Dataset | None = None
+    """The paired tables, unless they were only ever seen in batches or shards."""
+    sized: bool = True
+    """Whether areas in pixels are known."""
+    assumptions: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def metrics(self) -> Mapping[str, float]:
+        """The protocol's metrics by name, the headline first."""
+        frequencies = self.class_list.frequencies
+        return summarise(self.totals, self.protocol, self.curves.curve, frequencies=frequencies, sized=self.sized)
+
+    @property
+    def map(self) -> float:
+        """The protocol's headline number."""
+        return next(iter(self.metrics.values()))
+
+    @cached_property
+    def classes(self) -> Mapping[str, ClassResult]:
+        """Each class's result by its name."""
+        totals = self.totals
+        counts = totals.objects[0], totals.detections, totals.hits[0, :, 0], totals.counted[0, :, 0]
+        columns = zip(
+            self.class_list.all_names(),
+            totals.ap[0].mean(axis=1).tolist(),
+            totals.ap[0].tolist(),
+            *(column.astype(int).tolist() for column in counts),
+            strict=True,
+        )
+        ious = [round(iou, 10) for iou in self.protocol.iou_thresholds]
+        return {
+            name: ClassResult(
+                name=name,
+                id=self.class_list.keys[label],
+                ap=ap,
+                ap_by_iou=dict(zip(ious, aps, strict=True)),
+                objects=objects,
+                detections=detections,
+                tp=hits,
+                fp=counted - hits,
+                fn=objects - hits,
+                _result=self,
+                _label=label,
+            )
+            for label, (name, ap, aps, objects, detections, hits, counted) in enumerate(columns)
+        }
+
+    @property
+    def ranking(self) -> Ranking:
+        """Every detection's outcomes, ranked by class."""
+        if not isinstance(self.curves, Ranking):
+            raise InputError("A result from a cluster keeps no outcome for each detection.")
+        return self.curves
+
+    @property
+    def tables(self) -> Dataset:
+        """The paired truth and detections."""
+        if self.dataset is None:
+            raise InputError("This result was built from batches or shards and keeps no boxes. Use `evaluate`.")
+        return self.dataset
+
+    def threshold_index(self, iou: float | None) -> int:
+        """Return the position of `iou` among the protocol's thresholds; 0 for None."""
+        index = 0 if iou is None else threshold_index(self.protocol, iou)
+        if index is None:
+            used = some([f"{threshold:g}" for threshold in self.protocol.iou_thresholds], 12)
+            raise InputError(f"IoU {iou:g} is not among this evaluation's thresholds: {used}.")
+        return index
+
+    def verdicts(self, iou: float | None = None) -> Verdicts:
+        """Return the verdict on every detection and object, in the order of their sources."""
+        return in_source_order(judge(self.tables, self.ranking, self.threshold_index(iou)), self.tables)
+
+    def to_dict(self, prefix: str = "", *, per_class: bool = True) -> dict[str, float]:
+        """Return a flat mapping for loggers: the metrics, and `AP/<name>` for each class that has objects."""
+        flat = dict(self.metrics)
+        if per_class:
+            flat |= {f"AP/{name}": scores.ap for name, scores in self.classes.items() if scores.objects}
+        return {prefix + name: value for name, value in flat.items()}
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """Return a pandas data frame with a row for each class."""
+        import pandas
+
+        return pandas.DataFrame([scores.to_dict() for scores in self.classes.values()])
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the object that `boxscore eval --json` prints, with None for what is undefined."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "protocol": self.protocol.settings(),
+            "map": defined(self.map),
+            "metrics": {name: defined(value) for name, value in self.metrics.items()},
+            "images": self.image_count,
+            "classes": [scores.to_dict() | {"ap": defined(scores.ap)} for scores in self.classes.values()],
+            "assumptions": list(self.assumptions),
+            "warnings": list(self.warnings),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Result {self.protocol.name}: mAP {self.map:.4f} on {self.image_count} images>"
+
+    def __str__(self) -> str:
+        from boxscore.render.summary import summary_text
+
+        return summary_text(self)
+
+
+def defined(value: float) -> float | None:
+    """Return None for NaN, which JSON cannot hold."""
+    return None if math.isnan(value) else value

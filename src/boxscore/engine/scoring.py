@@ -1,0 +1,42 @@
+"""The stages from paired tables to a result."""
+
+from boxscore.data.errors import unknown_name
+from boxscore.data.pairing import Dataset
+from boxscore.data.selection import pooled, without_classes
+from boxscore.engine.accumulation import Ranking
+from boxscore.engine.matching import match
+from boxscore.engine.result import Result
+from boxscore.engine.screening import screen
+from boxscore.protocols import Protocol
+
+
+def select_classes(dataset: Dataset, protocol: Protocol) -> Dataset:
+    """Leave out the classes that the protocol ignores, and pool the rest if it asks for that."""
+    if protocol.ignored_classes:
+        dataset = without_classes(dataset, protocol.ignored_classes)
+    return pooled(dataset) if protocol.class_agnostic else dataset
+
+
+def score(dataset: Dataset, protocol: Protocol) -> Result:
+    """Score paired, valid tables."""
+    names = dataset.classes.all_names()
+    for name in (*protocol.ignored_classes, *dict(protocol.class_iou)):
+        if name not in names:
+            raise unknown_name("class", name, names)
+    dataset = select_classes(dataset, protocol)
+    screening = screen(dataset, protocol)
+    matches, by_image = match(screening), screening.by_image.rows
+    sized = not screening.geometry.detections.bounds.normalised
+    del screening  # its areas would otherwise add to the peak of memory
+    ranking = Ranking.of(matches, protocol, len(dataset.classes), by_image)
+    return Result(
+        protocol=protocol,
+        class_list=dataset.classes,
+        image_count=len(dataset.images),
+        totals=ranking.totals(),
+        curves=ranking,
+        dataset=dataset,
+        sized=sized,
+        assumptions=dataset.assumptions,
+        warnings=dataset.warnings,
+    )

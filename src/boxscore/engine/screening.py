@@ -1,0 +1,180 @@
+"""What a protocol makes of each object and detection before any overlap is measured."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxscore import geometry
+from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.catalogues import Fact, ImageFacts
+from boxscore.data.ordering import Groups, grouped, ranked
+from boxscore.data.pairing import Dataset
+from boxscore.data.tables import Table, Truth
+from boxscore.data.threads import in_parallel, spans
+from boxscore.engine import _screening
+from boxscore.geometry.base import Geometry, Outlines
+from boxscore.geometry.candidates import Candidates, find_candidates
+from boxscore.protocols import Protocol
+
+NO_CAP = 2**31 - 1
+
+
+class Role(IntEnum):
+    """What an object does to the detections that reach it."""
+
+    ORDINARY = 0
+    ABSORBS_ONE = 1
+    ABSORBS_ANY = 2
+    GROUP = 3
+    """Counts as one object: the first detection is a hit and the rest are absorbed."""
+    ABSENT = 4
+
+
+class Status(IntEnum):
+    """Whether a detection takes part."""
+
+    COUNTED = 0
+    EXCUSED = 1
+    """Ignored unless it is a hit."""
+    CAPPED = 2
+    FILTERED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Objects:
+    role: NDArray[np.uint8]
+    area: Floats
+    """NaN where boxes are normalised; such an object lies in every area range."""
+    region: Bools
+    """Whether the object is measured by how much of a detection it covers."""
+    highest_threshold: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Screening:
+    dataset: Dataset
+    protocol: Protocol
+    geometry: Geometry
+    objects: Objects
+    by_image: Groups
+    """Each image's detections by falling score."""
+    rank: Indices
+    """Each detection's place in its image and class, from 0."""
+    status: NDArray[np.uint8]
+    detection_area: Floats
+
+    def candidates(self, floor: float, *, across_classes: bool = False) -> Candidates:
+        """Find the pairs, among all that take part, whose overlap is at least `floor`."""
+        present = np.flatnonzero(self.objects.role != Role.ABSENT.value).astype(np.int32)
+        return find_candidates(
+            self.dataset,
+            self.geometry,
+            self.protocol,
+            detections=self.by_image,
+            truths=grouped(self.dataset.truth.image, len(self.dataset.images), present),
+            skipped=self.status >= Status.CAPPED.value,
+            regions=self.objects.region,
+            floor=floor,
+            across_classes=across_classes,
+        )
+
+
+def screen(dataset: Dataset, protocol: Protocol) -> Screening:
+    """Give each object its role, and each detection its rank and status."""
+    truth, detections = dataset.truth, dataset.detections
+    shapes = geometry.prepare(truth, detections, protocol)
+    objects = _objects(truth, shapes, protocol)
+    facts = _facts(truth, objects, protocol)
+    facts_by_image = grouped(facts.image, len(dataset.images))
+    status_by_facts = np.array([_status(known, protocol) for known in range(1 << len(Fact))], np.uint8)
+    by_image = ranked(detections.image, len(dataset.images), detections.score)
+    rank, status = np.empty(len(detections), np.int32), np.empty(len(detections), np.uint8)
+
+    def walk(span: range) -> None:
+        _screening.screen(
+            by_image.rows,
+            by_image.starts_of(span),
+            detections.label,
+            len(dataset.classes),
+            facts_by_image.rows,
+            facts_by_image.starts_of(span),
+            facts.label,
+            facts.fact,
+            status_by_facts,
+            image_cap=protocol.max_dets_per_image or NO_CAP,
+            class_cap=max(protocol.max_dets, default=NO_CAP),
+            capped=Status.CAPPED,
+            ranks=rank,
+            statuses=status,
+        )
+
+    in_parallel(walk, spans(by_image.starts))
+    area = _areas(detections, shapes.detections)
+    if protocol.drops_empty != "nothing":
+        status[(area <= 0) | (shapes.detections.bounds.area <= 0)] = Status.FILTERED
+    return Screening(dataset, protocol, shapes, objects, by_image, rank, status, area)
+
+
+def _areas(table: Table, outlines: Outlines) -> Floats:
+    if outlines.bounds.normalised:
+        measured = np.full(len(table), np.nan)
+    else:
+        measured = outlines.bounds.area if outlines.area is None else outlines.area
+    return measured if table.area is None else np.where(np.isnan(table.area), measured, table.area)
+
+
+def _objects(truth: Truth, shapes: Geometry, protocol: Protocol) -> Objects:
+    area = _areas(truth, shapes.truth)
+    role = np.zeros(len(truth), np.uint8)
+    crowd_roles = {"region": Role.ABSORBS_ANY, "difficult": Role.ABSORBS_ANY, "group": Role.GROUP}
+    for flags, flagged_role in (
+        (shapes.unmeasurable, Role.ABSORBS_ONE),
+        (truth.ignore if protocol.honours_ignore else None, Role.ABSORBS_ONE),
+        (truth.difficult if protocol.honours_difficult else None, Role.ABSORBS_ANY),
+        (truth.crowd, crowd_roles.get(protocol.crowds, Role.ABSENT)),
+        (area <= 0 if protocol.drops_empty == "both" else None, Role.ABSENT),
+        (_blacklisted(truth), Role.ABSENT),
+    ):
+        if flags is not None:
+            role[flags] = flagged_role
+
+    has_regions = truth.crowd is not None and protocol.crowds in ("region", "group")
+    region = np.asarray(truth.crowd) if has_regions else np.zeros(len(truth), np.bool_)
+    highest_threshold = np.full(len(truth), np.inf)
+    if margin := protocol.small_object_margin:
+        extra = float(protocol.pixels == "inclusive")
+        width, height = shapes.truth.bounds.width + extra, shapes.truth.bounds.height + extra
+        highest_threshold = width * height / ((width + margin) * (height + margin))
+    return Objects(role, area, region, highest_threshold)
+
+
+def _blacklisted(truth: Truth) -> Bools | None:
+    if truth.facts is None or not (listed := truth.facts.fact == Fact.BLACKLISTED).any():
+        return None
+    classes = np.int64(len(truth.classes))
+    return np.isin(truth.image * classes + truth.label, (truth.facts.image * classes + truth.facts.label)[listed])
+
+
+def _facts(truth: Truth, objects: Objects, protocol: Protocol) -> ImageFacts:
+    stated = truth.facts or ImageFacts(truth.image[:0], truth.label[:0], objects.role[:0])
+    if not protocol.verified_labels_only:
+        return stated
+    present = objects.role != Role.ABSENT.value
+    return ImageFacts(
+        np.concatenate([stated.image, truth.image[present]]),
+        np.concatenate([stated.label, truth.label[present]]),
+        np.concatenate([stated.fact, np.full(present.sum(), Fact.PRESENT, np.uint8)]),
+    )
+
+
+def _status(fact_bits: int, protocol: Protocol) -> Status:
+    known = {fact for fact in Fact if fact_bits >> fact & 1}
+    if Fact.BLACKLISTED in known:
+        return Status.FILTERED
+    if not protocol.verified_labels_only:
+        return Status.COUNTED
+    if not known & {Fact.PRESENT, Fact.ABSENT}:
+        return Status.FILTERED
+    return Status.EXCUSED if Fact.NOT_EXHAUSTIVE in known else Status.COUNTED

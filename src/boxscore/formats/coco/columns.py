@@ -1,0 +1,131 @@
+"""Joining batches of records into whole columns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxscore.data._numbering import Numbering
+from boxscore.data.arrays import Floats, Indices, Ragged
+from boxscore.data.catalogues import Key
+from boxscore.data.errors import InputError
+from boxscore.data.shapes import Masks
+from boxscore.formats.coco._records import BadRecordError, RecordReader
+from boxscore.formats.coco.fields import EXPECTED, Field, Kind
+
+Batch = tuple[int, Mapping[str, Mapping[str, NDArray[Any]]]]
+
+_DICTS_IN_A_BATCH = 8192
+# The streams that have a fixed number of entries a record: that number, and what an absent field holds.
+_PER_RECORD = {
+    (Kind.KEY, "numbers"): (1, -1),
+    (Kind.NUMBER, "numbers"): (1, np.nan),
+    (Kind.BOX, "numbers"): (4, np.nan),
+    (Kind.NUMBERS, "lengths"): (1, 0),
+    (Kind.MASK, "masks"): (6, 0),
+}
+
+
+class _Stream:
+    """An array that is appended to. Room that is never written costs no memory."""
+
+    def __init__(self, dtype: Any) -> None:
+        self._room = np.empty(0, dtype)
+        self.size = 0
+
+    def extend(self, values: NDArray[Any], share_read: float) -> None:
+        end = self.size + len(values)
+        if end > len(self._room):
+            held, self._room = self.values, np.empty(int(1.25 * end / share_read), self._room.dtype)
+            self._room[: self.size] = held
+        self._room[self.size : end] = values
+        self.size = end
+
+    @property
+    def values(self) -> NDArray[Any]:
+        return self._room[: self.size]
+
+
+class Columns:
+    """The fields of all records. A field that no record has gives `None`."""
+
+    def __init__(self, fields: Sequence[Field]) -> None:
+        self.rows = 0
+        self._kinds = {field.name: field.kind for field in fields}
+        self._numberings = {field.name: Numbering() for field in fields if field.kind == Kind.KEY}
+        self._streams: dict[tuple[str, str], _Stream] = {}
+
+    def append(self, batch: Batch, share_read: float) -> None:
+        """Add a batch. `share_read` is how much of the input has now been read, to foresee the sizes."""
+        rows, columns = batch
+        for name, streams in columns.items():
+            if name in self._numberings:
+                streams = {"numbers": _numbered(self._numberings[name], streams)}
+            for part, values in streams.items():
+                if (name, part) not in self._streams:
+                    self._streams[name, part] = _Stream(values.dtype)
+                self._padded(name, part).extend(values, share_read)
+        self.rows += rows
+
+    def _padded(self, name: str, part: str) -> _Stream:
+        stream = self._streams[name, part]
+        width, absent = _PER_RECORD.get((self._kinds[name], part), (0, 0))
+        if stream.size < self.rows * width:
+            stream.extend(np.full(self.rows * width - stream.size, absent), share_read=0.5)
+        return stream
+
+    def _values(self, name: str, part: str, dtype: Any) -> NDArray[Any]:
+        return self._padded(name, part).values if (name, part) in self._streams else np.empty(0, dtype)
+
+    def keys(self, name: str) -> tuple[list[Key], Indices]:
+        """Return a key field's distinct values, and each record's position among them."""
+        return self._numberings[name].keys(), self._values(name, "numbers", np.int32)
+
+    def numbers(self, name: str) -> Floats | None:
+        """Return a number or box field, flat, with NaN for the records that lack it."""
+        return self._values(name, "numbers", np.float64) if (name, "numbers") in self._streams else None
+
+    def lists(self, name: str) -> Ragged | None:
+        if (name, "lengths") not in self._streams:
+            return None
+        return Ragged.from_lengths(self._values(name, "numbers", np.float64), self._values(name, "lengths", np.int32))
+
+    def masks(self, name: str) -> Masks | None:
+        if (name, "masks") not in self._streams:
+            return None
+        rows = self._values(name, "masks", np.int32).reshape(-1, 6)
+        parts = ("characters", np.uint8), ("runs", np.uint32), ("numbers", np.float64), ("lengths", np.int32)
+        ragged = (Ragged.from_lengths(self._values(name, *part), rows[:, 2 + at]) for at, part in enumerate(parts))
+        return Masks(np.ascontiguousarray(rows[:, :2]), *ragged)
+
+
+def _numbered(numbering: Numbering, streams: Mapping[str, NDArray[Any]]) -> Any:
+    if "lengths" not in streams:
+        return numbering.of_integers(streams["integers"])
+    characters = streams.get("characters", np.empty(0, np.uint8))
+    return numbering.of_mixed(streams["integers"], characters, streams["lengths"])
+
+
+def columns_of_dicts(records: Sequence[Any], fields: Sequence[Field], place: str) -> Columns:
+    """Read Python records. `place` names them in messages, as in `dt.json, record`."""
+    columns, reader = Columns(fields), RecordReader(fields)
+    for first in range(0, len(records), _DICTS_IN_A_BATCH):
+        batch = records[first : first + _DICTS_IN_A_BATCH]
+        try:
+            reader.read_dicts(batch)
+        except BadRecordError as error:
+            index, field = error.args
+            raise InputError(f"{place} {first + index + 1}: {_fault(batch[index], field)}") from None
+        columns.append(reader.batch(), (first + len(batch)) / len(records))
+    return columns
+
+
+def _fault(record: Any, field: Field | None) -> str:
+    if field is None:
+        return f"expected an object with `image_id`, `category_id` and `bbox`, but found {record!r:.80}."
+    if record.get(field.name) is not None:
+        found = f"{record[field.name]!r:.80}"
+        return f"`{field.name}` is {found}, but must be {EXPECTED[field.kind]}. Correct or remove the record."
+    advice = " Detections need one to be ranked; if this is the truth, give it first." * (field.name == "score")
+    return f"there is no `{field.name}`; the record has {', '.join(map(str, record)) or 'no fields':.120}.{advice}"

@@ -1,0 +1,117 @@
+"""A COCO document: its records as columns, and whatever stands around them as Python values."""
+
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO, FileIO
+from pathlib import Path
+from typing import Any
+
+from boxscore.data.errors import InputError, some
+from boxscore.formats.coco.columns import Columns, columns_of_dicts
+from boxscore.formats.coco.fields import Field
+from boxscore.formats.coco.pieces import Opener, read_list
+
+MAX_UNPACKED_BYTES = 4 << 30
+
+_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*([\[{])")
+_ANNOTATIONS = re.compile(rb'"annotations"\s*:\s*\[')
+_CHUNK_BYTES = 1 << 18
+# Stands in for the records while the rest is parsed. It shows that the list was the top-level one.
+_PLACEHOLDER = "\0records"
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    columns: Columns
+    header: Mapping[str, Any] | None
+    """The dataset's other entries, or None for a bare list of records."""
+
+    @property
+    def unit(self) -> str:
+        return "record" if self.header is None else "annotation"
+
+
+def read_file(path: Path, fields: Sequence[Field]) -> Document:
+    opener = _opener(path)
+    return _read_in_pieces(str(path), opener, fields) or read_value(str(path), _parsed(path, opener), fields)
+
+
+def read_value(name: str, value: object, fields: Sequence[Field]) -> Document:
+    """Read a list of records, or a dataset that holds one."""
+    if isinstance(value, list | tuple):
+        return Document(name, columns_of_dicts(value, fields, f"{name}, record"), None)
+    if isinstance(value, Mapping) and isinstance(records := value.get("annotations"), list | tuple):
+        return Document(name, columns_of_dicts(records, fields, f"{name}, annotation"), value)
+    found = f"an object with {some(value) or 'no keys'}" if isinstance(value, Mapping) else f"{value!r:.40}"
+    raise InputError(
+        f"{name} is not COCO: expected a list of results or an object with a list of `annotations`, "
+        f"but found {found}."
+    )
+
+
+def _opener(path: Path) -> Opener:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, but COCO data is one JSON file. Name that file.")
+    if path.suffix.lower() != ".gz":
+        return partial(FileIO, path) if path.is_file() else partial(BytesIO, path.read_bytes())
+    unpacked = BytesIO()
+    try:
+        with gzip.open(path) as file:
+            while unpacked.write(file.read(1 << 22)):
+                if unpacked.tell() > MAX_UNPACKED_BYTES:
+                    raise InputError(f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB. Unpack it first.")
+    except (EOFError, zlib.error) as error:
+        raise InputError(f"{path} is damaged or cut short ({error}). Copy or pack it again.") from None
+    return partial(BytesIO, unpacked.getvalue())
+
+
+def _read_in_pieces(name: str, opener: Opener, fields: Sequence[Field]) -> Document | None:
+    with opener() as file:
+        head = bytearray(file.read(_CHUNK_BYTES))
+        if not (opening := _OPENING.match(head)):
+            return None
+        bare, start, searched = opening[1] == b"[", opening.start(1), 0
+        while not bare:
+            if found := _ANNOTATIONS.search(head, searched):
+                start = found.end() - 1
+                break
+            searched = max(len(head) - 256, 0)
+            if not (chunk := file.read(_CHUNK_BYTES)):
+                return None
+            head += chunk
+
+        if not (outcome := read_list(opener, start, fields)):
+            return None
+        columns, rest = outcome
+        file.seek(rest)
+        try:
+            around = json.loads(head[:start] + json.dumps(_PLACEHOLDER).encode() + file.read())
+        except (ValueError, RecursionError):
+            return None
+    if bare:
+        return Document(name, columns, None)
+    return Document(name, columns, around) if around.get("annotations") == _PLACEHOLDER else None
+
+
+def _parsed(path: Path, opener: Opener) -> object:
+    with opener() as file:
+        text = file.read()
+    if not text.strip():
+        raise InputError(f"{path} is empty. A results file without detections holds `[]`.")
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cut_short = error.pos >= len(error.doc.rstrip()) or not error.doc.rstrip().endswith(("]", "}"))
+        advice = "It seems to be cut short; write or copy it again." if cut_short else "Correct it there."
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{path}, {place}: this is not valid JSON ({error.msg}). {advice}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not JSON text: byte {error.start} is not UTF-8. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not COCO JSON: {error}.") from None

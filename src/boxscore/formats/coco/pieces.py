@@ -1,0 +1,89 @@
+"""Reading a JSON list of records in pieces, on all CPUs and in little memory.
+
+The text is cut at guessed record boundaries, and each piece is parsed as a list of its own. A piece
+that starts at a true boundary and parses also ends at one, so a wrong guess shows as an error.
+"""
+
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from io import SEEK_END, BytesIO, FileIO
+from itertools import islice, pairwise
+
+import numpy as np
+
+from boxscore.data.threads import streamed
+from boxscore.formats.coco._records import OPEN_ENDED, PADDING, UNUSUAL, RecordReader
+from boxscore.formats.coco.columns import Batch, Columns
+from boxscore.formats.coco.fields import Field
+
+Opener = Callable[[], FileIO | BytesIO]
+
+PIECE_BYTES = 1 << 19
+_WINDOW_BYTES = 1 << 12
+_FIRST_KEY = re.compile(rb'\[\s*\{\s*"([^"\\]*)"')
+
+
+@dataclass(frozen=True)
+class _Piece:
+    start: int
+    """The position of the bracket or comma before the first record."""
+    end: int
+    """The position of the comma after the last record, or the size of the file."""
+    rest: int
+    """`OPEN_ENDED`, `UNUSUAL` or, if the list closes in this piece, where in it the rest starts."""
+    batch: Batch
+
+
+class _PieceParser(threading.local):
+    def __init__(self, opener: Opener, fields: Sequence[Field]) -> None:
+        self.opener, self.reader, self.text = opener, RecordReader(fields), np.empty(0, np.uint8)
+
+    def __call__(self, span: tuple[int, int]) -> _Piece:
+        start, end = span
+        length = end - start + 1
+        if len(self.text) < length + PADDING:
+            self.text = np.empty(length + PADDING + 4 * _WINDOW_BYTES, np.uint8)
+        with self.opener() as file:
+            file.seek(start)
+            complete = file.readinto(self.text.data[: length - 1]) == length - 1
+        self.text[0], self.text[length - 1] = b"[]"
+        rest = self.reader.read_json(self.text, length) if complete else UNUSUAL
+        return _Piece(start, end, rest, (0, {}) if rest == UNUSUAL else self.reader.batch())
+
+
+def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Columns, int] | None:
+    """Read the list that opens at `start`. Return its columns and where the rest starts, or None if unusual."""
+    columns, parse = Columns(fields), _PieceParser(opener, fields)
+    with opener() as file, closing(streamed(parse, pairwise(_cuts(file, start, fields)))) as pieces:
+        size = file.seek(0, SEEK_END)
+        for piece in pieces:
+            more = 1
+            while piece.rest == UNUSUAL and piece.end < size:
+                # Doubling keeps the cost linear even if the text really is broken.
+                *_, last = islice(pieces, more)
+                piece, more = parse((piece.start, last.end)), 2 * more
+            if piece.rest == UNUSUAL:
+                break
+            columns.append(piece.batch, (piece.end - start) / (size - start))
+            if piece.rest != OPEN_ENDED:
+                return columns, piece.start + piece.rest
+    return None
+
+
+def _cuts(file: FileIO | BytesIO, start: int, fields: Sequence[Field]) -> Iterator[int]:
+    """Yield the list's start, the commas that seem to part records, and the size of the file."""
+    size = file.seek(0, SEEK_END)
+    file.seek(start)
+    keys = [field.name.encode() for field in fields] + _FIRST_KEY.findall(file.read(_WINDOW_BYTES))[:1]
+    boundary = re.compile(rb'\}\s*(,)\s*\{\s*"(?:%s)"' % b"|".join(map(re.escape, keys)))
+    yield start
+    position = start + PIECE_BYTES
+    while position < size:
+        file.seek(position)
+        if found := boundary.search(file.read(_WINDOW_BYTES)):
+            yield position + found.start(1)
+        position += PIECE_BYTES if found else _WINDOW_BYTES - 256
+    yield size

@@ -1,0 +1,87 @@
+"""The overlap stage: every pair of a detection and an object that overlap enough to matter."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.ordering import Groups
+from boxscore.data.pairing import Dataset
+from boxscore.data.threads import in_parallel, spans
+from boxscore.geometry import _candidates
+from boxscore.geometry.base import Geometry
+from boxscore.protocols import Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Pairs by image, then by the detection's falling score, then by the detection's preference."""
+
+    detection: Indices
+    truth: Indices
+    overlap: Floats
+
+    @classmethod
+    def preferred(cls, detection: Indices, truth: Indices, overlap: Floats, protocol: Protocol) -> Self:
+        """Take over pairs that are in order but for the last rule, and sort them in place."""
+        _candidates.sort_by_preference(detection, truth, overlap, protocol.equal_overlaps == "last")
+        return cls(detection, truth, overlap)
+
+    def __len__(self) -> int:
+        return len(self.detection)
+
+
+def find_candidates(
+    dataset: Dataset,
+    geometry: Geometry,
+    protocol: Protocol,
+    *,
+    detections: Groups,
+    truths: Groups,
+    skipped: Bools,
+    regions: Bools,
+    floor: float,
+    across_classes: bool = False,
+) -> Candidates:
+    """Find the pairs whose overlap is at least `floor`.
+
+    `detections` and `truths` group the rows by image. `skipped` flags the detections to leave
+    out, and `regions` the objects that are measured by how much of a detection they cover.
+    """
+    detection_bounds, truth_bounds = geometry.detections.bounds, geometry.truth.bounds
+
+    def search(span: range) -> Candidates:
+        detection, truth, overlap = _candidates.overlapping_pairs(
+            detections.rows,
+            detections.starts_of(span),
+            detection_bounds.values,
+            detection_bounds.corners,
+            dataset.detections.label,
+            skipped.view(np.uint8),
+            truths.rows,
+            truths.starts_of(span),
+            truth_bounds.values,
+            truth_bounds.corners,
+            dataset.truth.label,
+            regions.view(np.uint8),
+            classes=0 if across_classes else len(dataset.classes),
+            floor=floor,
+            extra=float(protocol.pixels == "inclusive"),
+            single_precision=protocol.pixels == "float32",
+            any_contact=geometry.measure is not None,
+        )
+        if geometry.measure is not None:
+            overlap = geometry.measure(detection, truth, regions, floor)
+            enough = overlap >= floor
+            detection, truth, overlap = detection[enough], truth[enough], overlap[enough]
+        return Candidates.preferred(detection, truth, overlap, protocol)
+
+    # Measuring shapes costs far more a row, so it needs smaller tasks to keep all threads busy.
+    tasks = spans(detections.starts) if geometry.measure is None else spans(detections.starts, 4096)
+    parts = in_parallel(search, tasks or [range(0)])
+    return Candidates(
+        np.concatenate([part.detection for part in parts]),
+        np.concatenate([part.truth for part in parts]),
+        np.concatenate([part.overlap for part in parts]),
+    )

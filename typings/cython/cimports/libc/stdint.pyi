@@ -1,0 +1,3 @@
+from typing import TypeAlias
+
+int64_t: TypeAlias = int
