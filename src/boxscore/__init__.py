@@ -1,1 +1,33 @@
 """How good is your object detector, and what should you do about it?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from boxscore.api.evaluate import evaluate as evaluate
+from boxscore.data.errors import InputError as InputError
+from boxscore.data.tables import Detections as Detections
+from boxscore.data.tables import Truth as Truth
+from boxscore.engine.result import Result as Result
+from boxscore.engine.verdicts import Verdict as Verdict
+from boxscore.protocols import PROTOCOLS as PROTOCOLS
+from boxscore.protocols import Protocol as Protocol
+
+if TYPE_CHECKING:
+    from boxscore.engine.curves import Curve as Curve
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that plain scoring starts quickly.
+_LAZY = {
+    "Curve": "engine.curves",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_LAZY]

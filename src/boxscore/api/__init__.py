@@ -1,0 +1,1 @@
+"""Inputs in, results out: the functions that `boxscore` exports."""

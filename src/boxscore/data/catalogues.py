@@ -40,6 +40,20 @@ class Images:
         """Return what a person would call the image."""
         return (self.file_names[index] if self.file_names else "") or str(self.keys[index])
 
+    def all_names(self) -> list[str]:
+        return [
+            name or str(key) for name, key in zip(self.file_names or [""] * len(self), self.keys, strict=True)
+        ]
+
+    def known_sizes(self) -> Floats:
+        return np.full((len(self), 2), np.nan) if self.sizes is None else self.sizes
+
+    def joined(self, more: "Images") -> "Images":
+        file_names = self.all_names() + more.all_names() if self.file_names or more.file_names else None
+        return Images(
+            [*self.keys, *more.keys], file_names, np.vstack([self.known_sizes(), more.known_sizes()])
+        )
+
     def take(self, positions: Sequence[int]) -> "Images":
         sizes = None if self.sizes is None else self.sizes[np.asarray(positions, np.intp)]
         return Images([self.keys[index] for index in positions], _picked(self.file_names, positions), sizes)

@@ -1,7 +1,7 @@
 """What boxscore raises, and how its messages list things."""
 
+import re
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 from itertools import islice
 
 
@@ -23,7 +23,14 @@ def counted(count: int, noun: str) -> str:
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
     """Build the error for a name that is not among the valid ones."""
+    from difflib import get_close_matches
+
     choices = list(valid)
     close = get_close_matches(str(name), choices, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {some(choices, 20)}.")
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would act on or choke on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)

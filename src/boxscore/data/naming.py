@@ -10,7 +10,9 @@ from boxscore.data.catalogues import Classes, Images, Key
 
 UNKNOWN = -1
 
-_PICTURE_EXTENSION = re.compile(r"\.(jpe?g|jfif|jp2|png|bmp|gif|tiff?|webp|avif|hei[cf]|p[bgfp]m|dng|mpo|dcm)$", re.I)
+_PICTURE_EXTENSION = re.compile(
+    r"\.(jpe?g|jfif|jp2|png|bmp|gif|tiff?|webp|avif|hei[cf]|p[bgfp]m|dng|mpo|dcm)$", re.I
+)
 
 
 def picture_stem(name: Key) -> str:
@@ -50,7 +52,7 @@ def _path_end(parts: int, name: Key) -> Key:
 
 
 def _by_file_name(wanted: Images, known: Images) -> list[int]:
-    stems = [[picture_stem(images.name(index)) for index in range(len(images))] for images in (wanted, known)]
+    stems = [list(map(picture_stem, images.all_names())) for images in (wanted, known)]
     depth = min(max((stem.count("/") for stem in side), default=0) for side in stems) + 1
     ends = [partial(_path_end, parts) for parts in range(depth, 0, -1)]
     return positions_of(*stems, *ends, lambda stem: as_number(_path_end(1, stem)))
@@ -69,9 +71,13 @@ def find_images(wanted: Images, known: Images) -> list[int]:
     keyed_by_name = [all(isinstance(key, str) for key in images.keys) for images in (wanted, known)]
     if all(keyed_by_name):
         # A file's own name outranks the name written inside it, which goes stale.
-        ways = [_by_key_as_name, _by_file_name] if wanted.file_names or known.file_names else [_by_key_as_name]
+        ways = (
+            [_by_key_as_name, _by_file_name] if wanted.file_names or known.file_names else [_by_key_as_name]
+        )
     elif wanted.file_names and (known.file_names or keyed_by_name[1]):
-        ways = [lambda wanted, known: _by_file_name(wanted, Images(known.keys) if keyed_by_name[1] else known)]
+        ways = [
+            lambda wanted, known: _by_file_name(wanted, Images(known.keys) if keyed_by_name[1] else known)
+        ]
     elif keyed_by_name[0]:
         ways = [lambda wanted, known: _by_file_name(Images(wanted.keys), known), _by_key]
     else:
@@ -100,7 +106,9 @@ def find_classes(wanted: Classes, known: Classes) -> list[int]:
     by_id = positions_of(wanted.keys, known.keys, as_number)
     if not (has_names(wanted) and has_names(known)):
         spelt = positions_of(wanted.all_names(), known.all_names())
-        return [name if position == UNKNOWN else position for position, name in zip(by_id, spelt, strict=True)]
+        return [
+            name if position == UNKNOWN else position for position, name in zip(by_id, spelt, strict=True)
+        ]
     names, known_names = wanted.all_names(), known.all_names()
     by_name = positions_of(names, known_names, _loose_name)
     # Where a name is listed twice, only the id can tell which is meant.

@@ -51,5 +51,7 @@ def grouped(labels: Indices, count: int, order: Indices | None = None) -> Groups
 def ranked(labels: Indices, count: int, scores: Floats, order: Indices | None = None) -> Groups:
     """Group rows, and sort each group by falling score. Equal scores stay in `order`."""
     groups = grouped(labels, count, order)
-    in_parallel(lambda span: _ordering.sort_groups(scores, groups.rows, groups.starts_of(span)), spans(groups.starts))
+    in_parallel(
+        lambda span: _ordering.sort_groups(scores, groups.rows, groups.starts_of(span)), spans(groups.starts)
+    )
     return groups

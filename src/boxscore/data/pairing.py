@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Indices
+from boxscore.data.arrays import Indices
 from boxscore.data.catalogues import Classes, ImageFacts, Images, key_order
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.naming import UNKNOWN, find_classes, find_images, has_names
@@ -55,12 +55,14 @@ def pair(truth: Truth, detections: Detections, unknown_images: str = "refuse") -
     )
 
 
-def renumbered(table: AnyTable, images: Images, new_image: Indices, classes: Classes, new_label: Indices) -> AnyTable:
+def renumbered(
+    table: AnyTable, images: Images, new_image: Indices, classes: Classes, new_label: Indices
+) -> AnyTable:
     """Move a table to other catalogues, given each old entry's new position. Rows at `UNKNOWN` are dropped."""
     if (new_image == UNKNOWN).any() or (new_label == UNKNOWN).any():
         table = table.take(np.flatnonzero((new_image[table.image] >= 0) & (new_label[table.label] >= 0)))
-    changes = {"image": _looked_up(new_image, table.image), "label": _looked_up(new_label, table.label)}
-    moved = replace(table, images=images, classes=classes, image=changes["image"], label=changes["label"])
+    image, label = _looked_up(new_image, table.image), _looked_up(new_label, table.label)
+    moved = replace(table, images=images, classes=classes, image=image, label=label)
     if isinstance(moved, Truth) and (facts := moved.facts) is not None:
         image, label = new_image[facts.image], new_label[facts.label]
         kept = (image >= 0) & (label >= 0)
@@ -78,11 +80,9 @@ def _inverse(order: list[int]) -> Indices:
     return positions
 
 
-def _sizes(images: Images) -> Floats:
-    return np.full((len(images), 2), np.nan) if images.sizes is None else images.sizes
-
-
-def _pair_images(truth: Truth, detections: Detections, rule: str) -> tuple[Images, Indices, Indices, list[str]]:
+def _pair_images(
+    truth: Truth, detections: Detections, rule: str
+) -> tuple[Images, Indices, Indices, list[str]]:
     known, detected = truth.images, detections.images
     found = np.array(find_images(detected, known), np.int32)
     notes = []
@@ -92,7 +92,7 @@ def _pair_images(truth: Truth, detections: Detections, rule: str) -> tuple[Image
         names = some([detected.name(index) for index in strays])
         what = f"{counted(len(rows), 'detection')} on {counted(len(strays), 'image')} that the truth lacks ({names})"
         if strays and rule != "background" and (found == UNKNOWN).all():
-            listed = some([known.name(index) for index in range(len(known))]) or "no images"
+            listed = some(known.all_names()) or "no images"
             raise InputError(
                 f"{detections.source.name} has no image in common with {truth.source.name}: the detections are "
                 f"on {names}, and the truth has {listed}. Check that both come from the same set."
@@ -107,14 +107,10 @@ def _pair_images(truth: Truth, detections: Detections, rule: str) -> tuple[Image
         elif strays:
             notes.append(f"Counted {what} as false positives.")
             found[strays] = len(known) + np.arange(len(strays))
-            known = Images(
-                [*known.keys, *(detected.keys[index] for index in strays)],
-                [*map(known.name, range(len(known))), *map(detected.name, strays)],
-                np.vstack([_sizes(known), _sizes(detected)[strays]]),
-            )
+            known = known.joined(detected.take(strays))
 
     if detected.sizes is not None:
-        sizes = _sizes(known).copy()
+        sizes = known.known_sizes().copy()
         lacking = np.flatnonzero(found >= 0)[np.isnan(sizes[found[found >= 0], 0])]
         sizes[found[lacking]] = detected.sizes[lacking]
         known = replace(known, sizes=sizes)

@@ -19,7 +19,9 @@ def _positions(count: int, kept: Sequence[int]) -> Indices:
     return positions
 
 
-def _moved(dataset: Dataset, images: Images, new_image: Indices, classes: Classes, new_label: Indices) -> Dataset:
+def _moved(
+    dataset: Dataset, images: Images, new_image: Indices, classes: Classes, new_label: Indices
+) -> Dataset:
     return replace(
         dataset,
         truth=renumbered(dataset.truth, images, new_image, classes, new_label),
@@ -37,13 +39,21 @@ def with_images(dataset: Dataset, wanted: Collection[Key]) -> Dataset:
         )
     kept = sorted(set(found))
     same_label = np.arange(len(dataset.classes), dtype=np.int32)
-    return _moved(dataset, dataset.images.take(kept), _positions(len(dataset.images), kept), dataset.classes, same_label)
+    return _moved(
+        dataset, dataset.images.take(kept), _positions(len(dataset.images), kept), dataset.classes, same_label
+    )
 
 
 def without_classes(dataset: Dataset, names: Collection[str]) -> Dataset:
     kept = [label for label, name in enumerate(dataset.classes.all_names()) if name not in names]
     same_image = np.arange(len(dataset.images), dtype=np.int32)
-    return _moved(dataset, dataset.images, same_image, dataset.classes.take(kept), _positions(len(dataset.classes), kept))
+    return _moved(
+        dataset,
+        dataset.images,
+        same_image,
+        dataset.classes.take(kept),
+        _positions(len(dataset.classes), kept),
+    )
 
 
 def pooled(dataset: Dataset) -> Dataset:

@@ -1,0 +1,1 @@
+"""Checks of the input that return a list of problems."""

@@ -16,7 +16,9 @@ SAMPLED = cython.declare(cython.int, 2)
 TRAPEZOID_RAMP = cython.declare(cython.int, 4)
 
 # A detection whose outcome is not the same plain miss, or the same ignoring, at every threshold.
-Event = cython.struct(misses_before=cython.longlong, word=cython.uint, weight=cython.int, row=cython.int, cuts=cython.int)
+Event = cython.struct(
+    misses_before=cython.longlong, word=cython.uint, weight=cython.int, row=cython.int, cuts=cython.int
+)
 Point = cython.struct(found=cython.longlong, seen=cython.longlong, precision=cython.double, row=cython.int)
 
 
@@ -192,7 +194,9 @@ class Integrator:
         bits: cython.int = ap.shape[1]
         with cython.nogil:
             for label in range(objects.shape[0]):
-                self.collect_events(rows, starts[label], starts[label + 1], lane, bits, units, weights, scores, merge_ties)
+                self.collect_events(
+                    rows, starts[label], starts[label + 1], lane, bits, units, weights, scores, merge_ties
+                )
                 if objects[label]:
                     self.count_needed(objects[label])
                 for bit in range(bits):
@@ -208,5 +212,8 @@ class Integrator:
                     else:
                         at: cython.Py_ssize_t = (label * bits + bit) * self.grid.shape[0]
                         ap[label, bit] = self.sampled_area(
-                            objects[label], scores, cython.address(precisions[at]), cython.address(cutoffs[at])
+                            objects[label],
+                            scores,
+                            cython.address(precisions[at]),
+                            cython.address(cutoffs[at]),
                         )

@@ -51,17 +51,23 @@ class Ranking:
         detections = np.diff(by_class.starts)
         if protocol.max_dets_per_class is not None:
             by_class = by_class.head(protocol.max_dets_per_class)
-        objects = [np.bincount(matches.object_label[counts], minlength=classes) for counts in matches.object_counts]
+        objects = [
+            np.bincount(matches.object_label[counts], minlength=classes) for counts in matches.object_counts
+        ]
         return cls(protocol, matches, by_class, np.array(objects, np.int64), detections)
 
     def totals(self) -> Totals:
-        whole = integrate(self.by_class, self.matches.outcomes, self.matches.score, self.objects, self.protocol)
+        whole = integrate(
+            self.by_class, self.matches.outcomes, self.matches.score, self.objects, self.protocol
+        )
         return Totals(self.objects, whole.ap, whole.hits, whole.counted, self._capped_hits(), self.detections)
 
     def sampled(self, cap: int | None = None) -> Integrals:
         """Integrate with samples on the recall grid, under a cap for each image and class."""
         by_class = self.by_class if cap is None else self.by_class.where(self.matches.rank < cap)
-        return integrate(by_class, self.matches.outcomes, self.matches.score, self.objects, self.protocol, samples=True)
+        return integrate(
+            by_class, self.matches.outcomes, self.matches.score, self.objects, self.protocol, samples=True
+        )
 
     def curve(self, label: int, threshold: int = 0, area: int = 0) -> Curve:
         rows = self.by_class.of(label)
@@ -83,7 +89,10 @@ class Ranking:
             ever_hit = (matches.outcomes[0] & HIT_BITS).any(axis=0)
             rows = np.flatnonzero(ever_hit & (matches.rank < caps[-1]) & self.within_class_cap())
             # Each hit is counted under the smallest cap that admits it, and the sums carry it upward.
-            cells = np.searchsorted(caps, matches.rank[rows], side="right") * len(self.by_class) + matches.label[rows]
+            cells = (
+                np.searchsorted(caps, matches.rank[rows], side="right") * len(self.by_class)
+                + matches.label[rows]
+            )
             outcomes = matches.outcomes[:1, :, rows]
             for threshold in range(hits.shape[2]):
                 counts = np.bincount(cells, unpack(outcomes, 0, threshold)[0], hits[..., 0].size)

@@ -126,14 +126,20 @@ def match_with_partners(screening: Screening) -> tuple[Matches, Indices, Floats]
     shape = len(protocol.area_ranges), len(protocol.iou_thresholds), len(screening.status)
     winners = np.full(shape, -1, np.int32)
     matches, candidates = _match(screening, winners)
-    return matches, np.append(candidates.truth, np.int32(-1))[winners], np.append(candidates.overlap, np.nan)[winners]
+    return (
+        matches,
+        np.append(candidates.truth, np.int32(-1))[winners],
+        np.append(candidates.overlap, np.nan)[winners],
+    )
 
 
 def _match(screening: Screening, winners: Indices | None) -> tuple[Matches, Candidates]:
     protocol, objects = screening.protocol, screening.objects
     truth, detections = screening.dataset.truth, screening.dataset.detections
     thresholds = class_thresholds(protocol, truth.classes.all_names())
-    candidates = screening.candidates(min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1)))
+    candidates = screening.candidates(
+        min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1))
+    )
     counts = counted_objects(objects, protocol)
     outcomes = match_candidates(
         candidates,

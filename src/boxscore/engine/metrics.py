@@ -52,7 +52,9 @@ def summarise(
         for cell in _cells(metric, protocol):
             labels = np.flatnonzero(totals.objects[cell.area])
             if metric.frequency is not None:
-                labels = np.intersect1d(labels, np.flatnonzero(np.array(frequencies or [""]) == metric.frequency))
+                labels = np.intersect1d(
+                    labels, np.flatnonzero(np.array(frequencies or [""]) == metric.frequency)
+                )
             if len(labels) == 0 or (cell.area and not sized):
                 values[cell.name] = float("nan")
             elif metric.measure in ("ap", "recall"):
@@ -80,5 +82,7 @@ def _cells(metric: Metric, protocol: Protocol) -> Iterator[_Cell]:
             yield _Cell(metric.name.format(area=suffix, cap=cap), area)
         return
     if "{cap}" in metric.name:
-        yield from (_Cell(metric.name.format(cap=smaller), 0, index) for index, smaller in enumerate(smaller_caps))
+        yield from (
+            _Cell(metric.name.format(cap=smaller), 0, index) for index, smaller in enumerate(smaller_caps)
+        )
     yield _Cell(metric.name.format(cap=cap), 0)

@@ -73,7 +73,9 @@ class Result:
     def metrics(self) -> Mapping[str, float]:
         """The protocol's metrics by name, the headline first."""
         frequencies = self.class_list.frequencies
-        return summarise(self.totals, self.protocol, self.curves.curve, frequencies=frequencies, sized=self.sized)
+        return summarise(
+            self.totals, self.protocol, self.curves.curve, frequencies=frequencies, sized=self.sized
+        )
 
     @property
     def map(self) -> float:
@@ -121,7 +123,9 @@ class Result:
     def tables(self) -> Dataset:
         """The paired truth and detections."""
         if self.dataset is None:
-            raise InputError("This result was built from batches or shards and keeps no boxes. Use `evaluate`.")
+            raise InputError(
+                "This result was built from batches or shards and keeps no boxes. Use `evaluate`."
+            )
         return self.dataset
 
     def threshold_index(self, iou: float | None) -> int:

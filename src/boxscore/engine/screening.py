@@ -154,7 +154,9 @@ def _blacklisted(truth: Truth) -> Bools | None:
     if truth.facts is None or not (listed := truth.facts.fact == Fact.BLACKLISTED).any():
         return None
     classes = np.int64(len(truth.classes))
-    return np.isin(truth.image * classes + truth.label, (truth.facts.image * classes + truth.facts.label)[listed])
+    return np.isin(
+        truth.image * classes + truth.label, (truth.facts.image * classes + truth.facts.label)[listed]
+    )
 
 
 def _facts(truth: Truth, objects: Objects, protocol: Protocol) -> ImageFacts:

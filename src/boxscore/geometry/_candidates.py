@@ -178,7 +178,9 @@ def by_preference(a: Pair, b: Pair) -> cython.bint:
     return a.overlap > b.overlap if a.overlap != b.overlap else a.truth < b.truth
 
 
-def sort_by_preference(detections: Ints, truths: OutInts, overlaps: OutDoubles, later_wins: cython.bint) -> None:
+def sort_by_preference(
+    detections: Ints, truths: OutInts, overlaps: OutDoubles, later_wins: cython.bint
+) -> None:
     """Order each detection's pairs by falling overlap, and equal overlaps by truth row."""
     pairs: vector[Pair] = cython.declare(vector[Pair])
     pair: Pair = cython.declare(Pair)

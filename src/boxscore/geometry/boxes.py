@@ -12,5 +12,7 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
 
 def _outlines(table: Table) -> Outlines:
     if table.boxes is None:
-        raise InputError(f"{table.source.name} holds no boxes. Name the shapes that it does hold with --iou-type.")
+        raise InputError(
+            f"{table.source.name} holds no boxes. Name the shapes that it does hold with --iou-type."
+        )
     return Outlines(table.boxes)

@@ -54,7 +54,12 @@ Spelling = cython.struct(
 )
 # How much of each of the mask streams a record takes.
 MaskRow = cython.struct(
-    height=cython.int, width=cython.int, characters=cython.int, runs=cython.int, points=cython.int, rings=cython.int
+    height=cython.int,
+    width=cython.int,
+    characters=cython.int,
+    runs=cython.int,
+    points=cython.int,
+    rings=cython.int,
 )
 
 
@@ -160,7 +165,7 @@ class RecordReader:
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(cython.NULL, check=False)
+    @cython.exceptval(check=False)
     def new_mask(self) -> cython.pointer[MaskRow]:
         self.mask_rows.resize(self.rows + 1)
         return cython.address(self.mask_rows[self.rows])
@@ -168,7 +173,9 @@ class RecordReader:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def put_run_lengths(self, field: cython.int, mask: cython.pointer[MaskRow], count: cython.int) -> cython.int:
+    def put_run_lengths(
+        self, field: cython.int, mask: cython.pointer[MaskRow], count: cython.int
+    ) -> cython.int:
         """Move the last `count` numbers to the plain runs; 1 if one is no run length."""
         first: cython.size_t = self.numbers[field].size() - count
         index: cython.size_t
@@ -184,7 +191,9 @@ class RecordReader:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def put_mask_size(self, field: cython.int, mask: cython.pointer[MaskRow], count: cython.int) -> cython.int:
+    def put_mask_size(
+        self, field: cython.int, mask: cython.pointer[MaskRow], count: cython.int
+    ) -> cython.int:
         """Move the last `count` numbers to the mask's size; 1 if they are no height and width."""
         if count != 2:
             return 1
@@ -329,7 +338,9 @@ class RecordReader:
             return self.required >> field & 1
         if kind == KEY:
             if found == STRING:
-                return 1 if value.get_string().get(text) else self.put_text_key(field, text.data(), text.size())
+                return (
+                    1 if value.get_string().get(text) else self.put_text_key(field, text.data(), text.size())
+                )
             if value.get_int64().get(integer):
                 # Ids that went through a float array are written as 3.0.
                 if value.get_double().get(number) or not -9e15 < number < 9e15:
@@ -366,7 +377,11 @@ class RecordReader:
         if document.get_array().get(array) or array.begin().get(elements):
             return 1
         while elements.has_more(elements):
-            if elements.current().get(element) or element.get_object().get(record) or record.begin().get(members):
+            if (
+                elements.current().get(element)
+                or element.get_object().get(record)
+                or record.begin().get(members)
+            ):
                 return 1
             seen: cython.uint = 0
             while members.has_more(members):

@@ -89,14 +89,18 @@ class Columns:
     def lists(self, name: str) -> Ragged | None:
         if (name, "lengths") not in self._streams:
             return None
-        return Ragged.from_lengths(self._values(name, "numbers", np.float64), self._values(name, "lengths", np.int32))
+        return Ragged.from_lengths(
+            self._values(name, "numbers", np.float64), self._values(name, "lengths", np.int32)
+        )
 
     def masks(self, name: str) -> Masks | None:
         if (name, "masks") not in self._streams:
             return None
         rows = self._values(name, "masks", np.int32).reshape(-1, 6)
         parts = ("characters", np.uint8), ("runs", np.uint32), ("numbers", np.float64), ("lengths", np.int32)
-        ragged = (Ragged.from_lengths(self._values(name, *part), rows[:, 2 + at]) for at, part in enumerate(parts))
+        ragged = (
+            Ragged.from_lengths(self._values(name, *part), rows[:, 2 + at]) for at, part in enumerate(parts)
+        )
         return Masks(np.ascontiguousarray(rows[:, :2]), *ragged)
 
 
@@ -127,5 +131,7 @@ def _fault(record: Any, field: Field | None) -> str:
     if record.get(field.name) is not None:
         found = f"{record[field.name]!r:.80}"
         return f"`{field.name}` is {found}, but must be {EXPECTED[field.kind]}. Correct or remove the record."
-    advice = " Detections need one to be ranked; if this is the truth, give it first." * (field.name == "score")
+    advice = " Detections need one to be ranked; if this is the truth, give it first." * (
+        field.name == "score"
+    )
     return f"there is no `{field.name}`; the record has {', '.join(map(str, record)) or 'no fields':.120}.{advice}"

@@ -65,7 +65,9 @@ def _opener(path: Path) -> Opener:
         with gzip.open(path) as file:
             while unpacked.write(file.read(1 << 22)):
                 if unpacked.tell() > MAX_UNPACKED_BYTES:
-                    raise InputError(f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB. Unpack it first.")
+                    raise InputError(
+                        f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB. Unpack it first."
+                    )
     except (EOFError, zlib.error) as error:
         raise InputError(f"{path} is damaged or cut short ({error}). Copy or pack it again.") from None
     return partial(BytesIO, unpacked.getvalue())
@@ -112,6 +114,8 @@ def _parsed(path: Path, opener: Opener) -> object:
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}, {place}: this is not valid JSON ({error.msg}). {advice}") from None
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not JSON text: byte {error.start} is not UTF-8. Save it as UTF-8.") from None
+        raise InputError(
+            f"{path} is not JSON text: byte {error.start} is not UTF-8. Save it as UTF-8."
+        ) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not COCO JSON: {error}.") from None

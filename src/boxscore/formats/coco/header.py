@@ -18,9 +18,13 @@ def listed_images(document: Document) -> Images | None:
         return None
     file_names = [entry.get("file_name") or entry.get("coco_url") or "" for entry in entries.values()]
     try:
-        sizes = np.array([[entry.get(side) or None for entry in entries.values()] for side in ("width", "height")], float)
+        sizes = np.array(
+            [[entry.get(side) or None for entry in entries.values()] for side in ("width", "height")], float
+        )
     except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{document.name}: an image's `width` or `height` is not a number ({error}).") from None
+        raise InputError(
+            f"{document.name}: an image's `width` or `height` is not a number ({error})."
+        ) from None
     named = list(map(str, file_names)) if any(file_names) else None
     return Images(list(entries), named, np.ascontiguousarray(sizes.T))
 
@@ -39,7 +43,9 @@ def lvis_facts(document: Document, images: Images, classes: Classes) -> ImageFac
     entries = (document.header or {}).get("images")
     if not entries or not any(name in entries[0] or name in entries[-1] for name in _LVIS_FACTS):
         return None
-    image_of, label_of = ({key: index for index, key in enumerate(keys)} for keys in (images.keys, classes.keys))
+    image_of, label_of = (
+        {key: index for index, key in enumerate(keys)} for keys in (images.keys, classes.keys)
+    )
     try:
         rows = [
             (image_of[entry["id"]], label_of[category], fact.value)
@@ -49,7 +55,9 @@ def lvis_facts(document: Document, images: Images, classes: Classes) -> ImageFac
             if category in label_of
         ]
     except TypeError:
-        raise InputError(f"{document.name}: {' and '.join(_LVIS_FACTS)} must be lists of category ids.") from None
+        raise InputError(
+            f"{document.name}: {' and '.join(_LVIS_FACTS)} must be lists of category ids."
+        ) from None
     image, label, fact = np.ascontiguousarray(np.array(rows, np.int32).reshape(-1, 3).T)
     return ImageFacts(image, label, fact.astype(np.uint8))
 
@@ -60,12 +68,16 @@ def _entries(document: Document, section: str, name: str) -> dict[Key, Mapping[s
     try:
         ids = [entry["id"] for entry in entries]
     except (TypeError, KeyError, IndexError):
-        raise InputError(f"{document.name}: `{section}` must be a list of objects that each have an `id`.") from None
+        raise InputError(
+            f"{document.name}: `{section}` must be a list of objects that each have an `id`."
+        ) from None
     if not set(map(type, ids)) <= {int, str}:
         keys = [as_key(value) for value in ids]
         if None in keys:
             found = ids[keys.index(None)]
-            raise InputError(f"{document.name}: the id {found!r:.40} in `{section}` is no whole number or string.")
+            raise InputError(
+                f"{document.name}: the id {found!r:.40} in `{section}` is no whole number or string."
+            )
         ids = keys
     by_id = dict(zip(ids, entries, strict=True))
     if len(by_id) < len(ids):

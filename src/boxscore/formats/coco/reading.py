@@ -39,7 +39,11 @@ def read_detections(given: Path | object, options: ReadOptions) -> Detections:
 def _document(given: Path | object, options: ReadOptions) -> Document:
     def read(iou_type: str) -> Document:
         fields = fields_for(options.side, iou_type)
-        return read_file(given, fields) if isinstance(given, Path) else read_value(f"the {options.side}", given, fields)
+        return (
+            read_file(given, fields)
+            if isinstance(given, Path)
+            else read_value(f"the {options.side}", given, fields)
+        )
 
     document = read(options.iou_type)
     if options.iou_type == "bbox" and document.columns.rows and document.columns.numbers("bbox") is None:
@@ -71,7 +75,9 @@ def detections_of(document: Document, options: ReadOptions) -> Detections:
         file_of_image = np.full(len(common["images"]), -1, np.int32)
         file_of_image[common["image"]] = file_of_row
         names = [name if isinstance(name, str) else "" for name in (*file_names, "")]
-        common["images"] = replace(common["images"], file_names=[names[index] for index in file_of_image.tolist()])
+        common["images"] = replace(
+            common["images"], file_names=[names[index] for index in file_of_image.tolist()]
+        )
     return Detections(**common, score=np.empty(0) if score is None else score)
 
 
@@ -96,7 +102,9 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
     if boxes is None or np.isnan(boxes.values[:, 0].sum()):
         if masks is None and keypoints is None and quads is None:
             row = 0 if boxes is None else int(np.isnan(boxes.values[:, 0]).argmax())
-            raise InputError(f"{source.where(row)}: there is no `bbox`. Add one, or remove the {document.unit}.")
+            raise InputError(
+                f"{source.where(row)}: there is no `bbox`. Add one, or remove the {document.unit}."
+            )
         boxes = None
     return {
         "source": source,
@@ -113,7 +121,12 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
 
 
 def _resolved(
-    keys: Sequence[Key], numbers: Indices, listed: Sequence[Key], field: str, section: str, where: Callable[[int], str]
+    keys: Sequence[Key],
+    numbers: Indices,
+    listed: Sequence[Key],
+    field: str,
+    section: str,
+    where: Callable[[int], str],
 ) -> Indices:
     positions = np.array(positions_of(keys, listed, as_number), np.int32)
     if UNKNOWN in positions:

@@ -12,7 +12,7 @@ cdef extern from "simdjson.h" namespace "simdjson" nogil:
         int get(T&)
 
     ctypedef bint Flag "bool"
-    ctypedef const char* Location
+    ctypedef const char* Location "const char*"
 
     enum Type "simdjson::ondemand::json_type":
         ARRAY "simdjson::ondemand::json_type::array"

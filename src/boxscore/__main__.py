@@ -1,0 +1,3 @@
+from boxscore.cli import main
+
+main(prog_name="boxscore")

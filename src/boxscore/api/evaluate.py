@@ -1,0 +1,66 @@
+"""`evaluate`: truth and detections in, a `Result` out."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Unpack, cast
+
+from boxscore.api.inputs import Input, Reader, Reading
+from boxscore.api.settings import Settings, configure
+from boxscore.data.pairing import Dataset
+from boxscore.data.tables import Truth
+from boxscore.diagnosis.fit import protocol_problems
+from boxscore.diagnosis.problems import refuse_fatal
+from boxscore.diagnosis.values import value_problems
+from boxscore.engine.result import Result
+from boxscore.engine.scoring import score
+from boxscore.protocols import Protocol
+
+
+class Options(Settings, Reading, total=False):
+    """All keyword options of `evaluate`."""
+
+
+def evaluate(
+    truth: Input, detections: Input, protocol: str | Protocol = "coco", **options: Unpack[Options]
+) -> Result:
+    """Score detections against the truth by a benchmark's rules.
+
+    Each input is a path in any supported format, a COCO dataset or results list, a data frame,
+    or a `Truth` or `Detections` table. Neither is changed.
+
+    Options that change the protocol:
+        iou_type: `bbox`, `segm`, `keypoints` or `obb`.
+        iou: One threshold or several.
+        class_iou: A threshold of its own for each named class.
+        ignore: Names of classes to leave out.
+        max_dets: Caps on detections for each image and class.
+        area_ranges: Names with their lowest and highest area, in place of small, medium and large.
+        class_agnostic: Score all classes as one.
+        keypoint_sigmas, recall_grid: In place of the benchmark's.
+        unknown_images: `drop` or `background`, for detections on images that the truth lacks.
+
+    Options for reading, as the command's flags:
+        gt_format, dt_format, gt_boxes, dt_boxes, names, dt_names, images, image_labels, hierarchy,
+        blacklist, and image_list, which is a file or a collection of the images to score.
+
+    Raises:
+        InputError: If the inputs cannot be read, or would give a wrong number.
+    """
+    reader, rules = split_options(protocol, options)
+    return score(load(reader, reader.truth(truth), detections, rules), rules)
+
+
+def split_options(protocol: str | Protocol, options: Mapping[str, Any]) -> tuple[Reader, Protocol]:
+    reading = {name: value for name, value in options.items() if name in Reading.__annotations__}
+    rules = configure(protocol, **{name: value for name, value in options.items() if name not in reading})
+    return Reader(cast(Reading, reading), rules.iou_type), rules
+
+
+def load(reader: Reader, truth: Truth, given: Input, protocol: Protocol) -> Dataset:
+    """Read detections, pair them with the truth, and refuse whatever would give a wrong number."""
+    refuse_fatal(value_problems(truth))
+    detections = reader.detections(given, truth)
+    refuse_fatal(value_problems(detections))
+    dataset = reader.paired(truth, detections, protocol.unknown_images)
+    warnings = refuse_fatal(protocol_problems(dataset, protocol))
+    return replace(dataset, warnings=dataset.warnings + warnings)

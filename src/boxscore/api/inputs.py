@@ -1,0 +1,167 @@
+"""From whatever the user has to a pair of tables."""
+
+import os
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, TypedDict, TypeVar
+
+import numpy as np
+
+from boxscore import formats
+from boxscore.data.catalogues import Classes, Images, Key
+from boxscore.data.errors import InputError, some
+from boxscore.data.files import PathLike
+from boxscore.data.keys import number_keys
+from boxscore.data.naming import UNKNOWN, as_number, find_images, has_names
+from boxscore.data.pairing import Dataset, pair
+from boxscore.data.selection import with_images
+from boxscore.data.tables import Detections, Table, Truth
+from boxscore.formats import coco
+from boxscore.formats.names import read_image_list, read_names
+from boxscore.formats.options import ReadOptions
+from boxscore.protocols import IouType
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+Input = Any
+"""A path, a COCO dataset or results list, a data frame, or a table."""
+
+
+class Reading(TypedDict, total=False):
+    """How to read the inputs. Each has the meaning of the command's flag of the same name."""
+
+    gt_format: str | None
+    dt_format: str | None
+    gt_boxes: str | None
+    dt_boxes: str | None
+    names: PathLike | None
+    dt_names: PathLike | None
+    images: PathLike | None
+    image_list: PathLike | Collection[Key] | None
+    image_labels: PathLike | None
+    hierarchy: PathLike | None
+    blacklist: PathLike | None
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads truth and detections under one set of options."""
+
+    reading: Reading
+    iou_type: IouType = "bbox"
+
+    def truth(self, given: Input) -> Truth:
+        options = self._options("truth", None)
+        truth: Truth = _read(given, options, Truth)
+        truth = self._with_listed_images(_named(truth, options.names))
+        if labels := self._path("image_labels"):
+            truth = import_module("boxscore.formats.tabular.openimages").with_image_labels(truth, labels)
+        if hierarchy := self._path("hierarchy"):
+            truth = import_module("boxscore.formats.hierarchy").expanded(truth, hierarchy)
+        if blacklist := self._path("blacklist"):
+            truth = import_module("boxscore.formats.blacklist").with_blacklist(
+                truth, blacklist, options.image_list
+            )
+        return _sized(truth, options.images)
+
+    def detections(self, given: Input, truth: Truth | None = None) -> Detections:
+        options = self._options("detections", truth)
+        detections: Detections = _named(_read(given, options, Detections), options.names)
+        return detections if truth is not None else _sized(detections, options.images)
+
+    def paired(self, truth: Truth, detections: Detections, unknown_images: str) -> Dataset:
+        if unknown_images == "background":
+            detections = _sized(detections, self._path("images"))
+        dataset = pair(truth, detections, unknown_images)
+        listed = self._listed_images()
+        return dataset if listed is None else with_images(dataset, listed)
+
+    def _path(self, option: str) -> Path | None:
+        given = self.reading.get(option)
+        if not isinstance(given, str | os.PathLike):
+            if given is None or option == "image_list":
+                return None
+            raise InputError(f"`{option}` must be a path, not {given!r:.60}.")
+        if not Path(given).exists():
+            raise InputError(f"{given}: there is no such file or folder. Check --{option.replace('_', '-')}.")
+        return Path(given)
+
+    def _options(self, side: Literal["truth", "detections"], truth: Truth | None) -> ReadOptions:
+        reading, is_truth = self.reading, side == "truth"
+        return ReadOptions(
+            side=side,
+            format=reading.get("gt_format") if is_truth else reading.get("dt_format"),
+            boxes=reading.get("gt_boxes") if is_truth else reading.get("dt_boxes"),
+            iou_type=self.iou_type,
+            names=(None if is_truth else self._path("dt_names")) or self._path("names"),
+            images=self._path("images"),
+            image_list=self._path("image_list"),
+            truth=truth,
+        )
+
+    def _listed_images(self) -> list[Key] | None:
+        given = self.reading.get("image_list")
+        if isinstance(given, str | os.PathLike):
+            return list(read_image_list(Path(given)))
+        return None if given is None else number_keys("image_list", list(given))[0]
+
+    def _with_listed_images(self, truth: Truth) -> Truth:
+        """Add listed images that have no file or row: they hold no objects. COCO lists such images itself."""
+        listed = self._listed_images()
+        if listed is None or truth.source.format == "coco":
+            return truth
+        found = find_images(Images(listed), truth.images)
+        missing = [key for key, position in zip(listed, found, strict=True) if position == UNKNOWN]
+        if not missing or len(missing) == len(listed):
+            return truth
+        note = f"Listed images that {truth.source.name} lacks count as having no objects: {some(missing)}."
+        source = replace(truth.source, warnings=(*truth.source.warnings, note))
+        return replace(truth, images=truth.images.joined(Images(missing)), source=source)
+
+
+def _read(given: Input, options: ReadOptions, kind: type[Table]) -> Any:
+    if isinstance(given, kind):
+        return given
+    if isinstance(given, Table):
+        raise InputError(f"Got {type(given).__name__} in place of the {options.side}. Give the truth first.")
+    if isinstance(given, str | os.PathLike):
+        module, given = formats, Path(given)
+    elif isinstance(given, Mapping | list | tuple):
+        module = coco
+    elif hasattr(given, "columns") or hasattr(given, "__arrow_c_stream__"):
+        module = import_module("boxscore.formats.tabular.frames")
+    else:
+        raise InputError(
+            f"Cannot read the {options.side} from a {type(given).__name__}. Give a path, COCO dicts, "
+            f"a data frame, or a table from `{kind.__name__}.from_arrays`."
+        )
+    return getattr(module, f"read_{options.side}")(given, options)
+
+
+def _named(table: AnyTable, path: Path | None) -> AnyTable:
+    """Name a table's classes from a names file, unless they have names already."""
+    if path is None or has_names(table.classes):
+        return table
+    names = read_names(path)
+    ids = [as_number(key) for key in table.classes.keys]
+    for label, key in enumerate(ids):
+        if key not in names and (rows := np.flatnonzero(table.label == label)).size:
+            raise InputError(
+                f"{table.where(rows[0])}: class {key} has no name in {path}, which names "
+                f"{min(names, default=0)} to {max(names, default=0)}. Check that it belongs to this data."
+            )
+    ids += sorted(names.keys() - set(ids))
+    return replace(table, classes=Classes(ids, [names.get(int(key), str(key)) for key in ids]))
+
+
+def _sized(table: AnyTable, folder: Path | None) -> AnyTable:
+    """Fill in the image sizes that the source lacks from the pictures' headers."""
+    if folder is None:
+        return table
+    from boxscore.formats.pictures import picture_sizes
+
+    sizes = table.images.known_sizes().copy()
+    if lacking := np.flatnonzero(~(sizes > 0).all(axis=1)).tolist():
+        sizes[lacking] = picture_sizes(folder, table.images.take(lacking))
+    return replace(table, images=replace(table.images, sizes=sizes))

@@ -1,0 +1,53 @@
+"""`boxscore eval`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from boxscore.api.evaluate import evaluate
+from boxscore.cli.options import PATH, evaluation_flags, json_flag, parsed_by, share, truth_and_detections
+from boxscore.cli.output import protect_inputs, say, show, show_json, warn, working
+from boxscore.data.files import write_text
+
+
+@click.command("eval")
+@truth_and_detections
+@evaluation_flags
+@json_flag
+@click.option("--csv", "csv_path", type=PATH, metavar="FILE", help="Write a row for each class.")
+@click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
+@click.option(
+    "--fail-under",
+    metavar="X",
+    callback=parsed_by(share, "0.45 or 45%"),
+    help="Exit with status 1 if mAP is below X, given as 0.45 or 45%.",
+)
+def command(
+    truth: Path,
+    detections: Path,
+    as_json: bool,
+    csv_path: Path | None,
+    all_classes: bool,
+    fail_under: float | None,
+    **options: Any,
+) -> None:
+    """Score detections DT against ground truth GT."""
+    protect_inputs([csv_path], [truth, detections, *options.values()])
+    with working("Scoring"):
+        result = evaluate(truth, detections, **options)
+
+    if csv_path is not None:
+        from boxscore.render.stored import classes_csv
+
+        write_text(csv_path, classes_csv(result))
+    if as_json:
+        show_json(result.to_json())
+    else:
+        from boxscore.render.summary import summary
+
+        show(summary(result, all_classes=all_classes))
+    warn(result.warnings)
+    if fail_under is not None and not result.map >= fail_under:
+        say("Failed", f"mAP is {result.map:.6g}, and --fail-under asks for {fail_under:g}.")
+        raise SystemExit(1)

@@ -1,0 +1,59 @@
+"""How commands print: answers to standard output, everything else to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from boxscore.data.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+
+def show(renderable: "RenderableType") -> None:
+    from rich.console import Console
+
+    Console().print(renderable)
+
+
+def show_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def say(kind: str, message: str) -> None:
+    """Print an error, a warning or a note. Lines are not wrapped, so that paths can be copied."""
+    label = click.style(f"{kind}:", fg="yellow" if kind == "Warning" else "red", bold=True)
+    click.echo(f"{label} " + "\n".join(map(printable, message.split("\n"))), err=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say("Warning", warning)
+
+
+@contextmanager
+def working(activity: str) -> Iterator[None]:
+    """Show a spinner and the time taken, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), activity, TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        progress.add_task(activity, total=None)
+        yield
+
+
+def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[object]) -> None:
+    """Refuse to write over a file that the command reads."""
+    read = [Path(given) for given in inputs if isinstance(given, Path) and given.exists()]
+    for output in outputs:
+        if output is not None and output.is_file() and any(output.samefile(path) for path in read):
+            raise InputError(f"{output} is one of the inputs. Choose another name for the output.")

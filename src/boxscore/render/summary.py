@@ -1,0 +1,88 @@
+"""A result on the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from boxscore.engine.metrics import threshold_index
+from boxscore.engine.result import ClassResult, Result
+from boxscore.render.terminal import as_text, percent, plain, table
+from boxscore.render.wording import inputs_of, protocol_title, rules_of
+
+# Enough for all of COCO's classes. Past it, only both ends of the ranking are shown.
+MOST_CLASSES = 100
+_CLASSES_AT_EACH_END = 15
+_METRICS_IN_A_ROW = 6
+
+
+def heading(result: Result) -> RenderableType:
+    """State the protocol and the inputs, as every command's output begins."""
+    rules = Text.assemble(
+        plain(protocol_title(result.protocol), "bold"), ": ", plain(", ".join(rules_of(result.protocol)))
+    )
+    notes = (plain(note, "dim") for note in result.assumptions)
+    return Group(rules, plain(", ".join(inputs_of(result)), "dim"), *notes)
+
+
+def summary(result: Result, *, all_classes: bool = False, remark: str = "") -> RenderableType:
+    """Lay out the headline, with a `remark` beside it, then the metrics and the classes."""
+    headline = f"mAP {percent(result.map, 2)}%" if result.map == result.map else "mAP undefined"
+    parts = [heading(result), "", Text.assemble((headline, "bold cyan"), plain(remark and f"  {remark}"))]
+    return Group(*parts, *_metrics(result), "", *_classes(result, all_classes))
+
+
+def summary_text(result: Result) -> str:
+    return as_text(Group(summary(result), *(plain(f"Warning: {warning}") for warning in result.warnings)))
+
+
+def _metrics(result: Result) -> Iterator[RenderableType]:
+    if len(result.metrics) == 1:
+        return
+    yield ""
+    width = max(map(len, result.metrics))
+    for starts_with_ap in True, False:
+        names = [name for name in result.metrics if name.startswith("AP") == starts_with_ap]
+        in_a_row = min(_METRICS_IN_A_ROW, max(80 // (width + 8), 1))
+        for first in range(0, len(names), in_a_row):
+            cells = (
+                Text.assemble(plain(f"{name:<{width}}", "dim"), f"{percent(result.metrics[name]):>6}")
+                for name in names[first : first + in_a_row]
+            )
+            yield Text("  ").join(cells)
+
+
+def _classes(result: Result, all_classes: bool) -> Iterator[RenderableType]:
+    protocol = result.protocol
+    scored = sorted(
+        (scores for scores in result.classes.values() if scores.objects), key=lambda scores: -scores.ap
+    )
+    unscored = [scores for scores in result.classes.values() if scores.detections and not scores.objects]
+    extra_ious = {
+        metric.name: index
+        for metric in protocol.metrics
+        if metric.measure == "ap" and metric.iou and metric.name in result.metrics
+        if (index := threshold_index(protocol, metric.iou)) is not None
+    }
+
+    def row(scores: ClassResult) -> Sequence[object]:
+        aps = list(scores.ap_by_iou.values())
+        shares = (percent(ap) for ap in (scores.ap, *(aps[index] for index in extra_ious.values())))
+        return (scores.name, *shares, scores.objects, scores.detections, scores.tp, scores.fp, scores.fn)
+
+    shown, left_out = [*scored, *unscored], 0
+    if len(shown) > MOST_CLASSES and not all_classes:
+        best, others = scored[:_CLASSES_AT_EACH_END], scored[_CLASSES_AT_EACH_END:]
+        shown = best + others[-_CLASSES_AT_EACH_END:]
+        left_out = len(scored) + len(unscored) - len(shown)
+    rows = list(map(row, shown))
+    if left_out:
+        rows.insert(_CLASSES_AT_EACH_END, [f"... {left_out:,} more"])
+    if rows:
+        yield table(["Class", "AP", *extra_ious, "Objects", "Dets", "TP", "FP", "FN"], rows)
+        yield ""
+        yield plain(
+            f"Scores in percent. TP, FP and FN at IoU {protocol.iou_thresholds[0]:g}, for all scores.", "dim"
+        )
+    if left_out:
+        yield plain("Best and worst classes only; --all-classes or --csv gives them all.", "dim")

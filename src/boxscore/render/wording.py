@@ -1,0 +1,77 @@
+"""A protocol's rules and a result's inputs, in words."""
+
+from dataclasses import fields
+from itertools import pairwise
+
+from boxscore.data.errors import counted, some
+from boxscore.data.tables import Table
+from boxscore.engine.result import Result
+from boxscore.protocols import PROTOCOLS, Protocol, named
+
+_SHAPES = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "oriented boxes"}
+_INTEGRATIONS = {
+    "step": "uninterpolated AP",
+    "all-point": "all-point AP",
+    "sampled": "{points}-point AP",
+    "trapezoid": "{points}-point trapezoid AP",
+    "trapezoid-ramp": "{points}-point trapezoid AP with a closing ramp",
+}
+
+
+def iou_range(protocol: Protocol) -> str:
+    """Spell the thresholds, as in `0.5` or `0.5:0.05:0.95`."""
+    ious = protocol.iou_thresholds
+    steps = {round(high - low, 6) for low, high in pairwise(ious)}
+    if len(ious) > 2 and len(steps) == 1:
+        return f"{ious[0]:g}:{steps.pop():g}:{ious[-1]:g}"
+    return some([f"{iou:g}" for iou in ious], 10)
+
+
+def protocol_title(protocol: Protocol) -> str:
+    """Name the protocol, and say so if it no longer gives the benchmark's own number."""
+    if protocol.name not in PROTOCOLS:
+        return protocol.name
+    standard = named(protocol.name, protocol.iou_type)
+    rules = (field.name for field in fields(protocol) if field.name != "unknown_images")
+    changed = any(getattr(protocol, rule) != getattr(standard, rule) for rule in rules)
+    return f"{protocol.name} (modified)" if changed else protocol.name
+
+
+def rules_of(protocol: Protocol) -> list[str]:
+    overlap = "OKS" if protocol.iou_type == "keypoints" else "IoU"
+    optional = {
+        f"own {overlap} for {some([f'{name}={iou:g}' for name, iou in protocol.class_iou])}": protocol.class_iou,
+        "eased for small objects": protocol.small_object_margin,
+        "inclusive pixels": protocol.pixels == "inclusive",
+        f"top {max(protocol.max_dets, default=0):,} per image and class": protocol.max_dets,
+        f"top {protocol.max_dets_per_image or 0:,} per image": protocol.max_dets_per_image,
+        f"top {protocol.max_dets_per_class or 0:,} per class": protocol.max_dets_per_class,
+        "verified classes only": protocol.verified_labels_only,
+        "difficult objects ignored": protocol.honours_difficult,
+        "all classes as one": protocol.class_agnostic,
+        f"without {some(protocol.ignored_classes)}": protocol.ignored_classes,
+    }
+    return [
+        _SHAPES[protocol.iou_type],
+        f"{overlap} {protocol.passes} {iou_range(protocol)}",
+        _INTEGRATIONS[protocol.integration].format(points=len(protocol.recall_grid)),
+        *(words for words, applies in optional.items() if applies),
+    ]
+
+
+def inputs_of(result: Result) -> list[str]:
+    """Say how much was scored and how it was read."""
+    images = counted(result.image_count, "image")
+    if result.dataset is None:
+        objects, detections = int(result.totals.objects[0].sum()), int(result.totals.detections.sum())
+        return [images, counted(objects, "object"), counted(detections, "detection")]
+    return [
+        images,
+        _reading(result.dataset.truth, "object"),
+        _reading(result.dataset.detections, "detection"),
+    ]
+
+
+def _reading(table: Table, noun: str) -> str:
+    how = " ".join(filter(None, (table.source.format, table.source.layout)))
+    return f"{counted(len(table), noun)} ({how})"
