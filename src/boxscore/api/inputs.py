@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal, TypedDict, TypeVar
 
 import numpy as np
@@ -125,6 +126,7 @@ def _read(given: Input, options: ReadOptions, kind: type[Table]) -> Any:
         return given
     if isinstance(given, Table):
         raise InputError(f"Got {type(given).__name__} in place of the {options.side}. Give the truth first.")
+    module: ModuleType
     if isinstance(given, str | os.PathLike):
         module, given = formats, Path(given)
     elif isinstance(given, Mapping | list | tuple):

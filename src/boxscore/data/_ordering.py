@@ -1,11 +1,16 @@
 """Kernels: stable grouping by a small integer, and stable sorting of each group by falling score."""
 
+from typing import Any
+
 import cython
 from cython.cimports.boxscore.data.views import Doubles, Ints, Longs, OutInts, OutLongs
 from cython.cimports.libc.string import memcpy
 from cython.cimports.libcpp.vector import vector
 
-Entry = cython.struct(key=cython.ulonglong, row=cython.int)
+if cython.compiled:  # noqa: SIM108
+    Entry = cython.struct(key=cython.ulonglong, row=cython.int)
+else:
+    Entry = Any
 
 INSERTION_SIZE = cython.declare(cython.int, 24)
 MOST_BUCKET_BITS = cython.declare(cython.int, 15)

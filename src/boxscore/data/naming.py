@@ -52,7 +52,7 @@ def _path_end(parts: int, name: Key) -> Key:
 
 
 def _by_file_name(wanted: Images, known: Images) -> list[int]:
-    stems = [list(map(picture_stem, images.all_names())) for images in (wanted, known)]
+    stems = list(map(picture_stem, wanted.all_names())), list(map(picture_stem, known.all_names()))
     depth = min(max((stem.count("/") for stem in side), default=0) for side in stems) + 1
     ends = [partial(_path_end, parts) for parts in range(depth, 0, -1)]
     return positions_of(*stems, *ends, lambda stem: as_number(_path_end(1, stem)))

@@ -41,7 +41,7 @@ class Groups:
 
 
 def grouped(labels: Indices, count: int, order: Indices | None = None) -> Groups:
-    """Group rows by labels below `count`. `order` lists distinct rows to take; the default is all, in turn."""
+    """Group rows by labels below `count`. `order` lists distinct rows to take, by default all."""
     rows = np.empty(len(labels if order is None else order), np.int32)
     starts = np.zeros(count + 1, np.int64)
     _ordering.group(labels, rows[:0] if order is None else order, rows, starts)

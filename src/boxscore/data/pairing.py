@@ -58,7 +58,7 @@ def pair(truth: Truth, detections: Detections, unknown_images: str = "refuse") -
 def renumbered(
     table: AnyTable, images: Images, new_image: Indices, classes: Classes, new_label: Indices
 ) -> AnyTable:
-    """Move a table to other catalogues, given each old entry's new position. Rows at `UNKNOWN` are dropped."""
+    """Move a table to other catalogues, given each old entry's new position; `UNKNOWN` drops its rows."""
     if (new_image == UNKNOWN).any() or (new_label == UNKNOWN).any():
         table = table.take(np.flatnonzero((new_image[table.image] >= 0) & (new_label[table.label] >= 0)))
     image, label = _looked_up(new_image, table.image), _looked_up(new_label, table.label)
@@ -90,12 +90,13 @@ def _pair_images(
         rows = np.flatnonzero((found == UNKNOWN)[detections.image])
         strays = np.unique(detections.image[rows]).tolist()
         names = some([detected.name(index) for index in strays])
-        what = f"{counted(len(rows), 'detection')} on {counted(len(strays), 'image')} that the truth lacks ({names})"
+        amount = f"{counted(len(rows), 'detection')} on {counted(len(strays), 'image')}"
+        what = f"{amount} that the truth lacks ({names})"
         if strays and rule != "background" and (found == UNKNOWN).all():
             listed = some(known.all_names()) or "no images"
             raise InputError(
-                f"{detections.source.name} has no image in common with {truth.source.name}: the detections are "
-                f"on {names}, and the truth has {listed}. Check that both come from the same set."
+                f"{detections.source.name} has no image in common with {truth.source.name}: the "
+                f"detections are on {names}, and the truth has {listed}. Check that both are of one set."
             )
         if strays and rule == "refuse":
             raise InputError(
@@ -133,7 +134,9 @@ def _pair_classes(truth: Truth, detections: Detections) -> tuple[Classes, Indice
         counts = np.bincount(detections.label, minlength=len(detected))
         strays = [index for index in key_order(detected.keys) if found[index] == UNKNOWN and counts[index]]
         if strays and len(known) and (found == UNKNOWN).all() and has_names(known) != has_names(detected):
-            _refuse_unnamed(truth, detections)
+            if has_names(known):
+                _refuse_unnamed(detections, truth, "--dt-names")
+            _refuse_unnamed(truth, detections, "--names")
         if strays:
             found[strays] = len(known) + np.arange(len(strays))
             keys += [detected.keys[index] for index in strays]
@@ -149,10 +152,7 @@ def _pair_classes(truth: Truth, detections: Detections) -> tuple[Classes, Indice
     return Classes(keys, names, frequencies), _inverse(order), found, notes
 
 
-def _refuse_unnamed(truth: Truth, detections: Detections) -> None:
-    named, numbered, flag = (truth, detections, "--dt-names")
-    if has_names(detections.classes):
-        named, numbered, flag = (detections, truth, "--names")
+def _refuse_unnamed(numbered: Table, named: Table, flag: str) -> None:
     raise InputError(
         f"{numbered.source.name} numbers its classes ({some(sorted(numbered.classes.keys, key=str))}), but "
         f"{named.source.name} names them ({some(named.classes.all_names())}). Give a file with one name a "

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Ragged
+from boxscore.data.arrays import Ragged
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections, Table, Truth
@@ -19,10 +19,8 @@ def is_normalised(table: Table) -> bool:
 
 def unsized_images(table: Table) -> list[int]:
     """Return the images that have rows but no known size."""
-    sizes = table.images.sizes
-    unknown = np.ones(len(table.images), np.bool_) if sizes is None else ~(sizes > 0).all(axis=1)
-    used = np.bincount(table.image, minlength=len(unknown)) > 0 if unknown.any() else unknown
-    return np.flatnonzero(unknown & used).tolist()
+    used = np.bincount(table.image, minlength=len(table.images)) > 0
+    return np.flatnonzero(used & ~(table.images.known_sizes() > 0).all(axis=1)).tolist()
 
 
 def in_pixels(table: AnyTable) -> AnyTable:
@@ -35,7 +33,7 @@ def in_pixels(table: AnyTable) -> AnyTable:
             f"{table.source.name}: the boxes are normalised, and turning them into pixels needs the size of "
             f"{counted(len(lacking), 'image')} ({names}). Name the folder of pictures with --images."
         )
-    sizes: Floats = np.empty((0, 2)) if table.images.sizes is None else table.images.sizes[table.image]
+    sizes = table.images.known_sizes()[table.image]
     masks, keypoints, quads = table.masks, table.keypoints, table.quads
     if masks is not None:
         scales = np.repeat(sizes, masks.points.lengths // 2, axis=0).reshape(-1)

@@ -35,7 +35,8 @@ def with_images(dataset: Dataset, wanted: Collection[Key]) -> Dataset:
     found = find_images(Images(keys), dataset.images)
     if missing := [key for key, position in zip(keys, found, strict=True) if position == UNKNOWN]:
         raise InputError(
-            f"{dataset.truth.source.name} lacks {counted(len(missing), 'image')} that you asked for: {some(missing)}."
+            f"{dataset.truth.source.name} lacks {counted(len(missing), 'listed image')}: {some(missing)}. "
+            "Check that the list belongs to this set."
         )
     kept = sorted(set(found))
     same_label = np.arange(len(dataset.classes), dtype=np.int32)

@@ -13,8 +13,8 @@ def protocol_problems(dataset: Dataset, protocol: Protocol) -> Iterator[Problem]
     truth = dataset.truth
     if is_normalised(truth) and (protocol.pixels == "inclusive" or protocol.iou_type != "bbox"):
         yield Problem(
-            f"{truth.source.name}: the boxes are normalised, but {protocol.name} measures {protocol.iou_type} "
-            "overlap in pixels. Name the folder of pictures with --images."
+            f"{truth.source.name}: the boxes are normalised, but {protocol.name} measures "
+            f"{protocol.iou_type} overlap in pixels. Name the folder of pictures with --images."
         )
     for name, flags, honoured in (
         ("difficult", truth.difficult, protocol.honours_difficult),

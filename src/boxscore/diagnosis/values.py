@@ -24,7 +24,7 @@ def value_problems(table: Table) -> Iterator[Problem]:
     for name, values in columns.items():
         limit = np.finfo(np.float64).max if name == "score" else MAX_COORDINATE
         if values is not None and values.size and not -limit <= values.min() <= values.max() <= limit:
-            wrong = ~(np.abs(values) <= limit).reshape(len(values), -1).all(axis=1)
+            wrong = np.asarray(~(np.abs(values) <= limit).reshape(len(values), -1).all(axis=1))
             found = values[wrong.argmax()].tolist()
             rule = "be a finite number" if name == "score" else f"hold finite numbers up to {limit:g}"
             yield _problem(table, wrong, f"the {name} {found!r:.80} must {rule}", "Correct or remove it.")
@@ -45,7 +45,10 @@ def _negative_sizes(table: Table, boxes: Boxes) -> Iterator[Problem]:
     found = boxes.values[wrong.argmax()].tolist()
     advice = "Correct or remove it."
     if boxes.corners:
-        advice = f"If the last two numbers are width and height, pass {flag} xywh; else put the top left corner first."
+        advice = (
+            f"If the last two numbers are width and height, pass {flag} xywh; "
+            "if the corners are upside down, put the top left one first."
+        )
     reading = f"read as {table.source.layout}, " if table.source.layout else ""
     yield _problem(table, wrong, f"{reading}the box {found} has a negative width or height", advice)
 

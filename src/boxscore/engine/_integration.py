@@ -4,6 +4,8 @@ Precision only peaks at a hit, so a curve is known from the hits alone: how many
 (`found`), and among how many detections (`seen`).
 """
 
+from typing import Any
+
 import cython
 from cython.cimports.boxscore.data.views import Doubles, Ints, Longs, OutDoubleRows, OutDoubles, Words
 from cython.cimports.libc.math import NAN
@@ -15,11 +17,17 @@ ALL_POINT = cython.declare(cython.int, 1)
 SAMPLED = cython.declare(cython.int, 2)
 TRAPEZOID_RAMP = cython.declare(cython.int, 4)
 
-# A detection whose outcome is not the same plain miss, or the same ignoring, at every threshold.
-Event = cython.struct(
-    misses_before=cython.longlong, word=cython.uint, weight=cython.int, row=cython.int, cuts=cython.int
-)
-Point = cython.struct(found=cython.longlong, seen=cython.longlong, precision=cython.double, row=cython.int)
+if cython.compiled:
+    # A detection whose outcome is not the same plain miss, or the same ignoring, at every threshold.
+    Event = cython.struct(
+        misses_before=cython.longlong, word=cython.uint, weight=cython.int, row=cython.int, cuts=cython.int
+    )
+    Point = cython.struct(
+        found=cython.longlong, seen=cython.longlong, precision=cython.double, row=cython.int
+    )
+else:
+    Event = Any
+    Point = Any
 
 
 @cython.final
@@ -188,7 +196,7 @@ class Integrator:
         precisions: OutDoubles,
         cutoffs: OutDoubles,
     ) -> None:
-        """Fill (classes, thresholds) arrays for one lane, and flat (..., grid) samples unless they are empty."""
+        """Fill one lane's (classes, thresholds) arrays, and flat (..., grid) samples unless empty."""
         label: cython.Py_ssize_t
         bit: cython.int
         bits: cython.int = ap.shape[1]

@@ -93,7 +93,7 @@ def match_candidates(
         )
     reusable = (objects.role == Role.ABSORBS_ANY.value) | (objects.role == Role.GROUP.value)
 
-    def match_lane(lane: tuple[int, int]) -> None:
+    def match_lane(lane: tuple[int, ...]) -> None:
         area, word = lane
         limits, covered, counts = protocol.area_ranges[area], threshold_words[word], object_counts[area]
         fallback = (reusable | ~counts) & (protocol.uncounted_objects == "fallback")
@@ -121,7 +121,7 @@ def match(screening: Screening) -> Matches:
 
 
 def match_with_partners(screening: Screening) -> tuple[Matches, Indices, Floats]:
-    """Also return each match's truth row (else -1) and overlap (else NaN), by range, threshold and detection."""
+    """Also return (area ranges, thresholds, detections) of the truth row and overlap, else -1 and NaN."""
     protocol = screening.protocol
     shape = len(protocol.area_ranges), len(protocol.iou_thresholds), len(screening.status)
     winners = np.full(shape, -1, np.int32)

@@ -45,7 +45,7 @@ def summarise(
         thresholds = slice(None)
         if metric.iou is not None:
             index = threshold_index(protocol, metric.iou)
-            # With one threshold the metric would repeat the headline; with class thresholds its name would lie.
+            # With one threshold it would repeat the headline; with class thresholds its name would lie.
             if index is None or len(protocol.iou_thresholds) == 1 or protocol.class_iou:
                 continue
             thresholds = slice(index, index + 1)
@@ -73,9 +73,8 @@ def _per_class(totals: Totals, metric: Metric, cell: _Cell) -> Floats:
 
 
 def _cells(metric: Metric, protocol: Protocol) -> Iterator[_Cell]:
-    *smaller_caps, cap = sorted(set(protocol.max_dets)) or [
-        protocol.max_dets_per_image or protocol.max_dets_per_class or ""
-    ]
+    smaller_caps = sorted(set(protocol.max_dets))[:-1]
+    cap = max(protocol.max_dets, default=protocol.max_dets_per_image or protocol.max_dets_per_class or "")
     if "{area}" in metric.name:
         for area, limits in enumerate(protocol.area_ranges[1:], start=1):
             suffix = _AREA_SUFFIXES.get(limits.name, f"_{limits.name}")

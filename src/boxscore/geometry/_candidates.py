@@ -9,17 +9,21 @@ from cython.cimports.libc.math import INFINITY
 from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
 
-Box = cython.struct(
-    left=cython.double,
-    top=cython.double,
-    right=cython.double,
-    bottom=cython.double,
-    area=cython.double,
-    reach=cython.double,  # the furthest right edge among this box and those sorted before it
-    label=cython.int,
-    row=cython.int,
-)
-Pair = cython.struct(overlap=cython.double, detection=cython.int, truth=cython.int)
+if cython.compiled:
+    Box = cython.struct(
+        left=cython.double,
+        top=cython.double,
+        right=cython.double,
+        bottom=cython.double,
+        area=cython.double,
+        reach=cython.double,  # the furthest right edge among this box and those sorted before it
+        label=cython.int,
+        row=cython.int,
+    )
+    Pair = cython.struct(overlap=cython.double, detection=cython.int, truth=cython.int)
+else:
+    Box = Any
+    Pair = Any
 
 
 @cython.cfunc
@@ -63,7 +67,8 @@ def iou32(a: Box, b: Box) -> cython.double:
 @cython.nogil
 @cython.exceptval(check=False)
 def by_label_and_left(a: Box, b: Box) -> cython.bint:
-    return a.label < b.label if a.label != b.label else a.left < b.left
+    before: cython.bint = a.label < b.label if a.label != b.label else a.left < b.left
+    return before
 
 
 def overlapping_pairs(
@@ -127,7 +132,7 @@ def overlapping_pairs(
                     continue
                 box = box_of(cython.address(detection_boxes[row, 0]), detection_corners, extra)
 
-                # Skip the objects that end before this box starts, then stop at the first that starts after it.
+                # Skip the objects that end left of this box, and stop at the first that starts right of it.
                 index = class_first[label]
                 remaining: cython.int = class_end[label] - index
                 while remaining > 1:
@@ -175,7 +180,8 @@ def overlapping_pairs(
 @cython.nogil
 @cython.exceptval(check=False)
 def by_preference(a: Pair, b: Pair) -> cython.bint:
-    return a.overlap > b.overlap if a.overlap != b.overlap else a.truth < b.truth
+    before: cython.bint = a.overlap > b.overlap if a.overlap != b.overlap else a.truth < b.truth
+    return before
 
 
 def sort_by_preference(

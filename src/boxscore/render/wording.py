@@ -39,8 +39,9 @@ def protocol_title(protocol: Protocol) -> str:
 
 def rules_of(protocol: Protocol) -> list[str]:
     overlap = "OKS" if protocol.iou_type == "keypoints" else "IoU"
+    own = some([f"{name}={iou:g}" for name, iou in protocol.class_iou])
     optional = {
-        f"own {overlap} for {some([f'{name}={iou:g}' for name, iou in protocol.class_iou])}": protocol.class_iou,
+        f"own {overlap} for {own}": protocol.class_iou,
         "eased for small objects": protocol.small_object_margin,
         "inclusive pixels": protocol.pixels == "inclusive",
         f"top {max(protocol.max_dets, default=0):,} per image and class": protocol.max_dets,

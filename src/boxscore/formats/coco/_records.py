@@ -48,19 +48,23 @@ PADDING = SIMDJSON_PADDING
 OPEN_ENDED = -1
 UNUSUAL = -2
 
-# A name with its closing quote, as two masked words: comparing those beats any call.
-Spelling = cython.struct(
-    head=cython.ulonglong, head_mask=cython.ulonglong, tail=cython.ulonglong, tail_mask=cython.ulonglong
-)
-# How much of each of the mask streams a record takes.
-MaskRow = cython.struct(
-    height=cython.int,
-    width=cython.int,
-    characters=cython.int,
-    runs=cython.int,
-    points=cython.int,
-    rings=cython.int,
-)
+if cython.compiled:
+    # A name with its closing quote, as two masked words: comparing those beats any call.
+    Spelling = cython.struct(
+        head=cython.ulonglong, head_mask=cython.ulonglong, tail=cython.ulonglong, tail_mask=cython.ulonglong
+    )
+    # How much of each of the mask streams a record takes.
+    MaskRow = cython.struct(
+        height=cython.int,
+        width=cython.int,
+        characters=cython.int,
+        runs=cython.int,
+        points=cython.int,
+        rings=cython.int,
+    )
+else:
+    Spelling = Any
+    MaskRow = Any
 
 
 class BadRecordError(Exception):
@@ -205,7 +209,7 @@ class RecordReader:
         mask.height = cython.cast(cython.int, height)
         mask.width = cython.cast(cython.int, width)
         self.numbers[field].resize(first)
-        return mask.height != height or mask.width != width
+        return 1 if mask.height != height or mask.width != width else 0
 
     @cython.cfunc
     @cython.nogil
@@ -412,7 +416,7 @@ class RecordReader:
         start: cython.p_char = cython.cast(cython.p_char, cython.address(text[0]))
         document: Document = cython.declare(Document)
         rest: Location = cython.NULL
-        failed: cython.bint
+        failed: cython.int
         self.clear()
         with cython.nogil:
             memset(start + length, 0, SIMDJSON_PADDING)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from boxscore.data._numbering import Numbering
 from boxscore.data.arrays import Floats, Indices, Ragged
 from boxscore.data.catalogues import Key
-from boxscore.data.errors import InputError
+from boxscore.data.errors import InputError, some
 from boxscore.data.shapes import Masks
 from boxscore.formats.coco._records import BadRecordError, RecordReader
 from boxscore.formats.coco.fields import EXPECTED, Field, Kind
@@ -131,7 +131,8 @@ def _fault(record: Any, field: Field | None) -> str:
     if record.get(field.name) is not None:
         found = f"{record[field.name]!r:.80}"
         return f"`{field.name}` is {found}, but must be {EXPECTED[field.kind]}. Correct or remove the record."
-    advice = " Detections need one to be ranked; if this is the truth, give it first." * (
-        field.name == "score"
+    present = some(record, 10) or "no fields"
+    advice = (
+        "Detections need one; if this is the truth, give it first." if field.name == "score" else "Add it."
     )
-    return f"there is no `{field.name}`; the record has {', '.join(map(str, record)) or 'no fields':.120}.{advice}"
+    return f"there is no `{field.name}`; the record has {present}. {advice}"

@@ -55,7 +55,7 @@ class _PieceParser(threading.local):
 
 
 def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Columns, int] | None:
-    """Read the list that opens at `start`. Return its columns and where the rest starts, or None if unusual."""
+    """Return the columns of the list that opens at `start` and where the rest starts; None if unusual."""
     columns, parse = Columns(fields), _PieceParser(opener, fields)
     with opener() as file, closing(streamed(parse, pairwise(_cuts(file, start, fields)))) as pieces:
         size = file.seek(0, SEEK_END)
