@@ -72,7 +72,11 @@ def test_labelme(tmp_path):
 
 @pytest.mark.parametrize(
     ("shapes", "message"),
-    [([{"label": "cat"}], "shape 1: 'points' is missing"), ([7], "not laid out as the labelme format")],
+    [
+        ([{"label": "cat"}], "shape 1: 'points' is missing"),
+        ([{"shape_type": "box", "points": []}], "'box' is not one of"),
+        ([7], "not laid out as the labelme format"),
+    ],
 )
 def test_bad_labelme(tmp_path, shapes, message):
     with pytest.raises(InputError, match=message):

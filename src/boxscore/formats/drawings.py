@@ -151,7 +151,7 @@ class Drawings:
         self.add_image(key, file_name, width, height)
 
     def add_class(self, label: object) -> int:
-        if not (name := "" if label is None else str(label).strip()):
+        if not (name := "" if label is None else " ".join(str(label).split())):
             raise ValueError("the class name is missing")
         return self._label_positions.setdefault(name, len(self._label_positions))
 

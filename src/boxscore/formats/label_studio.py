@@ -73,9 +73,7 @@ def _file_name(data: Record) -> str:
 def _versions(entries: list[Any]) -> list[Record]:
     """Return a task's annotations or predictions that could count, the newest last."""
     if any(isinstance(entry, int) for entry in entries):
-        raise ValueError(
-            "the export holds only the ids of its predictions; a snapshot export holds them whole"
-        )
+        raise ValueError("the export holds only the ids of its predictions; their results are needed")
     submitted = [entry for entry in entries if not entry.get("was_cancelled")]
     approved = [entry for entry in submitted if entry.get("ground_truth")]
     return sorted(approved or submitted, key=lambda entry: entry.get("updated_at") or "")

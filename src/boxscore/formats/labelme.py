@@ -10,7 +10,8 @@ from boxscore.formats.drawings import Drawings, Outline, annotation_files, ellip
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.spelling import number_of
 
-POLYGONS = ("polygon", "rotation", "oriented_rectangle")
+POLYGONS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
+NO_REGIONS = ("point", "points", "line", "linestrip")
 
 
 def read_truth(path: Path, options: ReadOptions) -> Truth:
@@ -36,7 +37,7 @@ def _read(path: Path, options: ReadOptions) -> Drawings:
 
 
 def _add_shape(drawings: Drawings, shape: dict[str, Any]) -> None:
-    kind = shape.get("shape_type") or "polygon"
+    kind = (shape.get("shape_type") or "polygon").strip().lower()
     points = [number_of(value, "a coordinate") for x, y in shape["points"] for value in (x, y)]
     if kind in POLYGONS:
         outline = polygons([points])
@@ -46,9 +47,11 @@ def _add_shape(drawings: Drawings, shape: dict[str, Any]) -> None:
     elif kind == "circle":
         radius = math.dist(points[:2], points[2:])
         outline = ellipse(points[:2], (radius, radius))
-    else:
+    elif kind in NO_REGIONS:
         drawings.skip(kind)
         return
+    else:
+        raise ValueError(f"the shape_type {kind!r} is not one of LabelMe's")
     flags = {**(shape.get("flags") or {}), **shape}
     drawings.add(
         shape["label"],

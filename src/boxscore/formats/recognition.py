@@ -40,14 +40,14 @@ def _of_file(path: Path, options: ReadOptions) -> str | None:
     if not path.is_file():
         raise InputError(f"{path}: this is a pipe or a device. Save the {options.side} to a file.")
     head = read_bytes(path, HEAD_BYTES)
+    suffix = inner_suffix(path)
+    if not head.strip() and len(head) < HEAD_BYTES and suffix != ".txt":
+        raise InputError(f"{path}: the file is empty. Export the {options.side} again.")
     if format_name := _of_content(path, head):
         return format_name
     for start, kind in OTHER_KINDS.items():
         if head.startswith(start):
             raise InputError(f"{path}: this is {kind}.")
-    suffix = inner_suffix(path)
-    if not head.strip() and len(head) < HEAD_BYTES and suffix != ".txt":
-        raise InputError(f"{path}: the file is empty. Export the {options.side} again.")
     if suffix == ".json":
         return "coco"
     if suffix in TABLE_SUFFIXES or re.search(rb"(?i)x_?min.*y_?min|\bx1\W.*\by1\b", head):

@@ -24,6 +24,7 @@ AS_SAVED = {
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", " , "),
+    "no-break space": CLEAN.replace(" ", "\xa0"),
     "semicolons": SEMICOLONS,
     "grouped with dots": SEMICOLONS.replace("1234,5", "1.234,5"),
     "grouped with commas": CLEAN.replace("1234.5", '"1,234.5"'),
@@ -118,6 +119,7 @@ def test_fractions_are_normalised_unless_told_otherwise(tmp_path):
         (CLEAN.replace("class", "Image"), "the columns image, Image mean the same"),
         (CLEAN.replace("猫", "é").encode("cp1252"), "not UTF-8"),
         ('image,class,x1,y1,x2,y2,score\na,cat,1,2,"1,234",4,1\n', "decimals or thousands"),
+        ("image;class;x1;y1;x2;y2;score\na;b;1;2;30;4;1\na;b;1;2;1.700;4;1\n", "line 3.*point may mark"),
         ("image,class,x,y,w,h,score\na,cat,0.5,0.5,0.2,0.2,1\n", "--dt-boxes cxcywhn or --dt-boxes xywhn"),
         ('image,class,bbox,score\na,cat,"[1,2,3]",1\n', "line 2: bbox .* list of 4 numbers"),
         (

@@ -107,7 +107,7 @@ def _load_csv(path: Path) -> pa.Table:
         for column in table.columns[1:]:
             filled = pc.or_(filled, column.is_valid())
         table, lines = table.filter(filled), lines[as_bools(filled)]
-    return with_origin(table, str(path), "line", lines)
+    return with_origin(table, str(path), "line", lines, header.delimiter)
 
 
 def _find_header(path: Path, head: str) -> _Header:

@@ -17,7 +17,8 @@ from boxscore.formats.spelling import FLAGS, keys_of
 
 SAMPLE_ROWS = 200
 
-_NAME, _UNIT, _NUMBERS = b"boxscore.name", b"boxscore.unit", b"boxscore.numbers"
+_NAME, _UNIT = b"boxscore.name", b"boxscore.unit"
+_NUMBERS, _DELIMITER = b"boxscore.numbers", b"boxscore.delimiter"
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
 _NO_VALUE = r"(?i)^(|na|n/a|#n/a|null|none|-)$"
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
@@ -28,9 +29,11 @@ _GROUPED = {
 _DECIMAL = re.compile(r"[+-]?(?:\d+|\d{1,3}(?:[., ]\d{3})+)([.,])\d+(?:[eE][+-]?\d+)?%?")
 
 
-def with_origin(table: pa.Table, name: str, unit: str = "row", numbers: Indices | None = None) -> pa.Table:
-    """Note in a table what messages call it and its rows, and each row's number if that is not its place."""
-    origin = {_NAME: name.encode(errors="replace"), _UNIT: unit}
+def with_origin(
+    table: pa.Table, name: str, unit: str = "row", numbers: Indices | None = None, delimiter: str = ""
+) -> pa.Table:
+    """Note in a table what messages call it and its rows, and for a CSV file its lines and delimiter."""
+    origin = {_NAME: name.encode(errors="replace"), _UNIT: unit, _DELIMITER: delimiter}
     origin[_NUMBERS] = b"" if numbers is None else numbers.tobytes()
     return table.replace_schema_metadata({**(table.schema.metadata or {}), **origin})
 
@@ -47,6 +50,7 @@ class Sheet:
         origin = table.schema.metadata or {}
         self.name: str = origin.get(_NAME, b"").decode() or name
         self.unit: str = origin.get(_UNIT, b"row").decode()
+        self._delimiter = origin.get(_DELIMITER, b"").decode()
         numbers = np.frombuffer(origin.get(_NUMBERS, b""), np.int32)
         self.row_numbers = (
             numbers if len(numbers) == len(table) else np.arange(1, len(table) + 1, dtype=np.int32)
@@ -146,9 +150,8 @@ class Sheet:
     def _text_of(self, value: object) -> str:
         if isinstance(value, float):  # A frame stores whole numbers so once a cell is empty.
             return "" if value != value else str(int(value) if value.is_integer() else value)
-        if isinstance(value, str) and self.unit == "line":
-            return _FORMULA_GUARD.sub("", value.strip()).strip()
-        return "" if value is None else str(value).strip()
+        text = "" if value is None else str(value).replace("\N{NO-BREAK SPACE}", " ").strip()
+        return _FORMULA_GUARD.sub("", text).strip() if self._delimiter else text
 
     def _cells(self, column: str) -> pa.ChunkedArray:
         cells = self.table[column]
@@ -168,6 +171,12 @@ class Sheet:
                 position = pc.index(faulty, True).as_py() // per_row
                 self._refuse(position if rows is None else rows[position], column, advice)
 
+        if self._delimiter not in ("", ",") and not self._decimal_marks:
+            # 1.700 among whole numbers is how a German spreadsheet writes 1700.
+            grouped = pc.match_substring_regex(cells, _GROUPED["."])
+            whole = pc.match_substring_regex(cells, r"^\d+$")
+            if pc.any(whole).as_py() and pc.all(pc.or_(whole, grouped)).as_py():
+                refuse(grouped, "The point may mark decimals or thousands. Write numbers as in 1234.5.")
         try:
             if not _is_text(cells) or self._decimal_marks != {","}:
                 return _floats(cells)
