@@ -1,12 +1,13 @@
 """Columns of boxes and masks, as their sources state them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boxscore.data.arrays import Floats, Indices, Ragged, Rows
+from boxscore.data.arrays import Bools, Floats, Indices, Ragged, Rows
 from boxscore.data.errors import InputError, unknown_name
 
 BOX_LAYOUTS = ("xyxy", "xywh", "cxcywh", "xyxyn", "xywhn", "cxcywhn")
@@ -94,6 +95,23 @@ class Masks:
         count = len(points)
         no_sizes = np.zeros((count, 2), np.int32)
         return cls(no_sizes, Ragged.empty(count, np.uint8), Ragged.empty(count, np.uint32), points, rings)
+
+    @classmethod
+    def from_strings(cls, sizes: Indices, strings: Ragged) -> Self:
+        runs, points, rings = (Ragged.empty(len(sizes), kind) for kind in (np.uint32, np.float64, np.int32))
+        return cls(sizes, strings, runs, points, rings)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Masks"]) -> Self:
+        columns = zip(*((part.strings, part.runs, part.points, part.rings) for part in parts), strict=True)
+        return cls(np.concatenate([part.sizes for part in parts]), *map(Ragged.concatenate, columns))
+
+    @property
+    def run_coded(self) -> Bools:
+        """Which masks are given as run lengths."""
+        sized = (self.sizes[:, 0] | self.sizes[:, 1]) != 0
+        coded: Bools = sized | (self.strings.lengths > 0) | (self.runs.lengths > 0)
+        return coded
 
     def __len__(self) -> int:
         return len(self.sizes)

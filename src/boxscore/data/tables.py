@@ -11,6 +11,7 @@ from boxscore.data.arrays import Bools, Floats, Indices, Rows
 from boxscore.data.catalogues import Classes, ImageFacts, Images, Key
 from boxscore.data.errors import InputError
 from boxscore.data.keys import number_keys
+from boxscore.data.masks import encode_dense
 from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.source import Source
 
@@ -95,7 +96,10 @@ class Truth(Table):
         *,
         images: ArrayLike,
         labels: ArrayLike,
-        boxes: ArrayLike,
+        boxes: ArrayLike | None = None,
+        masks: ArrayLike | Sequence[ArrayLike] | Masks | None = None,
+        keypoints: ArrayLike | None = None,
+        quads: ArrayLike | None = None,
         layout: str = "xyxy",
         crowd: ArrayLike | None = None,
         difficult: ArrayLike | None = None,
@@ -106,10 +110,13 @@ class Truth(Table):
         """Build the table from one entry an object.
 
         `images` and `labels` hold integers or strings. `names` names integer labels, and
-        `all_images` adds the images that have no objects.
+        `all_images` adds the images that have no objects. The shapes are any of (n, 4) `boxes`,
+        dense (n, height, width) `masks`, (n, k, 3) `keypoints` as x, y and visibility, or (n, k, 2)
+        if all are visible, and the (n, 4, 2) corners of `quads`.
         """
         return cls(
-            **_common_columns("the truth arrays", images, labels, boxes, layout, names, all_images),
+            **_common_columns("the truth arrays", images, labels, layout, names, all_images),
+            **_shape_columns(boxes, layout, masks, keypoints, quads),
             crowd=_column("crowd", crowd, np.bool_),
             difficult=_column("difficult", difficult, np.bool_),
             area=_column("area", area, np.float64),
@@ -128,23 +135,27 @@ class Detections(Table):
         *,
         images: ArrayLike,
         labels: ArrayLike,
-        boxes: ArrayLike,
         scores: ArrayLike,
+        boxes: ArrayLike | None = None,
+        masks: ArrayLike | Sequence[ArrayLike] | Masks | None = None,
+        keypoints: ArrayLike | None = None,
+        quads: ArrayLike | None = None,
         layout: str = "xyxy",
         names: ClassNames | None = None,
     ) -> Self:
         """Build the table from one entry a detection; see `Truth.from_arrays`."""
-        columns = _common_columns("the detection arrays", images, labels, boxes, layout, names, ())
+        columns = _common_columns("the detection arrays", images, labels, layout, names, ())
+        columns |= _shape_columns(boxes, layout, masks, keypoints, quads)
         return cls(**columns, score=_numbers("scores", scores, np.float64, dimensions=1))
 
 
-def _numbers(name: str, values: ArrayLike, dtype: type[np.generic], dimensions: int) -> NDArray[Any]:
+def _numbers(name: str, values: ArrayLike, dtype: type[np.generic], dimensions: int | None) -> NDArray[Any]:
     try:
         # A copy, so that a caller who reuses a buffer cannot change the table.
         numbers = np.array(np.asarray(values), np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise InputError(f"`{name}` must be an array of numbers: {error}") from None
-    if numbers.ndim != dimensions and numbers.shape != (0,):
+    if dimensions not in (numbers.ndim, None) and numbers.shape != (0,):
         raise InputError(f"`{name}` must have one entry an object, but has the shape {numbers.shape}.")
     return numbers.astype(dtype, copy=False)
 
@@ -157,7 +168,6 @@ def _common_columns(
     description: str,
     images: ArrayLike,
     labels: ArrayLike,
-    boxes: ArrayLike,
     layout: str,
     names: ClassNames | None,
     all_images: Sequence[Key],
@@ -172,5 +182,42 @@ def _common_columns(
         "classes": Classes(class_keys, class_names if named else None),
         "image": image,
         "label": label,
-        "boxes": Boxes.from_layout(_numbers("boxes", boxes, np.float64, dimensions=2), layout),
     }
+
+
+def _shape_columns(
+    boxes: ArrayLike | None,
+    layout: str,
+    masks: ArrayLike | Sequence[ArrayLike] | Masks | None,
+    keypoints: ArrayLike | None,
+    quads: ArrayLike | None,
+) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    if masks is not None:
+        columns["masks"] = masks if isinstance(masks, Masks) else encode_dense(masks)
+    if keypoints is not None:
+        columns["keypoints"] = _keypoints(keypoints)
+    if quads is not None:
+        columns["quads"] = _quads(quads)
+        columns["boxes"] = Boxes.enclosing(columns["quads"], normalised=layout.endswith("n"))
+    if boxes is not None:
+        columns["boxes"] = Boxes.from_layout(_numbers("boxes", boxes, np.float64, dimensions=2), layout)
+    if not columns:
+        raise InputError("Give the objects' shapes: `boxes`, `masks`, `keypoints` or `quads`.")
+    return columns
+
+
+def _keypoints(values: ArrayLike) -> Floats:
+    points = _numbers("keypoints", values, np.float64, dimensions=3)
+    if len(points) == 0 and points.ndim == 1:
+        return points.reshape(0, 0, 3)
+    if points.shape[2] not in (2, 3):
+        raise InputError(f"`keypoints` must have the shape (n, k, 3) or (n, k, 2), not {points.shape}.")
+    return points if points.shape[2] == 3 else np.dstack([points, np.full(points.shape[:2], 2.0)])
+
+
+def _quads(values: ArrayLike) -> Floats:
+    corners = _numbers("quads", values, np.float64, dimensions=None)
+    if corners.shape[1:] not in ((4, 2), (8,)) and corners.shape != (0,):
+        raise InputError(f"`quads` must have the shape (n, 4, 2) or (n, 8), not {corners.shape}.")
+    return corners.reshape(-1, 4, 2)

@@ -3,8 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.shapes import Boxes
+from boxscore.data.tables import Detections
+from boxscore.protocols import Protocol
 
 Measure = Callable[[Indices, Indices, Bools, float], Floats]
 """Overlaps of pairs, given as (detection rows, truth rows, which truths are regions, floor).
@@ -33,3 +37,11 @@ class Geometry:
     """None for shapes that are their own bounds."""
     unmeasurable: Bools | None = None
     """Objects that do not count because they give nothing to measure, such as poses without points."""
+
+
+def detection_areas(detections: Detections, shape_areas: Floats, protocol: Protocol) -> Floats:
+    """Return what sizes each mask or pose: its box, where it has one and the protocol says so."""
+    if protocol.detection_area == "shape" or detections.boxes is None:
+        return shape_areas
+    box_areas = detections.boxes.area
+    return np.where(np.isnan(box_areas), shape_areas, box_areas)

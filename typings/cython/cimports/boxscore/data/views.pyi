@@ -1,4 +1,4 @@
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,3 +17,9 @@ Bytes: TypeAlias = NDArray[np.uint8]
 OutBytes: TypeAlias = NDArray[np.uint8]
 Words: TypeAlias = NDArray[np.uint32]
 OutWords: TypeAlias = NDArray[np.uint32]
+Runs: TypeAlias = Any
+ManyRuns: TypeAlias = Any
+Four: TypeAlias = Any
+Eight: TypeAlias = Any
+Size: TypeAlias = Any
+ClippedPolygon: TypeAlias = Any

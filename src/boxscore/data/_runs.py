@@ -1,0 +1,233 @@
+"""Kernel: COCO's run lengths, read from strings, counts and dense masks, and written as strings.
+
+Pixels are numbered down each column. A mask is held as the position at which each run ends, so
+its foreground is `runs[0]:runs[1]`, `runs[2]:runs[3]` and so on, and its last entry is the number
+of pixels. Callers keep that number below 2**32. A reader returns whether its input was sound.
+"""
+
+import cython
+from cython.cimports.boxscore.data.views import Bytes, Runs
+from cython.cimports.libc.string import memchr, memcmp, memcpy
+from cython.cimports.libcpp.algorithm import sort
+from cython.cimports.libcpp.vector import vector
+
+# A character is "0" plus five bits of a value and a bit that says whether more follow.
+ZERO = cython.declare(cython.uint, 48)
+MORE = cython.declare(cython.uint, 32)
+SIGN = cython.declare(cython.uint, 16)
+MAX_CHARACTERS = cython.declare(cython.int, 7)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def read_string(
+    text: cython.p_const_uchar, length: cython.Py_ssize_t, pixels: cython.longlong, runs: Runs
+) -> cython.int:
+    runs.resize(length + 1)
+    ends: cython.p_uint = runs.data()
+    count: cython.Py_ssize_t = 0
+    at: cython.Py_ssize_t = 0
+    total: cython.longlong = 0
+    previous: cython.longlong = 0
+    before_previous: cython.longlong = 0
+    while at < length:
+        group: cython.uint = text[at] - ZERO
+        at += 1
+        value: cython.longlong = group
+        top: cython.longlong = SIGN
+        if group >= MORE:
+            value = group - MORE
+            shift: cython.int = 0
+            while group >= MORE:
+                shift += 5
+                if group >= 2 * MORE or at == length or shift == 5 * MAX_CHARACTERS:
+                    return False
+                group = text[at] - ZERO
+                at += 1
+                value |= cython.cast(cython.longlong, group % MORE) << shift
+            top <<= shift
+        value = (value ^ top) - top + before_previous
+        total += value
+        if value < 0 or total > pixels:
+            return False
+        ends[count] = total
+        # From the fourth run on, the string holds the difference from the run two before.
+        before_previous = previous
+        previous = value if count else 0
+        count += 1
+    ends[count] = total
+    runs.resize(max(count, 1))
+    return total == pixels
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def read_counts(
+    counts: cython.p_const_uint, length: cython.Py_ssize_t, pixels: cython.longlong, runs: Runs
+) -> cython.int:
+    total: cython.longlong = 0
+    index: cython.Py_ssize_t
+    runs.assign(max(length, 1), 0)
+    for index in range(length):
+        total += counts[index]
+        runs[0][index] = total
+    return total == pixels
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def read_flips(flips: Runs, columns: Runs, pixels: cython.longlong, runs: Runs) -> cython.int:
+    """Read unordered positions at which the mask changes, each with its column. Two at one place cancel."""
+    count: cython.Py_ssize_t = flips.size()
+    runs.resize(count + 1)
+    ends: cython.p_uint = runs.data()
+    if count:
+        sort_by_column(flips.data(), columns.data(), count, ends)
+    kept: cython.Py_ssize_t = 0
+    index: cython.Py_ssize_t
+    for index in range(count):
+        if kept and ends[kept - 1] == ends[index]:
+            kept -= 1
+        elif ends[index] < pixels:
+            ends[kept] = ends[index]
+            kept += 1
+    ends[kept] = pixels
+    runs.resize(kept + 1)
+    return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def sort_by_column(
+    flips: cython.p_uint, columns: cython.p_uint, count: cython.Py_ssize_t, out: cython.p_uint
+) -> cython.int:
+    """Deal the flips out to their columns, which mostly leaves two to put in order."""
+    index: cython.Py_ssize_t
+    left: cython.uint = columns[0]
+    right: cython.uint = columns[0]
+    for index in range(count):
+        left = min(left, columns[index])
+        right = max(right, columns[index])
+    places: vector[cython.uint] = cython.declare(vector[cython.uint])
+    places.resize(right - left + 2)
+    for index in range(count):
+        places[columns[index] - left + 1] += 1
+    for index in range(right - left):
+        places[index + 1] += places[index]
+    for index in range(count):
+        out[places[columns[index] - left]] = flips[index]
+        places[columns[index] - left] += 1
+    start: cython.uint = 0
+    for index in range(right - left + 1):
+        if places[index] - start == 2:
+            out[start], out[start + 1] = min(out[start], out[start + 1]), max(out[start], out[start + 1])
+        else:
+            sort(out + start, out + places[index])
+        start = places[index]
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def word_at(pixels: cython.p_const_uchar) -> cython.ulonglong:
+    word: cython.ulonglong = 0
+    memcpy(cython.address(word), pixels, 8)
+    return word
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def read_by_columns(mask: cython.p_const_uchar, pixels: cython.longlong, runs: Runs) -> cython.int:
+    """Read a dense mask in Fortran order. Any byte but 0 is foreground."""
+    at: cython.longlong = 0
+    runs.clear()
+    while True:
+        while at + 32 <= pixels and not (
+            word_at(mask + at) | word_at(mask + at + 8) | word_at(mask + at + 16) | word_at(mask + at + 24)
+        ):
+            at += 32
+        while at + 8 <= pixels and not word_at(mask + at):
+            at += 8
+        while at < pixels and not mask[at]:
+            at += 1
+        runs.push_back(at)
+        if at == pixels:
+            return True
+        gap: cython.p_const_uchar = cython.cast(cython.p_const_uchar, memchr(mask + at, 0, pixels - at))
+        at = gap - mask if gap else pixels
+        runs.push_back(at)
+        if at == pixels:
+            return True
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def read_by_rows(
+    mask: cython.p_const_uchar, height: cython.longlong, width: cython.longlong, runs: Runs
+) -> cython.int:
+    """Read a dense mask in C order, by where each row differs from the one above: no transposition."""
+    flips: vector[cython.uint] = cython.declare(vector[cython.uint])
+    columns: vector[cython.uint] = cython.declare(vector[cython.uint])
+    blank: vector[cython.uchar] = cython.declare(vector[cython.uchar])
+    blank.resize(width + 1)
+    above: cython.p_const_uchar = blank.data()
+    y: cython.longlong
+    for y in range(height + 1):
+        row: cython.p_const_uchar = blank.data()
+        if y < height:
+            row = mask + y * width
+        x: cython.longlong = 0 if memcmp(row, above, width) else width
+        while x < width:
+            if x + 8 <= width and word_at(row + x) == word_at(above + x):
+                x += 8
+                continue
+            stop: cython.longlong = min(x + 8, width)
+            while x < stop:
+                if (row[x] == 0) != (above[x] == 0):
+                    flips.push_back(x * height + y)
+                    columns.push_back(x)
+                x += 1
+        above = row
+    return read_flips(cython.address(flips), cython.address(columns), height * width, runs)
+
+
+@cython.cfunc
+def to_string(runs: Runs) -> bytes:
+    text: vector[cython.char] = cython.declare(vector[cython.char])
+    text.resize(MAX_CHARACTERS * runs.size() + 1)
+    out: cython.p_char = text.data()
+    ends: cython.p_uint = runs.data()
+    length: cython.Py_ssize_t = 0
+    index: cython.size_t
+    for index in range(runs.size()):
+        value: cython.longlong = ends[index] - (ends[index - 1] if index else 0)
+        if index > 2:
+            value -= ends[index - 2] - ends[index - 3]
+        while not -16 <= value < 16:
+            out[length] = ZERO + MORE + (value & 31)
+            length += 1
+            value >>= 5
+        out[length] = ZERO + (value & 31)
+        length += 1
+    written: bytes = out[:length]
+    return written
+
+
+def encode(pixels: Bytes, height: cython.longlong, width: cython.longlong, by_rows: cython.bint) -> bytes:
+    """Return the string of one flattened dense mask."""
+    runs: vector[cython.uint] = cython.declare(vector[cython.uint])
+    mask: cython.p_const_uchar = cython.address(pixels[0]) if pixels.shape[0] else cython.NULL
+    with cython.nogil:
+        if by_rows:
+            read_by_rows(mask, height, width, cython.address(runs))
+        else:
+            read_by_columns(mask, height * width, cython.address(runs))
+    return to_string(cython.address(runs))

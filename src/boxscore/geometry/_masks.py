@@ -1,0 +1,254 @@
+"""Kernel: the masks of a table, each turned into runs only when it is needed."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.boxscore.data._runs import read_counts, read_string
+from cython.cimports.boxscore.data.views import (
+    Bytes,
+    DoubleRows,
+    Doubles,
+    IntRows,
+    Ints,
+    Longs,
+    OutDoubleRows,
+    OutDoubles,
+    Runs,
+    Words,
+)
+from cython.cimports.boxscore.geometry._regions import (
+    area_of,
+    combine,
+    count_crossings,
+    draw_polygon,
+    draw_rectangle,
+    find_bounds,
+    overlap_of,
+    shared_area,
+    shared_box_area,
+)
+from cython.cimports.libc.math import INFINITY, NAN, isnan
+from cython.cimports.libcpp.unordered_map import unordered_map
+from cython.cimports.libcpp.vector import vector
+
+from boxscore.data.masks import MAX_CROSSINGS
+
+CROSSING_LIMIT = cython.declare(cython.longlong, MAX_CROSSINGS)
+# Runs of true masks that one thread keeps for the next detections of the same image.
+CACHED_RUNS = cython.declare(cython.size_t, 1 << 22)
+
+
+@cython.final
+@cython.cclass
+class MaskColumn:
+    """Encoded masks on images of known (height, width). A row without one is its box, if it has one."""
+
+    image: Ints
+    frames: IntRows
+    sizes: IntRows
+    strings: Bytes
+    string_starts: Longs
+    counts: Words
+    count_starts: Longs
+    points: Doubles
+    point_starts: Longs
+    rings: Ints
+    ring_starts: Longs
+    boxes: DoubleRows
+    bounds: OutDoubleRows
+    areas: OutDoubles
+
+    def __init__(self, masks: Any, boxes: DoubleRows, image: Ints, frames: IntRows) -> None:
+        self.image, self.frames, self.sizes, self.boxes = image, frames, masks.sizes, boxes
+        self.strings, self.string_starts = masks.strings.values, masks.strings.offsets
+        self.counts, self.count_starts = masks.runs.values, masks.runs.offsets
+        self.points, self.point_starts = masks.points.values, masks.points.offsets
+        self.rings, self.ring_starts = masks.rings.values, masks.rings.offsets
+        self.bounds = np.zeros((image.shape[0], 4))
+        self.areas = np.zeros(image.shape[0])
+
+    def surveyed(self) -> tuple[Any, Any]:
+        """Return the bounds and areas that `survey` has found."""
+        return np.asarray(self.bounds), np.asarray(self.areas)
+
+    def survey(self, first: cython.Py_ssize_t, last: cython.Py_ssize_t, exact: Bytes) -> cython.Py_ssize_t:
+        """Check rows and note their bounds and areas. Return the first that is unsound, or -1.
+
+        Polygons are drawn only where `exact` says; the others get loose bounds and no area.
+        """
+        runs: vector[cython.uint] = cython.declare(vector[cython.uint])
+        row: cython.Py_ssize_t = first
+        with cython.nogil:
+            while row < last and self.survey_row(row, exact[row], cython.address(runs)):
+                row += 1
+        return row if row < last else -1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def survey_row(self, row: cython.Py_ssize_t, exact: cython.bint, runs: Runs) -> cython.int:
+        bounds: cython.p_double = cython.address(self.bounds[row, 0])
+        if self.has_polygons(row):
+            if not self.check_polygons(row, bounds):
+                return False
+            if not exact:
+                self.areas[row] = NAN
+                return True
+        if not self.read(row, runs):
+            return False
+        find_bounds(runs, self.frames[self.image[row], 0], bounds)
+        self.areas[row] = area_of(runs)
+        return True
+
+    def run_lengths(self, row: cython.Py_ssize_t) -> Any:
+        """Return the run lengths of a surveyed row."""
+        runs: vector[cython.uint] = cython.declare(vector[cython.uint])
+        self.read(row, cython.address(runs))
+        return np.diff(cython.cast(object, runs), prepend=0)
+
+    def overlaps(
+        self, truth: MaskColumn, rows: Ints, truth_rows: Ints, regions: Bytes, floor: cython.double
+    ) -> Any:
+        """Measure these detections, surveyed exactly, against surveyed truths; see `Measure`."""
+        overlaps = np.zeros(rows.shape[0])
+        out: OutDoubles = overlaps
+        found: vector[cython.uint] = cython.declare(vector[cython.uint])
+        cache: unordered_map[cython.int, vector[cython.uint]] = cython.declare(
+            unordered_map[cython.int, vector[cython.uint]]
+        )
+        cached: cython.size_t = 0
+        current: cython.int = -1
+        pair: cython.Py_ssize_t
+        with cython.nogil:
+            for pair in range(rows.shape[0]):
+                row: cython.int = rows[pair]
+                other: cython.int = truth_rows[pair]
+                if self.image[row] != truth.image[other] or self.cannot_reach(
+                    row, truth, other, regions[other], floor
+                ):
+                    continue
+                if cached > CACHED_RUNS or (cached and self.image[row] != self.image[current]):
+                    cache.clear()
+                    cached = 0
+                if row != current:
+                    self.read(row, cython.address(found))
+                    current = row
+                true: Runs = cython.address(cache[other])
+                if true.empty():
+                    truth.read(other, true)
+                    truth.areas[other] = area_of(true)
+                    cached += true.size()
+                shared: cython.double = shared_area(cython.address(found), true)
+                out[pair] = overlap_of(shared, self.areas[row], truth.areas[other], regions[other])
+        return overlaps
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def cannot_reach(
+        self,
+        row: cython.int,
+        truth: MaskColumn,
+        other: cython.int,
+        region: cython.bint,
+        floor: cython.double,
+    ) -> cython.bint:
+        """Whether bounds and areas alone show that an overlap is 0 or under the floor."""
+        most: cython.double = min(
+            shared_box_area(cython.address(self.bounds[row, 0]), cython.address(truth.bounds[other, 0])),
+            self.areas[row],
+        )
+        true_area: cython.double = most if isnan(truth.areas[other]) else truth.areas[other]
+        most = min(most, true_area)
+        return most == 0 or overlap_of(most, self.areas[row], true_area, region) < floor
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def has_polygons(self, row: cython.Py_ssize_t) -> cython.bint:
+        rings: cython.longlong = self.ring_starts[row + 1] - self.ring_starts[row]
+        return rings > 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def check_polygons(self, row: cython.Py_ssize_t, bounds: cython.p_double) -> cython.bint:
+        """Return whether a row's polygons are within the limits, and write bounds that hold their pixels."""
+        bounds[0] = bounds[1] = INFINITY
+        bounds[2] = bounds[3] = -INFINITY
+        at: cython.longlong = self.point_starts[row]
+        total: cython.longlong = 0
+        ring: cython.longlong
+        for ring in range(self.ring_starts[row], self.ring_starts[row + 1]):
+            if not 0 <= self.rings[ring] <= self.point_starts[row + 1] - at:
+                return False
+            crossings: cython.longlong = count_crossings(
+                self.points_from(at), self.rings[ring] // 2, self.frames[self.image[row], 1], bounds
+            )
+            total += crossings
+            if crossings < 0 or total > CROSSING_LIMIT:
+                return False
+            at += self.rings[ring]
+        if total == 0:
+            bounds[0] = bounds[1] = bounds[2] = bounds[3] = 0
+        else:
+            # Rounding moves an outline by less than a pixel.
+            bounds[0], bounds[1], bounds[2], bounds[3] = (
+                bounds[0] - 1,
+                bounds[1] - 1,
+                bounds[2] + 1,
+                bounds[3] + 1,
+            )
+        return True
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def points_from(self, at: cython.longlong) -> cython.p_const_double:
+        return cython.address(self.points[at]) if at < self.points.shape[0] else cython.NULL
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def read(self, row: cython.Py_ssize_t, runs: Runs) -> cython.int:
+        """Fill `runs` with a row's mask, and return whether it is sound. Polygons must have been checked."""
+        height: cython.longlong = self.frames[self.image[row], 0]
+        width: cython.longlong = self.frames[self.image[row], 1]
+        if self.has_polygons(row):
+            return self.draw(row, height, width, runs)
+        start: cython.longlong = self.string_starts[row]
+        length: cython.longlong = self.string_starts[row + 1] - start
+        if length:
+            return read_string(cython.address(self.strings[start]), length, height * width, runs)
+        start = self.count_starts[row]
+        length = self.count_starts[row + 1] - start
+        if length:
+            return read_counts(cython.address(self.counts[start]), length, height * width, runs)
+        if self.sizes[row, 0] or self.sizes[row, 1]:
+            return False
+        if self.boxes.shape[0] and not isnan(self.boxes[row, 0]):
+            return draw_rectangle(cython.address(self.boxes[row, 0]), height, width, runs)
+        runs.assign(1, height * width)
+        return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def draw(
+        self, row: cython.Py_ssize_t, height: cython.longlong, width: cython.longlong, runs: Runs
+    ) -> cython.int:
+        parts: vector[vector[cython.uint]] = cython.declare(vector[vector[cython.uint]])
+        parts.resize(self.ring_starts[row + 1] - self.ring_starts[row])
+        at: cython.longlong = self.point_starts[row]
+        part: cython.size_t
+        for part in range(parts.size()):
+            numbers: cython.int = self.rings[self.ring_starts[row] + part]
+            draw_polygon(self.points_from(at), numbers // 2, height, width, parts.data() + part)
+            at += numbers
+        combine(cython.address(parts), False, runs)
+        return True

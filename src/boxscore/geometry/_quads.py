@@ -1,0 +1,206 @@
+"""Kernel: exact areas and overlaps of quadrilaterals, given as rows of x1, y1 ... x4, y4."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+import numpy as np
+from cython.cimports.boxscore.data.views import (
+    Bytes,
+    ClippedPolygon,
+    DoubleRows,
+    Doubles,
+    Eight,
+    Ints,
+    OutDoubleRows,
+    OutDoubles,
+)
+from cython.cimports.boxscore.geometry._regions import overlap_of, shared_box_area
+from cython.cimports.libc.math import fabs
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def turn(a: cython.p_const_double, b: cython.p_const_double, c: cython.p_const_double) -> cython.double:
+    """Return twice the signed area of a triangle: positive if `c` is to the left of `a` to `b`."""
+    cross: cython.double = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
+    return cross
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def signed_area(xy: cython.p_const_double, corners: cython.int) -> cython.double:
+    twice: cython.double = 0
+    corner: cython.int
+    for corner in range(2, corners):
+        twice += turn(xy, xy + 2 * corner - 2, xy + 2 * corner)
+    return twice / 2
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def swap(xy: cython.p_double, i: cython.int, j: cython.int) -> cython.void:
+    xy[2 * i], xy[2 * j] = xy[2 * j], xy[2 * i]
+    xy[2 * i + 1], xy[2 * j + 1] = xy[2 * j + 1], xy[2 * i + 1]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def arrange(quad: cython.p_const_double, origin: cython.p_const_double, xy: cython.p_double) -> cython.double:
+    """Copy a quadrilateral so that it turns left and its first diagonal lies inside. Return its area.
+
+    Coordinates become relative to a nearby origin, which keeps their precision far from zero.
+    """
+    index: cython.int
+    for index in range(8):
+        xy[index] = quad[index] - origin[index & 1]
+    if turn(xy, xy + 2, xy + 4) * turn(xy, xy + 4, xy + 6) < 0:
+        if turn(xy + 2, xy + 4, xy + 6) * turn(xy + 2, xy + 6, xy) >= 0:
+            swap(xy, 0, 1)
+            swap(xy, 2, 3)
+        # Neither diagonal lies inside, so two edges cross. Untangled, the corners make a convex shape.
+        elif turn(xy, xy + 2, xy + 4) * turn(xy, xy + 2, xy + 6) < 0:
+            swap(xy, 1, 2)
+        else:
+            swap(xy, 2, 3)
+    if signed_area(xy, 4) < 0:
+        swap(xy, 1, 3)
+    return signed_area(xy, 4)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def clip(
+    xy: cython.p_const_double,
+    corners: cython.int,
+    start: cython.p_const_double,
+    end: cython.p_const_double,
+    out: cython.p_double,
+) -> cython.int:
+    """Write the part of a polygon to the left of a line (Sutherland and Hodgman); count its corners."""
+    if corners == 0:
+        return 0
+    count: cython.int = 0
+    before: cython.p_const_double = xy + 2 * corners - 2
+    side_before: cython.double = turn(start, end, before)
+    corner: cython.int
+    for corner in range(corners):
+        here: cython.p_const_double = xy + 2 * corner
+        side: cython.double = turn(start, end, here)
+        if (side < 0 and side_before > 0) or (side > 0 and side_before < 0):
+            share: cython.double = side_before / (side_before - side)
+            out[2 * count] = before[0] + share * (here[0] - before[0])
+            out[2 * count + 1] = before[1] + share * (here[1] - before[1])
+            count += 1
+        if side >= 0:
+            out[2 * count], out[2 * count + 1] = here[0], here[1]
+            count += 1
+        before, side_before = here, side
+    return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def area_inside(
+    quad: cython.p_const_double,
+    a: cython.p_const_double,
+    b: cython.p_const_double,
+    c: cython.p_const_double,
+    d: cython.p_const_double,
+) -> cython.double:
+    """Return the area of a quadrilateral within the convex, left-turning `a b c d`; `d` may repeat `a`."""
+    even: ClippedPolygon = cython.declare(ClippedPolygon)
+    odd: ClippedPolygon = cython.declare(ClippedPolygon)
+    corners: cython.int = clip(quad, 4, a, b, odd)
+    corners = clip(odd, corners, b, c, even)
+    corners = clip(even, corners, c, d, odd)
+    return signed_area(even, clip(odd, corners, d, a, even))
+
+
+def survey(quads: DoubleRows) -> tuple[Any, Any]:
+    """Return the corners of the box around each quadrilateral, and its area."""
+    bounds, areas = np.empty((quads.shape[0], 4)), np.empty(quads.shape[0])
+    box: OutDoubleRows = bounds
+    area: OutDoubles = areas
+    xy: Eight = cython.declare(Eight)
+    row: cython.Py_ssize_t
+    axis: cython.int
+    with cython.nogil:
+        for row in range(quads.shape[0]):
+            quad: cython.p_const_double = cython.address(quads[row, 0])
+            area[row] = fabs(arrange(quad, quad, xy))
+            for axis in range(2):
+                box[row, axis] = min(quad[axis], quad[axis + 2], quad[axis + 4], quad[axis + 6])
+                box[row, axis + 2] = max(quad[axis], quad[axis + 2], quad[axis + 4], quad[axis + 6])
+    return bounds, areas
+
+
+@cython.final
+@cython.cclass
+class QuadColumn:
+    """Quadrilaterals with what `survey` found."""
+
+    quads: DoubleRows
+    bounds: DoubleRows
+    areas: Doubles
+
+    def __init__(self, quads: DoubleRows, bounds: DoubleRows, areas: Doubles) -> None:
+        self.quads, self.bounds, self.areas = quads, bounds, areas
+
+    def overlaps(
+        self, truth: QuadColumn, rows: Ints, truth_rows: Ints, regions: Bytes, floor: cython.double
+    ) -> Any:
+        """Measure these detections against truths; see `Measure`."""
+        overlaps = np.zeros(rows.shape[0])
+        out: OutDoubles = overlaps
+        pair: cython.Py_ssize_t
+        with cython.nogil:
+            for pair in range(rows.shape[0]):
+                row: cython.int = rows[pair]
+                other: cython.int = truth_rows[pair]
+                most: cython.double = min(
+                    shared_box_area(
+                        cython.address(self.bounds[row, 0]), cython.address(truth.bounds[other, 0])
+                    ),
+                    self.areas[row],
+                    truth.areas[other],
+                )
+                # The margin covers rounding, which differs between the bound and the real thing.
+                if (
+                    most
+                    and overlap_of(most, self.areas[row], truth.areas[other], regions[other]) > floor - 1e-9
+                ):
+                    found: cython.p_const_double = cython.address(self.quads[row, 0])
+                    out[pair] = overlap(found, cython.address(truth.quads[other, 0]), regions[other])
+        return overlaps
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def overlap(
+    detection: cython.p_const_double, truth: cython.p_const_double, region: cython.bint
+) -> cython.double:
+    found: Eight = cython.declare(Eight)
+    true: Eight = cython.declare(Eight)
+    found_area: cython.double = arrange(detection, detection, found)
+    true_area: cython.double = arrange(truth, detection, true)
+    a: cython.p_const_double = true
+    shared: cython.double = 0
+    if turn(a + 6, a, a + 2) >= 0 and turn(a + 2, a + 4, a + 6) >= 0:
+        shared = area_inside(found, a, a + 2, a + 4, a + 6)
+    else:
+        # A concave shape is two triangles.
+        shared = area_inside(found, a, a + 2, a + 4, a) + area_inside(found, a, a + 4, a + 6, a)
+    return overlap_of(max(0.0, min(shared, found_area, true_area)), found_area, true_area, region)

@@ -1,0 +1,101 @@
+"""Poses, compared by COCO's object keypoint similarity (OKS).
+
+OKS is the mean, over the truth's labelled points, of exp(-d² / (2 (2 sigma)² area)). For a truth
+without one, all points count and d is the distance to its box, grown by its size on each side.
+"""
+
+import math
+
+import numpy as np
+
+from boxscore.data.arrays import Bools, Floats, Indices, offsets_of
+from boxscore.data.errors import InputError, counted
+from boxscore.data.shapes import Boxes
+from boxscore.data.tables import Detections, Table, Truth
+from boxscore.geometry import _keypoints
+from boxscore.geometry.base import Geometry, Outlines, detection_areas
+from boxscore.protocols import Protocol
+
+# Poses are similar to some degree at any distance.
+EVERYWHERE = (-1e100, -1e100, 1e100, 1e100)
+BATCH_POINTS = 1 << 16
+
+
+def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
+    """A truth's scale is its stated area, or else that of its box, or else that around its points."""
+    sigmas = np.array(protocol.keypoint_sigmas, np.float64)
+    if len(sigmas) == 0 or not (np.isfinite(sigmas) & (sigmas > 0)).all():
+        raise InputError(f"Give one positive sigma for each keypoint, not {protocol.keypoint_sigmas}.")
+    true, found = _poses(truth, len(sigmas)), _poses(detections, len(sigmas))
+    labelled = true[:, :, 2] > 0
+    _require_finite(truth, np.where(labelled[:, :, None], true, 0))
+    _require_finite(detections, found)
+
+    boxes = _true_boxes(truth, true, labelled)
+    areas = boxes.area if truth.area is None else np.where(np.isnan(truth.area), boxes.area, truth.area)
+    counts = labelled.sum(axis=1)
+    if truth.keypoint_counts is not None:
+        counts = np.where(np.isnan(truth.keypoint_counts), counts, truth.keypoint_counts)
+    width = 3 * len(sigmas)
+    columns = found.reshape(-1, width), true.reshape(-1, width), boxes.xywh, areas + 2**-52, (sigmas * 2) ** 2
+
+    def measure(rows: Indices, truth_rows: Indices, regions: Bools, floor: float) -> Floats:
+        # A mean reaches the floor only if one of its terms does.
+        limit = 1e-6 - math.log(floor) if floor > 0 else math.inf
+        similarities = np.zeros(len(rows))
+        step = max(1, BATCH_POINTS // len(sigmas))
+        terms = np.empty(min(step, len(rows)) * (len(sigmas) + 1))
+        for start in range(0, len(rows), step):
+            batch = slice(start, start + step)
+            lengths = np.empty(len(rows[batch]), np.int32)
+            used = _keypoints.exponents(*columns, rows[batch], truth_rows[batch], limit, terms, lengths)
+            kept = np.flatnonzero(lengths)
+            # NumPy's own exp and pairwise sum keep the last bit. `reduceat` adds up all but the first
+            # term as `sum` would, so the first is a zero.
+            sums = np.add.reduceat(np.exp(terms[:used]), offsets_of(lengths[kept] + 1)[:-1])
+            similarities[start + kept] = sums / lengths[kept]
+        return similarities
+
+    extents = Boxes.enclosing(found[:, :, :2]).area
+    return Geometry(
+        Outlines(_everywhere(truth), areas),
+        Outlines(_everywhere(detections), detection_areas(detections, extents, protocol)),
+        measure,
+        unmeasurable=counts == 0,
+    )
+
+
+def _poses(table: Table, points: int) -> Floats:
+    if len(table) == 0:
+        return np.empty((0, points, 3))
+    if table.keypoints is None:
+        raise InputError(f"{table.source.name} holds no keypoints. To score its boxes, use --iou-type bbox.")
+    if table.keypoints.shape[1] != points:
+        raise InputError(
+            f"{table.source.name} has {counted(table.keypoints.shape[1], 'keypoint')} an object, but "
+            f"there are sigmas for {points}. Give one a point with --sigmas (`keypoint_sigmas` in Python)."
+        )
+    if table.boxes is not None and table.boxes.normalised:
+        raise InputError(
+            f"{table.source.name}: keypoints in fractions of the image need its size. "
+            "Give the pictures with --images."
+        )
+    return np.ascontiguousarray(table.keypoints, np.float64)
+
+
+def _require_finite(table: Table, poses: Floats) -> None:
+    if not (finite := np.isfinite(poses)).all() and len(bad := np.argwhere(~finite[:, :, :2])):
+        raise InputError(f"{table.where(int(bad[0, 0]))}: keypoint {bad[0, 1] + 1} has no finite position.")
+
+
+def _true_boxes(truth: Truth, poses: Floats, labelled: Bools) -> Boxes:
+    """Return the stated boxes, and where there is none the box around the labelled points."""
+    stated = np.full((len(truth), 4), np.nan) if truth.boxes is None else truth.boxes.xywh.copy()
+    rows = np.flatnonzero(np.isnan(stated[:, 0]) & labelled.any(axis=1))
+    first_labelled = poses[rows, labelled[rows].argmax(axis=1), None, :2]
+    stated[rows] = Boxes.enclosing(np.where(labelled[rows, :, None], poses[rows, :, :2], first_labelled)).xywh
+    return Boxes(np.nan_to_num(stated), corners=False)
+
+
+def _everywhere(table: Table) -> Boxes:
+    return Boxes(np.tile(EVERYWHERE, (len(table), 1)), corners=True)

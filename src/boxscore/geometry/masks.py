@@ -1,0 +1,128 @@
+"""Masks: polygons and run lengths, measured on runs and pixel for pixel as COCO does."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxscore.data.arrays import Bools, Floats, Indices, Ragged
+from boxscore.data.errors import InputError
+from boxscore.data.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS, encode_dense
+from boxscore.data.shapes import Boxes, Masks
+from boxscore.data.tables import Detections, Table, Truth
+from boxscore.data.threads import in_parallel
+from boxscore.geometry._masks import MaskColumn
+from boxscore.geometry.base import Geometry, Outlines, detection_areas
+from boxscore.protocols import Protocol
+
+__all__ = ["dense", "encode_dense", "outlines", "prepare"]
+
+TASK_MASKS = 4096
+
+
+def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
+    """Check all masks, and find their bounds. A detection with only a box gets that rectangle."""
+    if len(truth) and not (truth.masks is not None and _stated(truth.masks).any()):
+        raise InputError(f"{truth.source.name} holds no masks. To score its boxes, use --iou-type bbox.")
+    if len(detections) and detections.masks is None and detections.boxes is None:
+        raise InputError(f"{detections.source.name} holds neither masks nor boxes.")
+    frames = _frames([truth, detections])
+    true, true_outlines = _survey(truth, frames, None if truth.area is None else np.isnan(truth.area))
+    found, found_outlines = _survey(detections, frames)
+
+    def measure(rows: Indices, truth_rows: Indices, regions: Bools, floor: float) -> Floats:
+        overlaps: Floats = found.overlaps(true, rows, truth_rows, regions.view(np.uint8), floor)
+        return overlaps
+
+    assert found_outlines.area is not None
+    areas = detection_areas(detections, found_outlines.area, protocol)
+    return Geometry(true_outlines, Outlines(found_outlines.bounds, areas), measure)
+
+
+def outlines(table: Table) -> Outlines:
+    """Return the tight box around each mask, zeros if it is empty, and its number of pixels."""
+    return _survey(table, _frames([table]))[1]
+
+
+def dense(table: Table, row: int) -> Bools:
+    """Return one row's mask as a (height, width) array."""
+    frames = _frames([table])
+    lengths = _survey(table.take(np.array([row])), frames)[0].run_lengths(0)
+    height, width = frames[table.image[row]]
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(width, height).T
+
+
+def _stated(masks: Masks) -> Bools:
+    stated: Bools = masks.run_coded | (masks.rings.lengths > 0)
+    return stated
+
+
+def _frames(tables: Sequence[Table]) -> Indices:
+    """Return each image's (height, width): its stated size, or else that of its run-length masks."""
+    images = tables[0].images
+    frames = np.full((len(images), 2), np.nan) if images.sizes is None else images.sizes[:, ::-1].copy()
+    for table in tables:
+        if table.masks is not None:
+            _agree(frames, table, table.masks)
+    known = _known(frames)
+    fits = known & (frames.max(axis=1) <= MAX_SIDE) & (frames.clip(0, MAX_SIDE).prod(axis=1) <= MAX_PIXELS)
+    for table in tables:
+        if len(bad := np.flatnonzero(~fits[table.image])):
+            image = table.image[bad[0]]
+            where = f"{table.where(int(bad[0]))}: image {images.name(image)}"
+            if known[image]:
+                raise InputError(f"{where} is {_size(frames[image])} pixels, but {SIZE_LIMITS}.")
+            raise InputError(
+                f"{where} has no known size, which is needed to draw its masks. "
+                "State its width and height in the truth, or give the pictures with --images."
+            )
+    return np.where(fits[:, None], frames, 0).astype(np.int32, order="C")
+
+
+def _known(frames: Floats) -> Bools:
+    return (frames[:, 0] > 0) & (frames[:, 1] > 0)
+
+
+def _agree(frames: Floats, table: Table, masks: Masks) -> None:
+    """Give images of unknown size that of their first run-length mask, and refuse masks that differ."""
+    coded = masks.run_coded
+    unknown = ~_known(frames)
+    if unknown.any():
+        rows = np.flatnonzero(coded & unknown[table.image])[::-1]
+        frames[table.image[rows]] = masks.sizes[rows]
+    heights, widths = (frames[:, side].take(table.image) != masks.sizes[:, side] for side in (0, 1))
+    if len(bad := np.flatnonzero(coded & (heights | widths))):
+        row, image = int(bad[0]), table.image[bad[0]]
+        swapped = (masks.sizes[row, ::-1] == frames[image]).all()
+        advice = "A mask's `size` is [height, width]." if swapped else "Resize masks to their image."
+        raise InputError(
+            f"{table.where(row)}: the mask is {_size(masks.sizes[row])} pixels, "
+            f"but image {table.images.name(image)} is {_size(frames[image])}. {advice}"
+        )
+
+
+def _size(frame: NDArray[np.float64] | Indices) -> str:
+    return f"{frame[1]:.10g} x {frame[0]:.10g}"
+
+
+def _survey(table: Table, frames: Indices, exact: Bools | None = None) -> tuple[MaskColumn, Outlines]:
+    """Check a table's masks. Polygons outside `exact` are not drawn, and get loose bounds and no area."""
+    count = len(table)
+    masks = table.masks or Masks.from_strings(np.zeros((count, 2), np.int32), Ragged.empty(count, np.uint8))
+    boxes = np.empty((0, 4))
+    if table.boxes is not None and count:
+        if table.boxes.normalised:
+            raise InputError(
+                f"{table.source.name}: masks in fractions of the image need its size. "
+                "Give the pictures with --images."
+            )
+        if isinstance(table, Detections) and not _stated(masks).all():
+            boxes = table.boxes.xyxy
+    column = MaskColumn(masks, boxes, table.image, frames)
+    drawn = (np.ones(count, np.bool_) if exact is None else exact).view(np.uint8)
+    starts = range(0, count, TASK_MASKS)
+    for row in in_parallel(lambda start: column.survey(start, min(start + TASK_MASKS, count), drawn), starts):
+        if row >= 0:
+            raise InputError(f"{table.where(row)}: {BAD_RUNS if masks.run_coded[row] else BAD_POLYGON}.")
+    bounds, areas = column.surveyed()
+    return column, Outlines(Boxes(bounds, corners=True), areas)

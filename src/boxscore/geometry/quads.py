@@ -1,0 +1,44 @@
+"""Oriented boxes: the exact overlap of quadrilaterals, convex or not, in either winding."""
+
+import numpy as np
+
+from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.errors import InputError
+from boxscore.data.masks import MAX_COORDINATE
+from boxscore.data.shapes import Boxes
+from boxscore.data.tables import Detections, Table, Truth
+from boxscore.geometry import _quads
+from boxscore.geometry.base import Geometry, Outlines
+from boxscore.protocols import Protocol
+
+
+def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
+    """Upright boxes stand in where a table has no quadrilaterals. Areas are the quadrilaterals' own."""
+    true, true_outlines = _survey(truth)
+    found, found_outlines = _survey(detections)
+
+    def measure(rows: Indices, truth_rows: Indices, regions: Bools, floor: float) -> Floats:
+        overlaps: Floats = found.overlaps(true, rows, truth_rows, regions.view(np.uint8), floor)
+        return overlaps
+
+    return Geometry(true_outlines, found_outlines, measure)
+
+
+def _corners(table: Table) -> Floats:
+    if table.quads is not None:
+        return table.quads.reshape(-1, 8)
+    if table.boxes is not None:
+        return table.boxes.xyxy[:, [0, 1, 2, 1, 2, 3, 0, 3]]
+    if len(table):
+        raise InputError(f"{table.source.name} holds neither oriented nor upright boxes.")
+    return np.empty((0, 8))
+
+
+def _survey(table: Table) -> tuple[_quads.QuadColumn, Outlines]:
+    quads = np.ascontiguousarray(_corners(table), np.float64)
+    if len(quads) and not -MAX_COORDINATE <= quads.min() <= quads.max() <= MAX_COORDINATE:
+        row = int((np.abs(quads) <= MAX_COORDINATE).all(axis=1).argmin())
+        raise InputError(f"{table.where(row)}: corners must be numbers within {MAX_COORDINATE:,.0f} of zero.")
+    bounds, areas = _quads.survey(quads)
+    normalised = table.boxes is not None and table.boxes.normalised
+    return _quads.QuadColumn(quads, bounds, areas), Outlines(Boxes(bounds, True, normalised), areas)

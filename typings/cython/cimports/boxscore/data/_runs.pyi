@@ -1,0 +1,1 @@
+from boxscore.data._runs import *  # noqa: F403

@@ -1,0 +1,1 @@
+from boxscore.geometry._regions import *  # noqa: F403
