@@ -96,6 +96,7 @@ class Reader:
             boxes=reading.get("gt_boxes") if is_truth else reading.get("dt_boxes"),
             iou_type=self.iou_type,
             names=(None if is_truth else self._path("dt_names")) or self._path("names"),
+            names_are_borrowed=not is_truth and not reading.get("dt_names"),
             images=self._path("images"),
             image_list=self._path("image_list"),
             truth=truth,

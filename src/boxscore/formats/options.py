@@ -18,6 +18,8 @@ class ReadOptions:
     """The shapes that will be needed. Readers skip the others."""
     names: Path | None = None
     """A file that names integer classes."""
+    names_are_borrowed: bool = False
+    """Whether that file was given for the truth, so that names stored with the detections come first."""
     images: Path | None = None
     """The folder of pictures, for their sizes."""
     image_list: Path | None = None

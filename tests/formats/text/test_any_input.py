@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boxscore.data.errors import InputError
-from tests.formats.text.folders import lay_out, read_detections, read_truth
+from tests.formats.reading import detections_at, truth_at
+from tests.formats.text.folders import lay_out
 
 WORDS = [
     "0",
@@ -40,7 +41,7 @@ TEXTS = st.lists(LINES.map(" ".join), max_size=3).map("\n".join)
 )
 def test_any_lines_give_a_table_or_an_input_error(files, format_name, iou_type):
     with TemporaryDirectory() as folder:
-        for read in read_truth, read_detections:
+        for read in truth_at, detections_at:
             with suppress(InputError):
                 table = read(lay_out(Path(folder), files), format=format_name, iou_type=iou_type)
                 assert all(", line " in table.where(row) for row in range(len(table)))

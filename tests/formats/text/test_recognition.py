@@ -4,7 +4,8 @@ import pytest
 from boxscore.data.errors import InputError
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.recognition import recognise_text
-from tests.formats.text.folders import lay_out, read_detections, read_truth
+from tests.formats.reading import detections_at, truth_at
+from tests.formats.text.folders import lay_out
 
 
 def random_lines(order):
@@ -17,24 +18,24 @@ def random_lines(order):
 def test_the_boxes_tell_where_the_score_is(tmp_path):
     last = lay_out(tmp_path / "last", {"a.txt": random_lines([0, 1, 2, 3, 4])})
     second = lay_out(tmp_path / "second", {"a.txt": random_lines([4, 0, 1, 2, 3])})
-    assert read_detections(last).source.format == "yolo"
-    assert read_detections(second, boxes="cxcywhn").source.format == "txt"
+    assert detections_at(last).source.format == "yolo"
+    assert detections_at(second, boxes="cxcywhn").source.format == "txt"
     with pytest.raises(InputError, match="--dt-format txt --dt-boxes cxcywhn"):
-        read_detections(second)
+        detections_at(second)
 
 
 def test_where_both_fit_only_yolo_truth_settles_it(tmp_path):
     lay_out(tmp_path, {"found/a.txt": "0 0.5 0.5 0.4 0.4 0.5", "truth/a.txt": "0 0.5 0.5 0.4 0.4"})
     with pytest.raises(InputError, match="either the first or the last"):
-        read_detections(tmp_path / "found")
-    assert read_detections(tmp_path / "found", truth=read_truth(tmp_path / "truth")).source.format == "yolo"
+        detections_at(tmp_path / "found")
+    assert detections_at(tmp_path / "found", truth=truth_at(tmp_path / "truth")).source.format == "yolo"
 
 
 def test_normalised_corners_are_not_taken_for_yolo(tmp_path):
     lay_out(tmp_path, {"a.txt": "0 0.1 0.1 0.6 0.7\n0 0.7 0.6 0.9 0.95"})
     with pytest.raises(InputError, match="--gt-boxes xyxyn"):
-        read_truth(tmp_path)
-    assert read_truth(tmp_path, boxes="xyxyn").boxes.xyxy[0].tolist() == [0.1, 0.1, 0.6, 0.7]
+        truth_at(tmp_path)
+    assert truth_at(tmp_path, boxes="xyxyn").boxes.xyxy[0].tolist() == [0.1, 0.1, 0.6, 0.7]
 
 
 def test_the_truth_tells_files_of_classes_from_files_of_images(tmp_path):
@@ -42,14 +43,14 @@ def test_the_truth_tells_files_of_classes_from_files_of_images(tmp_path):
         tmp_path,
         {"truth/a.txt": "cat 1 2 3 4", "classes/cat.txt": "a 0.5 1 2 3 4", "images/a.txt": "cat 0.5 1 2 3 4"},
     )
-    truth = read_truth(tmp_path / "truth")
-    assert read_detections(tmp_path / "classes", truth=truth).source.format == "voc-results"
-    assert read_detections(tmp_path / "images", truth=truth).source.format == "txt"
+    truth = truth_at(tmp_path / "truth")
+    assert detections_at(tmp_path / "classes", truth=truth).source.format == "voc-results"
+    assert detections_at(tmp_path / "images", truth=truth).source.format == "txt"
 
 
 def test_boxes_are_found_among_many_empty_files(tmp_path):
     files = {f"{index:03}.txt": "" for index in range(200)} | {"077.txt": "0 0.5 0.5 0.1 0.1"}
-    assert read_truth(lay_out(tmp_path, files)).source.format == "yolo"
+    assert truth_at(lay_out(tmp_path, files)).source.format == "yolo"
 
 
 @pytest.mark.parametrize("files", [{"a.xml": "<annotation/>"}, {"classes.txt": "cat", "val.txt": "a\nb"}])

@@ -1,7 +1,8 @@
 import pytest
 
 from boxscore.data.errors import InputError
-from tests.formats.text.folders import lay_out, read_detections, read_truth, rows_of
+from tests.formats.reading import detections_at, truth_at
+from tests.formats.text.folders import lay_out, rows_of
 
 CLEAN = "oil can 0.75 10.5 20 30 40\n猫 0.5 1 2 3 4\n"
 ROWS = [("a", "oil can", 10.5, 20, 30, 40, 0.75), ("a", "猫", 1, 2, 3, 4, 0.5)]
@@ -26,12 +27,12 @@ SAVED = {
 
 @pytest.mark.parametrize("form", SAVED)
 def test_files_as_people_save_them(tmp_path, form):
-    assert rows_of(read_detections(lay_out(tmp_path, {"a.txt": SAVED[form]}))) == ROWS
+    assert rows_of(detections_at(lay_out(tmp_path, {"a.txt": SAVED[form]}))) == ROWS
 
 
 def test_stray_files_are_not_images(tmp_path):
     strays = {"classes.txt": "oil can\n猫", "README.roboflow.txt": "Version 2", ".DS_Store": b"\0\1"}
-    detections = read_detections(lay_out(tmp_path, {"a.txt": CLEAN, "todo.txt": "relabel", **strays}))
+    detections = detections_at(lay_out(tmp_path, {"a.txt": CLEAN, "todo.txt": "relabel", **strays}))
     assert detections.images.keys == ["a"]
     assert ["todo.txt" in warning and "classes" not in warning for warning in detections.source.warnings] == [
         True
@@ -46,32 +47,32 @@ def test_each_file_is_an_image(tmp_path):
         "day/a.txt": heading,
         "test.txt": "cat 1 2 3 4",
     }
-    truth = read_truth(lay_out(tmp_path, files))
+    truth = truth_at(lay_out(tmp_path, files))
     assert (truth.images.keys, truth.image.tolist()) == (["a.v1", "b", "day/a", "test"], [0, 3])
     assert truth.where(0).endswith("a.v1.TXT, line 2")
 
 
 def test_two_files_for_one_image_are_refused(tmp_path):
     with pytest.raises(InputError, match="both for the image 'a'"):
-        read_truth(lay_out(tmp_path, {"a.txt": "cat 1 2 3 4", "a.jpg.txt": "cat 1 2 3 4"}))
+        truth_at(lay_out(tmp_path, {"a.txt": "cat 1 2 3 4", "a.jpg.txt": "cat 1 2 3 4"}))
 
 
 @pytest.mark.parametrize("text", ["cat 1 2 3 4\ncat 5 6 7 8 Difficult", "cat 1 2 3 4 0\ncat 5 6 7 8 1"])
 def test_difficult(tmp_path, text):
-    truth = read_truth(lay_out(tmp_path, {"a.txt": text}))
+    truth = truth_at(lay_out(tmp_path, {"a.txt": text}))
     assert rows_of(truth) == [("a", "cat", 1, 2, 3, 4), ("a", "cat", 5, 6, 7, 8)]
     assert truth.difficult.tolist() == [False, True]
 
 
 @pytest.mark.parametrize("name", ["route 66", "route 66 sign", '"mark 2.5"', "7up", 'pipe 12"', "#1"])
 def test_numbers_in_names(tmp_path, name):
-    truth = read_truth(lay_out(tmp_path, {"a.txt": f"{name} 10 20 30 40"}))
+    truth = truth_at(lay_out(tmp_path, {"a.txt": f"{name} 10 20 30 40"}))
     assert rows_of(truth) == [("a", name.strip('"') if name[0] == '"' else name, 10, 20, 30, 40)]
 
 
 def test_whole_numbers_are_ids_and_take_the_names_beside_them(tmp_path):
     files = {"a.txt": "1 10 20 30 40\n1.0 10 20 30 40\n0e0 10 20 30 40", "classes.txt": "cat\ndog\nfox"}
-    truth = read_truth(lay_out(tmp_path, files))
+    truth = truth_at(lay_out(tmp_path, files))
     assert (truth.classes.keys, truth.classes.names) == ([0, 1, 2], ["cat", "dog", "fox"])
     assert truth.label.tolist() == [1, 1, 0]
 
@@ -79,22 +80,22 @@ def test_whole_numbers_are_ids_and_take_the_names_beside_them(tmp_path):
 @pytest.mark.parametrize(
     ("read", "line", "words"),
     [
-        (read_truth, "cat 10 20 30", "class left top right bottom"),
-        (read_truth, "cat 10,5 20,5 30", "class left top right bottom"),
-        (read_truth, "cat 10 20 nan 40", "class left top right bottom"),
-        (read_truth, "cat 0.9 10 20 30 40", "give the truth first"),
-        (read_truth, "cat,0.9,10,20,30,40", "give the truth first"),
-        (read_truth, "cat 10 20 30 40 1", "more numbers"),
-        (read_truth, "cat,10,20,30,40,1", "more numbers"),
-        (read_truth, "cat 1,234 20 1,300 40", "decimals or thousands"),
-        (read_truth, b"caf\xe9 10 20 30 40", "UTF-8"),
-        (read_detections, "cat 10 20 30 40", "score is missing"),
-        (read_detections, "cat NaN 10 20 30 40", "must be finite"),
-        (read_detections, "cat 0.9 10 20 30 40 7", "more numbers"),
+        (truth_at, "cat 10 20 30", "class left top right bottom"),
+        (truth_at, "cat 10,5 20,5 30", "class left top right bottom"),
+        (truth_at, "cat 10 20 nan 40", "class left top right bottom"),
+        (truth_at, "cat 0.9 10 20 30 40", "give the truth first"),
+        (truth_at, "cat,0.9,10,20,30,40", "give the truth first"),
+        (truth_at, "cat 10 20 30 40 1", "more numbers"),
+        (truth_at, "cat,10,20,30,40,1", "more numbers"),
+        (truth_at, "cat 1,234 20 1,300 40", "decimals or thousands"),
+        (truth_at, b"caf\xe9 10 20 30 40", "UTF-8"),
+        (detections_at, "cat 10 20 30 40", "score is missing"),
+        (detections_at, "cat NaN 10 20 30 40", "must be finite"),
+        (detections_at, "cat 0.9 10 20 30 40 7", "more numbers"),
     ],
 )
 def test_a_bad_line_is_named(tmp_path, read, line, words):
-    good = b"cat 1 2 3 4\n" if read is read_truth else b"cat 0.5 1 2 3 4\n"
+    good = b"cat 1 2 3 4\n" if read is truth_at else b"cat 0.5 1 2 3 4\n"
     line = line if isinstance(line, bytes) else line.encode()
     with pytest.raises(InputError, match=rf"b\.txt, line 3: .*{words}"):
         read(lay_out(tmp_path, {"a.txt": good * 3, "b.txt": good + b"\r\n" + line}))
@@ -102,14 +103,14 @@ def test_a_bad_line_is_named(tmp_path, read, line, words):
 
 def test_a_line_of_nan_is_no_heading(tmp_path):
     with pytest.raises(InputError, match=r"line 1.*finite"):
-        read_truth(lay_out(tmp_path, {"a.txt": "cat nan nan nan nan\ncat 1 2 3 4"}))
+        truth_at(lay_out(tmp_path, {"a.txt": "cat nan nan nan nan\ncat 1 2 3 4"}))
 
 
 def test_a_score_after_pixel_boxes_is_refused_with_flags_that_work(tmp_path):
     lay_out(tmp_path, {"a.txt": "cat 10 20 30 40 0.5"})
     with pytest.raises(InputError, match="--dt-format yolo --dt-boxes xyxy"):
-        read_detections(tmp_path)
-    assert rows_of(read_detections(tmp_path, format="yolo", boxes="xyxy")) == [
+        detections_at(tmp_path)
+    assert rows_of(detections_at(tmp_path, format="yolo", boxes="xyxy")) == [
         ("a", "cat", 10, 20, 30, 40, 0.5)
     ]
 
@@ -117,10 +118,10 @@ def test_a_score_after_pixel_boxes_is_refused_with_flags_that_work(tmp_path):
 def test_a_file_that_cannot_be_opened_is_named(tmp_path):
     (lay_out(tmp_path, {"a.txt": CLEAN}) / "b.txt").symlink_to("gone")
     with pytest.raises(InputError, match=r"Cannot read .*b\.txt"):
-        read_detections(tmp_path)
+        detections_at(tmp_path)
 
 
 def test_many_files_keep_their_order(tmp_path):
     files = {f"{index:03}.txt": f"c{index % 7} {index} 0 999 9\n" * (index % 3) for index in range(100)}
     expected = [(f"{i:03}", f"c{i % 7}", i, 0, 999, 9) for i in range(100) for _ in range(i % 3)]
-    assert rows_of(read_truth(lay_out(tmp_path, files))) == expected
+    assert rows_of(truth_at(lay_out(tmp_path, files))) == expected

@@ -6,7 +6,8 @@ import pytest
 from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.text import txt, yolo
-from tests.formats.text.folders import read_detections, read_truth, rows_of
+from tests.formats.reading import detections_at, truth_at
+from tests.formats.text.folders import rows_of
 
 NAMES = ["oil can", "no", "mark 2.5", "# 1", "a;b", "猫", "route", "route 66"]
 COLUMNS = {
@@ -24,7 +25,7 @@ def sized(table):
 def test_what_is_written_reads_back(tmp_path, module, scale):
     truth = sized(Truth.from_arrays(**COLUMNS, all_images=["empty"]))
     detections = sized(Detections.from_arrays(**COLUMNS, scores=np.linspace(0.1, 0.9, 8)))
-    for table, read in (truth, read_truth), (detections, read_detections):
+    for table, read in (truth, truth_at), (detections, detections_at):
         module.write(table, tmp_path / read.__name__)
         back = read(tmp_path / read.__name__)
         back = replace(back, boxes=replace(back.boxes, values=back.boxes.values * scale))
@@ -35,7 +36,7 @@ def test_what_is_written_reads_back(tmp_path, module, scale):
 def test_writers_say_what_is_lost(tmp_path):
     truth = sized(Truth.from_arrays(**COLUMNS, crowd=[1] + [0] * 7, difficult=[1] + [0] * 7))
     assert txt.write(truth, tmp_path / "txt") == ["The txt format does not hold crowd flags, image sizes."]
-    assert read_truth(tmp_path / "txt").difficult.tolist() == [True] + [False] * 7
+    assert truth_at(tmp_path / "txt").difficult.tolist() == [True] + [False] * 7
     assert "difficult flags" in yolo.write(truth, tmp_path / "yolo")[0]
 
 

@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 from boxscore.data.errors import InputError
-from tests.formats.text.folders import lay_out, read_detections, read_truth, rows_of
+from tests.formats.reading import detections_at, truth_at
+from tests.formats.text.folders import lay_out, rows_of
 
 BOX = "0.25 0.75 0.5 0.25"
 CORNERS = (0, 0.625, 0.5, 0.875)
@@ -57,27 +58,25 @@ DARKNET = {
     ],
 )
 def test_datasets_give_names_sizes_and_backgrounds(tmp_path, files, entry):
-    truth = read_truth(lay_out(tmp_path, files) / entry)
+    truth = truth_at(lay_out(tmp_path, files) / entry)
     assert rows_of(truth) == [("a", "dog", *CORNERS)]
     assert truth.boxes.normalised
     assert (truth.images.keys, truth.images.sizes.tolist()) == (["a", "empty"], [[8, 4], [8, 4]])
 
 
 def test_a_dataset_needs_no_pictures(tmp_path):
-    truth = read_truth(
-        lay_out(tmp_path, {"labels/val/a.txt": LABEL, "data.yaml": f"val: images/val\n{NAMES}"})
-    )
+    truth = truth_at(lay_out(tmp_path, {"labels/val/a.txt": LABEL, "data.yaml": f"val: images/val\n{NAMES}"}))
     assert (rows_of(truth), truth.images.sizes) == ([("a", "dog", *CORNERS)], None)
 
 
 def test_a_split_of_several_folders(tmp_path):
     files = {f"{name}.txt": LABEL for name in ("labels/day/test", "labels/night/test", "labels/other/b")}
     files |= {"labels/day/classes.txt": "cat\ndog", "data.yaml": f"val: [images/day, images/night]\n{NAMES}"}
-    assert read_truth(lay_out(tmp_path, files)).images.keys == ["day/test", "night/test"]
+    assert truth_at(lay_out(tmp_path, files)).images.keys == ["day/test", "night/test"]
 
 
 def test_labels_without_a_picture_are_left_out_of_a_described_dataset(tmp_path):
-    truth = read_truth(lay_out(tmp_path, {**ROBOFLOW, "valid/labels/lost.txt": LABEL}))
+    truth = truth_at(lay_out(tmp_path, {**ROBOFLOW, "valid/labels/lost.txt": LABEL}))
     assert len(truth) == 1
     assert "lost" in truth.source.warnings[0]
 
@@ -99,7 +98,7 @@ def test_labels_without_a_picture_are_left_out_of_a_described_dataset(tmp_path):
 )
 def test_bad_truth_is_refused(tmp_path, files, words):
     with pytest.raises(InputError, match=words):
-        read_truth(lay_out(tmp_path, files))
+        truth_at(lay_out(tmp_path, files))
 
 
 @pytest.mark.parametrize("shape", [BOX, DIAMOND])
@@ -108,23 +107,23 @@ def test_predictions(tmp_path, shape, track):
     lay_out(
         tmp_path, {"labels/a.txt": f"1.0 {shape} 0.875{track}\n1 {BOX} 0.75", "args.yaml": "task: detect"}
     )
-    assert rows_of(read_detections(tmp_path)) == [("a", "1", *CORNERS, 0.875), ("a", "1", *CORNERS, 0.75)]
+    assert rows_of(detections_at(tmp_path)) == [("a", "1", *CORNERS, 0.875), ("a", "1", *CORNERS, 0.75)]
 
 
 @pytest.mark.parametrize("numbers", [BOX, DIAMOND, f"{BOX} 17"])
 def test_predictions_without_scores_are_refused(tmp_path, numbers):
     with pytest.raises(InputError, match="save_conf=True"):
-        read_detections(lay_out(tmp_path, {"a.txt": f"1 {numbers}"}))
+        detections_at(lay_out(tmp_path, {"a.txt": f"1 {numbers}"}))
 
 
 def test_polygons_become_what_is_measured(tmp_path):
     lay_out(tmp_path, {"a.txt": f"0 {DIAMOND}\n{LABEL}"})
     outlines = [[float(number) for number in DIAMOND.split()], [0, 0.625, 0.5, 0.625, 0.5, 0.875, 0, 0.875]]
-    assert rows_of(read_truth(tmp_path)) == [("a", "0", *CORNERS), ("a", "1", *CORNERS)]
-    masks = read_truth(tmp_path, iou_type="segm").masks
+    assert rows_of(truth_at(tmp_path)) == [("a", "0", *CORNERS), ("a", "1", *CORNERS)]
+    masks = truth_at(tmp_path, iou_type="segm").masks
     assert [masks.points.row(row).tolist() for row in (0, 1)] == outlines
     assert masks.rings.values.tolist() == [8, 8]
-    np.testing.assert_array_equal(read_truth(tmp_path, iou_type="obb").quads.reshape(2, 8), outlines)
+    np.testing.assert_array_equal(truth_at(tmp_path, iou_type="obb").quads.reshape(2, 8), outlines)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +134,7 @@ def test_polygons_become_what_is_measured(tmp_path):
     ],
 )
 def test_poses_keep_their_boxes(tmp_path, description, points, expected):
-    truth = read_truth(lay_out(tmp_path / "truth", {"a.txt": f"0 {BOX} {points}", **description}))
-    found = read_detections(lay_out(tmp_path / "found", {"a.txt": f"0 {BOX} {points} 0.5"}), truth=truth)
+    truth = truth_at(lay_out(tmp_path / "truth", {"a.txt": f"0 {BOX} {points}", **description}))
+    found = detections_at(lay_out(tmp_path / "found", {"a.txt": f"0 {BOX} {points} 0.5"}), truth=truth)
     assert truth.keypoints.tolist() == found.keypoints.tolist() == [expected]
     assert (rows_of(truth)[0][2:], rows_of(found)[0][2:]) == (CORNERS, (*CORNERS, 0.5))

@@ -92,7 +92,7 @@ def _refuse_extra_columns(lines: Lines, known: Collection[str], advice: str) -> 
 
 def _columns(path: Path, options: ReadOptions, lines: Lines, boxes: Floats) -> dict[str, Any]:
     layout = options.boxes or "xyxy"
-    classes, label = named_classes(lines, None if options.names else names_file_in(lines.files.folder))
+    classes, label = named_classes(lines, names_file_in(lines.files.folder), options)
     return {
         "source": lines.source(path, "txt", layout, file_per_image=True),
         "images": images_of_files(lines.files),

@@ -39,7 +39,7 @@ def _columns(path: Path, options: ReadOptions) -> dict[str, Any]:
     if options.side == "detections":
         widths, columns["score"] = split_scores(lines, pose)
     columns |= shapes_of(lines, widths, pose, options)
-    classes, label = named_classes(lines, None if options.names else dataset.names_file)
+    classes, label = named_classes(lines, dataset.names_file, options)
 
     keys = list(dict.fromkeys([*images_of_files(lines.files).keys, *dataset.pictures]))
     pictures = [dataset.pictures.get(str(key)) for key in keys]
