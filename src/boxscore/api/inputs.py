@@ -124,7 +124,7 @@ class Reader:
 
 def _read(given: Input, options: ReadOptions, kind: type[Table]) -> Any:
     if isinstance(given, kind):
-        return given
+        return given if given.source_rows is None else _as_its_own_source(given)
     if isinstance(given, Table):
         raise InputError(f"Got {type(given).__name__} in place of the {options.side}. Give the truth first.")
     module: ModuleType
@@ -140,6 +140,13 @@ def _read(given: Input, options: ReadOptions, kind: type[Table]) -> Any:
             f"a data frame, or a table from `{kind.__name__}.from_arrays`."
         )
     return getattr(module, f"read_{options.side}")(given, options)
+
+
+def _as_its_own_source(selection: Table) -> Table:
+    """Number the rows of `table.take(...)` afresh, so that verdicts and messages line up with them."""
+    name = f"the selection from {selection.source.name}"
+    source = replace(selection.source, name=name, unit="row", files=(), file_starts=None, numbers=None)
+    return replace(selection, source=source, source_rows=None)
 
 
 def _named(table: AnyTable, path: Path | None) -> AnyTable:
