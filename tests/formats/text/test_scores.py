@@ -111,3 +111,19 @@ def test_names_stored_with_detections_yield_only_to_their_own_flag(tmp_path):
     files["other.names"] = "dog\ncat"
     result = score(tmp_path, files, names=tmp_path / "truth.names", dt_names=tmp_path / "other.names")
     assert result.map == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("iou_type", "shape", "moved"),
+    [
+        ("segm", "0.1 0.1 0.9 0.1 0.1 0.9", "0.9 0.9 0.9 0.1 0.1 0.9"),
+        ("obb", "0.1 0.2 0.2 0.1 0.9 0.8 0.8 0.9", "0.1 0.8 0.2 0.9 0.9 0.2 0.8 0.1"),
+        ("keypoints", "0.5 0.5 0.8 0.8" + " 0.2 0.2 2" * 17, "0.5 0.5 0.8 0.8" + " 0.8 0.8 1" * 17),
+    ],
+    ids=["segm", "obb", "keypoints"],
+)
+def test_shapes_are_scored_and_not_their_boxes(tmp_path, iou_type, shape, moved):
+    Image.new("L", (256, 128)).save(tmp_path / "a.png")
+    files = {"gt/a.txt": f"0 {shape}", "dt/a.txt": f"0 {moved} 0.9\n0 {shape} 0.8"}
+    assert score(tmp_path, files, images=tmp_path, iou_type=iou_type).map == pytest.approx(0.5)
+    assert score(tmp_path, files, images=tmp_path).map == pytest.approx(1)
