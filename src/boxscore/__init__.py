@@ -13,12 +13,20 @@ from boxscore.protocols import PROTOCOLS as PROTOCOLS
 from boxscore.protocols import Protocol as Protocol
 
 if TYPE_CHECKING:
+    from boxscore.analysis.bootstrap import Intervals as Intervals
+    from boxscore.analysis.comparison import Comparison as Comparison
+    from boxscore.api.compare import compare as compare
+    from boxscore.api.compare import interval as interval
     from boxscore.engine.curves import Curve as Curve
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that plain scoring starts quickly.
 _LAZY = {
+    "Comparison": "analysis.comparison",
+    "Intervals": "analysis.bootstrap",
+    "compare": "api.compare",
+    "interval": "api.compare",
     "Curve": "engine.curves",
 }
 

@@ -11,6 +11,7 @@ from boxscore.data.errors import InputError
 # Each names a module with a `command`. It is imported only when it is run, or for the help.
 COMMANDS = [
     "eval",
+    "compare",
 ]
 
 

@@ -5,8 +5,17 @@ from typing import Any
 
 import click
 
+import boxscore
 from boxscore.api.evaluate import evaluate
-from boxscore.cli.options import PATH, evaluation_flags, json_flag, parsed_by, share, truth_and_detections
+from boxscore.cli.options import (
+    PATH,
+    bootstrap_flags,
+    evaluation_flags,
+    json_flag,
+    parsed_by,
+    share,
+    truth_and_detections,
+)
 from boxscore.cli.output import protect_inputs, say, show, show_json, warn, working
 from boxscore.data.files import write_text
 
@@ -17,6 +26,8 @@ from boxscore.data.files import write_text
 @json_flag
 @click.option("--csv", "csv_path", type=PATH, metavar="FILE", help="Write a row for each class.")
 @click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
+@click.option("--interval", is_flag=True, help="Add bootstrap intervals over images to mAP and each AP.")
+@bootstrap_flags
 @click.option(
     "--fail-under",
     metavar="X",
@@ -29,6 +40,10 @@ def command(
     as_json: bool,
     csv_path: Path | None,
     all_classes: bool,
+    interval: bool,
+    resamples: int,
+    confidence: float,
+    seed: int,
     fail_under: float | None,
     **options: Any,
 ) -> None:
@@ -36,17 +51,20 @@ def command(
     protect_inputs([csv_path], [truth, detections, *options.values()])
     with working("Scoring"):
         result = evaluate(truth, detections, **options)
+        intervals = None
+        if interval:
+            intervals = boxscore.interval(result, resamples=resamples, confidence=confidence, seed=seed)
 
     if csv_path is not None:
         from boxscore.render.stored import classes_csv
 
         write_text(csv_path, classes_csv(result))
     if as_json:
-        show_json(result.to_json())
+        show_json(result.to_json() | ({"interval": intervals.to_json()} if intervals else {}))
     else:
         from boxscore.render.summary import summary
 
-        show(summary(result, all_classes=all_classes))
+        show(summary(result, all_classes=all_classes, intervals=intervals))
     warn(result.warnings)
     if fail_under is not None and not result.map >= fail_under:
         say("Failed", f"mAP is {result.map:.6g}, and --fail-under asks for {fail_under:g}.")

@@ -170,5 +170,19 @@ reading_flags = _together(
     click.option("--blacklist", type=PATH, metavar="FILE", help="ImageNet's blacklist."),
 )
 
+bootstrap_flags = _together(
+    click.option(
+        "--resamples", default=1000, metavar="N", help="Resamples for intervals. The default is 1000."
+    ),
+    click.option(
+        "--confidence",
+        default="0.95",
+        metavar="X",
+        callback=parsed_by(share, "0.9 or 90%"),
+        help="The intervals' level. The default is 95%.",
+    ),
+    click.option("--seed", default=0, metavar="N", help="The resampling's seed. The default is 0."),
+)
+
 evaluation_flags = _together(protocol_flag, setting_flags, reading_flags, unknown_images_flag)
 """Everything that `evaluate` takes."""

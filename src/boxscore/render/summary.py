@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from boxscore.analysis.bootstrap import Intervals
 from boxscore.engine.metrics import threshold_index
 from boxscore.engine.result import ClassResult, Result
+from boxscore.render.intervals import ends, interval_remark, interval_title
 from boxscore.render.terminal import as_text, percent, plain, table
 from boxscore.render.wording import inputs_of, protocol_title, rules_of
 
@@ -16,20 +18,23 @@ _CLASSES_AT_EACH_END = 15
 _METRICS_IN_A_ROW = 6
 
 
-def heading(result: Result) -> RenderableType:
+def heading(result: Result, *, detections: bool = True) -> RenderableType:
     """State the protocol and the inputs, as every command's output begins."""
     rules = Text.assemble(
         plain(protocol_title(result.protocol), "bold"), ": ", plain(", ".join(rules_of(result.protocol)))
     )
     notes = (plain(note, "dim") for note in result.assumptions)
-    return Group(rules, plain(", ".join(inputs_of(result)), "dim"), *notes)
+    return Group(rules, plain(", ".join(inputs_of(result)[: None if detections else -1]), "dim"), *notes)
 
 
-def summary(result: Result, *, all_classes: bool = False, remark: str = "") -> RenderableType:
-    """Lay out the headline, with a `remark` beside it, then the metrics and the classes."""
+def summary(
+    result: Result, *, all_classes: bool = False, intervals: Intervals | None = None
+) -> RenderableType:
+    """Lay out the headline, then the metrics and the classes."""
+    remark = interval_remark(intervals.map, intervals.bootstrap) if intervals else ""
     headline = f"mAP {percent(result.map, 2)}%" if result.map == result.map else "mAP undefined"
     parts = [heading(result), "", Text.assemble((headline, "bold cyan"), plain(remark and f"  {remark}"))]
-    return Group(*parts, *_metrics(result), "", *_classes(result, all_classes))
+    return Group(*parts, *_metrics(result), "", *_classes(result, all_classes, intervals))
 
 
 def summary_text(result: Result) -> str:
@@ -52,7 +57,7 @@ def _metrics(result: Result) -> Iterator[RenderableType]:
             yield Text("  ").join(cells)
 
 
-def _classes(result: Result, all_classes: bool) -> Iterator[RenderableType]:
+def _classes(result: Result, all_classes: bool, intervals: Intervals | None) -> Iterator[RenderableType]:
     protocol = result.protocol
     scored = sorted(
         (scores for scores in result.classes.values() if scores.objects), key=lambda scores: -scores.ap
@@ -67,7 +72,9 @@ def _classes(result: Result, all_classes: bool) -> Iterator[RenderableType]:
 
     def row(scores: ClassResult) -> Sequence[object]:
         aps = list(scores.ap_by_iou.values())
-        shares = (percent(ap) for ap in (scores.ap, *(aps[index] for index in extra_ious.values())))
+        shares = [percent(ap) for ap in (scores.ap, *(aps[index] for index in extra_ious.values()))]
+        if intervals:
+            shares.insert(1, ends(intervals.classes[scores.name]) if scores.objects else "-")
         return (scores.name, *shares, scores.objects, scores.detections, scores.tp, scores.fp, scores.fn)
 
     shown, left_out = [*scored, *unscored], 0
@@ -79,7 +86,8 @@ def _classes(result: Result, all_classes: bool) -> Iterator[RenderableType]:
     if left_out:
         rows.insert(_CLASSES_AT_EACH_END, [f"... {left_out:,} more"])
     if rows:
-        yield table(["Class", "AP", *extra_ious, "Objects", "Dets", "TP", "FP", "FN"], rows)
+        interval = [interval_title(intervals.bootstrap)] if intervals else []
+        yield table(["Class", "AP", *interval, *extra_ious, "Objects", "Dets", "TP", "FP", "FN"], rows)
         yield ""
         yield plain(
             f"Scores in percent. TP, FP and FN at IoU {protocol.iou_thresholds[0]:g}, for all scores.", "dim"

@@ -1,0 +1,91 @@
+"""A comparison on the terminal."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from boxscore.analysis.comparison import Comparison, Counts
+from boxscore.render.intervals import ends, interval_remark, interval_title, points
+from boxscore.render.summary import heading
+from boxscore.render.terminal import as_text, percent, plain, table
+from boxscore.render.wording import inputs_of
+
+_MOST_CLASSES = 30
+_IMAGES_EACH_WAY = 5
+_VERDICTS = {
+    "better": ("B is better than A.", "bold green"),
+    "worse": ("B is worse than A.", "bold red"),
+    "not shown": ("A difference is not shown.", "bold yellow"),
+}
+
+
+def comparison(compared: Comparison, *, all_classes: bool = False) -> RenderableType:
+    """Lay out the verdict, then the metrics, the classes and the images."""
+    overall, bootstrap = compared.map, compared.bootstrap
+    sources = (
+        plain(f"{letter}: {result.tables.detections.source.name}, {inputs_of(result)[-1]}")
+        for letter, result in (("A", compared.a), ("B", compared.b))
+    )
+    notes = (plain(note, "dim") for note in compared.b.assumptions if note not in compared.a.assumptions)
+    lead = f"{points(overall.difference, 2)} points, {interval_remark(overall, bootstrap, points)}"
+    return Group(
+        heading(compared.a, detections=False),
+        *notes,
+        *sources,
+        "",
+        Text(*_VERDICTS[compared.verdict]),
+        plain(f"mAP {percent(overall.a, 2)} to {percent(overall.b, 2)}: {lead}"),
+        *_metrics(compared),
+        *_classes(compared, all_classes),
+        *_images(compared),
+        "",
+        plain(f"Scores in percent. {bootstrap.resamples:,} paired resamples, seed {bootstrap.seed}.", "dim"),
+    )
+
+
+def comparison_text(compared: Comparison) -> str:
+    warnings = (plain(f"Warning: {warning}") for warning in compared.warnings)
+    return as_text(Group(comparison(compared), *warnings))
+
+
+def _metrics(compared: Comparison) -> Iterator[RenderableType]:
+    a, b = compared.a.metrics, compared.b.metrics
+    if len(a) > 1:
+        rows = ((name, percent(a[name]), percent(b[name]), points(b[name] - a[name])) for name in a)
+        yield ""
+        yield table(["Metric", "A", "B", "B - A"], rows)
+
+
+def _classes(compared: Comparison, all_classes: bool) -> Iterator[RenderableType]:
+    rows: list[Sequence[object]] = [
+        (name, percent(each.a), percent(each.b), points(each.difference), ends(each, points), each.verdict)
+        for name, each in sorted(compared.classes.items(), key=lambda entry: -entry[1].difference)
+    ]
+    if len(rows) > _MOST_CLASSES and not all_classes:
+        half = _MOST_CLASSES // 2
+        rows[half:-half] = [[f"... {len(rows) - _MOST_CLASSES:,} more (--all-classes)"]]
+    if rows:
+        yield ""
+        yield table(["Class", "A", "B", "B - A", interval_title(compared.bootstrap), "Verdict"], rows)
+
+
+def _images(compared: Comparison) -> Iterator[RenderableType]:
+    def spelled(counts: Counts) -> str:
+        return f"{counts.tp}/{counts.fp}/{counts.fn}"
+
+    for title, sign in ("Images that B does worse", 1), ("Images that B does better", -1):
+        images = [image for image in compared.images if image.change * sign > 0]
+        rows = [
+            (image.name, spelled(image.a), spelled(image.b), f"{image.change:+}")
+            for image in images[:_IMAGES_EACH_WAY]
+        ]
+        if rows:
+            yield ""
+            yield table([f"{title} ({len(images):,})", "A TP/FP/FN", "B TP/FP/FN", "Mistakes"], rows)
+    if compared.images:
+        a, b = ("none" if math.isnan(score) else f"{score:g}" for score in compared.score_thresholds)
+        iou = compared.a.protocol.iou_thresholds[0]
+        yield ""
+        yield plain(f"Images at IoU {iou:g} and each model's best score for F1: A {a}, B {b}.", "dim")

@@ -1,0 +1,36 @@
+"""Intervals in words."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Estimate
+from boxscore.render.terminal import percent
+
+if TYPE_CHECKING:
+    from boxscore.analysis.comparison import Difference
+
+Spelling = Callable[[float, int], str]
+
+
+def points(value: float, digits: int = 1) -> str:
+    """Show a difference on the 0 to 100 scale, with its sign."""
+    return "-" if math.isnan(value) else f"{100 * value:+.{digits}f}"
+
+
+def ends(interval: "Estimate | Difference", spell: Spelling = percent, digits: int = 1) -> str:
+    if math.isnan(interval.low):
+        return "-"
+    return f"{spell(interval.low, digits)} to {spell(interval.high, digits)}"
+
+
+def interval_title(bootstrap: Bootstrap) -> str:
+    return f"{100 * bootstrap.confidence:g}% interval"
+
+
+def interval_remark(
+    interval: "Estimate | Difference", bootstrap: Bootstrap, spell: Spelling = percent
+) -> str:
+    if math.isnan(interval.low):
+        return f"no interval: fewer than {FEWEST_IMAGES} images hold objects"
+    return f"{interval_title(bootstrap)} {ends(interval, spell, 2)}"
