@@ -38,7 +38,7 @@ def scenes(draw, cells=EXACT_CELLS, flags=("iscrowd",), image_lists=()):
         return image_id, draw(_class_ids) if draw(rarely) else class_id, moved
 
     def several(count, places):
-        """Add places, most of them close to earlier ones."""
+        """Draw (image, class, box) triples, most of them close to the given ones."""
         return [
             draw(anywhere) if not places or draw(rarely) else near(*draw(st.sampled_from(places)))
             for _ in range(draw(st.integers(*count)))
@@ -57,3 +57,24 @@ def scenes(draw, cells=EXACT_CELLS, flags=("iscrowd",), image_lists=()):
         "annotations": annotations,
     }
     return truth, [record(*place) | {"score": draw(_scores)} for place in several((1, 20), objects)]
+
+
+def close_calls(image_lists=()):
+    """Return a scene with two cases that chance seldom draws.
+
+    The first detection overlaps two objects equally, and its choice decides the second one's verdict.
+    The third lies exactly on ImageNet's threshold for an object of 10 x 10 pixels.
+    """
+    place = {"image_id": 1, "category_id": 1}
+    flags = {"iscrowd": 0, "difficult": 0, "ignore": 0}
+    objects = [0, 0, 40, 40], [20, 0, 40, 40], [100, 0, 9, 9]
+    found = {0.9: [10, 0, 40, 40], 0.8: [0, 0, 40, 40], 0.7: [100, 0, 19, 19]}
+    truth = {
+        "images": [{"id": 1} | {name: [] for name in image_lists}],
+        "categories": [{"id": key, "name": class_name(key)} for key in CLASS_IDS],
+        "annotations": [
+            place | flags | {"id": number, "bbox": box, "area": box[2] * box[3]}
+            for number, box in enumerate(objects, 1)
+        ],
+    }
+    return truth, [place | {"bbox": box, "score": score} for score, box in found.items()]

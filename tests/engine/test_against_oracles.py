@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import boxscore
@@ -14,9 +14,10 @@ from boxscore.data.catalogues import Fact, ImageFacts
 from boxscore.protocols import LVIS, LVIS_FIXED, PROTOCOLS
 from tests.oracles import imagenet, lvis, openimages, ultralytics, voc
 from tests.oracles.common import capped, mean
-from tests.scenes import CLASS_IDS, class_name, scenes
+from tests.scenes import CLASS_IDS, class_name, close_calls, scenes
 
 NAMES = {class_id: class_name(class_id) for class_id in CLASS_IDS}
+LVIS_LISTS = ("neg_category_ids", "not_exhaustive_category_ids")
 FACTS = {"present": Fact.PRESENT, "absent": Fact.ABSENT, "blacklisted": Fact.BLACKLISTED}
 
 exactly = partial(pytest.approx, abs=1e-12, nan_ok=True)
@@ -63,6 +64,7 @@ def test_voc(edition, scene, threshold, own_thresholds):
 
 
 @given(scenes(flags=(), image_lists=("blacklisted",)))
+@example(close_calls(["blacklisted"]))
 def test_imagenet(scene):
     result = boxscore.evaluate(*as_tables(*scene), protocol="imagenet")
     expected = imagenet.class_aps(*scene)
@@ -72,6 +74,7 @@ def test_imagenet(scene):
 
 
 @given(scenes(image_lists=("present", "absent")))
+@example(close_calls(["present", "absent"]))
 def test_open_images(scene):
     assert_aps(boxscore.evaluate(*as_tables(*scene), protocol="openimages"), openimages.class_aps(*scene))
 
@@ -90,7 +93,8 @@ def test_ultralytics(name, scene, cap):
     [(LVIS, "max_dets_per_image", "image_id"), (LVIS_FIXED, "max_dets_per_class", "category_id")],
     ids=["lvis", "lvis-fixed"],
 )
-@given(scenes(flags=("ignore",), image_lists=("neg_category_ids", "not_exhaustive_category_ids")), caps)
+@given(scenes(flags=("ignore",), image_lists=LVIS_LISTS), caps)
+@example(close_calls(LVIS_LISTS), 300)
 def test_lvis(protocol, setting, capped_by, scene, cap):
     truth, detections = scene
     for category, frequency in zip(truth["categories"], "rcf", strict=True):

@@ -4,13 +4,13 @@ from copy import deepcopy
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import boxscore
-from tests.scenes import CLASS_IDS, EXACT_CELLS, class_name, scenes
+from tests.scenes import CLASS_IDS, EXACT_CELLS, class_name, close_calls, scenes
 
 # With cells of 0.1 and 7.3 pixels, rounding decides the overlaps that should lie on a threshold.
 coco_scenes = scenes(cells=(*EXACT_CELLS, 0.1, 7.3))
@@ -77,6 +77,7 @@ def assert_metrics(ours, theirs):
 
 @settings(max_examples=200)
 @given(coco_scenes)
+@example(close_calls())
 def test_default_settings(scene):
     result, evaluator = assert_same_as_pycocotools(*scene)
     evaluator.summarize()
