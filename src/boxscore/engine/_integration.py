@@ -16,6 +16,7 @@ STEP = cython.declare(cython.int, 0)
 ALL_POINT = cython.declare(cython.int, 1)
 SAMPLED = cython.declare(cython.int, 2)
 TRAPEZOID_RAMP = cython.declare(cython.int, 4)
+BLOCK = cython.declare(cython.int, 1024)
 
 if cython.compiled:
     # A detection whose outcome is not the same plain miss, or the same ignoring, at every threshold.
@@ -38,6 +39,7 @@ class Integrator:
     method: cython.int
     grid: Doubles
     epsilon: cython.double
+    words: vector[cython.uint]
     events: vector[Event]
     event_count: cython.Py_ssize_t
     plain_misses: cython.longlong
@@ -51,6 +53,7 @@ class Integrator:
         self.method = METHODS.index(method)
         self.grid = grid
         self.epsilon = epsilon
+        self.words.resize(BLOCK)
         self.needed.resize(grid.shape[0])
 
     @cython.cfunc
@@ -75,25 +78,35 @@ class Integrator:
         count: cython.Py_ssize_t = 0
         uncut: cython.bint = False
         position: cython.Py_ssize_t
-        for position in range(first, end):
-            if count == cython.cast(cython.Py_ssize_t, self.events.size()):
-                self.events.resize(2 * count + 1024)
-            row: cython.int = rows[position]
-            word: cython.uint = lane[row]
-            weight: cython.int = weights[units[row]] if weighted else 1
-            is_event: cython.bint = (word != 0) & (word != all_ignored) & (weight != 0)
-            cuts: cython.bint = True
-            if merge_ties:
-                cuts = position + 1 == end or scores[rows[position + 1]] != scores[row]
-                is_event |= uncut & cuts
-                uncut = (uncut | is_event) & (not cuts)
-            # Written every time and kept only if wanted: a branch here would be mispredicted.
-            self.events[count] = Event(misses, word, weight, row, cuts)
-            count += is_event
-            misses += weight * ((word == 0) & (not is_event))
+        words: cython.p_uint = self.words.data()
+        while first < end:
+            stop: cython.Py_ssize_t = min(first + BLOCK, end)
+            if cython.cast(cython.Py_ssize_t, self.events.size()) < count + stop - first:
+                self.events.resize(count + stop - first)
+            events: cython.pointer[Event] = self.events.data()
+            # Fetched in a loop of their own, so that the cache misses overlap.
+            for position in range(first, stop):
+                words[position - first] = lane[rows[position]]
+            for position in range(first, stop):
+                row: cython.int = rows[position]
+                word: cython.uint = words[position - first]
+                weight: cython.int = weights[units[row]] if weighted else 1
+                is_event: cython.bint = (word != 0) & (word != all_ignored) & (weight != 0)
+                cuts: cython.bint = True
+                if merge_ties:
+                    cuts = position + 1 == end or scores[rows[position + 1]] != scores[row]
+                    is_event |= uncut & cuts
+                    uncut = (uncut | is_event) & (not cuts)
+                if is_event:
+                    events[count] = Event(misses, word, weight, row, cuts)
+                    count += 1
+                else:
+                    misses += weight * (word == 0)
+            first = stop
         self.event_count = count
         self.plain_misses = misses
-        self.points.resize(self.events.size() + 1)
+        if self.points.size() <= self.events.size():
+            self.points.resize(self.events.size() + 1)
         return 0
 
     @cython.cfunc

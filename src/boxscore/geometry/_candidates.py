@@ -5,9 +5,12 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.boxscore.data.views import Bytes, DoubleRows, Ints, Longs, OutDoubles, OutInts
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.libc.float import DBL_MIN
+from cython.cimports.libc.math import fabs
 from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
+
+FEW_BOXES = cython.declare(cython.int, 12)
 
 if cython.compiled:
     Box = cython.struct(
@@ -71,6 +74,36 @@ def by_label_and_left(a: Box, b: Box) -> cython.bint:
     return before
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def first_reaching(
+    boxes: cython.pointer[Box], count: cython.Py_ssize_t, x: cython.double
+) -> cython.pointer[Box]:
+    """Skip boxes that, like all before them, end left of `x`. At least one box remains."""
+    while count > 1:
+        half: cython.Py_ssize_t = count >> 1
+        boxes += half * (boxes[half - 1].reach < x)
+        count -= half
+    return boxes
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def first_beyond(
+    boxes: cython.pointer[Box], count: cython.Py_ssize_t, x: cython.double
+) -> cython.pointer[Box]:
+    """Return a box from which on all start right of `x`."""
+    while count > 1:
+        half: cython.Py_ssize_t = count >> 1
+        boxes += half * (boxes[half].left <= x)
+        count -= half
+    return boxes + 1
+
+
 def overlapping_pairs(
     detection_rows: Ints,
     detection_starts: Longs,
@@ -102,8 +135,7 @@ def overlapping_pairs(
     image: cython.Py_ssize_t
     position: cython.Py_ssize_t
     index: cython.int
-    # A floor of 0 admits boxes that lie apart, so nothing can be ruled out by position.
-    slack: cython.double = extra if floor > 0 else INFINITY
+    share: cython.double = 0 if any_contact else floor
 
     with cython.nogil:
         class_first.resize(classes + 1)
@@ -132,33 +164,31 @@ def overlapping_pairs(
                     continue
                 box = box_of(cython.address(detection_boxes[row, 0]), detection_corners, extra)
 
-                # Skip the objects that end left of this box, and stop at the first that starts right of it.
-                index = class_first[label]
-                remaining: cython.int = class_end[label] - index
-                while remaining > 1:
-                    half: cython.int = remaining >> 1
-                    index += half * (boxes[index + half - 1].reach + slack < box.left)
-                    remaining -= half
-                while index < class_end[label] and boxes[index].left - slack <= box.right:
-                    other: cython.pointer[Box] = cython.address(boxes[index])
-                    index += 1
+                other: cython.pointer[Box] = boxes.data() + class_first[label]
+                end: cython.pointer[Box] = boxes.data() + class_end[label]
+                if floor > 0 and end - other > FEW_BOXES:
+                    other = first_reaching(other, end - other, box.left - extra)
+                    end = first_beyond(other, end - other, box.right + extra)
+                # No union is smaller than the detection, so one predictable test rules out most pairs.
+                least_shared: cython.double = 0 if floor <= 0 else max(0.99 * share * box.area, DBL_MIN)
+                while other < end:
                     width: cython.double = min(box.right, other.right) - max(box.left, other.left) + extra
                     height: cython.double = min(box.bottom, other.bottom) - max(box.top, other.top) + extra
-                    pair.overlap = 0
-                    if min(width, height) > 0:
-                        shared: cython.double = width * height
-                        if any_contact:
-                            pair.overlap = 1
+                    shared: cython.double = (width + fabs(width)) * (height + fabs(height)) / 4
+                    if shared >= least_shared:
+                        if shared == 0 or any_contact:
+                            pair.overlap = shared > 0
                         elif regions[other.row]:
                             pair.overlap = shared / box.area
                         elif single_precision:
                             pair.overlap = iou32(other[0], box)
                         else:
                             pair.overlap = shared / (box.area + other.area - shared)
-                    if pair.overlap >= floor:
-                        pair.detection = row
-                        pair.truth = other.row
-                        pairs.push_back(pair)
+                        if pair.overlap >= floor:
+                            pair.detection = row
+                            pair.truth = other.row
+                            pairs.push_back(pair)
+                    other += 1
 
             for index in range(cython.cast(cython.int, boxes.size())):
                 class_end[boxes[index].label] = 0

@@ -21,7 +21,8 @@ from boxscore.formats.coco.fields import Field
 
 Opener = Callable[[], FileIO | BytesIO]
 
-PIECE_BYTES = 1 << 19
+# Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
+PIECE_BYTES = 1 << 16, 1 << 19
 _WINDOW_BYTES = 1 << 12
 _FIRST_KEY = re.compile(rb'\[\s*\{\s*"([^"\\]*)"')
 
@@ -80,10 +81,11 @@ def _cuts(file: FileIO | BytesIO, start: int, fields: Sequence[Field]) -> Iterat
     keys = [field.name.encode() for field in fields] + _FIRST_KEY.findall(file.read(_WINDOW_BYTES))[:1]
     boundary = re.compile(rb'\}\s*(,)\s*\{\s*"(?:%s)"' % b"|".join(map(re.escape, keys)))
     yield start
-    position = start + PIECE_BYTES
+    step = int(np.clip(size // 32, *PIECE_BYTES))
+    position = start + step
     while position < size:
         file.seek(position)
         if found := boundary.search(file.read(_WINDOW_BYTES)):
             yield position + found.start(1)
-        position += PIECE_BYTES if found else _WINDOW_BYTES - 256
+        position += step if found else _WINDOW_BYTES - 256
     yield size

@@ -1,0 +1,1 @@
+DBL_MIN: float
