@@ -15,14 +15,26 @@ from boxscore.protocols import Protocol as Protocol
 if TYPE_CHECKING:
     from boxscore.analysis.bootstrap import Intervals as Intervals
     from boxscore.analysis.comparison import Comparison as Comparison
+    from boxscore.analysis.errors.analysis import Errors as Errors
+    from boxscore.analysis.errors.types import ErrorType as ErrorType
+    from boxscore.analysis.threshold_file import read_thresholds as read_thresholds
+    from boxscore.analysis.thresholds import Thresholds as Thresholds
     from boxscore.api.compare import compare as compare
     from boxscore.api.compare import interval as interval
+    from boxscore.api.errors import errors as errors
+    from boxscore.api.thresholds import thresholds as thresholds
     from boxscore.engine.curves import Curve as Curve
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that plain scoring starts quickly.
 _LAZY = {
+    "Errors": "analysis.errors.analysis",
+    "ErrorType": "analysis.errors.types",
+    "errors": "api.errors",
+    "Thresholds": "analysis.thresholds",
+    "read_thresholds": "analysis.threshold_file",
+    "thresholds": "api.thresholds",
     "Comparison": "analysis.comparison",
     "Intervals": "analysis.bootstrap",
     "compare": "api.compare",

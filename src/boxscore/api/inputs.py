@@ -104,9 +104,7 @@ class Reader:
 
     def _listed_images(self) -> list[Key] | None:
         given = self.reading.get("image_list")
-        if isinstance(given, str | os.PathLike):
-            return list(read_image_list(Path(given)))
-        return None if given is None else number_keys("image_list", list(given))[0]
+        return None if given is None else listed_images(given)
 
     def _with_listed_images(self, truth: Truth) -> Truth:
         """Add listed images that have no file or row: they hold no objects. COCO lists such images itself."""
@@ -120,6 +118,13 @@ class Reader:
         note = f"Listed images that {truth.source.name} lacks count as having no objects: {some(missing)}."
         source = replace(truth.source, warnings=(*truth.source.warnings, note))
         return replace(truth, images=truth.images.joined(Images(missing)), source=source)
+
+
+def listed_images(given: PathLike | Collection[Key]) -> list[Key]:
+    """Return the images that a file lists, or those of a collection."""
+    if isinstance(given, str | os.PathLike):
+        return list(read_image_list(Path(given)))
+    return number_keys("image_list", list(given))[0]
 
 
 def _read(given: Input, options: ReadOptions, kind: type[Table]) -> Any:

@@ -11,6 +11,8 @@ from boxscore.data.errors import InputError
 # Each names a module with a `command`. It is imported only when it is run, or for the help.
 COMMANDS = [
     "eval",
+    "thresholds",
+    "errors",
     "compare",
 ]
 

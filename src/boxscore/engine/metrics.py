@@ -28,6 +28,12 @@ def threshold_index(protocol: Protocol, iou: float) -> int | None:
     return next(close, None)
 
 
+def class_mean(values: Floats) -> float:
+    """Average over the classes where a value is defined; NaN if there are none."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else float("nan")
+
+
 def summarise(
     totals: Totals,
     protocol: Protocol,

@@ -37,8 +37,12 @@ def protocol_title(protocol: Protocol) -> str:
     return f"{protocol.name} (modified)" if changed else protocol.name
 
 
+def overlap_name(protocol: Protocol) -> str:
+    return "OKS" if protocol.iou_type == "keypoints" else "IoU"
+
+
 def rules_of(protocol: Protocol) -> list[str]:
-    overlap = "OKS" if protocol.iou_type == "keypoints" else "IoU"
+    overlap = overlap_name(protocol)
     own = some([f"{name}={iou:g}" for name, iou in protocol.class_iou])
     optional = {
         f"own {overlap} for {own}": protocol.class_iou,

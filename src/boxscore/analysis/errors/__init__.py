@@ -1,0 +1,1 @@
+"""What kinds of mistakes a detector makes, where, and what they cost."""

@@ -1,0 +1,62 @@
+"""Whether a score can be read as the chance of being right."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from boxscore.data.arrays import Floats, Offsets
+from boxscore.engine.accumulation import Ranking
+from boxscore.engine.outcomes import unpack
+from boxscore.engine.result import defined
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """A reliability table of all true and false positives, in bins of equal width."""
+
+    edges: Floats
+    """A bin includes its lower edge; the last includes 1 too."""
+    count: Offsets
+    mean_score: Floats
+    """NaN for an empty bin, as is `precision`."""
+    precision: Floats
+
+    @classmethod
+    def of(cls, ranking: Ranking, iou_index: int, bins: int) -> Self | None:
+        """Return None if some score lies outside 0 to 1, and so is no probability."""
+        hit, ignored = unpack(ranking.matches.outcomes, 0, iou_index)
+        counted = ~ignored & ranking.within_class_cap()
+        scores = ranking.matches.score[counted]
+        if scores.min(initial=0) < 0 or scores.max(initial=1) > 1:
+            return None
+        edges = np.arange(bins + 1) / bins
+        which = np.searchsorted(edges[1:-1], scores, side="right")
+        count = np.bincount(which, minlength=bins)
+        sizes = np.where(count, count, np.nan)
+        return cls(
+            edges, count, *(np.bincount(which, values, bins) / sizes for values in (scores, hit[counted]))
+        )
+
+    @property
+    def gap(self) -> Floats:
+        """Mean score minus precision: above 0 where the detector is overconfident."""
+        return self.mean_score - self.precision
+
+    @property
+    def ece(self) -> float:
+        """The expected calibration error: the mean size of the gap, with bins weighted by their counts."""
+        return float(np.nansum(self.count * np.abs(self.gap)) / (self.count.sum() or np.nan))
+
+    def to_json(self) -> dict[str, Any]:
+        bins = [
+            {
+                "low": float(self.edges[index]),
+                "high": float(self.edges[index + 1]),
+                "count": count,
+                "mean_score": defined(float(self.mean_score[index])),
+                "precision": defined(float(self.precision[index])),
+            }
+            for index, count in enumerate(self.count.tolist())
+        ]
+        return {"ece": defined(self.ece), "bins": bins}

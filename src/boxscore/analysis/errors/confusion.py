@@ -1,0 +1,121 @@
+"""Which classes are taken for which."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from boxscore.analysis.errors.evidence import Evidence
+from boxscore.data.arrays import Bools, Indices, Offsets, Rows
+from boxscore.engine.matching import match_candidates
+from boxscore.engine.outcomes import unpack
+from boxscore.geometry.candidates import Candidates
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """The cells of a confusion matrix that are not 0. The label `len(names)` stands for the background.
+
+    The diagonal holds the true positives. A class's row sums to TP + FN, and its column to TP + FP.
+    """
+
+    names: Sequence[str]
+    true: Offsets
+    predicted: Offsets
+    count: Offsets
+
+    @classmethod
+    def of(cls, evidence: Evidence, score: float) -> Self:
+        """Count the detections with at least this score."""
+        truth, detections = evidence.dataset.truth, evidence.dataset.detections
+        background = len(truth.classes)
+        found = evidence.found(score)
+        wrong, unfound = evidence.wrong & (detections.score >= score), evidence.wanted & ~found
+        takers, taken = _mix_ups(evidence, wrong, unfound)
+        wrong[takers] = False
+
+        taken_for = np.where(found, truth.label, np.int64(background))
+        taken_for[taken] = detections.label[takers]
+        side = np.int64(background + 1)
+        cells, counts = np.unique((truth.label * side + taken_for)[evidence.wanted], return_counts=True)
+        on_background = np.bincount(detections.label[wrong])
+        labels = np.flatnonzero(on_background)
+        true, predicted = np.divmod(np.append(cells, background * side + labels), side)
+        return cls(truth.classes.all_names(), true, predicted, np.append(counts, on_background[labels]))
+
+    @property
+    def background(self) -> int:
+        return len(self.names)
+
+    def matrix(self, labels: Sequence[int] | Rows | None = None) -> Offsets:
+        """Return the dense matrix, true classes down and predicted ones across, with the background last.
+
+        With `labels`, only the cells among those classes and the background.
+        """
+        chosen = np.append(np.arange(self.background) if labels is None else labels, self.background).astype(
+            int
+        )
+        position = np.full(self.background + 1, -1)
+        position[chosen] = np.arange(len(chosen))
+        rows, columns = position[self.true], position[self.predicted]
+        shown = (rows >= 0) & (columns >= 0)
+        dense = np.zeros((len(chosen), len(chosen)), np.int64)
+        dense[rows[shown], columns[shown]] = self.count[shown]
+        return dense
+
+    def totals(self) -> dict[str, int]:
+        """Sum the cells by kind. FP is `confused + background`, and FN is `confused + missed`."""
+        on_background, missed = self.true == self.background, self.predicted == self.background
+        kinds = {
+            "correct": self.true == self.predicted,
+            "confused": self._between_classes(),
+            "background": on_background,
+            "missed": missed,
+        }
+        return {kind: int(self.count[cells].sum()) for kind, cells in kinds.items()}
+
+    def most_confused(self, limit: int = 10) -> list[tuple[str, str, int]]:
+        """Return (true class, predicted class, count) of the largest cells between two classes."""
+        cells = np.flatnonzero(self._between_classes())
+        cells = cells[np.argsort(-self.count[cells], kind="stable")[:limit]]
+        return [
+            (self.names[self.true[at]], self.names[self.predicted[at]], int(self.count[at])) for at in cells
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        names = [*self.names, None]
+        cells = zip(self.true.tolist(), self.predicted.tolist(), self.count.tolist(), strict=True)
+        listed = [{"true": names[row], "predicted": names[column], "count": n} for row, column, n in cells]
+        return {**self.totals(), "cells": listed}
+
+    def _between_classes(self) -> Bools:
+        between: Bools = (self.true != self.predicted) & (
+            np.maximum(self.true, self.predicted) < self.background
+        )
+        return between
+
+
+def _mix_ups(evidence: Evidence, wrong: Bools, unfound: Bools) -> tuple[Indices, Indices]:
+    """Match false positives to unfound objects of other classes. Return the rows of both."""
+    truth, detections = evidence.dataset.truth, evidence.dataset.detections
+    pairs = evidence.overlaps(wrong, unfound, evidence.needed.min(initial=1))
+    order = np.flatnonzero(detections.label[pairs.detection] != truth.label[pairs.truth])
+    order = order[np.argsort(-detections.score[pairs.detection[order]], kind="stable")]
+    # The matcher's work grows with the number of detections, so it gets only those that have a pair.
+    rows, renumbered = np.unique(pairs.detection[order], return_inverse=True)
+    candidates = Candidates(renumbered.astype(np.int32), pairs.truth[order], pairs.overlap[order])
+    winners = np.full((1, 1, len(rows)), -1, np.int32)
+    outcomes = match_candidates(
+        candidates,
+        evidence.protocol,
+        thresholds=evidence.class_thresholds,
+        objects=evidence.objects,
+        object_label=truth.label,
+        object_counts=unfound[None],
+        detection_area=np.full(len(rows), np.nan),
+        status=np.zeros(len(rows), np.uint8),
+        winners=winners,
+    )
+    hit = unpack(outcomes, 0, 0)[0]
+    return rows[hit], candidates.truth[winners[0, 0, hit]]

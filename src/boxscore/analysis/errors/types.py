@@ -1,0 +1,101 @@
+"""The six error types of TIDE (Bolya et al., ECCV 2020)."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boxscore.analysis.errors.evidence import Evidence
+from boxscore.data.arrays import Bools, Floats, Indices, Offsets, Rows
+from boxscore.geometry.candidates import Candidates
+
+NO_ERROR = -1
+
+
+class ErrorType(IntEnum):
+    """In TIDE's order, under TIDE's names."""
+
+    Cls = 0
+    Loc = 1
+    Both = 2
+    Dupe = 3
+    Bkg = 4
+    Miss = 5
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorTypes:
+    """Each row of `result.tables`, sorted into error types. All scores take part."""
+
+    detection_type: NDArray[np.int8]
+    """An `ErrorType` for each false positive, else `NO_ERROR`."""
+    related: Indices
+    """The object that a detection found, or that its error is about, else -1."""
+    overlap: Floats
+    """An error's overlap with that object, else NaN."""
+    object_type: NDArray[np.int8]
+    """For an object that was not found: `Cls` or `Loc` if such an error points to it, else `Miss`."""
+    claimant: Indices
+    """The top-scoring `Cls` or `Loc` error that points to an object that was not found, else -1."""
+    class_counts: Offsets
+    """(types, classes), by the detection's class; for `Miss` by the object's."""
+
+    @classmethod
+    def of(cls, evidence: Evidence, background_iou: float) -> Self:
+        truth, detections = evidence.dataset.truth, evidence.dataset.detections
+        types, related, overlap = _sort_false_positives(evidence, background_iou)
+        found = np.flatnonzero(evidence.finder >= 0)
+        related[evidence.finder[found]] = found
+
+        unfound = evidence.wanted & (evidence.finder < 0)
+        claims = np.flatnonzero((types == ErrorType.Cls.value) | (types == ErrorType.Loc.value))
+        claims = claims[unfound[related[claims]]]
+        claims = claims[np.argsort(-detections.score[claims], kind="stable")]
+        claimed, first = np.unique(related[claims], return_index=True)
+        claimant = np.full(len(truth), -1, np.int32)
+        claimant[claimed] = claims[first]
+        object_type = np.where(unfound, np.int8(ErrorType.Miss), np.int8(NO_ERROR))
+        object_type[claimed] = types[claims[first]]
+
+        classes = len(truth.classes)
+        # Shifted by one, so that what is no error falls into a first row that is then dropped.
+        cells = (types + np.int64(1)) * classes + detections.label
+        counts = np.bincount(cells, minlength=(len(ErrorType) + 1) * classes)[classes:]
+        counts = counts.reshape(len(ErrorType), classes)
+        counts[ErrorType.Miss] = np.bincount(
+            truth.label[object_type == ErrorType.Miss.value], minlength=classes
+        )
+        return cls(types, related, overlap, object_type, claimant, counts)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {kind.name: int(self.class_counts[kind].sum()) for kind in ErrorType}
+
+
+def _sort_false_positives(evidence: Evidence, background: float) -> tuple[NDArray[np.int8], Indices, Floats]:
+    truth, detections, needed = evidence.dataset.truth, evidence.dataset.detections, evidence.needed
+    pairs = evidence.overlaps(evidence.wrong, evidence.wanted, min(background, needed.min(initial=1)))
+    same_class = detections.label[pairs.detection] == truth.label[pairs.truth]
+    own = _closest(pairs, same_class)
+    own_overlap, own_needed = pairs.overlap[own], needed[pairs.truth[own]]
+
+    types = np.where(evidence.wrong, np.int8(ErrorType.Bkg), np.int8(NO_ERROR))
+    related, overlap = np.full(len(types), -1, np.int32), np.full(len(types), np.nan)
+    # Each overrules those before it. An overlap exactly on a bound falls as it does in TIDE.
+    for kind, chosen in (
+        (ErrorType.Both, _closest(pairs, ~same_class & (pairs.overlap > background))),
+        (ErrorType.Dupe, own[own_overlap >= own_needed]),
+        (ErrorType.Cls, _closest(pairs, ~same_class & (pairs.overlap >= needed[pairs.truth]))),
+        (ErrorType.Loc, own[(own_overlap >= background) & (own_overlap <= own_needed)]),
+    ):
+        rows = pairs.detection[chosen].astype(np.intp)
+        types[rows], related[rows], overlap[rows] = kind, pairs.truth[chosen], pairs.overlap[chosen]
+    return types, related, overlap
+
+
+def _closest(pairs: Candidates, eligible: Bools) -> Rows:
+    """Return the position of each detection's first eligible pair, which overlaps most."""
+    positions = np.flatnonzero(eligible)
+    return positions[np.flatnonzero(np.diff(pairs.detection[positions], prepend=np.int32(-1)))]

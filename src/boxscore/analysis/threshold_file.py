@@ -1,0 +1,63 @@
+"""The file that carries thresholds to a deployment."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boxscore.data.arrays import Bools
+from boxscore.data.errors import InputError
+from boxscore.data.files import PathLike, write_text
+
+FORMAT = "boxscore-thresholds"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class ScoreThresholds:
+    """The lowest score to keep, by class name."""
+
+    default: float | None
+    """For classes without a threshold of their own. None keeps nothing of them."""
+    classes: Mapping[str, float]
+
+    def of(self, name: str) -> float:
+        return self.classes.get(name, math.inf if self.default is None else self.default)
+
+    def keeps(self, names: Iterable[str], scores: ArrayLike) -> Bools:
+        """Flag the detections to keep, given each one's class name and score."""
+        return np.asarray(scores, np.float64) >= np.array([self.of(str(name)) for name in names])
+
+    def save(self, path: PathLike, about: Mapping[str, Any]) -> None:
+        header = {"format": FORMAT, "format_version": FORMAT_VERSION, "keep": "score >= threshold", **about}
+        document = header | {"default": self.default, "classes": self.classes}
+        write_text(path, json.dumps(document, indent=2) + "\n")
+
+
+def read_thresholds(path: PathLike) -> ScoreThresholds:
+    """Read a file written by `boxscore thresholds --output` or `Thresholds.save`."""
+    try:
+        document = json.loads(Path(path).read_bytes(), parse_int=float)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a thresholds file. Write one with `boxscore thresholds --output`.")
+    if document.get("format_version") != FORMAT_VERSION:
+        raise InputError(
+            f"{path} is not in version {FORMAT_VERSION} of the format, which is what this boxscore reads. "
+            "Upgrade boxscore, or write the file again."
+        )
+    default, classes = document.get("default"), document.get("classes")
+    if not isinstance(classes, dict):
+        raise InputError(f"{path}: `classes` must map each class name to its threshold.")
+    for name, threshold in (*classes.items(), ("default", 0.0 if default is None else default)):
+        if not isinstance(threshold, float) or math.isnan(threshold):
+            raise InputError(f"{path}: the threshold of {name!r} must be a number, not {threshold!r:.60}.")
+    return ScoreThresholds(default, classes)

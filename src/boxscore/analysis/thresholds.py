@@ -1,0 +1,157 @@
+"""Choosing the score threshold to deploy."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from boxscore.analysis.sweep import Counts, Sweep
+from boxscore.analysis.threshold_file import ScoreThresholds
+from boxscore.data.files import PathLike
+from boxscore.engine.result import Result, defined
+
+FORMAT_VERSION = 1
+FEW_OBJECTS = 20
+"""With fewer true positives than this, a single one moves precision or recall by whole points."""
+
+# 99.9% is not the same double as 999 / 1000.
+_SLACK = 1e-12
+
+Status = Literal["ok", "few-objects", "unreachable", "no-objects"]
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a threshold is chosen for."""
+
+    kind: Literal["f-score", "precision", "recall", "score"] = "f-score"
+    value: float = 1
+    """Beta, the precision or recall that is required, or the threshold itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The threshold for one class, or for all classes together."""
+
+    sweep: Sweep = field(repr=False)
+    status: Status
+    threshold: float | None = None
+    """None if the goal is unreachable or there are no objects."""
+    reachable: float | None = None
+    """The highest value that any threshold gives, if the goal is unreachable."""
+
+    @classmethod
+    def of(cls, sweep: Sweep, goal: Goal) -> Self:
+        """Choose among the cutoffs that find something. Of equally good ones, the highest wins."""
+        if goal.kind == "score":
+            return cls(sweep, "ok", goal.value)
+        if not sweep.objects:
+            return cls(sweep, "no-objects")
+        if goal.kind == "f-score":
+            required, least, merit = sweep.recall, 0.0, sweep.f_score(goal.value)
+        elif goal.kind == "precision":
+            required, least, merit = sweep.precision, goal.value, sweep.recall
+        else:
+            required, least, merit = sweep.recall, goal.value, sweep.precision
+        allowed = (required >= least - _SLACK) & (sweep.tp > 0)
+        if not allowed.any():
+            return cls(sweep, "unreachable", reachable=float(required.max(initial=0)))
+        best = np.flatnonzero(allowed & (merit == merit[allowed].max()))
+        # At equal precision, more recall comes free.
+        cutoff = int(best[-1 if goal.kind == "recall" else 0])
+        return cls(sweep, "few-objects" if sweep.tp[cutoff] < FEW_OBJECTS else "ok", sweep.threshold(cutoff))
+
+    @property
+    def counts(self) -> Counts | None:
+        return None if self.threshold is None else self.sweep.at(self.threshold)
+
+    def to_json(self) -> dict[str, Any]:
+        counts = self.counts
+        return {
+            "status": self.status,
+            "threshold": self.threshold,
+            "reachable": self.reachable,
+            "objects": self.sweep.objects,
+            "counts": counts and counts.to_json(),
+            "log_average_miss_rate": defined(self.sweep.log_average_miss_rate),
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Thresholds:
+    """The best score thresholds for a goal. A detection is kept if `score >= threshold`."""
+
+    result: Result
+    iou_index: int
+    goal: Goal
+
+    @property
+    def iou(self) -> float:
+        return round(self.result.protocol.iou_thresholds[self.iou_index], 10)
+
+    @cached_property
+    def overall(self) -> Choice:
+        """One threshold for all classes, judged by their summed counts."""
+        return self._choose(None)
+
+    @cached_property
+    def classes(self) -> Mapping[str, Choice]:
+        """Each class's own threshold by its name."""
+        return {name: self._choose(label) for label, name in enumerate(self.result.class_list.all_names())}
+
+    @cached_property
+    def deployed(self) -> ScoreThresholds:
+        """The thresholds alone, as `save` writes them."""
+        own = {
+            name: choice.threshold for name, choice in self.classes.items() if choice.threshold is not None
+        }
+        return ScoreThresholds(self.overall.threshold, own)
+
+    @cached_property
+    def combined(self) -> Counts:
+        """The summed counts when each class uses its own threshold, or else the overall one."""
+        parts = [choice.sweep.at(self.deployed.of(name)) for name, choice in self.classes.items()]
+        return Counts.total(parts, self.result.image_count)
+
+    @property
+    def ladder(self) -> Mapping[float, Counts]:
+        """The overall counts at each tenth, or at even steps if the scores do not lie from 0 to 1."""
+        sweep = self.overall.sweep
+        low, high = sweep.scores.min(initial=0), sweep.scores.max(initial=1)
+        steps = (float(f"{step:.3g}") for step in np.linspace(low, high, 11)[:-1])
+        return {step: sweep.at(step) for step in steps}
+
+    def save(self, path: PathLike) -> None:
+        """Write the JSON file that `boxscore.read_thresholds` reads."""
+        about = {"protocol": self.result.protocol.name, "iou": self.iou, "goal": asdict(self.goal)}
+        self.deployed.save(path, about)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the object that `boxscore thresholds --json` prints."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "protocol": self.result.protocol.settings(),
+            "iou": self.iou,
+            "goal": asdict(self.goal),
+            "overall": self.overall.to_json(),
+            "classes": [{"name": name, **choice.to_json()} for name, choice in self.classes.items()],
+            "combined": self.combined.to_json(),
+            "ladder": [{"threshold": step, **counts.to_json()} for step, counts in self.ladder.items()],
+            "warnings": list(self.result.warnings),
+        }
+
+    def _choose(self, label: int | None) -> Choice:
+        return Choice.of(
+            Sweep.of(self.result.ranking, self.iou_index, self.result.image_count, label), self.goal
+        )
+
+    def __repr__(self) -> str:
+        return f"<Thresholds for {self.goal.kind} {self.goal.value:g}: {self.overall.threshold} overall>"
+
+    def __str__(self) -> str:
+        from boxscore.render.terminal import as_text
+        from boxscore.render.thresholds import thresholds_summary
+
+        return as_text(thresholds_summary(self))

@@ -1,0 +1,48 @@
+"""`boxscore thresholds`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from boxscore.api.evaluate import evaluate
+from boxscore.api.thresholds import thresholds
+from boxscore.cli.options import PATH, evaluation_flags, json_flag, parsed_by, share, truth_and_detections
+from boxscore.cli.output import protect_inputs, show, show_json, warn, working
+
+_SHARE = parsed_by(share, "0.9 or 90%")
+
+
+@click.command("thresholds")
+@truth_and_detections
+@click.option("--beta", type=float, metavar="B", help="Aim for the best F-beta. The default is F1.")
+@click.option("--precision", metavar="P", callback=_SHARE, help="Aim for the most recall at this precision.")
+@click.option("--recall", metavar="R", callback=_SHARE, help="Aim for the most precision at this recall.")
+@click.option("--score", type=float, metavar="S", help="Give the counts at this threshold.")
+@click.option(
+    "-o", "--output", type=PATH, metavar="FILE", help="Write the thresholds as JSON, for a deployment."
+)
+@click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
+@json_flag
+@evaluation_flags
+def command(
+    truth: Path, detections: Path, output: Path | None, all_classes: bool, as_json: bool, **options: Any
+) -> None:
+    """Choose the score threshold to deploy.
+
+    A detection is kept if its score is at least the threshold. Counts hold at the first IoU threshold.
+    """
+    protect_inputs([output], [truth, detections, *options.values()])
+    goal = {name: options.pop(name) for name in ("beta", "precision", "recall", "score")}
+    with working("Scoring"):
+        found = thresholds(evaluate(truth, detections, **options), **goal)
+
+    if output is not None:
+        found.save(output)
+    if as_json:
+        show_json(found.to_json())
+    else:
+        from boxscore.render.thresholds import thresholds_summary
+
+        show(thresholds_summary(found, all_classes=all_classes))
+    warn(found.result.warnings)

@@ -1,0 +1,104 @@
+"""Score thresholds on the terminal."""
+
+from collections.abc import Iterator
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from boxscore.analysis.sweep import Counts
+from boxscore.analysis.thresholds import FEW_OBJECTS, Choice, Goal, Thresholds
+from boxscore.render.summary import MOST_CLASSES, heading
+from boxscore.render.terminal import percent, plain, table
+from boxscore.render.wording import overlap_name
+
+_LARGEST_CLASSES = 30
+_HEADINGS = ("Prec", "Rec", "F1", "TP", "FP", "FN", "FP/img")
+_MARKS = {"few-objects": "*", "unreachable": "!"}
+
+
+def goal_in_words(goal: Goal) -> str:
+    if goal.kind == "f-score":
+        return f"the best F{goal.value:g}"
+    other = "recall" if goal.kind == "precision" else "precision"
+    return f"the most {other} at {100 * goal.value:g}% {goal.kind}"
+
+
+def thresholds_summary(found: Thresholds, *, all_classes: bool = False) -> RenderableType:
+    ladder = [(f"{step:g}", *_cells(counts)) for step, counts in found.ladder.items()]
+    return Group(
+        heading(found.result),
+        "",
+        *_advice(found),
+        "",
+        table(["Score >=", *_HEADINGS], ladder),
+        "",
+        *_classes(found, all_classes),
+    )
+
+
+def _advice(found: Thresholds) -> Iterator[RenderableType]:
+    goal, overall = found.goal, found.overall
+    at_iou = f"at {overlap_name(found.result.protocol)} {found.iou:g}"
+    if overall.status == "no-objects":
+        yield plain("There are no objects, so no threshold can be chosen.", "bold yellow")
+    elif overall.counts is None:
+        yield plain(f"No threshold for all classes: {_shortfall(overall, goal)} {at_iou}.", "bold yellow")
+    else:
+        purpose = "" if goal.kind == "score" else f" for {goal_in_words(goal)}"
+        yield Text.assemble((f"Keep scores >= {overall.threshold}", "bold cyan"), f"{purpose} {at_iou}")
+        yield plain(f"  {_shares(overall.counts)}")
+        if overall.status == "few-objects":
+            yield plain(
+                f"  It rests on only {overall.counts.tp} found objects, so it may not hold.", "yellow"
+            )
+    if goal.kind != "score" and len(found.classes) > 1 and found.deployed.classes:
+        yield plain("With a threshold for each class")
+        yield plain(f"  {_shares(found.combined)}")
+
+
+def _shortfall(choice: Choice, goal: Goal) -> str:
+    if not choice.reachable:
+        return "no detection is right"
+    return f"{100 * goal.value:g}% {goal.kind} is out of reach; the most is {percent(choice.reachable)}%"
+
+
+def _shares(counts: Counts) -> str:
+    precision, recall, f1, *_, per_image = _cells(counts)
+    return f"precision {precision}, recall {recall}, F1 {f1}, {per_image} false positives per image"
+
+
+def _cells(counts: Counts) -> tuple[object, ...]:
+    shares = map(percent, (counts.precision, counts.recall, counts.f1))
+    return *shares, counts.tp, counts.fp, counts.fn, f"{counts.fp_per_image:.2f}"
+
+
+def _classes(found: Thresholds, all_classes: bool) -> Iterator[RenderableType]:
+    listed = [
+        (name, own) for name, own in found.classes.items() if own.sweep.objects or own.sweep.scores.size
+    ]
+    listed.sort(key=lambda item: -item[1].sweep.objects)
+    shown = listed if all_classes or len(listed) <= MOST_CLASSES else listed[:_LARGEST_CLASSES]
+    rows = [_row(name, choice, found.goal) for name, choice in [("(all)", found.overall), *shown]]
+    if len(shown) < len(listed):
+        rows.append([f"... {len(listed) - len(shown):,} more"])
+    yield table(["Class", "Score >=", *_HEADINGS, "LAMR"], rows)
+    yield ""
+    statuses = {choice.status for _, choice in shown} | {found.overall.status}
+    limit = "" if found.goal.kind == "f-score" else f", with the highest {found.goal.kind} possible"
+    notes = {
+        "Shares in percent. LAMR is the log-average miss rate; lower is better.": True,
+        f"* Rests on fewer than {FEW_OBJECTS} found objects.": "few-objects" in statuses,
+        f"! The goal is out of reach{limit}.": "unreachable" in statuses,
+        "A class without a threshold uses that of (all).": statuses & {"unreachable", "no-objects"},
+        "The largest classes only; --all-classes or --json gives them all.": len(shown) < len(listed),
+    }
+    yield from (plain(note, "dim") for note, applies in notes.items() if applies)
+
+
+def _row(name: str, choice: Choice, goal: Goal) -> list[object]:
+    mark, counts = _MARKS.get(choice.status, " "), choice.counts
+    if counts is None:
+        best = percent(choice.reachable or 0) if choice.status == "unreachable" else "-"
+        cells = [best if goal.kind == kind else "-" for kind in ("precision", "recall")] + ["-"] * 5
+        return [name, f"-{mark}", *cells, percent(choice.sweep.log_average_miss_rate)]
+    return [name, f"{choice.threshold}{mark}", *_cells(counts), percent(choice.sweep.log_average_miss_rate)]
