@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from boxscore.analysis.thresholds import Thresholds as Thresholds
     from boxscore.api.compare import compare as compare
     from boxscore.api.compare import interval as interval
+    from boxscore.api.convert import convert as convert
     from boxscore.api.errors import errors as errors
     from boxscore.api.thresholds import thresholds as thresholds
     from boxscore.engine.curves import Curve as Curve
@@ -39,6 +40,7 @@ _LAZY = {
     "Intervals": "analysis.bootstrap",
     "compare": "api.compare",
     "interval": "api.compare",
+    "convert": "api.convert",
     "Curve": "engine.curves",
 }
 

@@ -103,5 +103,5 @@ def test_a_blacklist_numbers_images_by_the_image_list(truth, tmp_path):
     blacklist = saved(tmp_path / "blacklist.txt", "7 dog\r\n\r\n9 dog\r\n")
     image_list = saved(tmp_path / "val.txt", "a 3\nb 7\n")
     assert facts_of(with_blacklist(truth, blacklist, image_list)) == {("b", "dog", Fact.BLACKLISTED)}
-    with pytest.raises(InputError, match=r"line 1.*--image-list"):
+    with pytest.raises(InputError, match=r"no image '7'.*--image-list"):
         with_blacklist(truth, blacklist, None)

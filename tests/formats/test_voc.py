@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from boxscore.data.errors import InputError
+from boxscore import InputError, evaluate
 from tests.formats.reading import detections_at, objects, saved, truth_at
 
 BOX = "<bndbox><xmin>1</xmin><xmax>3.5</xmax><ymin>2</ymin><ymax>4</ymax></bndbox>"
@@ -82,3 +82,16 @@ def test_entities_are_refused_before_they_grow(tmp_path, encoding):
     text = f'<!DOCTYPE annotation [<!ENTITY e0 "ha">{entities}]><annotation>&e10;</annotation>'
     with pytest.raises(InputError, match="declares entities"):
         truth_at(saved(tmp_path / "a.xml", text.encode(encoding)))
+
+
+def test_difficult_marked_only_where_set_scores_as_the_devkit_does(tmp_path):
+    def thing(name, left, difficult=""):
+        box = f"<xmin>{left}</xmin><xmax>{left + 9}</xmax><ymin>1</ymin><ymax>10</ymax>"
+        return f"<name>{name}</name>{difficult}<bndbox>{box}</bndbox>"
+
+    hard = "<difficult>1</difficult>"
+    things = thing("cup", 1), thing("cup", 21, hard), thing("cup", 41), thing("fork", 61, hard)
+    saved(tmp_path / "gt" / "a.xml", annotation(*things))
+    saved(tmp_path / "dt" / "a.txt", "cup 0.9 21 1 30 10\ncup 0.8 1 1 10 10\n")
+    # The hit on the difficult cup is ignored, one of two cups is found, and forks have no AP.
+    assert evaluate(tmp_path / "gt", tmp_path / "dt", "voc12").map == 0.5

@@ -75,7 +75,7 @@ class Reader:
         if unknown_images == "background":
             detections = _sized(detections, self._path("images"))
         dataset = pair(truth, detections, unknown_images)
-        listed = self._listed_images()
+        listed = self.listed_images()
         return dataset if listed is None else with_images(dataset, listed)
 
     def _path(self, option: str) -> Path | None:
@@ -102,13 +102,13 @@ class Reader:
             truth=truth,
         )
 
-    def _listed_images(self) -> list[Key] | None:
+    def listed_images(self) -> list[Key] | None:
         given = self.reading.get("image_list")
         return None if given is None else listed_images(given)
 
     def _with_listed_images(self, truth: Truth) -> Truth:
         """Add listed images that have no file or row: they hold no objects. COCO lists such images itself."""
-        listed = self._listed_images()
+        listed = self.listed_images()
         if listed is None or truth.source.format == "coco":
             return truth
         found = find_images(Images(listed), truth.images)

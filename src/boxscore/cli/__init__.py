@@ -14,6 +14,7 @@ COMMANDS = [
     "thresholds",
     "errors",
     "compare",
+    "convert",
 ]
 
 

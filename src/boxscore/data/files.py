@@ -28,6 +28,25 @@ def replacing(path: PathLike) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
+@contextmanager
+def replacing_folder(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch folder that takes the place of `path`, and all in it, only if the block completes."""
+    from tempfile import TemporaryDirectory
+
+    target = Path(path).resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+            new = Path(scratch, "new")
+            new.mkdir()
+            yield new
+            if target.exists():
+                target.rename(Path(scratch, "old"))
+            new.rename(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
 def write_text(path: PathLike, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")

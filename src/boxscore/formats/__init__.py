@@ -31,6 +31,11 @@ FORMATS = {
     "jsonl": "tabular.jsonl",
     "parquet": "tabular.parquet",
 }
+# Each has `write(table, path)`, which returns sentences on what the format could not hold.
+WRITERS = {
+    "coco": "coco.writing",
+    **{name: FORMATS[name] for name in ("voc", "yolo", "txt", "csv", "parquet")},
+}
 
 
 def module_of(format_name: str) -> ModuleType:

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from boxscore.data.catalogues import Fact, ImageFacts
+from boxscore.data.catalogues import Classes, Fact, ImageFacts, Images
 from boxscore.data.errors import InputError
+from boxscore.data.keys import number_keys
+from boxscore.data.naming import UNKNOWN, find_images, has_names
 from boxscore.data.tables import Truth
-from boxscore.formats.facts import image_positions, with_classes, with_facts
-from boxscore.formats.folders import image_key
+from boxscore.formats.facts import with_classes, with_facts
 from boxscore.formats.names import read_numbered_image_list, read_text
 
 
@@ -18,31 +19,25 @@ def with_blacklist(truth: Truth, path: Path, image_list: Path | None) -> Truth:
     numbered = {
         str(place if number is None else number): key for place, (key, number) in enumerate(listed, 1)
     }
-    positions = image_positions(truth.images)
     pairs = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        if not (words := line.split(maxsplit=1)):
-            continue
-        if len(words) < 2:
+        if len(words := line.strip().split(maxsplit=1)) == 1:
             raise InputError(f"{path}, line {number}: a line of a blacklist is `image class`.")
-        key = numbered.get(words[0], image_key(words[0]))
-        position = positions.get(key, positions.get(key.rpartition("/")[2]))
-        if position is not None:
-            pairs.append((position, words[1].strip()))
-        elif image_list is None:
-            raise InputError(
-                f"{path}, line {number}: the truth has no image {words[0]!r}. "
-                "If that is its number in a list of images, give the list with --image-list."
-            )
-    known_classes = len(truth.classes)
-    truth, label = with_classes(truth, [name for _, name in pairs])
-    if (
-        pairs
-        and label.min() >= known_classes
-        and all(isinstance(key, int) for key in truth.classes.keys[:known_classes])
-    ):
+        if words:
+            pairs.append((numbered.get(words[0], words[0]), words[1]))
+    image_keys, image = number_keys("images", [key for key, _ in pairs])
+    names, label = number_keys("classes", [name for _, name in pairs])
+
+    found = np.array(find_images(Images(image_keys), truth.images), np.int32)
+    # With a list, the rest belong to images that are not scored.
+    if image_list is None and (found == UNKNOWN).any():
         raise InputError(
-            f"{path}: it names classes, and the truth numbers them. Give their names with --names."
+            f"{path}: the truth has no image {image_keys[found.argmin()]!r}. "
+            "If that is its number in a list of images, give the list with --image-list."
         )
-    image = np.array([position for position, _ in pairs], np.int32)
-    return with_facts(truth, ImageFacts(image, label, np.full(len(pairs), Fact.BLACKLISTED, np.uint8)))
+    if has_names(Classes(names)) and not has_names(truth.classes):
+        raise InputError(f"{path} names classes, and the truth numbers them. Give their names with --names.")
+    truth, positions = with_classes(truth, list(map(str, names)))
+    scored = found[image] != UNKNOWN
+    fact = np.full(scored.sum(), Fact.BLACKLISTED, np.uint8)
+    return with_facts(truth, ImageFacts(found[image[scored]], positions[label[scored]], fact))

@@ -60,7 +60,7 @@ def _add_tracks(drawings: Drawings, root: Element) -> None:
         drawings.add_image(f"frame_{frame:06d}", "", width, height)
         for drawings.number, shape, label in shapes.get(frame, ()):
             _add_shape(drawings, shape, label)
-    drawings.assumptions.append("video frames are the images frame_000000, frame_000001 ...")
+    drawings.assumptions.append("Read the video's frames as the images frame_000000, frame_000001 ...")
 
 
 def _add_shape(drawings: Drawings, shape: Element, label: str | None) -> None:

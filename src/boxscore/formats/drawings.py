@@ -17,7 +17,7 @@ from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.folders import files_in, image_key
-from boxscore.formats.options import ReadOptions
+from boxscore.formats.options import ReadOptions, scores_in_truth
 from boxscore.formats.spelling import flag_of, keys_of, number_of
 
 Ring = Sequence[float]
@@ -113,6 +113,7 @@ class Drawings:
         self._outlines: list[Outline] = []
         self._rows: list[tuple[int, int, int, bool, bool, float]] = []
         self._groups: dict[tuple[int, object, object], int] = {}
+        self._has_unused_scores = False
         self._skipped: Counter[str] = Counter()
         self.number = 0
         """The record that is being read, from 1, for messages; 0 outside any."""
@@ -177,6 +178,7 @@ class Drawings:
                 f"{self._files[-1]}, {self._unit} {self.number}: there is no score, which every detection "
                 "needs. If this is the truth, the two are swapped: give the truth first."
             )
+        self._has_unused_scores |= not scored and score is not None
         flags = flag_of(difficult, "difficult"), flag_of(crowd, "iscrowd")
         confidence = number_of(score, "the score") if scored else math.nan
         self._rows.append((self._image, self.add_class(label), self.number, *flags, confidence))
@@ -213,6 +215,8 @@ class Drawings:
 
     def _source(self, numbers: Floats) -> Source:
         warnings = list(self.warnings)
+        if self._has_unused_scores:
+            warnings.append(scores_in_truth(self._path))
         if skipped := [f"{count:,} of the kind {kind!r}" for kind, count in self._skipped.items()]:
             warnings.append(f"{self._path}: shapes that are not regions were left out: {some(skipped)}.")
         return Source(

@@ -6,40 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from boxscore.data.arrays import Indices
-from boxscore.data.catalogues import Classes, ImageFacts, Images, Key
+from boxscore.data.catalogues import Classes, ImageFacts, Images
+from boxscore.data.naming import UNKNOWN, find_classes, find_images
 from boxscore.data.tables import Truth
-from boxscore.formats.folders import image_key
 
 
-def image_positions(images: Images) -> dict[str, int]:
-    """Return each image's position under its key, its file's name and, if that is unique, its stem."""
-    names = [image_key(images.name(position)) for position in range(len(images))]
-    stems = {name.rpartition("/")[2]: position for position, name in enumerate(names)}
-    positions = stems if len(stems) == len(names) else {}
-    positions.update((name, position) for position, name in enumerate(names))
-    positions.update((str(key), position) for position, key in enumerate(images.keys))
-    return positions
-
-
-def with_images(truth: Truth, keys: Sequence[Key]) -> tuple[Truth, Indices]:
-    """Return the truth with the images that it lacked, and the position of each of these keys."""
-    images = truth.images
-    new, positions = _placed(keys, image_positions(images), len(images))
-    file_names = None if images.file_names is None else [*images.file_names, *[""] * len(new)]
-    sizes = None if images.sizes is None else np.vstack([images.sizes, np.full((len(new), 2), np.nan)])
-    return replace(truth, images=Images([*images.keys, *new], file_names, sizes)), positions
+def with_images(truth: Truth, images: Images) -> tuple[Truth, Indices]:
+    """Return the truth with the images that it lacked, and the position of each of these."""
+    new, positions = _placed(find_images(images, truth.images), len(truth.images))
+    return replace(truth, images=truth.images.joined(images.take(new))) if new else truth, positions
 
 
 def with_classes(truth: Truth, names: Sequence[str]) -> tuple[Truth, Indices]:
-    """Return the truth with the classes that it lacked, and the position of each of these names."""
+    """Return the truth with the classes that it lacked, and the position of each of these distinct names."""
     classes = truth.classes
-    known = {str(key): position for position, key in enumerate(classes.keys)}
-    known.update((name, position) for position, name in enumerate(classes.all_names()))
-    new, positions = _placed(names, known, len(classes))
+    new, positions = _placed(find_classes(Classes(names), classes), len(classes))
+    added = [names[index] for index in new]
     extended = Classes(
-        [*classes.keys, *new],
-        None if classes.names is None else [*classes.names, *map(str, new)],
-        None if classes.frequencies is None else [*classes.frequencies, *[""] * len(new)],
+        [*classes.keys, *added],
+        None if classes.names is None else [*classes.names, *added],
+        None if classes.frequencies is None else [*classes.frequencies, *[""] * len(added)],
     )
     return replace(truth, classes=extended), positions
 
@@ -51,7 +37,9 @@ def with_facts(truth: Truth, facts: ImageFacts) -> Truth:
     return replace(truth, facts=facts)
 
 
-def _placed(keys: Sequence[Key], known: dict[str, int], count: int) -> tuple[list[Key], Indices]:
-    new = list(dict.fromkeys(key for key in keys if str(key) not in known))
-    known = known | {str(key): position for position, key in enumerate(new, count)}
-    return new, np.array([known[str(key)] for key in keys], np.int32)
+def _placed(found: list[int], count: int) -> tuple[list[int], Indices]:
+    """Return which entries were not found, and all positions with those placed from `count` on."""
+    positions = np.array(found, np.int32)
+    new = np.flatnonzero(positions == UNKNOWN)
+    positions[new] = count + np.arange(len(new))
+    return new.tolist(), positions

@@ -38,9 +38,9 @@ def expanded(truth: Truth, path: Path) -> Truth:
     rows = np.repeat(np.arange(len(truth)), labels.lengths)
     copied = replace(truth.take(rows), label=labels.values)
     if len(copied) > len(truth) and _distinct_objects(copied) == _distinct_objects(truth):
-        copied, note = truth, f"the boxes were already expanded by {path.name}"
+        copied, note = truth, f"The boxes already follow {path.name}, so they were not expanded again."
     else:
-        note = f"the truth is expanded by {path.name}"
+        note = f"Expanded the truth by {path.name}."
     source = replace(truth.source, assumptions=(*truth.source.assumptions, note))
     facts = truth.facts and _expanded_facts(truth.facts, upward, downward)
     return replace(copied, source=source, facts=facts)

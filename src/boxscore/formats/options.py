@@ -29,3 +29,8 @@ class ReadOptions:
     def flag(self, name: str) -> str:
         """Return this side's spelling of a flag, such as `--dt-boxes` for `boxes`."""
         return f"--{'gt' if self.side == 'truth' else 'dt'}-{name}"
+
+
+def scores_in_truth(name: object) -> str:
+    """Return the warning for truth that carries scores."""
+    return f"{name} was read as truth, so its scores play no part. Check that it does not hold detections."

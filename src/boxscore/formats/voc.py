@@ -85,9 +85,9 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new folder of one file an image, and return what the format could not hold."""
     objects = _object_elements(table)
     by_image = rows_by_image(table)
-    sizes = np.zeros((len(table.images), 2)) if table.images.sizes is None else table.images.sizes
+    sizes = np.nan_to_num(table.images.known_sizes())
     for index, file in enumerate(output_paths(path, table.images, ".xml")):
-        width, height = np.nan_to_num(sizes[index]).tolist()
+        width, height = sizes[index].tolist()
         file_name = table.images.name(index).replace("\\", "/").rpartition("/")[2]
         lines = [
             "<annotation>",

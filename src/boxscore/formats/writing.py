@@ -6,6 +6,7 @@ import numpy as np
 
 from boxscore.data.arrays import Floats, Ragged
 from boxscore.data.errors import InputError
+from boxscore.data.scaling import in_pixels
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Table, Truth
 
@@ -28,8 +29,7 @@ def boxes_of(table: Table) -> Boxes:
 
 def image_sizes(table: Table) -> Floats:
     """Return the width and height of each row's image, all of which must be known."""
-    sizes = table.images.sizes
-    sizes = np.full((len(table), 2), np.nan) if sizes is None else sizes[table.image]
+    sizes = table.images.known_sizes()[table.image]
     if (unknown := ~(sizes > 0).all(axis=1)).any():
         raise InputError(
             f"{table.source.name}: scaling between pixels and fractions needs the size of the image "
@@ -39,8 +39,7 @@ def image_sizes(table: Table) -> Floats:
 
 
 def pixel_boxes(table: Table) -> Boxes:
-    boxes = boxes_of(table)
-    return Boxes(boxes.values * np.tile(image_sizes(table), 2), boxes.corners) if boxes.normalised else boxes
+    return boxes_of(in_pixels(table))
 
 
 def rows_by_image(table: Table) -> Ragged:
@@ -56,7 +55,7 @@ def losses(table: Table, format_name: str, kept: Collection[str]) -> list[str]:
         for name, description in _OPTIONAL_COLUMNS.items()
         if name in columns and name not in kept and (name == "masks" or (columns[name] > 0).any())
     ]
-    if table.images.sizes is not None and "sizes" not in kept:
+    if (table.images.known_sizes() > 0).any() and "sizes" not in kept:
         lost.append("image sizes")
     if isinstance(table, Truth) and table.facts is not None and "facts" not in kept:
         lost.append("image-level labels")

@@ -1,5 +1,6 @@
 """Writing COCO JSON: a dataset for truth, and a results list for detections."""
 
+import gzip
 import json
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -9,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from boxscore.data.catalogues import Fact, Key, key_order
+from boxscore.data.scaling import in_pixels
 from boxscore.data.shapes import Masks
 from boxscore.data.tables import Detections, Table, Truth
 from boxscore.data.threads import TASK_ROWS
-from boxscore.formats.writing import losses, pixel_boxes
+from boxscore.formats.writing import boxes_of, losses
 
 Record = dict[str, Any]
 
@@ -20,10 +22,11 @@ _FACT_FIELDS = {Fact.ABSENT: "neg_category_ids", Fact.NOT_EXHAUSTIVE: "not_exhau
 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
-    """Write a new file, and return what the format could not hold.
+    """Write a new file, gzipped if its name ends in `.gz`, and return what the format could not hold.
 
     Detections that name their images or classes are written as a dataset, since a list has only ids.
     """
+    table = in_pixels(table)
     notes = losses(table, "coco", kept={"masks", "keypoints", "area", "crowd", "ignore", "sizes", "facts"})
     image_ids, class_ids = _ids(table.images.keys), _ids(table.classes.keys)
     numbered = image_ids == list(table.images.keys) and class_ids == list(table.classes.keys)
@@ -36,7 +39,7 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
                 "The detections are written as a dataset with ids of its own. "
                 "For the results list that pycocotools reads, give the COCO truth with --truth."
             )
-    with path.open("w", encoding="utf-8") as file:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8") as file:
         file.write(opening)
         for first in range(0, len(table), TASK_ROWS):
             rows = np.arange(first, min(first + TASK_ROWS, len(table)))
@@ -80,7 +83,7 @@ def _categories(table: Table, ids: list[int]) -> list[Record]:
 
 
 def _annotations(table: Truth | Detections, image_ids: Any, class_ids: Any) -> list[Record]:
-    boxes = pixel_boxes(table)
+    boxes = boxes_of(table)
     columns: dict[str, Any] = {
         "image_id": image_ids[table.image],
         "category_id": class_ids[table.label],

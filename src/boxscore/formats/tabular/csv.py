@@ -17,5 +17,6 @@ __all__ = ["read_detections", "read_truth", "write"]
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new file, gzipped if its name ends in `.gz`, and return what the format could not hold."""
     with pa.output_stream(path) as file:
-        arrow_csv.write_csv(arrow_table(table, spreadsheet_text), file)
+        options = arrow_csv.WriteOptions(delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+        arrow_csv.write_csv(arrow_table(table, spreadsheet_text), file, options)
     return losses(table, "csv", KEPT)

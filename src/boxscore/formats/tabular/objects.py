@@ -4,6 +4,7 @@ A row without a box only lists its image, which then has no objects, or its clas
 """
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
 from boxscore.data.threads import in_parallel
 from boxscore.formats.folders import image_key
-from boxscore.formats.options import ReadOptions
+from boxscore.formats.options import ReadOptions, scores_in_truth
 from boxscore.formats.tabular.box_columns import QUAD, BoxColumns, coordinates, find_box_columns, layout_of
 from boxscore.formats.tabular.sheet import Sheet, plain_name
 
@@ -52,6 +53,8 @@ def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
     for field, spellings in FLAG_COLUMNS.items():
         if column := sheet.find(*spellings):
             columns[field] = sheet.flags(column)[rows]
+    if (column := sheet.find(*SCORES)) and not set(sheet.texts(column)[0]) <= {"1", "1.0"}:
+        columns["source"] = replace(columns["source"], warnings=(scores_in_truth(sheet.name),))
     return Truth(**columns)
 
 

@@ -28,7 +28,7 @@ def with_image_labels(truth: Truth, path: Path) -> Truth:
         raise InputError(f"{sheet.where(int(blank.argmax()))}: the image or the class is empty. Fill it in.")
 
     image_count, class_count = len(truth.images), len(truth.classes)
-    truth, image_positions = with_images(truth, images.keys)
+    truth, image_positions = with_images(truth, images)
     truth, class_positions = with_classes(truth, classes.all_names())
     for kind, names, positions, count in (
         ("images", images.keys, image_positions, image_count),

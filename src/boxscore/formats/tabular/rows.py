@@ -43,7 +43,7 @@ def arrow_table(table: Truth | Detections, spell: Callable[[str], str] = str) ->
         cells = pa.array(values.astype(np.int8) if values.dtype == np.bool_ else values, from_pandas=True)
         return pa.chunked_array([cells, pa.nulls(len(image) - len(table), cells.type)])
 
-    file_names = [images.name(index) for index in range(len(images))]
+    file_names = images.all_names()
     columns = {}
     if list(map(image_key, file_names)) != list(images.keys):
         columns["image_id"] = looked_up(images.keys, image)
@@ -56,7 +56,7 @@ def arrow_table(table: Truth | Detections, spell: Callable[[str], str] = str) ->
     columns.update(zip(names, map(padded, values.T), strict=True))
     present = table.columns()
     columns.update((name, padded(present[field])) for field, name in _OPTIONAL.items() if field in present)
-    if images.sizes is not None:
+    if images.sizes is not None and (images.sizes > 0).any():
         columns["image_width"], columns["image_height"] = (looked_up(side, image) for side in images.sizes.T)
     return pa.table(columns)
 

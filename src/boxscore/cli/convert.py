@@ -1,0 +1,45 @@
+"""`boxscore convert`"""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from boxscore.api.convert import Side, convert
+from boxscore.cli.options import PATH, reading_flags, unknown_images_flag
+from boxscore.cli.output import warn, working
+from boxscore.data.errors import counted, printable
+from boxscore.data.tables import Truth
+from boxscore.formats import WRITERS
+from boxscore.protocols import IouType
+
+
+@click.command("convert")
+@click.argument("source", metavar="IN", type=PATH)
+@click.argument("target", metavar="OUT", type=PATH)
+@click.option("--to", required=True, type=click.Choice(list(WRITERS)), help="The format to write.")
+@click.option("--overwrite", is_flag=True, help="Replace OUT if it exists.")
+@click.option(
+    "--side",
+    type=click.Choice(get_args(Side)),
+    help="What IN holds. By default it is detections if it has scores, and else truth.",
+)
+@click.option("--truth", type=PATH, metavar="GT", help="Give detections this truth's ids and image sizes.")
+@click.option(
+    "--iou-type", type=click.Choice(get_args(IouType)), help="The shapes to carry over besides boxes."
+)
+@reading_flags
+@unknown_images_flag
+def command(source: Path, target: Path, to: str, **options: Any) -> None:
+    """Write the truth or detections IN as OUT, in another format.
+
+    OUT is a file for coco, csv and parquet, and a folder for voc, yolo and txt.
+    """
+    with working("Converting"):
+        done = convert(source, target, to, **{name: value for name, value in options.items() if value})
+    table = done.table
+    rows = counted(len(table), "true object" if isinstance(table, Truth) else "detection")
+    amounts = f"{rows} ({counted(len(table.images), 'image')}, {counted(len(table.classes), 'class')})"
+    for line in f"Wrote {amounts} from {table.source.format} to {target} as {to}.", *done.notes:
+        click.echo(printable(line))
+    warn(done.warnings)
