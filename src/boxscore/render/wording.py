@@ -52,7 +52,7 @@ def rules_of(protocol: Protocol) -> list[str]:
         f"top {protocol.max_dets_per_image or 0:,} per image": protocol.max_dets_per_image,
         f"top {protocol.max_dets_per_class or 0:,} per class": protocol.max_dets_per_class,
         "verified classes only": protocol.verified_labels_only,
-        "difficult objects ignored": protocol.honours_difficult,
+        "difficult ignored": protocol.honours_difficult,
         "all classes as one": protocol.class_agnostic,
         f"without {some(protocol.ignored_classes)}": protocol.ignored_classes,
     }
