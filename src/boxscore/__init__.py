@@ -17,12 +17,14 @@ if TYPE_CHECKING:
     from boxscore.analysis.comparison import Comparison as Comparison
     from boxscore.analysis.errors.analysis import Errors as Errors
     from boxscore.analysis.errors.types import ErrorType as ErrorType
+    from boxscore.analysis.explanation import Explanation as Explanation
     from boxscore.analysis.threshold_file import read_thresholds as read_thresholds
     from boxscore.analysis.thresholds import Thresholds as Thresholds
     from boxscore.api.compare import compare as compare
     from boxscore.api.compare import interval as interval
     from boxscore.api.convert import convert as convert
     from boxscore.api.errors import errors as errors
+    from boxscore.api.explain import explain as explain
     from boxscore.api.thresholds import thresholds as thresholds
     from boxscore.engine.curves import Curve as Curve
 
@@ -30,6 +32,8 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that plain scoring starts quickly.
 _LAZY = {
+    "Explanation": "analysis.explanation",
+    "explain": "api.explain",
     "Errors": "analysis.errors.analysis",
     "ErrorType": "analysis.errors.types",
     "errors": "api.errors",

@@ -82,7 +82,8 @@ class Sweep(Curve):
 
     def f_score(self, beta: float = 1) -> Floats:
         """Return (1 + b²) TP / ((1 + b²) TP + b² FN + FP), in which recall weighs `beta` times as much."""
-        return np.divide((1 + beta**2) * self.tp, beta**2 * self.objects + self.tp + self.fp)
+        scores: Floats = (1 + beta**2) * self.tp / (beta**2 * self.objects + self.tp + self.fp)
+        return scores
 
     @property
     def log_average_miss_rate(self) -> float:

@@ -13,6 +13,7 @@ COMMANDS = [
     "eval",
     "thresholds",
     "errors",
+    "explain",
     "compare",
     "convert",
 ]

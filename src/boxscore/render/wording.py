@@ -4,6 +4,7 @@ from dataclasses import fields
 from itertools import pairwise
 
 from boxscore.data.errors import counted, some
+from boxscore.data.pairing import Dataset
 from boxscore.data.tables import Table
 from boxscore.engine.result import Result
 from boxscore.protocols import PROTOCOLS, Protocol, named
@@ -41,6 +42,10 @@ def overlap_name(protocol: Protocol) -> str:
     return "OKS" if protocol.iou_type == "keypoints" else "IoU"
 
 
+def integration_name(protocol: Protocol) -> str:
+    return _INTEGRATIONS[protocol.integration].format(points=len(protocol.recall_grid))
+
+
 def rules_of(protocol: Protocol) -> list[str]:
     overlap = overlap_name(protocol)
     own = some([f"{name}={iou:g}" for name, iou in protocol.class_iou])
@@ -59,22 +64,26 @@ def rules_of(protocol: Protocol) -> list[str]:
     return [
         _SHAPES[protocol.iou_type],
         f"{overlap} {protocol.passes} {iou_range(protocol)}",
-        _INTEGRATIONS[protocol.integration].format(points=len(protocol.recall_grid)),
+        integration_name(protocol),
         *(words for words, applies in optional.items() if applies),
     ]
 
 
 def inputs_of(result: Result) -> list[str]:
     """Say how much was scored and how it was read."""
-    images = counted(result.image_count, "image")
-    if result.dataset is None:
-        objects, detections = int(result.totals.objects[0].sum()), int(result.totals.detections.sum())
-        return [images, counted(objects, "object"), counted(detections, "detection")]
+    if result.dataset is not None:
+        return readings_of(result.dataset)
+    objects, detections = int(result.totals.objects[0].sum()), int(result.totals.detections.sum())
     return [
-        images,
-        _reading(result.dataset.truth, "object"),
-        _reading(result.dataset.detections, "detection"),
+        counted(result.image_count, "image"),
+        counted(objects, "object"),
+        counted(detections, "detection"),
     ]
+
+
+def readings_of(dataset: Dataset) -> list[str]:
+    tables = _reading(dataset.truth, "object"), _reading(dataset.detections, "detection")
+    return [counted(len(dataset.images), "image"), *tables]
 
 
 def _reading(table: Table, noun: str) -> str:

@@ -1,18 +1,25 @@
 """What each type of error costs: the AP gained by repairing it and nothing else."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boxscore.analysis.errors.evidence import Evidence
-from boxscore.analysis.errors.types import ErrorType, ErrorTypes
+from boxscore.analysis.errors.types import NO_ERROR, ErrorType, ErrorTypes
 from boxscore.data.arrays import Bools, Floats, Offsets
 from boxscore.data.ordering import Groups, ranked
+from boxscore.data.threads import in_parallel
 from boxscore.engine.integration import integrate
 from boxscore.engine.metrics import class_mean
 from boxscore.engine.outcomes import pack
 from boxscore.engine.result import Result
+from boxscore.protocols import Protocol
+
+# A detection's case is its error type, that plus `_CLAIMANT`, `_HIT`, or `NO_ERROR` if it is ignored.
+_CLAIMANT = len(ErrorType)
+_HIT = 2 * len(ErrorType)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,38 +38,67 @@ class Costs:
 
     @classmethod
     def of(cls, result: Result, iou_index: int, evidence: Evidence, types: ErrorTypes) -> Self:
-        truth, detections, ranking = evidence.dataset.truth, evidence.dataset.detections, result.ranking
-        hit, ignored, objects = evidence.hit, ~(evidence.hit | evidence.wrong), ranking.objects[0]
+        truth, detections, objects = (
+            evidence.dataset.truth,
+            evidence.dataset.detections,
+            result.ranking.objects[0],
+        )
+        claimed = np.flatnonzero(types.claimant >= 0)
+        cases = np.where(evidence.hit, np.int8(_HIT), types.detection_type)
+        cases[types.claimant[claimed]] += _CLAIMANT
+        as_it_is = _Ranked.of(result.ranking.by_class, cases, evidence)
 
-        def ap(hit: Bools, ignored: Bools, objects: Offsets, by_class: Groups = ranking.by_class) -> Floats:
-            outcomes = pack(hit[None, None], ignored[None, None])
-            return integrate(by_class, outcomes, detections.score, objects[None], evidence.protocol).ap[
-                0, :, 0
-            ]
+        def relabelled() -> _Ranked:
+            mistaken = np.flatnonzero(types.object_type == ErrorType.Cls.value)
+            label = detections.label.copy()
+            label[types.claimant[mistaken]] = truth.label[mistaken]
+            return _Ranked.of(
+                ranked(label, len(objects), detections.score, evidence.by_image.rows), cases, evidence
+            )
 
         def repaired(kind: ErrorType) -> Floats:
             if kind is ErrorType.Miss:
-                return ap(hit, ignored, objects - types.class_counts[kind])
-            # An object's claimant finds it, and the other errors of the type are removed.
-            claimed = np.flatnonzero(types.object_type == kind.value)
-            now_hit = hit.copy()
-            now_hit[types.claimant[claimed]] = True
-            now_ignored = (ignored | (types.detection_type == kind.value)) & ~now_hit
-            if kind is not ErrorType.Cls:
-                return ap(now_hit, now_ignored, objects)
-            label = detections.label.copy()
-            label[types.claimant[claimed]] = truth.label[claimed]
-            by_class = ranked(label, len(objects), detections.score, evidence.by_image.rows)
-            return ap(now_hit, now_ignored, objects, by_class)
+                return as_it_is.ap(objects - types.class_counts[kind])
+            return (relabelled() if kind is ErrorType.Cls else as_it_is).repairing(kind).ap(objects)
 
         before = result.totals.ap[0, :, iou_index]
-        after = np.array([repaired(kind) for kind in ErrorType])
+        after = np.array(in_parallel(repaired, list(ErrorType), rows=len(cases)))
         found = result.totals.hits[0, :, iou_index].astype(np.int64)
         base = class_mean(before)
         return cls(
             base=base,
             by_type={kind.name: class_mean(after[kind]) - base for kind in ErrorType},
-            false_positives=class_mean(ap(hit, ~hit, objects)) - base,
-            false_negatives=class_mean(ap(hit, ignored, found)) - base,
+            false_positives=class_mean(as_it_is.without_false_positives().ap(objects)) - base,
+            false_negatives=class_mean(as_it_is.ap(found)) - base,
             by_class=after - before,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class _Ranked:
+    """Detections stored in the order of their ranking, which is several times faster to integrate."""
+
+    protocol: Protocol
+    by_class: Groups
+    scores: Floats
+    cases: NDArray[np.int8]
+    hit: Bools
+    ignored: Bools
+
+    @classmethod
+    def of(cls, by_class: Groups, cases: NDArray[np.int8], evidence: Evidence) -> Self:
+        in_place = Groups(np.arange(len(by_class.rows), dtype=np.int32), by_class.starts)
+        scores, cases = evidence.dataset.detections.score.take(by_class.rows), cases.take(by_class.rows)
+        return cls(evidence.protocol, in_place, scores, cases, cases == _HIT, cases == NO_ERROR)
+
+    def repairing(self, kind: ErrorType) -> Self:
+        """Let the claimants of a type find their objects, and remove its other errors."""
+        hit = self.hit | (self.cases == kind + _CLAIMANT)
+        return replace(self, hit=hit, ignored=self.ignored | (self.cases == kind.value))
+
+    def without_false_positives(self) -> Self:
+        return replace(self, ignored=~self.hit)
+
+    def ap(self, objects: Offsets) -> Floats:
+        outcomes = pack(self.hit[None, None], self.ignored[None, None])
+        return integrate(self.by_class, outcomes, self.scores, objects[None], self.protocol).ap[0, :, 0]

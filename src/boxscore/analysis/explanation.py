@@ -1,0 +1,136 @@
+"""Why the same detections get different scores under different protocols."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+from boxscore.data.pairing import Dataset
+from boxscore.engine.metrics import class_mean, threshold_index
+from boxscore.engine.result import defined
+from boxscore.engine.scoring import score
+from boxscore.protocols import Protocol
+
+FORMAT_VERSION = 1
+
+# A field that changes in the same step as another, as a sampled integration is not valid without a grid.
+_GOES_WITH = {"recall_grid": "integration"}
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The outcome of one real evaluation."""
+
+    protocol: Protocol
+    map: float
+    ap50: float
+    """NaN if 0.5 is not among the protocol's thresholds."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, protocol: Protocol) -> Self:
+        # Only two numbers are kept, so that a walk holds one evaluation in memory at a time.
+        result = score(dataset, protocol)
+        index = None if protocol.class_iou else threshold_index(protocol, 0.5)
+        return cls(
+            protocol, result.map, float("nan") if index is None else class_mean(result.totals.ap[0, :, index])
+        )
+
+    def minus(self, other: "Scored") -> float:
+        """Subtract two mAPs so that any sum of such differences is free of rounding."""
+        # From 1 to 2, doubles are evenly spaced.
+        return (1 + self.map) - (1 + other.map)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"protocol": self.protocol.settings(), "map": defined(self.map), "ap50": defined(self.ap50)}
+
+
+@dataclass(frozen=True)
+class Step:
+    """One rule changed, on top of all the steps before."""
+
+    rules: tuple[str, ...]
+    """The fields of `Protocol` that change."""
+    before: Scored
+    after: Scored
+
+    @property
+    def change(self) -> float:
+        return self.after.minus(self.before)
+
+    def to_json(self) -> dict[str, Any]:
+        before, after = self.before.protocol.settings(), self.after.protocol.settings()
+        return {
+            "rules": {rule: {"from": before[rule], "to": after[rule]} for rule in self.rules},
+            "map": defined(self.after.map),
+            "change": defined(self.change),
+        }
+
+
+@dataclass(frozen=True)
+class Walk:
+    """The way from one protocol to another. The steps' changes sum exactly to the gap."""
+
+    start: Scored
+    end: Scored
+    steps: tuple[Step, ...]
+
+    @classmethod
+    def of(cls, dataset: Dataset, start: Scored, end: Scored) -> Self:
+        steps, here = [], start
+        for rules in differing_rules(start.protocol, end.protocol):
+            protocol = replace(here.protocol, **{rule: getattr(end.protocol, rule) for rule in rules})
+            steps.append(Step(rules, here, Scored.of(dataset, protocol)))
+            here = steps[-1].after
+        return cls(start, end, tuple(steps))
+
+    @property
+    def gap(self) -> float:
+        return self.end.minus(self.start)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "from": self.start.to_json(),
+            "to": self.end.to_json(),
+            "gap": defined(self.gap),
+            "steps": [step.to_json() for step in self.steps],
+        }
+
+
+def differing_rules(start: Protocol, end: Protocol) -> Iterator[tuple[str, ...]]:
+    """Yield the fields in which two protocols differ, a step at a time, in the order of their definition."""
+    steps: dict[str, list[str]] = {}
+    for field in fields(Protocol):
+        if field.name != "name" and getattr(start, field.name) != getattr(end, field.name):
+            steps.setdefault(_GOES_WITH.get(field.name, field.name), []).append(field.name)
+    yield from map(tuple, steps.values())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation:
+    """One set of detections under each protocol that applies, or else the walk between two."""
+
+    dataset: Dataset
+    scores: Mapping[str, Scored]
+    skipped: Mapping[str, str]
+    """Why each of the other protocols does not apply."""
+    walk: Walk | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the object that `boxscore explain --json` prints."""
+        return {
+            "format_version": FORMAT_VERSION,
+            "scores": [{"name": name, **scored.to_json()} for name, scored in self.scores.items()],
+            "skipped": [{"name": name, "reason": reason} for name, reason in self.skipped.items()],
+            "walk": self.walk and self.walk.to_json(),
+            "warnings": list(self.dataset.warnings),
+        }
+
+    def __repr__(self) -> str:
+        return (
+            f"<Explanation: {', '.join(f'{name} {scored.map:.4f}' for name, scored in self.scores.items())}>"
+        )
+
+    def __str__(self) -> str:
+        from boxscore.render.explanation import explanation_summary
+        from boxscore.render.terminal import as_text
+
+        return as_text(explanation_summary(self))

@@ -1,0 +1,85 @@
+"""`explain`: truth and detections in, the reasons why their scores differ out."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Unpack
+
+from boxscore.analysis.explanation import Explanation, Scored, Walk
+from boxscore.api.evaluate import Options, load, split_options
+from boxscore.api.inputs import Input
+from boxscore.data.catalogues import Fact
+from boxscore.data.errors import InputError
+from boxscore.data.pairing import Dataset
+from boxscore.diagnosis.fit import protocol_problems
+from boxscore.diagnosis.problems import refuse_fatal
+from boxscore.protocols import PROTOCOLS, Protocol
+
+
+def explain(
+    truth: Input,
+    detections: Input,
+    start: str | Protocol | None = None,
+    end: str | Protocol | None = None,
+    **options: Unpack[Options],
+) -> Explanation:
+    """Score the same detections under every protocol that applies, or walk from `start` to `end`.
+
+    The walk changes one rule at a time and evaluates after each. Inputs and options are those of
+    `evaluate`. An option holds for every protocol; to set one side alone, give it as a `Protocol`.
+    """
+    if start is None and end is None:
+        return _under_each_protocol(truth, detections, options)
+    if start is None or end is None:
+        raise InputError(
+            "A walk needs two protocols: give both --from and --to (`start` and `end` in Python)."
+        )
+    return _walk(truth, detections, start, end, options)
+
+
+def _under_each_protocol(truth: Input, detections: Input, options: Mapping[str, Any]) -> Explanation:
+    reader, default = split_options("coco", options)
+    dataset = load(reader, reader.truth(truth), detections, default)
+    shared = {**options, "iou_type": default.iou_type, "unknown_images": default.unknown_images}
+    scores, skipped = {}, {}
+    for name, own in PROTOCOLS.items():
+        try:
+            protocol = split_options(name, shared)[1]
+            _require_applicable(dataset, protocol, own)
+        except InputError as error:
+            skipped[name] = str(error)
+        else:
+            scores[name] = Scored.of(dataset, protocol)
+    return Explanation(dataset, scores, skipped)
+
+
+def _require_applicable(dataset: Dataset, protocol: Protocol, own: Protocol) -> None:
+    if own.iou_type not in ("bbox", protocol.iou_type):
+        raise InputError(f"Made for other shapes: --iou-type {own.iou_type}.")
+    if protocol.pixels == "inclusive" and protocol.iou_type != "bbox":
+        raise InputError("Made for upright boxes only.")
+    if protocol.verified_labels_only and not _has_verified_labels(dataset):
+        raise InputError("The truth does not say which classes were checked in each image.")
+    refuse_fatal(protocol_problems(dataset, protocol))
+
+
+def _has_verified_labels(dataset: Dataset) -> bool:
+    facts = dataset.truth.facts
+    return facts is not None and bool((facts.fact != Fact.BLACKLISTED).any())
+
+
+def _walk(
+    truth: Input, detections: Input, start: str | Protocol, end: str | Protocol, options: Mapping[str, Any]
+) -> Explanation:
+    # The inputs are read and paired once, so both ends get the same shapes and the same images.
+    ends = [split_options(side, options)[1] for side in (start, end)]
+    shapes = next((side.iou_type for side in ends if side.iou_type != "bbox"), "bbox")
+    agreed = ends[0].unknown_images == ends[1].unknown_images
+    shared = {**options, "iou_type": shapes, "unknown_images": ends[0].unknown_images if agreed else "refuse"}
+    (reader, first), (_, last) = split_options(start, shared), split_options(end, shared)
+
+    dataset = load(reader, reader.truth(truth), detections, first)
+    warnings = (*dataset.warnings, *refuse_fatal(protocol_problems(dataset, last)))
+    dataset = replace(dataset, warnings=tuple(dict.fromkeys(warnings)))
+    walk = Walk.of(dataset, Scored.of(dataset, first), Scored.of(dataset, last))
+    last_name = last.name if last.name != first.name else f"{last.name} (to)"
+    return Explanation(dataset, {first.name: walk.start, last_name: walk.end}, {}, walk)

@@ -1,0 +1,47 @@
+"""`boxscore explain`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from boxscore.api.explain import explain
+from boxscore.cli.options import (
+    json_flag,
+    reading_flags,
+    setting_flags,
+    truth_and_detections,
+    unknown_images_flag,
+)
+from boxscore.cli.output import show, show_json, warn, working
+from boxscore.protocols import PROTOCOLS
+
+_PROTOCOL = click.Choice(list(PROTOCOLS))
+
+
+@click.command("explain")
+@truth_and_detections
+@click.option(
+    "--from", "start", type=_PROTOCOL, metavar="NAME", help=f"Where the walk starts: {', '.join(PROTOCOLS)}."
+)
+@click.option("--to", "end", type=_PROTOCOL, metavar="NAME", help="Where it ends.")
+@json_flag
+@setting_flags
+@reading_flags
+@unknown_images_flag
+def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> None:
+    """Show why mAP differs between tools.
+
+    Scores the same detections under every protocol that applies. With --from and --to, walks from one
+    protocol to the other a rule at a time.
+    """
+    with working("Scoring"):
+        explanation = explain(truth, detections, **options)
+
+    if as_json:
+        show_json(explanation.to_json())
+    else:
+        from boxscore.render.explanation import explanation_summary
+
+        show(explanation_summary(explanation))
+    warn(explanation.dataset.warnings)

@@ -1,0 +1,113 @@
+"""An explanation on the terminal."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+
+from boxscore.analysis.explanation import Explanation, Step, Walk
+from boxscore.data.errors import some
+from boxscore.protocols import Protocol
+from boxscore.render.terminal import percent, plain, table
+from boxscore.render.wording import integration_name, iou_range, protocol_title, readings_of, rules_of
+
+# Rules whose field name does not speak for itself.
+_TITLES = {
+    "iou_thresholds": "IoU thresholds",
+    "class_iou": "class thresholds",
+    "passes": "overlap test",
+    "pixels": "pixel convention",
+    "equal_overlaps": "winner of equal overlaps",
+    "honours_difficult": "difficult objects ignored",
+    "honours_ignore": "flagged objects ignored",
+    "drops_empty": "empty shapes dropped",
+    "max_dets": "cap per image and class",
+    "max_dets_per_image": "cap per image",
+    "max_dets_per_class": "cap per class",
+    "recall_grid": "recall points",
+    "metrics": "metrics reported",
+}
+
+_VALUES: Mapping[str, Callable[[Protocol], str]] = {
+    "iou_thresholds": iou_range,
+    "integration": integration_name,
+    "recall_grid": lambda protocol: str(len(protocol.recall_grid)),
+    "max_dets": lambda protocol: f"{max(protocol.max_dets):,}" if protocol.max_dets else "none",
+    "area_ranges": lambda protocol: "{0.low:g} to {0.high:g}".format(protocol.area_ranges[0]),
+    "metrics": lambda protocol: protocol.metrics[0].name,
+}
+
+
+def explanation_summary(explanation: Explanation) -> RenderableType:
+    notes = (", ".join(readings_of(explanation.dataset)), *explanation.dataset.assumptions)
+    body = _scores(explanation) if explanation.walk is None else _walk(explanation.walk)
+    return Group(*(plain(note, "dim") for note in notes), "", *body)
+
+
+def _scores(explanation: Explanation) -> Iterator[RenderableType]:
+    rows = [
+        (name, percent(scored.map, 2), percent(scored.ap50, 2), ", ".join(rules_of(scored.protocol)[1:]))
+        for name, scored in explanation.scores.items()
+    ]
+    yield _with_text_last(table(["Protocol", "mAP", "AP50", "Rules"], rows))
+    yield ""
+    for reason in dict.fromkeys(explanation.skipped.values()):
+        names = [name for name, own in explanation.skipped.items() if own == reason]
+        yield plain(f"Not {some(names, 10)}: {reason}", "dim")
+    if len(names := list(explanation.scores)) > 1:
+        yield plain(f"To see which rule does what, add two names: --from {names[0]} --to {names[1]}", "dim")
+
+
+def _with_text_last(built: Table) -> Table:
+    built.columns[0].no_wrap, built.columns[-1].no_wrap, built.columns[-1].justify = True, False, "left"
+    return built
+
+
+def _walk(walk: Walk) -> Iterator[RenderableType]:
+    first, last = protocol_title(walk.start.protocol), protocol_title(walk.end.protocol)
+    gap = _signed(walk.start.map, walk.end.map)
+    yield plain(f"From {first} to {last}, mAP changes by {gap} points", "bold cyan")
+    yield ""
+    # A change of under a billionth is only rounding, such as that from a guard against dividing by zero.
+    idle = [step for step in walk.steps if abs(step.change) < 1e-9]
+    rows = [
+        (*_described(step), _signed(step.before.map, step.after.map), percent(step.after.map, 2))
+        for step in walk.steps
+        if step not in idle
+    ]
+    ends = [(first, "", "", "", percent(walk.start.map, 2)), (last, "", "", gap, percent(walk.end.map, 2))]
+    yield table(["Rule", "From", "To", "Change", "mAP"], [ends[0], *rows, ends[1]], text_columns=3)
+    yield ""
+    if idle:
+        yield plain(f"No effect here: {', '.join(_title(step.rules[0]) for step in idle)}.", "dim")
+    yield plain(
+        "Each row is a real evaluation with all the changes above it. Order matters: rules interact, "
+        "so in another order the same gap would be shared out differently.",
+        "dim",
+    )
+
+
+def _signed(before: float, after: float) -> str:
+    """Subtract the scores as they are printed, so that the column adds up."""
+    return (
+        "-" if math.isnan(after - before) else f"{float(percent(after, 2)) - float(percent(before, 2)):+.2f}"
+    )
+
+
+def _title(rule: str) -> str:
+    return _TITLES.get(rule, rule.replace("_", " "))
+
+
+def _described(step: Step) -> tuple[str, str, str]:
+    rule = step.rules[0]
+    return f"  {_title(rule)}", _value(step.before.protocol, rule), _value(step.after.protocol, rule)
+
+
+def _value(protocol: Protocol, rule: str) -> str:
+    if rule in _VALUES:
+        return _VALUES[rule](protocol)
+    value = getattr(protocol, rule)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "none" if value in (None, ()) else some(value, 3) if isinstance(value, tuple) else str(value)
