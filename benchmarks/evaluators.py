@@ -25,7 +25,7 @@ def hotcoco(truth, detections, iou_type="bbox", protocol="coco"):
 
 
 def vernier(truth, detections, iou_type="bbox", protocol="coco"):
-    from vernier.instance import Bbox, CocoDataset, Evaluator, Segm, evaluate_bbox_grid
+    from vernier.instance import Bbox, CocoDataset, Evaluator, Keypoints, Segm, evaluate_bbox_grid
 
     threads = len(os.sched_getaffinity(0))
     results = Path(detections).read_bytes()
@@ -36,7 +36,9 @@ def vernier(truth, detections, iou_type="bbox", protocol="coco"):
         )
         return _with_nan(grid.accumulate([300]).summarize_lvis(dataset).stats)
     dataset = CocoDataset.from_json(Path(truth).read_bytes())
-    evaluator = Evaluator(iou={"bbox": Bbox, "segm": Segm}[iou_type](), parity_mode="strict")
+    evaluator = Evaluator(
+        iou={"bbox": Bbox, "segm": Segm, "keypoints": Keypoints}[iou_type](), parity_mode="strict"
+    )
     return _with_nan(evaluator.evaluate(dataset, results, num_threads=threads).stats)
 
 

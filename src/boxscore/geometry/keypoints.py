@@ -73,7 +73,7 @@ def _poses(table: Table, points: int) -> Floats:
     if table.keypoints.shape[1] != points:
         raise InputError(
             f"{table.source.name} has {counted(table.keypoints.shape[1], 'keypoint')} an object, but "
-            f"there are sigmas for {points}. Give one a point with --sigmas (`keypoint_sigmas` in Python)."
+            f"there are sigmas for {points}. Give one a point with --keypoint-sigmas."
         )
     if table.boxes is not None and table.boxes.normalised:
         raise InputError(
