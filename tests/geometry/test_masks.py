@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pycocotools import mask as reference
 
-from boxscore import geometry, protocols
+from boxscore import evaluate, geometry, protocols
 from boxscore.data.arrays import Ragged
 from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
@@ -85,6 +85,17 @@ def test_a_detection_with_only_a_box_gets_that_rectangle():
     assert all_overlaps(truth, boxes, SEGM).tolist() == [[1], [4 / 6]]
     mixed = table(Detections, [[], RECTANGLE], boxes=[[1, 1, 2, 3], [0, 0, 1, 1]])
     assert all_overlaps(truth, mixed, SEGM).tolist() == [[2 / 6], [1]]
+
+
+def test_a_detection_needs_a_mask_or_a_box():
+    with pytest.raises(InputError, match="row 2: there is no mask"):
+        geometry.prepare(table(Truth, [RECTANGLE]), table(Detections, [RECTANGLE, []]), SEGM)
+
+
+def test_an_empty_mask_with_a_box_is_a_false_positive_under_lvis():
+    truth = table(Truth, [RECTANGLE])
+    detections = table(Detections, [{"size": [5, 6], "counts": [30]}, RECTANGLE], boxes=[[1, 1, 4, 3]] * 2)
+    assert evaluate(truth, detections, "lvis", iou_type="segm").map == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(("rule", "expected"), [("box", 20), ("shape", 6)])

@@ -78,57 +78,37 @@ def read_counts(
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(-1, check=False)
-def read_flips(flips: Runs, columns: Runs, pixels: cython.longlong, runs: Runs) -> cython.int:
-    """Read unordered positions at which the mask changes, each with its column. Two at one place cancel."""
-    count: cython.Py_ssize_t = flips.size()
-    runs.resize(count + 1)
+@cython.exceptval(check=False)
+def settle_flips(runs: Runs, column_ends: Runs, pixels: cython.longlong) -> cython.void:
+    """Turn the positions at which a mask changes into its runs, in place. Two at one place cancel.
+
+    The positions come grouped by column, and are followed by one spare entry.
+    """
     ends: cython.p_uint = runs.data()
-    if count:
-        sort_by_column(flips.data(), columns.data(), count, ends)
-    kept: cython.Py_ssize_t = 0
-    index: cython.Py_ssize_t
-    for index in range(count):
-        if kept and ends[kept - 1] == ends[index]:
-            kept -= 1
-        elif ends[index] < pixels:
-            ends[kept] = ends[index]
-            kept += 1
-    ends[kept] = pixels
-    runs.resize(kept + 1)
-    return True
-
-
-@cython.cfunc
-@cython.nogil
-@cython.exceptval(-1, check=False)
-def sort_by_column(
-    flips: cython.p_uint, columns: cython.p_uint, count: cython.Py_ssize_t, out: cython.p_uint
-) -> cython.int:
-    """Deal the flips out to their columns, which mostly leaves two to put in order."""
-    index: cython.Py_ssize_t
-    left: cython.uint = columns[0]
-    right: cython.uint = columns[0]
-    for index in range(count):
-        left = min(left, columns[index])
-        right = max(right, columns[index])
-    places: vector[cython.uint] = cython.declare(vector[cython.uint])
-    places.resize(right - left + 2)
-    for index in range(count):
-        places[columns[index] - left + 1] += 1
-    for index in range(right - left):
-        places[index + 1] += places[index]
-    for index in range(count):
-        out[places[columns[index] - left]] = flips[index]
-        places[columns[index] - left] += 1
     start: cython.uint = 0
-    for index in range(right - left + 1):
-        if places[index] - start == 2:
-            out[start], out[start + 1] = min(out[start], out[start + 1]), max(out[start], out[start + 1])
+    column: cython.size_t
+    for column in range(column_ends.size()):
+        end: cython.uint = column_ends[0][column]
+        if end - start == 2:
+            one: cython.uint = ends[start]
+            other: cython.uint = ends[start + 1]
+            ends[start] = min(one, other)
+            ends[start + 1] = max(one, other)
+        elif end > start:
+            sort(ends + start, ends + end)
+        start = end
+    ends[start] = pixels
+    kept: cython.size_t = 0
+    at: cython.size_t = 0
+    while ends[at] < pixels:
+        if ends[at] == ends[at + 1]:
+            at += 2
         else:
-            sort(out + start, out + places[index])
-        start = places[index]
-    return 0
+            ends[kept] = ends[at]
+            kept += 1
+            at += 1
+    ends[kept] = pixels
+    runs.erase(runs.begin() + kept + 1, runs.end())
 
 
 @cython.cfunc
@@ -176,6 +156,8 @@ def read_by_rows(
     """Read a dense mask in C order, by where each row differs from the one above: no transposition."""
     flips: vector[cython.uint] = cython.declare(vector[cython.uint])
     columns: vector[cython.uint] = cython.declare(vector[cython.uint])
+    places: vector[cython.uint] = cython.declare(vector[cython.uint])
+    places.resize(width + 1)
     blank: vector[cython.uchar] = cython.declare(vector[cython.uchar])
     blank.resize(width + 1)
     above: cython.p_const_uchar = blank.data()
@@ -194,9 +176,18 @@ def read_by_rows(
                 if (row[x] == 0) != (above[x] == 0):
                     flips.push_back(x * height + y)
                     columns.push_back(x)
+                    places[x + 1] += 1
                 x += 1
         above = row
-    return read_flips(cython.address(flips), cython.address(columns), height * width, runs)
+    for x in range(width):
+        places[x + 1] += places[x]
+    runs.resize(flips.size() + 1)
+    flip: cython.size_t
+    for flip in range(flips.size()):
+        runs[0][places[columns[flip]]] = flips[flip]
+        places[columns[flip]] += 1
+    settle_flips(runs, cython.address(places), height * width)
+    return True
 
 
 @cython.cfunc

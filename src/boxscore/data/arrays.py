@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from boxscore.data._gather import gather
+
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
@@ -55,5 +57,7 @@ class Ragged:
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
         offsets = offsets_of(lengths)
-        positions = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        return Ragged(self.values[positions], offsets)
+        source, size = np.ascontiguousarray(self.values), self.values.itemsize
+        values = np.empty(offsets[-1], source.dtype)
+        gather(source.view(np.uint8), starts * size, lengths * size, values.view(np.uint8))
+        return Ragged(values, offsets)

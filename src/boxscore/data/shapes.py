@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from boxscore.data._extents import extents
 from boxscore.data.arrays import Bools, Floats, Indices, Ragged, Rows
 from boxscore.data.errors import InputError, unknown_name
 
@@ -44,8 +45,10 @@ class Boxes:
 
     @classmethod
     def enclosing(cls, points: Floats, *, normalised: bool = False) -> Self:
-        """Return the boxes around (n, k, 2) points."""
-        return cls(np.hstack([points.min(axis=1), points.max(axis=1)]), True, normalised)
+        """Return the boxes around (n, k, 2) points, or (n, k, 3) keypoints. NaN if one is not finite."""
+        count, each, stride = points.shape
+        rows = np.ascontiguousarray(points, np.float64).reshape(count, each * stride)
+        return cls(extents(rows, stride), True, normalised)
 
     def __len__(self) -> int:
         return len(self.values)

@@ -113,7 +113,8 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
     in_parallel(walk, spans(by_image.starts))
     area = _areas(detections, shapes.detections)
     if protocol.drops_empty != "nothing":
-        status[(area <= 0) | (shapes.detections.bounds.area <= 0)] = Status.FILTERED
+        # Normalised boxes have no area in pixels. An empty mask that is sized by its box stays.
+        status[np.where(np.isnan(area), shapes.detections.bounds.area, area) <= 0] = Status.FILTERED
     return Screening(dataset, protocol, shapes, objects, by_image, rank, status, area)
 
 

@@ -231,7 +231,7 @@ class MaskColumn:
             return read_counts(cython.address(self.counts[start]), length, height * width, runs)
         if self.sizes[row, 0] or self.sizes[row, 1]:
             return False
-        if self.boxes.shape[0] and not isnan(self.boxes[row, 0]):
+        if self.boxes.shape[0]:
             return draw_rectangle(cython.address(self.boxes[row, 0]), height, width, runs)
         runs.assign(1, height * width)
         return True

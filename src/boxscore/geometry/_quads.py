@@ -13,7 +13,6 @@ from cython.cimports.boxscore.data.views import (
     Doubles,
     Eight,
     Ints,
-    OutDoubleRows,
     OutDoubles,
 )
 from cython.cimports.boxscore.geometry._regions import overlap_of, shared_box_area
@@ -128,28 +127,22 @@ def area_inside(
     return signed_area(even, clip(odd, corners, d, a, even))
 
 
-def survey(quads: DoubleRows) -> tuple[Any, Any]:
-    """Return the corners of the box around each quadrilateral, and its area."""
-    bounds, areas = np.empty((quads.shape[0], 4)), np.empty(quads.shape[0])
-    box: OutDoubleRows = bounds
-    area: OutDoubles = areas
+def areas_of(quads: DoubleRows) -> Any:
+    areas = np.empty(quads.shape[0])
+    out: OutDoubles = areas
     xy: Eight = cython.declare(Eight)
     row: cython.Py_ssize_t
-    axis: cython.int
     with cython.nogil:
         for row in range(quads.shape[0]):
             quad: cython.p_const_double = cython.address(quads[row, 0])
-            area[row] = fabs(arrange(quad, quad, xy))
-            for axis in range(2):
-                box[row, axis] = min(quad[axis], quad[axis + 2], quad[axis + 4], quad[axis + 6])
-                box[row, axis + 2] = max(quad[axis], quad[axis + 2], quad[axis + 4], quad[axis + 6])
-    return bounds, areas
+            out[row] = fabs(arrange(quad, quad, xy))
+    return areas
 
 
 @cython.final
 @cython.cclass
 class QuadColumn:
-    """Quadrilaterals with what `survey` found."""
+    """Quadrilaterals with the corners of their bounds, and their areas."""
 
     quads: DoubleRows
     bounds: DoubleRows

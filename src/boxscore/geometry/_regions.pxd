@@ -2,6 +2,7 @@ from boxscore.data.views cimport ManyRuns, Runs
 
 cdef long long count_crossings(const double* xy, Py_ssize_t corners, long long width, double* bounds) noexcept nogil
 cdef int draw_polygon(const double* xy, Py_ssize_t corners, long long height, long long width, Runs runs) except -1 nogil
+cdef int check_and_draw(const double* xy, Py_ssize_t corners, long long height, long long width, Runs runs) except -1 nogil
 cdef int draw_rectangle(const double* xyxy, long long height, long long width, Runs runs) except -1 nogil
 cdef int combine(ManyRuns masks, bint intersect, Runs runs) except -1 nogil
 cdef long long area_of(Runs runs) noexcept nogil

@@ -6,7 +6,7 @@ edge costs one step for each column of the image that it spans, however long it 
 """
 
 import cython
-from cython.cimports.boxscore.data._runs import read_flips
+from cython.cimports.boxscore.data._runs import settle_flips
 from cython.cimports.boxscore.data.views import Eight, Four, ManyRuns, Runs
 from cython.cimports.libc.math import fabs
 from cython.cimports.libcpp.vector import vector
@@ -42,18 +42,24 @@ def count_crossings(
     xy: cython.p_const_double, corners: cython.Py_ssize_t, width: cython.longlong, bounds: cython.p_double
 ) -> cython.longlong:
     """Return how often a polygon crosses a column, or -1 past the limits. Widen `bounds` to hold it."""
-    index: cython.Py_ssize_t
-    for index in range(2 * corners):
-        if not fabs(xy[index]) <= COORDINATE_LIMIT:
-            return -1
-        bounds[index & 1] = min(bounds[index & 1], xy[index])
-        bounds[2 + (index & 1)] = max(bounds[2 + (index & 1)], xy[index])
+    left: cython.double = bounds[0]
+    top: cython.double = bounds[1]
+    right: cython.double = bounds[2]
+    bottom: cython.double = bounds[3]
     crossings: cython.longlong = 0
-    previous: cython.longlong = next_pixel(fine(xy[2 * corners - 2]), width) if corners else 0
-    for index in range(corners):
-        column: cython.longlong = next_pixel(fine(xy[2 * index]), width)
-        crossings += max(column - previous, previous - column)
+    previous: cython.longlong = -1
+    corner: cython.Py_ssize_t
+    # The last corner comes twice, which closes the ring.
+    for corner in range(-1 if corners else 0, corners):
+        x: cython.double = xy[2 * (corner if corner >= 0 else corners - 1)]
+        y: cython.double = xy[2 * (corner if corner >= 0 else corners - 1) + 1]
+        if not (fabs(x) <= COORDINATE_LIMIT and fabs(y) <= COORDINATE_LIMIT):
+            return -1
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+        column: cython.longlong = next_pixel(fine(x), width)
+        crossings += max(column - previous, previous - column) if corner >= 0 else 0
         previous = column
+    bounds[0], bounds[1], bounds[2], bounds[3] = left, top, right, bottom
     return crossings if crossings <= CROSSING_LIMIT else -1
 
 
@@ -67,9 +73,10 @@ def trace_edge(
     height: cython.longlong,
     width: cython.longlong,
     flips: cython.p_uint,
-    columns: cython.p_uint,
-) -> cython.Py_ssize_t:
-    """Write the flips of one edge, and return how many there are."""
+    places: cython.p_uint,
+    left: cython.longlong,
+) -> cython.void:
+    """Write an edge's flips. `places` says where the next one goes for each column from `left` on."""
     x0: cython.longlong = fine(start[0])
     y0: cython.longlong = fine(start[1])
     x1: cython.longlong = fine(end[0])
@@ -77,7 +84,7 @@ def trace_edge(
     first: cython.longlong = next_pixel(min(x0, x1), width)
     last: cython.longlong = next_pixel(max(x0, x1), width)
     if first == last:
-        return 0
+        return
     flat: cython.bint = max(x1 - x0, x0 - x1) >= max(y1 - y0, y0 - y1)
     # Rounding depends on the direction, which is always up the longer axis.
     if x0 > x1 if flat else y0 > y1:
@@ -102,9 +109,8 @@ def trace_edge(
             while (x0 + slope * (steps + 1) + 0.5 >= past) != (slope > 0):
                 steps += 1
             y = y0 + steps
-        flips[column - first] = column * height + next_pixel(y, height)
-        columns[column - first] = column
-    return last - first
+        flips[places[column - left]] = column * height + next_pixel(y, height)
+        places[column - left] += 1
 
 
 @cython.cfunc
@@ -117,21 +123,59 @@ def draw_polygon(
     width: cython.longlong,
     runs: Runs,
 ) -> cython.int:
-    """Draw a polygon, and return whether it was within the limits."""
-    unused: Four = [0, 0, 0, 0]
-    crossings: cython.longlong = count_crossings(xy, corners, width, unused)
-    if crossings < 0:
-        return False
-    flips: vector[cython.uint] = cython.declare(vector[cython.uint])
+    """Draw a polygon that `count_crossings` has found to be within the limits."""
     columns: vector[cython.uint] = cython.declare(vector[cython.uint])
-    flips.resize(crossings)
-    columns.resize(crossings)
-    done: cython.Py_ssize_t = 0
+    columns.resize(corners)
+    left: cython.uint = width
+    right: cython.uint = 0
     corner: cython.Py_ssize_t
     for corner in range(corners):
-        before: cython.p_const_double = xy + 2 * ((corner if corner else corners) - 1)
-        done += trace_edge(before, xy + 2 * corner, height, width, flips.data() + done, columns.data() + done)
-    return read_flips(cython.address(flips), cython.address(columns), height * width, runs)
+        columns[corner] = next_pixel(fine(xy[2 * corner]), width)
+        left, right = min(left, columns[corner]), max(right, columns[corner])
+    if left >= right:
+        runs.assign(1, height * width)
+        return 0
+
+    # Mark where edges begin and end. Summed once that counts each column's flips; twice, it places them.
+    places: vector[cython.uint] = cython.declare(vector[cython.uint])
+    places.resize(right - left + 1)
+    before: cython.Py_ssize_t = corners - 1
+    for corner in range(corners):
+        places[min(columns[before], columns[corner]) - left] += 1
+        places[max(columns[before], columns[corner]) - left] -= 1
+        before = corner
+    edges: cython.uint = 0
+    flips: cython.uint = 0
+    column: cython.size_t
+    for column in range(places.size()):
+        edges += places[column]
+        places[column] = flips
+        flips += edges
+
+    runs.resize(flips + 1)
+    for corner in range(corners):
+        trace_edge(xy + 2 * before, xy + 2 * corner, height, width, runs.data(), places.data(), left)
+        before = corner
+    settle_flips(runs, cython.address(places), height * width)
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def check_and_draw(
+    xy: cython.p_const_double,
+    corners: cython.Py_ssize_t,
+    height: cython.longlong,
+    width: cython.longlong,
+    runs: Runs,
+) -> cython.int:
+    """Return whether a polygon is within the limits, and if so draw it."""
+    unused: Four = [0, 0, 0, 0]
+    if count_crossings(xy, corners, width, unused) < 0:
+        return False
+    draw_polygon(xy, corners, height, width, runs)
+    return True
 
 
 @cython.cfunc
@@ -141,7 +185,7 @@ def draw_rectangle(
     xyxy: cython.p_const_double, height: cython.longlong, width: cython.longlong, runs: Runs
 ) -> cython.int:
     xy: Eight = [xyxy[0], xyxy[1], xyxy[0], xyxy[3], xyxy[2], xyxy[3], xyxy[2], xyxy[1]]
-    return draw_polygon(xy, 4, height, width, runs)
+    return check_and_draw(xy, 4, height, width, runs)
 
 
 @cython.cfunc

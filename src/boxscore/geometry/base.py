@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
 from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections
@@ -43,5 +41,4 @@ def detection_areas(detections: Detections, shape_areas: Floats, protocol: Proto
     """Return what sizes each mask or pose: its box, where it has one and the protocol says so."""
     if protocol.detection_area == "shape" or detections.boxes is None:
         return shape_areas
-    box_areas = detections.boxes.area
-    return np.where(np.isnan(box_areas), shape_areas, box_areas)
+    return detections.boxes.area

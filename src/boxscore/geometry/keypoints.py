@@ -28,10 +28,10 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
         raise InputError(f"Give one positive sigma for each keypoint, not {protocol.keypoint_sigmas}.")
     true, found = _poses(truth, len(sigmas)), _poses(detections, len(sigmas))
     labelled = true[:, :, 2] > 0
-    _require_finite(truth, np.where(labelled[:, :, None], true, 0))
-    _require_finite(detections, found)
+    _extents(truth, np.where(labelled[:, :, None], true, 0))
+    extents = _extents(detections, found)
 
-    boxes = _true_boxes(truth, true, labelled)
+    boxes = truth.boxes or _labelled_extents(true, labelled)
     areas = boxes.area if truth.area is None else np.where(np.isnan(truth.area), boxes.area, truth.area)
     counts = labelled.sum(axis=1)
     if truth.keypoint_counts is not None:
@@ -56,7 +56,6 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
             similarities[start + kept] = sums / lengths[kept]
         return similarities
 
-    extents = Boxes.enclosing(found[:, :, :2]).area
     return Geometry(
         Outlines(_everywhere(truth), areas),
         Outlines(_everywhere(detections), detection_areas(detections, extents, protocol)),
@@ -83,18 +82,19 @@ def _poses(table: Table, points: int) -> Floats:
     return np.ascontiguousarray(table.keypoints, np.float64)
 
 
-def _require_finite(table: Table, poses: Floats) -> None:
-    if not (finite := np.isfinite(poses)).all() and len(bad := np.argwhere(~finite[:, :, :2])):
-        raise InputError(f"{table.where(int(bad[0, 0]))}: keypoint {bad[0, 1] + 1} has no finite position.")
+def _extents(table: Table, poses: Floats) -> Floats:
+    """Return the area of the box around each pose, whose points must be finite."""
+    areas = Boxes.enclosing(poses).area
+    if len(bad := np.flatnonzero(np.isnan(areas))):
+        point = np.isfinite(poses[bad[0], :, :2]).all(axis=1).argmin() + 1
+        raise InputError(f"{table.where(int(bad[0]))}: keypoint {point} has no finite position.")
+    return areas
 
 
-def _true_boxes(truth: Truth, poses: Floats, labelled: Bools) -> Boxes:
-    """Return the stated boxes, and where there is none the box around the labelled points."""
-    stated = np.full((len(truth), 4), np.nan) if truth.boxes is None else truth.boxes.xywh.copy()
-    rows = np.flatnonzero(np.isnan(stated[:, 0]) & labelled.any(axis=1))
-    first_labelled = poses[rows, labelled[rows].argmax(axis=1), None, :2]
-    stated[rows] = Boxes.enclosing(np.where(labelled[rows, :, None], poses[rows, :, :2], first_labelled)).xywh
-    return Boxes(np.nan_to_num(stated), corners=False)
+def _labelled_extents(poses: Floats, labelled: Bools) -> Boxes:
+    """Return the box around each pose's labelled points; it is empty where there are none."""
+    first = np.nan_to_num(poses[np.arange(len(poses)), labelled.argmax(axis=1), None])
+    return Boxes.enclosing(np.where(labelled[:, :, None], poses, first))
 
 
 def _everywhere(table: Table) -> Boxes:

@@ -22,10 +22,13 @@ TASK_MASKS = 4096
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
     """Check all masks, and find their bounds. A detection with only a box gets that rectangle."""
-    if len(truth) and not (truth.masks is not None and _stated(truth.masks).any()):
+    if len(truth) and not _stated(truth).any():
         raise InputError(f"{truth.source.name} holds no masks. To score its boxes, use --iou-type bbox.")
-    if len(detections) and detections.masks is None and detections.boxes is None:
-        raise InputError(f"{detections.source.name} holds neither masks nor boxes.")
+    if detections.boxes is None and not (stated := _stated(detections)).all():
+        raise InputError(
+            f"{detections.where(int(stated.argmin()))}: there is no mask. "
+            "Give every detection a mask, or else every detection a box."
+        )
     frames = _frames([truth, detections])
     true, true_outlines = _survey(truth, frames, None if truth.area is None else np.isnan(truth.area))
     found, found_outlines = _survey(detections, frames)
@@ -52,8 +55,10 @@ def dense(table: Table, row: int) -> Bools:
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(width, height).T
 
 
-def _stated(masks: Masks) -> Bools:
-    stated: Bools = masks.run_coded | (masks.rings.lengths > 0)
+def _stated(table: Table) -> Bools:
+    if table.masks is None:
+        return np.zeros(len(table), np.bool_)
+    stated: Bools = table.masks.run_coded | (table.masks.rings.lengths > 0)
     return stated
 
 
@@ -116,7 +121,7 @@ def _survey(table: Table, frames: Indices, exact: Bools | None = None) -> tuple[
                 f"{table.source.name}: masks in fractions of the image need its size. "
                 "Give the pictures with --images."
             )
-        if isinstance(table, Detections) and not _stated(masks).all():
+        if isinstance(table, Detections) and not _stated(table).all():
             boxes = table.boxes.xyxy
     column = MaskColumn(masks, boxes, table.image, frames)
     drawn = (np.ones(count, np.bool_) if exact is None else exact).view(np.uint8)

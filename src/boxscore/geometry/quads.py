@@ -36,9 +36,9 @@ def _corners(table: Table) -> Floats:
 
 def _survey(table: Table) -> tuple[_quads.QuadColumn, Outlines]:
     quads = np.ascontiguousarray(_corners(table), np.float64)
-    if len(quads) and not -MAX_COORDINATE <= quads.min() <= quads.max() <= MAX_COORDINATE:
+    bounds = Boxes.enclosing(quads.reshape(-1, 4, 2), normalised=bool(table.boxes and table.boxes.normalised))
+    if len(quads) and not -MAX_COORDINATE <= bounds.values.min() <= bounds.values.max() <= MAX_COORDINATE:
         row = int((np.abs(quads) <= MAX_COORDINATE).all(axis=1).argmin())
         raise InputError(f"{table.where(row)}: corners must be numbers within {MAX_COORDINATE:,.0f} of zero.")
-    bounds, areas = _quads.survey(quads)
-    normalised = table.boxes is not None and table.boxes.normalised
-    return _quads.QuadColumn(quads, bounds, areas), Outlines(Boxes(bounds, True, normalised), areas)
+    areas = _quads.areas_of(quads)
+    return _quads.QuadColumn(quads, bounds.values, areas), Outlines(bounds, areas)

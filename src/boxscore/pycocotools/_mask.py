@@ -20,8 +20,8 @@ from cython.cimports.boxscore.data.views import (
 )
 from cython.cimports.boxscore.geometry._regions import (
     area_of,
+    check_and_draw,
     combine,
-    draw_polygon,
     draw_rectangle,
     find_bounds,
     overlap_of,
@@ -261,7 +261,7 @@ def from_outline(numbers: Any, size: Size, is_box: cython.bint) -> Any:
         find_corners(xy.data(), corners)
         drawn: cython.int = draw_rectangle(corners, size.first, size.second, cython.address(runs))
     else:
-        drawn = draw_polygon(xy.data(), xy.size() // 2, size.first, size.second, cython.address(runs))
+        drawn = check_and_draw(xy.data(), xy.size() // 2, size.first, size.second, cython.address(runs))
     if not drawn:
         raise InputError(f"Invalid polygon: {BAD_POLYGON}.")
     return written(cython.address(runs), size)

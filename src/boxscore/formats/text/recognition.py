@@ -39,13 +39,14 @@ def recognise_text(path: Path, options: ReadOptions) -> str | None:
     files = Files.at(label_folder(path))
     if not files.names:
         return "yolo" if options.side == "detections" and (path / "labels").is_dir() else None
-    sample = _sample(files)
-    stems = [stem.rpartition("/")[2] for stem in sample.files.stems() if not is_companion(stem)]
-    lines = sample.keeping(sample.counts >= BOX_NUMBERS, np.ones(len(sample.files.names), np.bool_))
+    stems = _stems(Files(files.folder, files.names[:: max(len(files.names) // SAMPLE_FILES, 1)]))
     if stems and all(CLASS_PREFIX.match(stem) for stem in stems) and not _are_images(stems, options.truth):
         return "dota" if stems[0].lower().startswith("task1") else "voc-results"
-    if len(lines) <= len(sample) // 2 and (split_lines(sample.files, 8, text_first=False).counts == 8).any():
+    sample = _sample(files)
+    if _start_with_corners(sample):
         return "dota"
+    stems = _stems(sample.files)
+    lines = sample.keeping(sample.counts >= BOX_NUMBERS, np.ones(len(sample.files.names), np.bool_))
     if not len(lines):
         # The reader names the line that is wrong, or finds that there are no boxes.
         return "txt" if stems and (not len(sample) or sample.counts.any() or path.is_dir()) else None
@@ -54,12 +55,21 @@ def recognise_text(path: Path, options: ReadOptions) -> str | None:
     return _of_numbers(path, lines, options)
 
 
+def _stems(files: Files) -> list[str]:
+    return [stem.rpartition("/")[2] for stem in files.stems() if not is_companion(stem)]
+
+
+def _start_with_corners(lines: Lines) -> bool:
+    few_boxes = (lines.counts >= BOX_NUMBERS).sum() <= len(lines) // 2
+    return bool(few_boxes and (split_lines(lines.files, 8, text_first=False).counts == 8).any())
+
+
 def _sample(files: Files) -> Lines:
     """Read files from all over the folder, and more of them while they hold few boxes."""
     step = max(len(files.names) // SAMPLE_FILES, 1)
     while True:
         lines = split_lines(Files(files.folder, files.names[::step]))
-        if step == 1 or (lines.counts >= BOX_NUMBERS).sum() >= SAMPLE_ROWS:
+        if step == 1 or (lines.counts >= BOX_NUMBERS).sum() >= SAMPLE_ROWS or _start_with_corners(lines):
             return lines
         step = max(step // 8, 1)
 
