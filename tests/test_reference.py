@@ -1,4 +1,4 @@
-"""The figures that each benchmark's own program gave for boxes, on public and synthetic data."""
+"""The figures that each benchmark's own program gave on public and synthetic data."""
 
 import json
 from dataclasses import replace
@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 import boxscore
-from boxscore.protocols import COCO, LVIS_FIXED
+from boxscore.protocols import COCO, DOTA, LVIS_FIXED
 
 exactly = partial(pytest.approx, abs=1e-12, nan_ok=True)
 
@@ -21,6 +21,7 @@ INPUTS = {
     "padilla-example": ("gt", "dt"),
     "voc-synthetic": ("Annotations", "results"),
     "coco100": ("gt.json", "dt_bbox.json"),
+    "dota": ("labelTxt", "dt"),
     "lvis100": ("gt.json", "dt.json"),
     "openimages": ("boxes.csv", "predictions.csv"),
     "imagenet": ("annotations", "predictions.txt"),
@@ -117,6 +118,33 @@ def test_coco_metrics(evaluate, expected, key, class_agnostic):
     figures = expected("coco100")[key]
     assert list(metrics) == figures["names"]
     assert list(metrics.values()) == exactly(figures["stats"])
+
+
+@pytest.mark.parametrize("key", ["segm", "segm_useCats0", "keypoints", "keypoints_bbox_field_removed"])
+def test_coco_masks_and_keypoints(reference, expected, key):
+    figures, folder = expected("coco100")[key], reference / "coco100"
+    detections = folder / figures["dt"]
+    if key.endswith("removed"):
+        detections = [record | {"bbox": None} for record in json.loads(detections.read_text())]
+    result = boxscore.evaluate(
+        folder / figures["gt"], detections, iou_type=key.split("_")[0], class_agnostic="useCats0" in key
+    )
+    stats = [float("nan") if value == -1 else value for value in figures["stats"]]
+    assert list(result.metrics.values()) == exactly(stats)
+    if key == "segm":
+        assert aps_by_id(result) == exactly(defined(figures["ap_per_category"]))
+
+
+@pytest.mark.parametrize(
+    ("key", "protocol"),
+    [
+        ("v1.0_eleven_point", DOTA),
+        ("v1.0_all_point", replace(DOTA, integration="all-point")),
+        ("v1.5_eleven_point", replace(DOTA, honours_difficult=False)),
+    ],
+)
+def test_dota(evaluate, expected, key, protocol):
+    assert_aps(evaluate("dota", protocol), expected("dota")[key])
 
 
 def test_coco_classes_and_grids(evaluate, expected):

@@ -116,6 +116,12 @@ class Masks:
         coded: Bools = sized | (self.strings.lengths > 0) | (self.runs.lengths > 0)
         return coded
 
+    @property
+    def present(self) -> Bools:
+        """Which rows hold a mask at all."""
+        present: Bools = self.run_coded | (self.rings.lengths > 0)
+        return present
+
     def __len__(self) -> int:
         return len(self.sizes)
 

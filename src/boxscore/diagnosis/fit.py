@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from boxscore.data.errors import counted
 from boxscore.data.pairing import Dataset
 from boxscore.data.scaling import is_normalised
@@ -11,7 +13,9 @@ from boxscore.protocols import Protocol
 
 def protocol_problems(dataset: Dataset, protocol: Protocol) -> Iterator[Problem]:
     truth = dataset.truth
-    if is_normalised(truth) and (protocol.pixels == "inclusive" or protocol.iou_type != "bbox"):
+    if is_normalised(truth) and (
+        protocol.pixels == "inclusive" or protocol.iou_type in ("segm", "keypoints")
+    ):
         yield Problem(
             f"{truth.source.name}: the boxes are normalised, but {protocol.name} measures "
             f"{protocol.iou_type} overlap in pixels. Name the folder of pictures with --images."
@@ -29,6 +33,13 @@ def protocol_problems(dataset: Dataset, protocol: Protocol) -> Iterator[Problem]
                     f"{protocol.name}: flagged objects count like any other.",
                     fatal=False,
                 )
+    masks = truth.masks if protocol.iou_type == "segm" else None
+    if masks is not None and len(bare := np.flatnonzero(~masks.present)):
+        yield Problem(
+            f"{truth.where(int(bare[0]))}: there is no mask, so no detection can find this object "
+            f"({counted(len(bare), 'object')} in all). Add the masks, or remove the objects.",
+            fatal=False,
+        )
     if not len(truth):
         yield Problem(
             f"{truth.source.name} holds no objects to find, so every score is undefined.", fatal=False

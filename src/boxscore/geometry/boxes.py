@@ -11,6 +11,10 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
 
 
 def _outlines(table: Table) -> Outlines:
+    if table.boxes is None and table.masks is not None:
+        from boxscore.geometry.masks import outlines
+
+        return outlines(table)
     if table.boxes is None:
         raise InputError(
             f"{table.source.name} holds no boxes. Name the shapes that it does hold with --iou-type."

@@ -74,11 +74,6 @@ def _poses(table: Table, points: int) -> Floats:
             f"{table.source.name} has {counted(table.keypoints.shape[1], 'keypoint')} an object, but "
             f"there are sigmas for {points}. Give one a point with --keypoint-sigmas."
         )
-    if table.boxes is not None and table.boxes.normalised:
-        raise InputError(
-            f"{table.source.name}: keypoints in fractions of the image need its size. "
-            "Give the pictures with --images."
-        )
     return np.ascontiguousarray(table.keypoints, np.float64)
 
 

@@ -22,13 +22,8 @@ TASK_MASKS = 4096
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
     """Check all masks, and find their bounds. A detection with only a box gets that rectangle."""
-    if len(truth) and not _stated(truth).any():
+    if len(truth) and (truth.masks is None or not truth.masks.present.any()):
         raise InputError(f"{truth.source.name} holds no masks. To score its boxes, use --iou-type bbox.")
-    if detections.boxes is None and not (stated := _stated(detections)).all():
-        raise InputError(
-            f"{detections.where(int(stated.argmin()))}: there is no mask. "
-            "Give every detection a mask, or else every detection a box."
-        )
     frames = _frames([truth, detections])
     true, true_outlines = _survey(truth, frames, None if truth.area is None else np.isnan(truth.area))
     found, found_outlines = _survey(detections, frames)
@@ -53,13 +48,6 @@ def dense(table: Table, row: int) -> Bools:
     lengths = _survey(table.take(np.array([row])), frames)[0].run_lengths(0)
     height, width = frames[table.image[row]]
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(width, height).T
-
-
-def _stated(table: Table) -> Bools:
-    if table.masks is None:
-        return np.zeros(len(table), np.bool_)
-    stated: Bools = table.masks.run_coded | (table.masks.rings.lengths > 0)
-    return stated
 
 
 def _frames(tables: Sequence[Table]) -> Indices:
@@ -115,13 +103,13 @@ def _survey(table: Table, frames: Indices, exact: Bools | None = None) -> tuple[
     count = len(table)
     masks = table.masks or Masks.from_strings(np.zeros((count, 2), np.int32), Ragged.empty(count, np.uint8))
     boxes = np.empty((0, 4))
-    if table.boxes is not None and count:
-        if table.boxes.normalised:
+    if not (present := masks.present).all():
+        if table.boxes is None:
             raise InputError(
-                f"{table.source.name}: masks in fractions of the image need its size. "
-                "Give the pictures with --images."
+                f"{table.where(int(present.argmin()))}: there is no mask. "
+                f"Give every {table.source.unit} a mask, or else every {table.source.unit} a box."
             )
-        if isinstance(table, Detections) and not _stated(table).all():
+        if isinstance(table, Detections):
             boxes = table.boxes.xyxy
     column = MaskColumn(masks, boxes, table.image, frames)
     drawn = (np.ones(count, np.bool_) if exact is None else exact).view(np.uint8)

@@ -5,7 +5,7 @@ import numpy as np
 from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.errors import InputError
 from boxscore.data.masks import MAX_COORDINATE
-from boxscore.data.shapes import Boxes
+from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.tables import Detections, Table, Truth
 from boxscore.geometry import _quads
 from boxscore.geometry.base import Geometry, Outlines
@@ -13,7 +13,7 @@ from boxscore.protocols import Protocol
 
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
-    """Upright boxes stand in where a table has no quadrilaterals. Areas are the quadrilaterals' own."""
+    """Four-cornered polygons, or else upright boxes, stand in where a table has no quadrilaterals."""
     true, true_outlines = _survey(truth)
     found, found_outlines = _survey(detections)
 
@@ -27,11 +27,32 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
 def _corners(table: Table) -> Floats:
     if table.quads is not None:
         return table.quads.reshape(-1, 8)
+    if table.masks is not None and (drawn := _four_cornered(table, table.masks)) is not None:
+        return drawn
     if table.boxes is not None:
         return table.boxes.xyxy[:, [0, 1, 2, 1, 2, 3, 0, 3]]
     if len(table):
         raise InputError(f"{table.source.name} holds neither oriented nor upright boxes.")
     return np.empty((0, 8))
+
+
+def _four_cornered(table: Table, masks: Masks) -> Floats | None:
+    """Return the polygons if they are oriented boxes, which is how COCO files often hold those."""
+    lengths, starts, numbers = masks.points.lengths, masks.points.offsets[:-1], masks.points.values
+    fits = lengths == 8
+    # A fifth corner may repeat the first.
+    five = starts[lengths == 10]
+    fits[lengths == 10] = (numbers[five] == numbers[five + 8]) & (numbers[five + 1] == numbers[five + 9])
+    fits &= masks.rings.lengths == 1
+    if fits.sum() <= len(fits) / 2:
+        return None
+    if not fits.all():
+        raise InputError(
+            f"{table.where(int(fits.argmin()))}: `segmentation` is not one polygon of four corners, as most "
+            "of the others are. Make it an oriented box, or score masks with --iou-type segm."
+        )
+    corners: Floats = numbers[starts[:, None] + np.arange(8)]
+    return corners
 
 
 def _survey(table: Table) -> tuple[_quads.QuadColumn, Outlines]:
