@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from boxscore.analysis.errors.analysis import Errors as Errors
     from boxscore.analysis.errors.types import ErrorType as ErrorType
     from boxscore.analysis.explanation import Explanation as Explanation
+    from boxscore.analysis.ranking import Rankings as Rankings
     from boxscore.analysis.threshold_file import read_thresholds as read_thresholds
     from boxscore.analysis.thresholds import Thresholds as Thresholds
     from boxscore.api.compare import compare as compare
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from boxscore.api.convert import convert as convert
     from boxscore.api.errors import errors as errors
     from boxscore.api.explain import explain as explain
+    from boxscore.api.rank import average_precision as average_precision
+    from boxscore.api.rank import rank as rank
     from boxscore.api.thresholds import thresholds as thresholds
     from boxscore.engine.curves import Curve as Curve
 
@@ -42,6 +45,9 @@ _LAZY = {
     "thresholds": "api.thresholds",
     "Comparison": "analysis.comparison",
     "Intervals": "analysis.bootstrap",
+    "Rankings": "analysis.ranking",
+    "average_precision": "api.rank",
+    "rank": "api.rank",
     "compare": "api.compare",
     "interval": "api.compare",
     "convert": "api.convert",

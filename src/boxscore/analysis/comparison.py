@@ -15,7 +15,7 @@ from boxscore.analysis.bootstrap import (
     observed,
     resampled,
 )
-from boxscore.analysis.cutoffs import best_f1, ranked_curve
+from boxscore.analysis.cutoffs import Tally, best_f1, curve_of
 from boxscore.data.arrays import Indices, Offsets
 from boxscore.data.errors import InputError
 from boxscore.engine.outcomes import unpack
@@ -47,19 +47,12 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Counts:
-    tp: int
-    fp: int
-    fn: int
-
-
-@dataclass(frozen=True)
 class ImageChange:
     """One image at the first IoU threshold, with each model at its own score threshold."""
 
     name: str
-    a: Counts
-    b: Counts
+    a: Tally
+    b: Tally
     change: int
     """How many more mistakes, FP and FN together, B makes than A."""
 
@@ -178,7 +171,7 @@ def _image_counts(result: Result, image_numbers: Indices, images: int) -> tuple[
     counted = ~ignored & result.ranking.within_class_cap()
     hit, scores, image = hit[counted], matches.score[counted], image_numbers[matches.image[counted]]
     object_image = image_numbers[matches.object_image[matches.object_counts[0]]]
-    threshold = best_f1(ranked_curve(hit, scores, len(object_image))).threshold
+    threshold = best_f1(curve_of(hit, scores, len(object_image))).threshold
     accepted = scores >= threshold
     tp, fp, objects = (
         np.bincount(rows, minlength=images)
@@ -192,5 +185,5 @@ def _changes(names: list[str], a: Offsets, b: Offsets) -> tuple[ImageChange, ...
     order = np.argsort(-abs(change), kind="stable")[: np.count_nonzero(change)]
     rows = zip(order.tolist(), a[order].tolist(), b[order].tolist(), change[order].tolist(), strict=True)
     return tuple(
-        ImageChange(names[image], Counts(*of_a), Counts(*of_b), more) for image, of_a, of_b, more in rows
+        ImageChange(names[image], Tally(*of_a), Tally(*of_b), more) for image, of_a, of_b, more in rows
     )

@@ -1,26 +1,43 @@
 """Cutting one ranked list: what is right and wrong above and below each cutoff."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats
-from boxscore.data.ordering import ranked
+from boxscore.data.arrays import Bools, Floats, Offsets
 from boxscore.engine.curves import Curve
 from boxscore.engine.result import defined
 
 
 @dataclass(frozen=True)
-class Cutoff:
-    """The confusion matrix when the items that score `threshold` or more are accepted. 0/0 is NaN."""
+class Tally:
+    """Right and wrong decisions. A share whose denominator is 0 is NaN."""
 
-    threshold: float
-    """NaN if the list has no scores, or if it is best to accept nothing."""
     tp: int
     fp: int
     fn: int
+
+    @property
+    def precision(self) -> float:
+        return self.tp / (self.tp + self.fp or np.nan)
+
+    @property
+    def recall(self) -> float:
+        return self.tp / (self.tp + self.fn or np.nan)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.tp / (2 * self.tp + self.fp + self.fn or np.nan)
+
+
+@dataclass(frozen=True)
+class Cutoff(Tally):
+    """The confusion matrix when the items that score `threshold` or more are accepted."""
+
     tn: int
+    threshold: float
+    """NaN if the list has no scores, or if it is best to accept nothing."""
 
     @property
     def accepted(self) -> int:
@@ -28,42 +45,24 @@ class Cutoff:
 
     @property
     def accuracy(self) -> float:
-        return _share(self.tp + self.tn, self.accepted + self.fn + self.tn)
-
-    @property
-    def precision(self) -> float:
-        return _share(self.tp, self.accepted)
-
-    @property
-    def recall(self) -> float:
-        return _share(self.tp, self.tp + self.fn)
-
-    @property
-    def f1(self) -> float:
-        return _share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+        return (self.tp + self.tn) / (self.accepted + self.fn + self.tn or np.nan)
 
     def to_json(self) -> dict[str, Any]:
-        derived = {
-            name: getattr(self, name) for name in ("accepted", "accuracy", "precision", "recall", "f1")
-        }
-        return {name: defined(value) for name, value in (asdict(self) | derived).items()}
+        names = "threshold", "accepted", "tp", "fp", "fn", "tn", "accuracy", "precision", "recall", "f1"
+        return {name: defined(getattr(self, name)) for name in names}
 
 
-def _share(part: int, whole: int) -> float:
-    return part / whole if whole else float("nan")
+def cutoffs_of(scores: Floats, hit_scores: Floats) -> tuple[Floats, Offsets, Offsets]:
+    """Return the distinct scores, falling, with the hits and the misses at or above each."""
+    rising = np.sort(scores)
+    firsts = np.flatnonzero(np.append(True, rising[1:] != rising[:-1])[: len(rising)])
+    tp = len(hit_scores) - np.searchsorted(np.sort(hit_scores), rising[firsts])
+    return rising[firsts[::-1]], tp[::-1], (len(rising) - firsts - tp)[::-1]
 
 
 def curve_of(hits: Bools, scores: Floats, relevant: int) -> Curve:
-    """Return the curve of items that are in ranking order. Equal scores form one cutoff."""
-    ends = np.flatnonzero(np.append(scores[1:] != scores[:-1], True)[: len(scores)])
-    tp = np.cumsum(hits, dtype=np.int64)[ends]
-    return Curve(scores[ends], tp, ends + 1 - tp, relevant)
-
-
-def ranked_curve(hits: Bools, scores: Floats, relevant: int) -> Curve:
-    """Return the curve of items in any order."""
-    order = ranked(np.zeros(len(scores), np.int32), 1, scores).rows
-    return curve_of(hits[order], scores[order], relevant)
+    """Return the curve of items in any order. Equal scores form one cutoff."""
+    return Curve(*cutoffs_of(scores, scores[hits]), relevant)
 
 
 def cut(curve: Curve, cutoffs: int, threshold: float | None = None) -> Cutoff:
@@ -71,7 +70,7 @@ def cut(curve: Curve, cutoffs: int, threshold: float | None = None) -> Cutoff:
     tp, fp = (int(curve.tp[cutoffs - 1]), int(curve.fp[cutoffs - 1])) if cutoffs else (0, 0)
     if threshold is None:
         threshold = float(curve.scores[cutoffs - 1]) if cutoffs else float("nan")
-    return Cutoff(threshold, tp, fp, curve.objects - tp, int(curve.fp[-1]) - fp if len(curve.fp) else 0)
+    return Cutoff(tp, fp, curve.objects - tp, int(curve.fp[-1]) - fp if len(curve.fp) else 0, threshold)
 
 
 def at_threshold(curve: Curve, threshold: float) -> Cutoff:
@@ -88,5 +87,5 @@ def best_accuracy(curve: Curve) -> Cutoff:
     return _best(curve, curve.tp - curve.fp)
 
 
-def _best(curve: Curve, gains: Any) -> Cutoff:
+def _best(curve: Curve, gains: Floats | Offsets) -> Cutoff:
     return cut(curve, int(gains.argmax()) + 1 if gains.max(initial=0) > 0 else 0)

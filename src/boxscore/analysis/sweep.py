@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from boxscore.analysis.cutoffs import Tally, cutoffs_of
 from boxscore.data.arrays import Floats
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.curves import Curve
@@ -18,30 +19,15 @@ MISS_RATE_POINTS = np.logspace(-2, 0, 9)
 
 
 @dataclass(frozen=True)
-class Counts:
+class Counts(Tally):
     """What a threshold leaves. A share whose denominator is 0 is NaN."""
 
-    tp: int
-    fp: int
-    fn: int
     images: int
 
     @classmethod
     def total(cls, parts: Sequence["Counts"], images: int) -> Self:
         tp, fp, fn = (sum(getattr(part, name) for part in parts) for name in ("tp", "fp", "fn"))
         return cls(tp, fp, fn, images)
-
-    @property
-    def precision(self) -> float:
-        return self.tp / (self.tp + self.fp or np.nan)
-
-    @property
-    def recall(self) -> float:
-        return self.tp / (self.tp + self.fn or np.nan)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.tp / (2 * self.tp + self.fp + self.fn or np.nan)
 
     @property
     def fp_per_image(self) -> float:
@@ -66,11 +52,8 @@ class Sweep(Curve):
         rows = ranking.by_class.rows if label is None else ranking.by_class.of(label)
         hit, ignored = unpack(ranking.matches.outcomes, 0, threshold, rows)
         scores = ranking.matches.score[rows]
-        rising, rising_hits = np.sort(scores[~ignored]), np.sort(scores[hit])
-        firsts = np.flatnonzero(np.diff(rising, prepend=-np.inf))[::-1]
-        tp = len(rising_hits) - np.searchsorted(rising_hits, rising[firsts])
         objects = ranking.objects[0].sum() if label is None else ranking.objects[0, label]
-        return cls(rising[firsts], tp, len(rising) - firsts - tp, int(objects), images)
+        return cls(*cutoffs_of(scores[~ignored], scores[hit]), int(objects), images)
 
     @property
     def fp_per_image(self) -> Floats:

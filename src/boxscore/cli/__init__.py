@@ -15,6 +15,7 @@ COMMANDS = [
     "errors",
     "explain",
     "compare",
+    "rank",
     "convert",
 ]
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from boxscore.analysis.comparison import Comparison, Counts
+from boxscore.analysis.comparison import Comparison
+from boxscore.analysis.cutoffs import Tally
 from boxscore.render.intervals import ends, interval_remark, interval_title, points
 from boxscore.render.summary import heading
 from boxscore.render.terminal import as_text, percent, plain, table
@@ -72,7 +73,7 @@ def _classes(compared: Comparison, all_classes: bool) -> Iterator[RenderableType
 
 
 def _images(compared: Comparison) -> Iterator[RenderableType]:
-    def spelled(counts: Counts) -> str:
+    def spelled(counts: Tally) -> str:
         return f"{counts.tp}/{counts.fp}/{counts.fn}"
 
     for title, sign in ("Images that B does worse", 1), ("Images that B does better", -1):

@@ -1,0 +1,139 @@
+"""Ranked lists on the terminal."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from boxscore.analysis.cutoffs import Cutoff
+from boxscore.analysis.ranking import Classifier, RankedList, Rankings
+from boxscore.data.errors import counted
+from boxscore.render.terminal import as_text, percent, plain, table
+
+_MOST_ROWS = 30
+_METHOD_NAMES = {"step": "uninterpolated"}
+_PLURALS = {"query": "queries", "class": "classes"}
+
+
+def rankings(scored: Rankings, *, everything: bool = False) -> RenderableType:
+    """Lay out the means, then a single list's cutoffs or a row for each list, then the confusion matrices."""
+    lists, kind = list(scored.lists.values()), scored.items.kind
+    is_single = len(lists) == 1
+    sizes = [
+        *([] if is_single else [f"{len(lists):,} {_PLURALS[kind]}"]),
+        counted(sum(each.items for each in lists), "item")
+        + (" by score" if scored.items.scored else " in order"),
+        f"{sum(each.relevant for each in lists):,} relevant",
+    ]
+    measure = "AP" if is_single else "mAP"
+    headline = f"{measure} undefined" if math.isnan(scored.map) else f"{measure} {percent(scored.map, 2)}%"
+    methods = (
+        f"{_METHOD_NAMES.get(name, name)} {percent(ap, 2)}" for name, ap in scored.map_by_method.items()
+    )
+    parts: list[RenderableType] = [
+        plain(", ".join(sizes), "dim"),
+        "",
+        Text.assemble((headline, "bold cyan"), f"  {_METHOD_NAMES.get(scored.method, scored.method)}"),
+        plain("  ".join(methods)),
+    ]
+    if top := scored.top_k:
+        parts.append(
+            plain(
+                f"Top {scored.k:,}: precision {percent(top.precision)}, recall {percent(top.recall)}, "
+                f"{measure} {percent(top.ap)} ({percent(top.ap_of_reachable)} of what fits)"
+            )
+        )
+    if not is_single:
+        parts += ["", _lists(scored, everything)]
+    if is_single or everything:
+        for each in lists:
+            parts += ["", *([] if is_single else [plain(each.name, "bold")]), _cutoff_table(each, everything)]
+    note = "" if is_single else f" The last table pools all {_PLURALS[kind]}."
+    return Group(*parts, "", _matrices(scored), "", plain(f"Shares in percent.{note}", "dim"))
+
+
+def rankings_text(scored: Rankings) -> str:
+    return as_text(Group(rankings(scored), *(plain(f"Warning: {warning}") for warning in scored.warnings)))
+
+
+def _where(cutoff: Cutoff) -> str:
+    if math.isnan(cutoff.threshold):
+        return f"top {cutoff.accepted:,}" if cutoff.accepted else "none"
+    return f">= {_score(cutoff.threshold)}"
+
+
+def _score(value: float) -> str:
+    """Spell a score briefly, unless rounding up would leave out the item that has it."""
+    return "-" if math.isnan(value) else short if float(short := f"{value:g}") <= value else repr(value)
+
+
+def _lists(scored: Rankings, everything: bool) -> RenderableType:
+    def row(each: RankedList) -> Sequence[object]:
+        cells: list[object] = [each.name, percent(each.ap), each.items, each.relevant]
+        if each.top_k:
+            cells += percent(each.top_k.precision), percent(each.top_k.ap)
+        if scored.threshold is None:
+            return [*cells, percent((best := each.best_f1).f1), _where(best)]
+        cutoff = each.at(scored.threshold)
+        return [*cells, cutoff.tp, cutoff.fp, cutoff.fn, cutoff.tn, percent(cutoff.f1)]
+
+    ordered = sorted(scored.lists.values(), key=lambda each: -each.ap if each.relevant else 1)
+    half, left_out = _MOST_ROWS // 2, 0 if everything else max(len(ordered) - _MOST_ROWS, 0)
+    rows = list(map(row, ordered[:half] + ordered[half + left_out :]))
+    if left_out:
+        rows.insert(half, [f"... {left_out:,} more (--all)"])
+    headings = [scored.items.kind.capitalize(), "AP", "Items", "Relevant"]
+    headings += [f"P@{scored.k}", f"AP@{scored.k}"] if scored.k else []
+    headings += ["Best F1", "Accept"] if scored.threshold is None else ["TP", "FP", "FN", "TN", "F1"]
+    return table(headings, rows)
+
+
+def _cutoff_table(ranking: Classifier, everything: bool) -> RenderableType:
+    cutoffs = ranking.table
+    shares = cutoffs.precision, cutoffs.interpolated, cutoffs.recall, cutoffs.recall_change
+    shown = len(cutoffs.rank) if everything else min(len(cutoffs.rank), _MOST_ROWS)
+    rows = (
+        (
+            int(cutoffs.rank[row]),
+            *([f"{cutoffs.score[row]:g}"] if ranking.scored else []),
+            int(cutoffs.tp[row]),
+            *(percent(column[row]) for column in shares),
+        )
+        for row in range(shown)
+    )
+    headings = [
+        "Top",
+        *["Score"] * ranking.scored,
+        "TP",
+        "Precision",
+        "Interpolated",
+        "Recall",
+        "Change in recall",
+    ]
+    left_out = len(cutoffs.rank) - shown
+    return Group(table(headings, rows, 0), *([plain(f"... {left_out:,} more (--all)")] if left_out else []))
+
+
+def _matrices(scored: Rankings) -> RenderableType:
+    def named_cutoffs() -> Iterator[tuple[str, Cutoff]]:
+        if scored.threshold is not None:
+            yield "Given", scored.overall.at(scored.threshold)
+        yield "Best F1", scored.overall.best_f1
+        yield "Best accuracy", scored.overall.best_accuracy
+
+    rows = (
+        (
+            name,
+            _where(at),
+            at.tp,
+            at.fp,
+            at.fn,
+            at.tn,
+            *map(percent, (at.accuracy, at.precision, at.recall, at.f1)),
+        )
+        for name, at in named_cutoffs()
+    )
+    return table(
+        ["Cutoff", "Accept", "TP", "FP", "FN", "TN", "Accuracy", "Precision", "Recall", "F1"], rows, 2
+    )
