@@ -153,3 +153,14 @@ def test_the_command(tmp_path):
     assert "detections" in first.stdout
     scores = [boxscore.evaluate(EXAMPLE / "truth.json", path).map for path in arguments[1:3]]
     assert scores[0] == scores[1] > 0
+
+
+def test_detections_with_their_own_numbering_keep_their_names(tmp_path):
+    detections = detections_at(converted(dataset(["a.jpg"], ["cat"], score=0.5), tmp_path, "coco"))
+    assert (detections.images.name(0), detections.classes.name(0)) == ("a.jpg", "cat")
+
+
+def test_mask_results_without_boxes(tmp_path):
+    mask = {"size": [32, 64], "counts": "8ho1"}
+    results = [{"image_id": 1, "category_id": 2, "score": 0.5, "segmentation": mask}]
+    assert json.loads(converted(results, tmp_path, "coco", iou_type="segm").read_text()) == results

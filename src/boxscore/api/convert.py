@@ -12,7 +12,7 @@ from typing import Literal, Unpack, get_args
 import numpy as np
 
 from boxscore.api.inputs import Input, Reader, Reading
-from boxscore.data.catalogues import Images
+from boxscore.data.catalogues import Classes, Images
 from boxscore.data.errors import InputError, unknown_name
 from boxscore.data.files import PathLike, replacing, replacing_folder
 from boxscore.data.naming import UNKNOWN, find_images
@@ -87,6 +87,8 @@ def convert(
         warnings = table.source.warnings
     else:
         table, warnings = _numbered_as(reader, source, reader.truth(truth), unknown_images)
+        if to == "coco":
+            table = _with_ids_alone(table)
     notes = table.source.assumptions
     if iou_type == "bbox" and table.source.format in FORMATS_WITH_OTHER_SHAPES:
         notes += ("Only boxes were read. --iou-type carries over masks, keypoints or oriented boxes.",)
@@ -156,7 +158,7 @@ def _read_either(reader: Reader, source: Input) -> Truth | Detections:
             if len(table) and table.source.format not in TWO_FACED_FORMATS:
                 return table
     if not tables:
-        if len(set(faults.values())) == 1:
+        if faults["detections"].replace("detections", "truth").replace("--dt-", "--gt-") == faults["truth"]:
             raise InputError(faults["truth"])
         raise InputError(f"As truth: {faults['truth']}\nAs detections: {faults['detections']}")
     if len(filled := [table for table in tables if len(table)]) > 1:
@@ -192,3 +194,10 @@ def _numbered_as(
     if classes.all_names() == list(map(str, classes.keys)):
         classes = replace(classes, names=None)
     return replace(dataset.detections, classes=classes), dataset.warnings
+
+
+def _with_ids_alone(table: Truth | Detections) -> Truth | Detections:
+    """Drop the names of numbered images and classes, so that COCO results are a plain list."""
+    if not all(isinstance(key, int) for key in (*table.images.keys, *table.classes.keys)):
+        return table
+    return replace(table, images=replace(table.images, file_names=None), classes=Classes(table.classes.keys))

@@ -53,7 +53,7 @@ def _add_tracks(drawings: Drawings, root: Element) -> None:
     for track in root.findall("track"):
         for shape in track:
             drawings.number += 1
-            if not flag_of(shape.get("outside"), "outside"):
+            if not flag_of(shape.get("outside", 0), "outside"):
                 shapes[int(shape.attrib["frame"])].append((drawings.number, shape, track.get("label")))
     width, height = (root.findtext(f"meta//original_size/{side}") for side in ("width", "height"))
     for frame in sorted({*range(first, last + 1, step), *shapes}):
@@ -81,7 +81,7 @@ def _add_shape(drawings: Drawings, shape: Element, label: str | None) -> None:
 
 def _outline(shape: Element) -> Outline | None:
     def numbers(*names: str) -> list[float]:
-        return [number_of(shape.get(name), name) for name in names]
+        return list(map(number_of, map(shape.get, names), names))
 
     degrees = number_of(shape.get("rotation", 0), "rotation")
     if shape.tag == "box":

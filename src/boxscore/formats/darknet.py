@@ -19,7 +19,7 @@ def read_detections(path: Path, options: ReadOptions) -> Detections:
         for drawings.number, frame in enumerate(frames, 1):
             drawings.add_image(image_key(frame["filename"]), frame["filename"], None, None)
             for found in frame["objects"]:
-                box = [number_of(found["relative_coordinates"][field], field) for field in BOX_FIELDS]
+                box = list(map(number_of, map(found["relative_coordinates"].get, BOX_FIELDS), BOX_FIELDS))
                 drawings.add(found["name"], Outline(box), score=found.get("confidence"))
     detections: Detections = drawings.table()
     return detections

@@ -1,6 +1,7 @@
 """Collecting the shapes of an annotation tool's export, which come one at a time, into a table."""
 
 import math
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ Ring = Sequence[float]
 """x, y, x, y ... around a polygon."""
 
 ELLIPSE_POINTS = 64
+ROW_VALUES = 10
+"""Four of the box, then image, class, record number, difficult, crowd and score."""
 
 
 class Outline(NamedTuple):
@@ -57,10 +60,6 @@ def ellipse(centre: Sequence[float], radii: Sequence[float], degrees: float = 0)
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     reach_x, reach_y = math.hypot(radius_x * cos, radius_y * sin), math.hypot(radius_x * sin, radius_y * cos)
     return Outline((x - reach_x, y - reach_y, x + reach_x, y + reach_y), [_turned(ring, degrees, (x, y))])
-
-
-def _joined(first: Outline, second: Outline) -> Outline:
-    return Outline(polygons([first.box, second.box]).box, [*(first.rings or ()), *(second.rings or ())])
 
 
 def _ring_of(corners: Sequence[float]) -> Ring:
@@ -110,8 +109,10 @@ class Drawings:
         self._sizes: list[tuple[float, float]] = []
         self._image = -1
         self._label_positions: dict[str, int] = {}
-        self._outlines: list[Outline] = []
-        self._rows: list[tuple[int, int, int, bool, bool, float]] = []
+        # Flat, since a Python object for each shape would keep the garbage collector busy.
+        self._values = array("d")
+        self._count = 0
+        self._rings: dict[int, list[Ring] | None] = {}
         self._groups: dict[tuple[int, object, object], int] = {}
         self._has_unused_scores = False
         self._skipped: Counter[str] = Counter()
@@ -124,7 +125,7 @@ class Drawings:
     def reading(self, file: Path) -> Iterator[None]:
         """Start a file, and report a field that is absent or of the wrong kind with its place."""
         self._files.append(str(file))
-        self._file_starts.append(len(self._rows))
+        self._file_starts.append(self._count)
         self.number = 0
         try:
             yield
@@ -152,6 +153,8 @@ class Drawings:
         self.add_image(key, file_name, width, height)
 
     def add_class(self, label: object) -> int:
+        if isinstance(label, str) and label in self._label_positions:
+            return self._label_positions[label]
         if not (name := "" if label is None else " ".join(str(label).split())):
             raise ValueError("the class name is missing")
         return self._label_positions.setdefault(name, len(self._label_positions))
@@ -167,11 +170,13 @@ class Drawings:
         group: object = None,
     ) -> None:
         """Add a shape to the current image. Polygons of one class and `group` are parts of one object."""
-        if group is not None:
-            row = self._groups.setdefault((self._image, label, group), len(self._rows))
-            if row < len(self._rows):
-                self._outlines[row] = _joined(self._outlines[row], outline)
-                return
+        row = self._count
+        if (
+            group is not None
+            and (row := self._groups.setdefault((self._image, label, group), row)) < self._count
+        ):
+            self._join(row, outline)
+            return
         scored = self._options.side == "detections"
         if scored and score is None:
             raise InputError(
@@ -179,10 +184,25 @@ class Drawings:
                 "needs. If this is the truth, the two are swapped: give the truth first."
             )
         self._has_unused_scores |= not scored and score is not None
-        flags = flag_of(difficult, "difficult"), flag_of(crowd, "iscrowd")
-        confidence = number_of(score, "the score") if scored else math.nan
-        self._rows.append((self._image, self.add_class(label), self.number, *flags, confidence))
-        self._outlines.append(outline)
+        self._values.fromlist(
+            [
+                *outline.box,
+                self._image,
+                self.add_class(label),
+                self.number,
+                difficult is not None and flag_of(difficult, "difficult"),
+                crowd is not None and flag_of(crowd, "iscrowd"),
+                number_of(score, "the score") if scored else math.nan,
+            ]
+        )
+        if outline.rings != ():
+            self._rings[row] = None if outline.rings is None else list(outline.rings)
+        self._count += 1
+
+    def _join(self, row: int, part: Outline) -> None:
+        box = slice(row * ROW_VALUES, row * ROW_VALUES + 4)
+        self._values[box] = array("d", polygons([self._values[box], part.box]).box)
+        (self._rings[row] or []).extend(part.rings or ())
 
     def skip(self, kind: str) -> None:
         """Count a shape that encloses nothing, such as a point or a line."""
@@ -190,7 +210,8 @@ class Drawings:
 
     def table(self) -> Any:
         """Return the `Truth` or the `Detections`, whichever is being read."""
-        image, label, numbers, difficult, crowd, score = np.reshape(self._rows, (-1, 6)).T.copy()
+        boxes, others = np.hsplit(np.array(self._values).reshape(-1, ROW_VALUES), [4])
+        image, label, numbers, difficult, crowd, score = others.T.copy()
         source = self._source(numbers)
         keys, positions = keys_of(list(self._label_positions))
         sizes = np.reshape(self._sizes, (-1, 2))
@@ -204,9 +225,9 @@ class Drawings:
             "classes": Classes(keys),
             "image": image.astype(np.int32),
             "label": positions[label.astype(np.intp)],
-            "boxes": Boxes.from_layout([outline.box for outline in self._outlines], self._layout),
-            "masks": self._masks(source) if self._options.iou_type == "segm" else None,
-            "quads": self._quads(source) if self._options.iou_type == "obb" else None,
+            "boxes": Boxes.from_layout(boxes, self._layout),
+            "masks": self._masks(source, boxes) if self._options.iou_type == "segm" else None,
+            "quads": self._quads(source, boxes) if self._options.iou_type == "obb" else None,
         }
         if self._options.side == "detections":
             return Detections(**columns, score=score)
@@ -232,18 +253,18 @@ class Drawings:
             warnings=tuple(warnings),
         )
 
-    def _rings(self, source: Source) -> list[Sequence[Ring]]:
-        for row, outline in enumerate(self._outlines):
-            if outline.rings is None:
+    def _shapes(self, source: Source, boxes: Floats) -> list[Sequence[Ring]]:
+        for row, rings in self._rings.items():
+            if rings is None:
                 raise InputError(
                     f"{source.where(row)}: only the box of a painted mask is read from {self._format} files. "
                     "Export the annotations as COCO JSON."
                 )
-        return [outline.rings or [_ring_of(outline.box)] for outline in self._outlines]
+        return [self._rings.get(row) or [_ring_of(box)] for row, box in enumerate(boxes.tolist())]
 
-    def _masks(self, source: Source) -> Masks | None:
-        shapes = self._rings(source)
-        if shapes and not any(outline.rings for outline in self._outlines):
+    def _masks(self, source: Source, boxes: Floats) -> Masks | None:
+        shapes = self._shapes(source, boxes)
+        if shapes and not self._rings:
             return None
         rings = list(chain.from_iterable(shapes))
         points = np.fromiter(chain.from_iterable(rings), np.float64)
@@ -255,8 +276,8 @@ class Drawings:
             ),
         )
 
-    def _quads(self, source: Source) -> Floats:
-        shapes = self._rings(source)
+    def _quads(self, source: Source, boxes: Floats) -> Floats:
+        shapes = self._shapes(source, boxes)
         for row, shape in enumerate(shapes):
             if [len(ring) for ring in shape] != [8]:
                 raise InputError(

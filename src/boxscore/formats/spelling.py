@@ -31,8 +31,6 @@ def number_of(value: object, name: str) -> float:
 
 
 def flag_of(value: object, name: str) -> bool:
-    if value is None:
-        return False
     if (flag := FLAGS.get(str(value).strip().lower())) is None:
         raise ValueError(f"{name} must be 0 or 1, but is {value!r:.60}")
     return flag

@@ -23,7 +23,9 @@ _OPTIONAL_COLUMNS = {
 
 def boxes_of(table: Table) -> Boxes:
     if table.boxes is None:
-        raise InputError(f"{table.source.name} has no boxes to write.")
+        raise InputError(
+            f"{table.source.name} has no boxes. Its masks need --iou-type segm, and only COCO holds them."
+        )
     return table.boxes
 
 

@@ -29,9 +29,10 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     table = in_pixels(table)
     notes = losses(table, "coco", kept={"masks", "keypoints", "area", "crowd", "ignore", "sizes", "facts"})
     image_ids, class_ids = _ids(table.images.keys), _ids(table.classes.keys)
-    numbered = image_ids == list(table.images.keys) and class_ids == list(table.classes.keys)
+    renumbered = image_ids != list(table.images.keys) or class_ids != list(table.classes.keys)
+    as_dataset = isinstance(table, Truth) or renumbered or table.images.file_names or table.classes.names
     opening, closing = "[", "]"
-    if isinstance(table, Truth) or not numbered:
+    if as_dataset:
         lists = {"images": _images(table, image_ids, class_ids), "categories": _categories(table, class_ids)}
         opening, closing = json.dumps({"info": {}, **lists})[:-1] + ', "annotations": [', "]}"
         if isinstance(table, Detections):
@@ -44,7 +45,7 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
         for first in range(0, len(table), TASK_ROWS):
             rows = np.arange(first, min(first + TASK_ROWS, len(table)))
             records = _annotations(table.take(rows), np.array(image_ids), np.array(class_ids))
-            if opening != "[":
+            if as_dataset:
                 records = [{"id": number, **record} for number, record in enumerate(records, first + 1)]
             file.write((", " if first else "") + json.dumps(records)[1:-1])
         file.write(closing + "\n")
@@ -83,19 +84,19 @@ def _categories(table: Table, ids: list[int]) -> list[Record]:
 
 
 def _annotations(table: Truth | Detections, image_ids: Any, class_ids: Any) -> list[Record]:
-    boxes = boxes_of(table)
-    columns: dict[str, Any] = {
-        "image_id": image_ids[table.image],
-        "category_id": class_ids[table.label],
-        "bbox": boxes.xywh,
-    }
+    columns: dict[str, Any] = {"image_id": image_ids[table.image], "category_id": class_ids[table.label]}
+    # Results for masks may have no boxes, and adding some would change their areas.
+    if table.boxes is not None or table.masks is None:
+        columns["bbox"] = boxes_of(table).xywh
     if table.keypoints is not None:
         columns["keypoints"] = table.keypoints.reshape(len(table), -1)
     if isinstance(table, Detections):
         columns["score"] = table.score
     else:
-        stated = boxes.area if table.area is None else table.area
-        columns["area"] = np.where(np.isnan(stated), boxes.area, stated)
+        area = np.full(len(table), np.nan) if table.area is None else table.area
+        columns["area"] = (
+            np.where(np.isnan(area), boxes_of(table).area, area) if table.masks is None else area
+        )
         columns["iscrowd"] = np.zeros(len(table), int) if table.crowd is None else table.crowd.astype(int)
         if table.ignore is not None:
             columns["ignore"] = table.ignore.astype(int)
@@ -104,7 +105,11 @@ def _annotations(table: Truth | Detections, image_ids: Any, class_ids: Any) -> l
     lists = {name: column.tolist() for name, column in columns.items()}
     if table.masks is not None:
         lists["segmentation"] = list(_segmentations(table.masks))
-    return [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
+    records = [dict(zip(lists, values, strict=True)) for values in zip(*lists.values(), strict=True)]
+    # A mask's own area is left for the reader to measure.
+    for row in np.flatnonzero(np.isnan(columns.get("area", []))):
+        del records[row]["area"]
+    return records
 
 
 def _segmentations(masks: Masks) -> Iterator[object]:
