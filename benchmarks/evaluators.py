@@ -56,6 +56,11 @@ def _coco_api(dataset_type, evaluator_type, truth, detections, iou_type):
     dataset = dataset_type(str(truth))
     evaluator = evaluator_type(dataset, dataset.loadRes(str(detections)), iou_type)
     evaluator.evaluate()
+    return summary_of(evaluator)
+
+
+def summary_of(evaluator):
+    """Return the metrics of a `COCOeval` that has done its matching."""
     evaluator.accumulate()
     evaluator.summarize()
     return _with_nan(evaluator.stats)

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from boxscore.api.compare import interval as interval
     from boxscore.api.convert import convert as convert
     from boxscore.api.errors import errors as errors
+    from boxscore.api.evaluator import Evaluator as Evaluator
     from boxscore.api.explain import explain as explain
     from boxscore.api.rank import average_precision as average_precision
     from boxscore.api.rank import rank as rank
@@ -51,6 +52,7 @@ _LAZY = {
     "compare": "api.compare",
     "interval": "api.compare",
     "convert": "api.convert",
+    "Evaluator": "api.evaluator",
     "Curve": "engine.curves",
 }
 

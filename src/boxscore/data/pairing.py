@@ -40,7 +40,7 @@ class Dataset:
 def pair(truth: Truth, detections: Detections, unknown_images: str = "refuse") -> Dataset:
     """Pair two tables. Detections on images that the truth lacks are refused, dropped or background."""
     images, truth_image, detection_image, image_notes = _pair_images(truth, detections, unknown_images)
-    classes, truth_label, detection_label, class_notes = _pair_classes(truth, detections)
+    classes, truth_label, detection_label, class_notes = pair_classes(truth, detections)
     paired = in_common_units(
         renumbered(truth, images, truth_image, classes, truth_label),
         renumbered(detections, images, detection_image, classes, detection_label),
@@ -120,7 +120,8 @@ def _pair_images(
     return known.take(order), position[: len(truth.images)], position[found], notes
 
 
-def _pair_classes(truth: Truth, detections: Detections) -> tuple[Classes, Indices, Indices, list[str]]:
+def pair_classes(truth: Truth, detections: Detections) -> tuple[Classes, Indices, Indices, list[str]]:
+    """Return the common classes, where each table's own stand among them, and any warnings."""
     order = key_order(truth.classes.keys)
     known, detected = truth.classes.take(order), detections.classes
     found = np.array(find_classes(detected, known), np.int32)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from boxscore.data.arrays import Indices
-from boxscore.data.catalogues import Classes, Images, Key
+from boxscore.data.catalogues import Classes, Images, Key, key_order
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.naming import UNKNOWN, find_images
 from boxscore.data.ordering import grouped
@@ -58,12 +58,13 @@ def without_classes(dataset: Dataset, names: Collection[str]) -> Dataset:
 
 
 def pooled(dataset: Dataset) -> Dataset:
-    """Make all classes one. Rows are ordered by their old class, which settles ties as pycocotools does."""
+    """Make all classes one. Rows are ordered by their old class's key, to settle ties as pycocotools does."""
     count = len(dataset.classes)
+    by_key = _positions(count, key_order(dataset.classes.keys))
     by_class = replace(
         dataset,
-        truth=dataset.truth.take(grouped(dataset.truth.label, count).rows),
-        detections=dataset.detections.take(grouped(dataset.detections.label, count).rows),
+        truth=dataset.truth.take(grouped(by_key[dataset.truth.label], count).rows),
+        detections=dataset.detections.take(grouped(by_key[dataset.detections.label], count).rows),
     )
     same_image = np.arange(len(dataset.images), dtype=np.int32)
     return _moved(by_class, dataset.images, same_image, Classes(["object"]), np.zeros(count, np.int32))

@@ -116,7 +116,7 @@ class Truth(Table):
         """
         return cls(
             **_common_columns("the truth arrays", images, labels, layout, names, all_images),
-            **_shape_columns(boxes, layout, masks, keypoints, quads),
+            **shape_columns(boxes, layout, masks, keypoints, quads),
             crowd=_column("crowd", crowd, np.bool_),
             difficult=_column("difficult", difficult, np.bool_),
             area=_column("area", area, np.float64),
@@ -145,7 +145,7 @@ class Detections(Table):
     ) -> Self:
         """Build the table from one entry a detection; see `Truth.from_arrays`."""
         columns = _common_columns("the detection arrays", images, labels, layout, names, ())
-        columns |= _shape_columns(boxes, layout, masks, keypoints, quads)
+        columns |= shape_columns(boxes, layout, masks, keypoints, quads)
         return cls(**columns, score=_numbers("scores", scores, np.float64, dimensions=1))
 
 
@@ -185,13 +185,14 @@ def _common_columns(
     }
 
 
-def _shape_columns(
+def shape_columns(
     boxes: ArrayLike | None,
     layout: str,
     masks: ArrayLike | Sequence[ArrayLike] | Masks | None,
     keypoints: ArrayLike | None,
     quads: ArrayLike | None,
 ) -> dict[str, Any]:
+    """Return the given shapes as a table's columns."""
     columns: dict[str, Any] = {}
     if masks is not None:
         columns["masks"] = masks if isinstance(masks, Masks) else encode_dense(masks)

@@ -1,14 +1,14 @@
 """The match stage: each detection's outcome at every threshold and in every area range."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.arrays import Bools, Floats, Indices, Rows
 from boxscore.data.threads import in_parallel
 from boxscore.engine import _matching
 from boxscore.engine.outcomes import Outcomes, words
@@ -43,6 +43,23 @@ class Matches:
         """Join matches that number their images and classes alike."""
         columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
         return cls(*(np.concatenate(column, axis=-1) for column in columns))
+
+    def renumbered(self, new_image: Indices, new_label: Indices) -> Self:
+        """Move to another numbering, given each image's and each class's new position."""
+        return replace(
+            self,
+            image=new_image.take(self.image),
+            label=new_label.take(self.label),
+            object_image=new_image.take(self.object_image),
+            object_label=new_label.take(self.object_label),
+        )
+
+    def take(self, detections: Rows, objects: Rows) -> Self:
+        taken = {
+            name: column.take(objects if name.startswith("object_") else detections, axis=-1)
+            for name, column in vars(self).items()
+        }
+        return replace(self, **taken)
 
 
 def class_thresholds(protocol: Protocol, class_names: Sequence[str]) -> Floats:

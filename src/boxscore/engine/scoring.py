@@ -1,10 +1,14 @@
 """The stages from paired tables to a result."""
 
+from typing import Any
+
+from boxscore.data.arrays import Indices
+from boxscore.data.catalogues import Classes
 from boxscore.data.errors import unknown_name
 from boxscore.data.pairing import Dataset
 from boxscore.data.selection import pooled, without_classes
 from boxscore.engine.accumulation import Ranking
-from boxscore.engine.matching import match
+from boxscore.engine.matching import Matches, match
 from boxscore.engine.result import Result
 from boxscore.engine.screening import screen
 from boxscore.protocols import Protocol
@@ -28,15 +32,34 @@ def score(dataset: Dataset, protocol: Protocol) -> Result:
     matches, by_image = match(screening), screening.by_image.rows
     sized = not screening.geometry.detections.bounds.normalised
     del screening  # its areas would otherwise add to the peak of memory
-    ranking = Ranking.of(matches, protocol, len(dataset.classes), by_image)
-    return Result(
-        protocol=protocol,
-        class_list=dataset.classes,
-        image_count=len(dataset.images),
-        totals=ranking.totals(),
-        curves=ranking,
+    return accumulate(
+        matches,
+        protocol,
+        dataset.classes,
+        len(dataset.images),
+        by_image,
         dataset=dataset,
         sized=sized,
         assumptions=dataset.assumptions,
         warnings=dataset.warnings,
+    )
+
+
+def accumulate(
+    matches: Matches,
+    protocol: Protocol,
+    classes: Classes,
+    image_count: int,
+    by_image: Indices | None = None,
+    **details: Any,
+) -> Result:
+    """Rank and integrate the matches of all images. `details` are the result's optional fields."""
+    ranking = Ranking.of(matches, protocol, len(classes), by_image)
+    return Result(
+        protocol=protocol,
+        class_list=classes,
+        image_count=image_count,
+        totals=ranking.totals(),
+        curves=ranking,
+        **details,
     )

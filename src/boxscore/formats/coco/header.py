@@ -10,7 +10,7 @@ from boxscore.data.errors import InputError
 from boxscore.data.keys import as_key
 from boxscore.formats.coco.document import Document
 
-_LVIS_FACTS = {"neg_category_ids": Fact.ABSENT, "not_exhaustive_category_ids": Fact.NOT_EXHAUSTIVE}
+LVIS_FACTS = {"neg_category_ids": Fact.ABSENT, "not_exhaustive_category_ids": Fact.NOT_EXHAUSTIVE}
 
 
 def listed_images(document: Document) -> Images | None:
@@ -41,7 +41,7 @@ def listed_classes(document: Document) -> Classes | None:
 def lvis_facts(document: Document, images: Images, classes: Classes) -> ImageFacts | None:
     """Return what each image says of absent and incompletely annotated categories, if they say it."""
     entries = (document.header or {}).get("images")
-    if not entries or not any(name in entries[0] or name in entries[-1] for name in _LVIS_FACTS):
+    if not entries or not any(name in entries[0] or name in entries[-1] for name in LVIS_FACTS):
         return None
     image_of, label_of = (
         {key: index for index, key in enumerate(keys)} for keys in (images.keys, classes.keys)
@@ -49,14 +49,14 @@ def lvis_facts(document: Document, images: Images, classes: Classes) -> ImageFac
     try:
         rows = [
             (image_of[entry["id"]], label_of[category], fact.value)
-            for name, fact in _LVIS_FACTS.items()
+            for name, fact in LVIS_FACTS.items()
             for entry in entries
             for category in entry.get(name) or ()
             if category in label_of
         ]
     except TypeError:
         raise InputError(
-            f"{document.name}: {' and '.join(_LVIS_FACTS)} must be lists of category ids."
+            f"{document.name}: {' and '.join(LVIS_FACTS)} must be lists of category ids."
         ) from None
     image, label, fact = np.ascontiguousarray(np.array(rows, np.int32).reshape(-1, 3).T)
     return ImageFacts(image, label, fact.astype(np.uint8))

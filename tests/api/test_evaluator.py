@@ -1,0 +1,196 @@
+"""However images are split, repeated and merged, `Evaluator` gives `evaluate`'s result."""
+
+import pickle
+from dataclasses import replace
+from functools import reduce
+from itertools import permutations
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import boxscore
+from boxscore import Detections, Evaluator, Truth
+from tests.batches import assert_same, class_names, fed, images_of, shapes_example
+from tests.scenes import class_name, scenes
+
+lvis_scenes = scenes(
+    flags=("iscrowd", "difficult"), image_lists=("neg_category_ids", "not_exhaustive_category_ids")
+)
+# A cap that the scenes reach. It spans all images, so no shard can apply it.
+CAPPED = replace(boxscore.PROTOCOLS["lvis-fixed"], name="lvis-fixed-3", max_dets_per_class=3)
+BOX_PROTOCOLS = [*(each for each in boxscore.PROTOCOLS.values() if each.iou_type == "bbox"), CAPPED]
+options = st.fixed_dictionaries(
+    {},
+    optional={
+        "iou": st.just(np.linspace(0.1, 0.9, 17).tolist()),
+        "max_dets": st.just(2),
+        "class_agnostic": st.just(True),
+        "ignore": st.just(class_name(2)),
+        "class_iou": st.just({class_name(1): 0.3}),
+    },
+)
+
+
+def sharded(data, images, make):
+    """Deal the images, some twice, to evaluators in any batches, and merge those in any order."""
+    dealt = data.draw(st.permutations(images + data.draw(st.lists(st.sampled_from(images), max_size=3))))
+    shards = [[], [], []]
+    for image in dealt:
+        shards[data.draw(st.integers(0, 2))].append(image)
+    with patch("boxscore.api.evaluator.PENDING_ROWS", data.draw(st.sampled_from([1, 12, 1000]))):
+        evaluators = [fed(make(), shard, data.draw(st.integers(1, 3))) for shard in shards]
+    return reduce(Evaluator.merge, pickle.loads(pickle.dumps(evaluators)))
+
+
+@pytest.mark.parametrize("protocol", BOX_PROTOCOLS, ids=lambda protocol: protocol.name)
+@settings(max_examples=25)
+@given(lvis_scenes, options, st.data())
+def test_any_split_and_merge_equals_one_run(protocol, scene, options, data):
+    names = class_names(scene[0])
+    merged = sharded(
+        data, images_of(*scene), lambda: Evaluator(protocol, names=names, layout="xywh", **options)
+    )
+    assert_same(merged.compute(), boxscore.evaluate(*scene, protocol, **options))
+
+
+def tables_of(images, layout="xyxy"):
+    def columns(side):
+        samples = [image[side] for image in images]
+        ids = [target["image_id"] for _, target in images]
+        fields = samples[0].keys() & {"boxes", "masks", "keypoints", "quads", "labels", "scores", "area"}
+        rows = {field: [row for sample in samples for row in sample[field]] for field in fields}
+        owners = [key for key, sample in zip(ids, samples, strict=True) for _ in sample["labels"]]
+        return rows | {"images": owners, "layout": layout} | ({"all_images": ids} if side else {})
+
+    return Truth.from_arrays(**columns(1)), Detections.from_arrays(**columns(0))
+
+
+@settings(max_examples=60)
+@given(scenes(flags=()), st.booleans(), st.sampled_from(["xywh", "cxcywh", "xywhn"]), st.data())
+def test_classes_that_nobody_named_and_ids_that_are_text(scene, class_agnostic, layout, data):
+    images = [
+        (pred, target | {"image_id": f"{target['image_id']}.jpg"}) for pred, target in images_of(*scene)
+    ]
+    result = sharded(data, images, lambda: Evaluator(layout=layout, class_agnostic=class_agnostic)).compute()
+    truth, detections = tables_of(images, layout)
+    assert_same(result, boxscore.evaluate(truth, detections, class_agnostic=class_agnostic))
+
+
+def test_pooled_ties_do_not_depend_on_which_classes_a_shard_has_objects_of():
+    hit, miss = [0, 0, 9, 9], [20, 20, 29, 29]
+    pred = {"boxes": [hit, miss], "labels": [2, 1], "scores": [0.5, 0.5]}
+    images = [(pred, {"boxes": [hit], "labels": [2], "image_id": 0})]
+    result = fed(Evaluator(class_agnostic=True), images).compute()
+    assert_same(result, boxscore.evaluate(*tables_of(images), class_agnostic=True))
+    assert result.map == 0.5
+
+
+def random_shapes(rng, iou_type, size, count):
+    corners = rng.integers(0, 3, (count, 2))
+    boxes = np.hstack([corners, corners + rng.integers(4, 7, (count, 2))]) * 8.0
+    if iou_type == "segm":
+        masks = np.zeros((count, size, size + 3), bool)
+        for mask, (left, top, right, bottom) in zip(masks, boxes.astype(int), strict=True):
+            mask[top:bottom, left:right] = True
+        return {"masks": masks}
+    if iou_type == "keypoints":
+        points = np.dstack([boxes[:, None, :2] + rng.normal(20, 2, (count, 17, 2)), np.ones((count, 17))])
+        return {"keypoints": points, "boxes": boxes}
+    return {"quads": boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 4, 2) + rng.normal(0, 1, (count, 4, 2))}
+
+
+def random_images(iou_type):
+    rng = np.random.default_rng(0)
+
+    def sample(size, count):
+        return random_shapes(rng, iou_type, size, count) | {"labels": rng.integers(0, 2, count)}
+
+    return [
+        (
+            sample(70 + key, found) | {"scores": rng.integers(1, 4, found) / 4},
+            sample(70 + key, true) | {"image_id": key},
+        )
+        for key, (found, true) in enumerate([(9, 4), (0, 2), (3, 0), (8, 5), (0, 0), (12, 3)])
+    ]
+
+
+@pytest.mark.parametrize(("protocol", "iou_type"), [("coco", "segm"), ("coco", "keypoints"), ("dota", "obb")])
+@settings(max_examples=10)
+@given(st.data())
+def test_other_shapes(protocol, iou_type, data):
+    images = random_images(iou_type)
+    result = sharded(data, images, lambda: Evaluator(protocol, iou_type=iou_type)).compute()
+    assert_same(result, boxscore.evaluate(*tables_of(images), protocol, iou_type=iou_type))
+    assert 0 < result.map < 1
+
+
+def test_masks_are_not_kept():
+    masks = np.random.default_rng(0).random((4, 1, 300, 300)) < 0.5
+    evaluator = Evaluator(iou_type="segm")
+    evaluator.update(
+        [{"masks": masks, "labels": [0] * 4, "scores": [1] * 4}], [{"masks": masks, "labels": [0] * 4}]
+    )
+    assert len(pickle.dumps(evaluator)) < 10_000
+    assert evaluator.compute().map == 1
+
+
+BOX = [[0, 0, 10, 10]]
+HIT = {"boxes": BOX, "labels": [0], "scores": [0.5]}, {"boxes": BOX, "labels": [0]}
+MISS = HIT[0] | {"boxes": [[20, 20, 30, 30]]}, HIT[1]
+
+
+def test_without_ids_arrival_settles_ties():
+    def merged(*images):
+        return reduce(Evaluator.merge, [fed(Evaluator("voc12"), [image]) for image in images]).compute().map
+
+    assert (merged(HIT, MISS), merged(MISS, HIT)) == (0.5, 0.25)
+
+
+def test_copies_with_different_detections_count_once_in_any_order():
+    preds = HIT[0], MISS[0], HIT[0] | {"labels": [3]}, {"labels": []}
+    results = [
+        fed(Evaluator(), [(pred, HIT[1] | {"image_id": 7}) for pred in order], 2).compute()
+        for order in permutations(preds)
+    ]
+    for result in results:
+        assert_same(result, results[0])
+    assert (results[0].image_count, results[0].totals.detections.sum()) == (1, 1)
+
+
+def test_computing_and_merging_change_nothing_else():
+    truth, detections = shapes_example()
+    images = images_of(truth, detections)
+    first, second = (
+        fed(Evaluator(names=class_names(truth), layout="xywh"), images[part::2]) for part in (0, 1)
+    )
+    first.compute()
+    before = second.compute()
+    assert_same(first.merge(second).compute(), boxscore.evaluate(truth, detections))
+    assert_same(second.compute(), before)
+    first.reset()
+    assert_same(fed(first, images[1::2]).compute(), before)
+
+
+def test_reused_buffers_are_harmless():
+    pred, target = ({name: np.array(value, float) for name, value in sample.items()} for sample in HIT)
+    evaluator = fed(Evaluator(), [(pred, target)])
+    for array in pred.values():
+        array += 50
+    assert_same(evaluator.compute(), fed(Evaluator(), [HIT]).compute())
+
+
+def test_no_images():
+    evaluator = Evaluator(names=["cat"])
+    evaluator.update([], [])
+    result = evaluator.merge(Evaluator(names=["cat"])).compute()
+    assert np.isnan(result.map)
+    assert (result.image_count, list(result.classes)) == (0, ["cat"])
+
+
+def test_warnings_are_those_of_one_run():
+    result = fed(Evaluator(), [(HIT[0] | {"labels": [4]}, HIT[1] | {"difficult": [1]}), HIT]).compute()
+    assert "classes that the truth lacks (4)" in result.warnings[0]
+    assert "`difficult` flag, set on 1 object" in result.warnings[1]
