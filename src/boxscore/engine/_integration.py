@@ -1,4 +1,4 @@
-"""Kernel: the area under each class's precision-recall curve.
+"""Kernels: each class's hits, and the area under its precision-recall curve.
 
 Precision only peaks at a hit, so a curve is known from the hits alone: how many there have been
 (`found`), and among how many detections (`seen`).
@@ -7,7 +7,7 @@ Precision only peaks at a hit, so a curve is known from the hits alone: how many
 from typing import Any
 
 import cython
-from cython.cimports.boxscore.data.views import Doubles, Ints, Longs, OutDoubleRows, OutDoubles, Words
+from cython.cimports.boxscore.data.views import Bytes, Doubles, Ints, Longs, OutDoubleRows, OutDoubles, Words
 from cython.cimports.libc.math import NAN
 from cython.cimports.libcpp.vector import vector
 
@@ -238,3 +238,17 @@ class Integrator:
                             cython.address(precisions[at]),
                             cython.address(cutoffs[at]),
                         )
+
+
+def count_hits(
+    lane: Words, labels: Ints, admitted: Bytes, hits: OutDoubleRows, first: cython.int, end: cython.int
+) -> None:
+    """Add the admitted detections' hits to (classes, thresholds), of which the lane covers `first:end`."""
+    row: cython.Py_ssize_t
+    threshold: cython.int
+    with cython.nogil:
+        for row in range(lane.shape[0]):
+            word: cython.uint = (lane[row] & 0xFFFF) * admitted[row]
+            if word:
+                for threshold in range(first, end):
+                    hits[labels[row], threshold] += word >> (threshold - first) & 1

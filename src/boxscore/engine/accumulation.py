@@ -7,10 +7,11 @@ import numpy as np
 
 from boxscore.data.arrays import Bools, Floats, Indices, Offsets
 from boxscore.data.ordering import Groups, grouped, ranked
+from boxscore.engine._integration import count_hits
 from boxscore.engine.curves import Curve
 from boxscore.engine.integration import Integrals, integrate
 from boxscore.engine.matching import Matches
-from boxscore.engine.outcomes import HIT_BITS, unpack
+from boxscore.engine.outcomes import unpack, words
 from boxscore.protocols import Protocol
 
 
@@ -85,16 +86,9 @@ class Ranking:
     def _capped_hits(self) -> Floats:
         matches, caps = self.matches, sorted(set(self.protocol.max_dets))[:-1]
         hits = np.zeros((len(caps), len(self.by_class), len(self.protocol.iou_thresholds)))
-        if caps:
-            ever_hit = (matches.outcomes[0] & HIT_BITS).any(axis=0)
-            rows = np.flatnonzero(ever_hit & (matches.rank < caps[-1]) & self.within_class_cap())
-            # Each hit is counted under the smallest cap that admits it, and the sums carry it upward.
-            cells = (
-                np.searchsorted(caps, matches.rank[rows], side="right") * len(self.by_class)
-                + matches.label[rows]
-            )
-            outcomes = matches.outcomes[:1, :, rows]
-            for threshold in range(hits.shape[2]):
-                counts = np.bincount(cells, unpack(outcomes, 0, threshold)[0], hits[..., 0].size)
-                hits[..., threshold] = counts.reshape(hits.shape[:2]).cumsum(axis=0)
+        inside = self.within_class_cap()
+        for cap, counts in zip(caps, hits, strict=True):
+            admitted = (inside & (matches.rank < cap)).view(np.uint8)
+            for lane, covered in zip(matches.outcomes[0], words(counts.shape[1]), strict=True):
+                count_hits(lane, matches.label, admitted, counts, covered.start, covered.stop)
         return hits
