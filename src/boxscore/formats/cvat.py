@@ -14,17 +14,7 @@ from boxscore.formats.spelling import flag_of, number_of
 MOST_FRAMES = 1_000_000
 
 
-def read_truth(path: Path, options: ReadOptions) -> Truth:
-    truth: Truth = _read(path, options).table()
-    return truth
-
-
-def read_detections(path: Path, options: ReadOptions) -> Detections:
-    detections: Detections = _read(path, options).table()
-    return detections
-
-
-def _read(path: Path, options: ReadOptions) -> Drawings:
+def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     root = read_xml(path, "annotations")
     drawings = Drawings(path, options, "cvat", "shape")
     with drawings.reading(path):
@@ -38,7 +28,10 @@ def _read(path: Path, options: ReadOptions) -> Drawings:
             for shape in image:
                 drawings.number += 1
                 _add_shape(drawings, shape, shape.get("label"))
-    return drawings
+    return drawings.table()
+
+
+read_truth = read_detections = _read
 
 
 def _add_tracks(drawings: Drawings, root: Element) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from boxscore.data.tables import Detections
+from boxscore.data.tables import Table
 from boxscore.formats.contents import read_json
 from boxscore.formats.drawings import Drawings, Outline
 from boxscore.formats.folders import image_key
@@ -12,7 +12,7 @@ from boxscore.formats.spelling import number_of
 BOX_FIELDS = ("center_x", "center_y", "width", "height")
 
 
-def read_detections(path: Path, options: ReadOptions) -> Detections:
+def read_detections(path: Path, options: ReadOptions) -> Table:
     frames = read_json(path)
     drawings = Drawings(path, options, "darknet", "frame", layout="cxcywhn")
     with drawings.reading(path):
@@ -21,5 +21,4 @@ def read_detections(path: Path, options: ReadOptions) -> Detections:
             for found in frame["objects"]:
                 box = list(map(number_of, map(found["relative_coordinates"].get, BOX_FIELDS), BOX_FIELDS))
                 drawings.add(found["name"], Outline(box), score=found.get("confidence"))
-    detections: Detections = drawings.table()
-    return detections
+    return drawings.table()

@@ -208,7 +208,7 @@ class Drawings:
         """Count a shape that encloses nothing, such as a point or a line."""
         self._skipped[kind] += 1
 
-    def table(self) -> Any:
+    def table(self) -> Truth | Detections:
         """Return the `Truth` or the `Detections`, whichever is being read."""
         boxes, others = np.hsplit(np.array(self._values).reshape(-1, ROW_VALUES), [4])
         image, label, numbers, difficult, crowd, score = others.T.copy()

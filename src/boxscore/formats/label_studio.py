@@ -19,17 +19,8 @@ LABEL_FIELDS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
 _UPLOAD_PREFIX = re.compile(r"^/?(?:data/)?upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
 
 
-def read_truth(path: Path, options: ReadOptions) -> Truth:
-    truth: Truth = _read(path, options, "annotations").table()
-    return truth
-
-
-def read_detections(path: Path, options: ReadOptions) -> Detections:
-    detections: Detections = _read(path, options, "predictions").table()
-    return detections
-
-
-def _read(path: Path, options: ReadOptions, field: str) -> Drawings:
+def _read(path: Path, options: ReadOptions) -> Truth | Detections:
+    field = "annotations" if options.side == "truth" else "predictions"
     content = read_json(path)
     drawings = Drawings(path, options, "label-studio", "task")
     unlabelled, contested = [], []
@@ -53,7 +44,10 @@ def _read(path: Path, options: ReadOptions, field: str) -> Drawings:
         drawings.warnings.append(f"{path}: left out {tasks_left} that nobody annotated: {some(unlabelled)}.")
     if contested:
         drawings.warnings.append(f"{path}: used only the newest of several {field} of {some(contested)}.")
-    return drawings
+    return drawings.table()
+
+
+read_truth = read_detections = _read
 
 
 def _file_name(data: Record) -> str:

@@ -14,17 +14,7 @@ POLYGONS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
 NO_REGIONS = ("point", "points", "line", "linestrip")
 
 
-def read_truth(path: Path, options: ReadOptions) -> Truth:
-    truth: Truth = _read(path, options).table()
-    return truth
-
-
-def read_detections(path: Path, options: ReadOptions) -> Detections:
-    detections: Detections = _read(path, options).table()
-    return detections
-
-
-def _read(path: Path, options: ReadOptions) -> Drawings:
+def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     drawings = Drawings(path, options, "labelme", "shape")
     for key, file in annotation_files(path, ".json").items():
         content = read_json(file)
@@ -33,7 +23,10 @@ def _read(path: Path, options: ReadOptions) -> Drawings:
             drawings.add_image(key, file_name, content.get("imageWidth"), content.get("imageHeight"))
             for drawings.number, shape in enumerate(content["shapes"], 1):
                 _add_shape(drawings, shape)
-    return drawings
+    return drawings.table()
+
+
+read_truth = read_detections = _read
 
 
 def _add_shape(drawings: Drawings, shape: dict[str, Any]) -> None:

@@ -24,17 +24,7 @@ SPLITS = ("train", "val", "trainval", "test")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def read_truth(path: Path, options: ReadOptions) -> Truth:
-    truth: Truth = _read(path, options).table()
-    return truth
-
-
-def read_detections(path: Path, options: ReadOptions) -> Detections:
-    detections: Detections = _read(path, options).table()
-    return detections
-
-
-def _read(path: Path, options: ReadOptions) -> Drawings:
+def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     folder = path / VOC_FOLDER if (path / VOC_FOLDER).is_dir() else path
     files = annotation_files(folder, ".xml")
     if folder != path and options.image_list is None:
@@ -56,7 +46,10 @@ def _read(path: Path, options: ReadOptions) -> Drawings:
                     difficult=element.findtext("difficult"),
                     crowd=element.findtext("iscrowd"),
                 )
-    return drawings
+    return drawings.table()
+
+
+read_truth = read_detections = _read
 
 
 def _refuse_mixed_splits(root: Path, annotated: int) -> None:
