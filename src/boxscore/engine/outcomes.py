@@ -30,8 +30,8 @@ def pack(hit: Bools, ignored: Bools) -> Outcomes:
     outcomes = np.zeros((areas, len(words(thresholds)), detections), np.uint32)
     for threshold in range(thresholds):
         word, bit = divmod(threshold, WORD_THRESHOLDS)
-        marks = np.where(ignored[:, threshold], np.uint32(1 << WORD_THRESHOLDS), hit[:, threshold])
-        outcomes[:, word] |= marks << np.uint32(bit)
+        outcomes[:, word] |= ignored[:, threshold] * np.uint32(1 << (bit + WORD_THRESHOLDS))
+        outcomes[:, word] |= (hit[:, threshold] > ignored[:, threshold]) * np.uint32(1 << bit)
     return outcomes
 
 

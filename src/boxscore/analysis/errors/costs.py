@@ -1,21 +1,19 @@
 """What each type of error costs: the AP gained by repairing it and nothing else."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from boxscore.analysis.errors.evidence import Evidence
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType, ErrorTypes
-from boxscore.data.arrays import Bools, Floats, Offsets
-from boxscore.data.ordering import Groups, ranked
-from boxscore.data.threads import in_parallel
+from boxscore.data.arrays import Bools, Floats, Indices, Offsets, offsets_of
+from boxscore.data.ordering import Groups
+from boxscore.data.tables import Detections
 from boxscore.engine.integration import integrate
 from boxscore.engine.metrics import class_mean
 from boxscore.engine.outcomes import pack
 from boxscore.engine.result import Result
-from boxscore.protocols import Protocol
 
 # A detection's case is its error type, that plus `_CLAIMANT`, `_HIT`, or `NO_ERROR` if it is ignored.
 _CLAIMANT = len(ErrorType)
@@ -38,67 +36,63 @@ class Costs:
 
     @classmethod
     def of(cls, result: Result, iou_index: int, evidence: Evidence, types: ErrorTypes) -> Self:
-        truth, detections, objects = (
-            evidence.dataset.truth,
-            evidence.dataset.detections,
-            result.ranking.objects[0],
-        )
-        claimed = np.flatnonzero(types.claimant >= 0)
+        truth, detections, ranking = evidence.dataset.truth, evidence.dataset.detections, result.ranking
         cases = np.where(evidence.hit, np.int8(_HIT), types.detection_type)
-        cases[types.claimant[claimed]] += _CLAIMANT
-        as_it_is = _Ranked.of(result.ranking.by_class, cases, evidence)
+        cases[types.claimant[types.claimant >= 0]] += _CLAIMANT
+        # Gathered once, as the integrator is several times faster on rows that lie in order.
+        cases, starts, objects = (
+            cases.take(ranking.by_class.rows),
+            ranking.by_class.starts,
+            ranking.objects[0],
+        )
+        hit, ignored = cases == _HIT, cases == NO_ERROR
+        in_order = np.arange(len(cases) + len(truth), dtype=np.int32)
 
-        def relabelled() -> _Ranked:
-            mistaken = np.flatnonzero(types.object_type == ErrorType.Cls.value)
-            label = detections.label.copy()
-            label[types.claimant[mistaken]] = truth.label[mistaken]
-            return _Ranked.of(
-                ranked(label, len(objects), detections.score, evidence.by_image.rows), cases, evidence
+        def ap(hit: Bools, ignored: Bools, objects: Offsets = objects, starts: Offsets = starts) -> Floats:
+            by_class, outcomes = (
+                Groups(in_order[: len(hit)], starts),
+                pack(hit[None, None], ignored[None, None]),
             )
+            return integrate(by_class, outcomes, np.zeros(len(hit)), objects[None], evidence.protocol).ap[
+                0, :, 0
+            ]
 
         def repaired(kind: ErrorType) -> Floats:
+            """Let the type's claimants find their objects, and remove its other errors."""
             if kind is ErrorType.Miss:
-                return as_it_is.ap(objects - types.class_counts[kind])
-            return (relabelled() if kind is ErrorType.Cls else as_it_is).repairing(kind).ap(objects)
+                return ap(hit, ignored, objects - types.class_counts[kind])
+            claimants, removed = cases == kind + _CLAIMANT, ignored | (cases == kind.value)
+            if kind is not ErrorType.Cls:
+                return ap(hit | claimants, removed)
+            mistaken = np.flatnonzero(types.object_type == kind.value)
+            labels = truth.label[mistaken]
+            places = _places(ranking.by_class, detections, types.claimant[mistaken], labels)
+            longer = starts + offsets_of(np.bincount(labels, minlength=len(objects)))
+            return ap(
+                np.insert(hit, places, True), np.insert(removed | claimants, places, False), starts=longer
+            )
 
         before = result.totals.ap[0, :, iou_index]
-        after = np.array(in_parallel(repaired, list(ErrorType), rows=len(cases)))
+        after = np.array([repaired(kind) for kind in ErrorType])
         found = result.totals.hits[0, :, iou_index].astype(np.int64)
         base = class_mean(before)
         return cls(
             base=base,
             by_type={kind.name: class_mean(after[kind]) - base for kind in ErrorType},
-            false_positives=class_mean(as_it_is.without_false_positives().ap(objects)) - base,
-            false_negatives=class_mean(as_it_is.ap(found)) - base,
+            false_positives=class_mean(ap(hit, ~hit)) - base,
+            false_negatives=class_mean(ap(hit, ignored, found)) - base,
             by_class=after - before,
         )
 
 
-@dataclass(frozen=True, eq=False)
-class _Ranked:
-    """Detections stored in the order of their ranking, which is several times faster to integrate."""
-
-    protocol: Protocol
-    by_class: Groups
-    scores: Floats
-    cases: NDArray[np.int8]
-    hit: Bools
-    ignored: Bools
-
-    @classmethod
-    def of(cls, by_class: Groups, cases: NDArray[np.int8], evidence: Evidence) -> Self:
-        in_place = Groups(np.arange(len(by_class.rows), dtype=np.int32), by_class.starts)
-        scores, cases = evidence.dataset.detections.score.take(by_class.rows), cases.take(by_class.rows)
-        return cls(evidence.protocol, in_place, scores, cases, cases == _HIT, cases == NO_ERROR)
-
-    def repairing(self, kind: ErrorType) -> Self:
-        """Let the claimants of a type find their objects, and remove its other errors."""
-        hit = self.hit | (self.cases == kind + _CLAIMANT)
-        return replace(self, hit=hit, ignored=self.ignored | (self.cases == kind.value))
-
-    def without_false_positives(self) -> Self:
-        return replace(self, ignored=~self.hit)
-
-    def ap(self, objects: Offsets) -> Floats:
-        outcomes = pack(self.hit[None, None], self.ignored[None, None])
-        return integrate(self.by_class, outcomes, self.scores, objects[None], self.protocol).ap[0, :, 0]
+def _places(by_class: Groups, detections: Detections, rows: Indices, labels: Indices) -> Offsets:
+    """Bisect for where each of `rows` would rank in another class: by score, then image, then position."""
+    low, high = by_class.starts[labels], by_class.starts[labels + 1]
+    score, image = detections.score, detections.image
+    while (searching := low < high).any():
+        middle = (low + high) // 2
+        other = by_class.rows.take(middle, mode="clip")
+        earlier = np.where(image[other] == image[rows], other < rows, image[other] < image[rows])
+        ahead = searching & np.where(score[other] == score[rows], earlier, score[other] > score[rows])
+        low, high = np.where(ahead, middle + 1, low), np.where(ahead, high, middle)
+    return low

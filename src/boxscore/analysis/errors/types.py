@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from boxscore.analysis.errors import _types
 from boxscore.analysis.errors.evidence import Evidence
-from boxscore.data.arrays import Bools, Floats, Indices, Offsets, Rows
-from boxscore.geometry.candidates import Candidates
+from boxscore.data.arrays import Floats, Indices, Offsets
 
 NO_ERROR = -1
 
@@ -77,25 +77,18 @@ class ErrorTypes:
 def _sort_false_positives(evidence: Evidence, background: float) -> tuple[NDArray[np.int8], Indices, Floats]:
     truth, detections, needed = evidence.dataset.truth, evidence.dataset.detections, evidence.needed
     pairs = evidence.overlaps(evidence.wrong, evidence.wanted, min(background, needed.min(initial=1)))
-    same_class = detections.label[pairs.detection] == truth.label[pairs.truth]
-    own = _closest(pairs, same_class)
-    own_overlap, own_needed = pairs.overlap[own], needed[pairs.truth[own]]
-
     types = np.where(evidence.wrong, np.int8(ErrorType.Bkg), np.int8(NO_ERROR))
     related, overlap = np.full(len(types), -1, np.int32), np.full(len(types), np.nan)
-    # Each overrules those before it. An overlap exactly on a bound falls as it does in TIDE.
-    for kind, chosen in (
-        (ErrorType.Both, _closest(pairs, ~same_class & (pairs.overlap > background))),
-        (ErrorType.Dupe, own[own_overlap >= own_needed]),
-        (ErrorType.Cls, _closest(pairs, ~same_class & (pairs.overlap >= needed[pairs.truth]))),
-        (ErrorType.Loc, own[(own_overlap >= background) & (own_overlap <= own_needed)]),
-    ):
-        rows = pairs.detection[chosen].astype(np.intp)
-        types[rows], related[rows], overlap[rows] = kind, pairs.truth[chosen], pairs.overlap[chosen]
+    _types.sort_errors(
+        pairs.detection,
+        pairs.truth,
+        pairs.overlap,
+        detections.label,
+        truth.label,
+        needed,
+        background,
+        types.view(np.uint8),
+        related,
+        overlap,
+    )
     return types, related, overlap
-
-
-def _closest(pairs: Candidates, eligible: Bools) -> Rows:
-    """Return the position of each detection's first eligible pair, which overlaps most."""
-    positions = np.flatnonzero(eligible)
-    return positions[np.flatnonzero(np.diff(pairs.detection[positions], prepend=np.int32(-1)))]

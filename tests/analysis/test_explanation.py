@@ -1,0 +1,62 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+
+import boxscore
+from tests.analysis.examples import SHAPES, box, box_protocols, flagged_scenes, tables
+
+
+def test_each_protocol_that_applies_gives_its_own_number():
+    explanation = boxscore.explain(*SHAPES)
+    assert set(explanation.skipped) == {"lvis", "lvis-fixed", "openimages", "dota"}
+    assert {*explanation.scores, *explanation.skipped} == set(boxscore.PROTOCOLS)
+    for name, scored in explanation.scores.items():
+        assert scored.map == boxscore.evaluate(*SHAPES, name).map
+        assert scored.ap50 == pytest.approx(boxscore.evaluate(*SHAPES, name, iou=0.5).map)
+
+
+def test_normalised_boxes_cannot_be_measured_in_pixels():
+    common = {"images": [1], "labels": [1], "boxes": [[0, 0, 0.5, 0.5]], "layout": "xyxyn"}
+    inputs = boxscore.Truth.from_arrays(**common), boxscore.Detections.from_arrays(**common, scores=[1])
+    assert "normalised" in boxscore.explain(*inputs).skipped["voc12"]
+    with pytest.raises(boxscore.InputError, match="normalised"):
+        boxscore.explain(*inputs, "coco", "voc12")
+
+
+@settings(max_examples=50)
+@given(flagged_scenes, box_protocols, box_protocols)
+def test_steps_are_real_evaluations_that_sum_to_the_gap(scene, start, end):
+    walk = boxscore.explain(*scene, start, end).walk
+    first, last = (boxscore.evaluate(*scene, name).map for name in (start, end))
+    assert walk.gap == pytest.approx(last - first, abs=1e-15, nan_ok=True)
+    changes = [step.change for step in walk.steps]
+    if all(change == change for change in (walk.gap, *changes)):
+        assert sum(changes) == walk.gap
+    for step in walk.steps:
+        assert step.after.map == pytest.approx(
+            boxscore.evaluate(*scene, step.after.protocol).map, abs=0, nan_ok=True
+        )
+    reached = walk.steps[-1].after if walk.steps else walk.start
+    assert replace(reached.protocol, name=end) == walk.end.protocol
+
+
+def test_the_gap_falls_on_the_rule_that_causes_it():
+    # IoU is 48 / 100 between the edges, and 63.8 / 121 in inclusive pixels.
+    walk = boxscore.explain(
+        *tables([("cat", box(0))], [("cat", box(0, 4.8), 0.9)]), "voc12", "coco", iou=0.5
+    ).walk
+    assert {step.rules: step.change for step in walk.steps if step.change} == {("pixels",): -1}
+    assert ("integration", "recall_grid") in [step.rules for step in walk.steps]
+
+
+def test_own_protocols_can_be_walked():
+    strict = replace(boxscore.PROTOCOLS["coco"], max_dets=(1,))
+    explanation = boxscore.explain(*SHAPES, "coco", strict)
+    assert [step.rules for step in explanation.walk.steps] == [("max_dets",)]
+    assert len(explanation.scores) == 2
+
+
+def test_a_walk_needs_both_ends():
+    with pytest.raises(boxscore.InputError, match="both --from and --to"):
+        boxscore.explain(*SHAPES, "coco")
