@@ -40,12 +40,12 @@ def test_shares():
 
 def test_tied_scores_are_one_cutoff():
     choice = boxscore.thresholds(ranking([1, 0], 1, [0.5, 0.5]), precision=0.9).overall
-    assert (choice.status, choice.threshold, choice.reachable) == ("unreachable", None, 0.5)
+    assert (choice.status, choice.threshold, choice.counts.precision) == ("unreachable", 0.5, 0.5)
 
 
-def test_a_recall_out_of_reach():
-    choice = boxscore.thresholds(ranking([1, 0, 1], 4), recall=0.6).overall
-    assert (choice.status, choice.reachable) == ("unreachable", 0.5)
+def test_a_recall_out_of_reach_gets_the_closest_threshold():
+    choice = boxscore.thresholds(ranking([1, 0, 1, 0], 4), recall=0.6).overall
+    assert (choice.status, triple(choice.counts)) == ("unreachable", (2, 1, 2))
 
 
 @pytest.mark.parametrize(("found", "status"), [(19, "few-objects"), (20, "ok"), (0, "unreachable")])

@@ -78,11 +78,11 @@ def test_the_printed_threshold_is_the_saved_one(tmp_path):
     assert f"Keep scores >= {saved.default} for the most recall at 90% precision" in text
 
 
-def test_a_goal_out_of_reach_is_said():
-    assert (
-        "99% recall is out of reach; the most is 62.1%"
-        in run("thresholds", *SHAPES, "--recall", "0.99").stdout
-    )
+def test_a_goal_out_of_reach_is_said(tmp_path):
+    text = run("thresholds", *SHAPES, "--recall", "0.99", "-o", tmp_path / "out.json").stdout
+    assert "99% recall is out of reach" in text
+    saved = json.loads((tmp_path / "out.json").read_text())
+    assert saved["default_status"] == saved["class_statuses"]["star"] == "unreachable"
 
 
 def test_an_input_is_not_overwritten(tmp_path):

@@ -38,9 +38,7 @@ class Choice:
     sweep: Sweep = field(repr=False)
     status: Status
     threshold: float | None = None
-    """None if the goal is unreachable or there are no objects."""
-    reachable: float | None = None
-    """The highest value that any threshold gives, if the goal is unreachable."""
+    """For an unreachable goal, the one that comes closest. None if no detection is right."""
 
     @classmethod
     def of(cls, sweep: Sweep, goal: Goal) -> Self:
@@ -49,18 +47,20 @@ class Choice:
             return cls(sweep, "ok", goal.value)
         if not sweep.objects:
             return cls(sweep, "no-objects")
+        if not sweep.tp.any():
+            return cls(sweep, "unreachable")
         if goal.kind == "f-score":
             required, least, merit = sweep.recall, 0.0, sweep.f_score(goal.value)
         elif goal.kind == "precision":
-            required, least, merit = sweep.precision, goal.value, sweep.recall
+            required, least, merit = sweep.precision, goal.value - _SLACK, sweep.recall
         else:
-            required, least, merit = sweep.recall, goal.value, sweep.precision
-        allowed = (required >= least - _SLACK) & (sweep.tp > 0)
-        if not allowed.any():
-            return cls(sweep, "unreachable", reachable=float(required.max(initial=0)))
+            required, least, merit = sweep.recall, goal.value - _SLACK, sweep.precision
+        allowed = (required >= min(least, required.max())) & (sweep.tp > 0)
         best = np.flatnonzero(allowed & (merit == merit[allowed].max()))
         # At equal precision, more recall comes free.
         cutoff = int(best[-1 if goal.kind == "recall" else 0])
+        if required[cutoff] < least:
+            return cls(sweep, "unreachable", sweep.threshold(cutoff))
         return cls(sweep, "few-objects" if sweep.tp[cutoff] < FEW_OBJECTS else "ok", sweep.threshold(cutoff))
 
     @property
@@ -72,7 +72,6 @@ class Choice:
         return {
             "status": self.status,
             "threshold": self.threshold,
-            "reachable": self.reachable,
             "objects": self.sweep.objects,
             "counts": counts and counts.to_json(),
             "log_average_miss_rate": defined(self.sweep.log_average_miss_rate),
@@ -126,7 +125,8 @@ class Thresholds:
     def save(self, path: PathLike) -> None:
         """Write the JSON file that `boxscore.read_thresholds` reads."""
         about = {"protocol": self.result.protocol.name, "iou": self.iou, "goal": asdict(self.goal)}
-        self.deployed.save(path, about)
+        statuses = {name: choice.status for name, choice in self.classes.items() if choice.status != "ok"}
+        self.deployed.save(path, about | {"default_status": self.overall.status, "class_statuses": statuses})
 
     def to_json(self) -> dict[str, Any]:
         """Return the object that `boxscore thresholds --json` prints."""

@@ -42,7 +42,11 @@ def _advice(found: Thresholds) -> Iterator[RenderableType]:
     if overall.status == "no-objects":
         yield plain("There are no objects, so no threshold can be chosen.", "bold yellow")
     elif overall.counts is None:
-        yield plain(f"No threshold for all classes: {_shortfall(overall, goal)} {at_iou}.", "bold yellow")
+        yield plain(f"No detection is right {at_iou}, so no threshold can be chosen.", "bold yellow")
+    elif overall.status == "unreachable":
+        wanted = f"{100 * goal.value:g}% {goal.kind} is out of reach {at_iou}"
+        yield plain(f"{wanted}; scores >= {overall.threshold} come closest", "bold yellow")
+        yield plain(f"  {_shares(overall.counts)}")
     else:
         purpose = "" if goal.kind == "score" else f" for {goal_in_words(goal)}"
         yield Text.assemble((f"Keep scores >= {overall.threshold}", "bold cyan"), f"{purpose} {at_iou}")
@@ -54,12 +58,6 @@ def _advice(found: Thresholds) -> Iterator[RenderableType]:
     if goal.kind != "score" and len(found.classes) > 1 and found.deployed.classes:
         yield plain("With a threshold for each class")
         yield plain(f"  {_shares(found.combined)}")
-
-
-def _shortfall(choice: Choice, goal: Goal) -> str:
-    if not choice.reachable:
-        return "no detection is right"
-    return f"{100 * goal.value:g}% {goal.kind} is out of reach; the most is {percent(choice.reachable)}%"
 
 
 def _shares(counts: Counts) -> str:
@@ -78,27 +76,25 @@ def _classes(found: Thresholds, all_classes: bool) -> Iterator[RenderableType]:
     ]
     listed.sort(key=lambda item: -item[1].sweep.objects)
     shown = listed if all_classes or len(listed) <= MOST_CLASSES else listed[:_LARGEST_CLASSES]
-    rows = [_row(name, choice, found.goal) for name, choice in [("(all)", found.overall), *shown]]
+    rows = [_row(name, choice) for name, choice in [("(all)", found.overall), *shown]]
     if len(shown) < len(listed):
         rows.append([f"... {len(listed) - len(shown):,} more"])
     yield table(["Class", "Score >=", *_HEADINGS, "LAMR"], rows)
     yield ""
     statuses = {choice.status for _, choice in shown} | {found.overall.status}
-    limit = "" if found.goal.kind == "f-score" else f", with the highest {found.goal.kind} possible"
+    chosen = {choice.threshold for _, choice in shown}
     notes = {
         "Shares in percent. LAMR is the log-average miss rate; lower is better.": True,
         f"* Rests on fewer than {FEW_OBJECTS} found objects.": "few-objects" in statuses,
-        f"! The goal is out of reach{limit}.": "unreachable" in statuses,
-        "A class without a threshold uses that of (all).": statuses & {"unreachable", "no-objects"},
+        "! The goal is out of reach; this threshold comes closest.": "unreachable" in statuses,
+        "A class without a threshold uses that of (all).": None in chosen,
         "The largest classes only; --all-classes or --json gives them all.": len(shown) < len(listed),
     }
     yield from (plain(note, "dim") for note, applies in notes.items() if applies)
 
 
-def _row(name: str, choice: Choice, goal: Goal) -> list[object]:
-    mark, counts = _MARKS.get(choice.status, " "), choice.counts
-    if counts is None:
-        best = percent(choice.reachable or 0) if choice.status == "unreachable" else "-"
-        cells = [best if goal.kind == kind else "-" for kind in ("precision", "recall")] + ["-"] * 5
-        return [name, f"-{mark}", *cells, percent(choice.sweep.log_average_miss_rate)]
-    return [name, f"{choice.threshold}{mark}", *_cells(counts), percent(choice.sweep.log_average_miss_rate)]
+def _row(name: str, choice: Choice) -> list[object]:
+    counts = choice.counts
+    threshold = f"{'-' if counts is None else choice.threshold}{_MARKS.get(choice.status, ' ')}"
+    cells = ["-"] * len(_HEADINGS) if counts is None else _cells(counts)
+    return [name, threshold, *cells, percent(choice.sweep.log_average_miss_rate)]
