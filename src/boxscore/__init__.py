@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from boxscore.analysis.ranking import Rankings as Rankings
     from boxscore.analysis.threshold_file import read_thresholds as read_thresholds
     from boxscore.analysis.thresholds import Thresholds as Thresholds
+    from boxscore.api.check import Check as Check
+    from boxscore.api.check import check as check
     from boxscore.api.compare import compare as compare
     from boxscore.api.compare import interval as interval
     from boxscore.api.convert import convert as convert
@@ -44,6 +46,8 @@ _LAZY = {
     "Thresholds": "analysis.thresholds",
     "read_thresholds": "analysis.threshold_file",
     "thresholds": "api.thresholds",
+    "Check": "api.check",
+    "check": "api.check",
     "Comparison": "analysis.comparison",
     "Intervals": "analysis.bootstrap",
     "Rankings": "analysis.ranking",

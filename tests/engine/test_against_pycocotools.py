@@ -61,7 +61,8 @@ def dense_arrays(result):
 
 
 def assert_same_as_pycocotools(truth, detections, **options):
-    result = boxscore.evaluate(truth, detections, **options)
+    # Scenes on a fine grid would pass for normalised, so the layout is stated.
+    result = boxscore.evaluate(truth, detections, gt_boxes="xywh", dt_boxes="xywh", **options)
     evaluator = accumulated(truth, detections, **options)
     for name, array in dense_arrays(result).items():
         np.testing.assert_array_equal(array, evaluator.eval[name], err_msg=name, strict=True)

@@ -7,10 +7,9 @@ from typing import Any, Unpack, cast
 from boxscore.api.inputs import Input, Reader, Reading
 from boxscore.api.settings import Settings, configure
 from boxscore.data.pairing import Dataset
-from boxscore.data.tables import Truth
-from boxscore.diagnosis.fit import protocol_problems
-from boxscore.diagnosis.problems import refuse_fatal
-from boxscore.diagnosis.values import value_problems
+from boxscore.data.tables import Detections, Truth
+from boxscore.diagnosis.output import has_one_score
+from boxscore.diagnosis.problems import Problem, refuse_fatal
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import score
 from boxscore.protocols import Protocol
@@ -41,7 +40,8 @@ def evaluate(
 
     Options for reading, as the command's flags:
         gt_format, dt_format, gt_boxes, dt_boxes, names, dt_names, images, image_labels, hierarchy,
-        blacklist, and image_list, which is a file or a collection of the images to score.
+        blacklist, pair_images, class_map, which may also be a number to add or a mapping from
+        detected to true classes, and image_list, which is a file or a collection of the images to score.
 
     Raises:
         InputError: If the inputs cannot be read, or would give a wrong number.
@@ -58,9 +58,23 @@ def split_options(protocol: str | Protocol, options: Mapping[str, Any]) -> tuple
 
 def load(reader: Reader, truth: Truth, given: Input, protocol: Protocol) -> Dataset:
     """Read detections, pair them with the truth, and refuse whatever would give a wrong number."""
-    refuse_fatal(value_problems(truth))
-    detections = reader.detections(given, truth)
-    refuse_fatal(value_problems(detections))
-    dataset = reader.paired(truth, detections, protocol.unknown_images)
-    warnings = refuse_fatal(protocol_problems(dataset, protocol))
+    dataset, problems = examine(reader, truth, reader.detections(given, truth), protocol)
+    warnings = refuse_fatal(problems)
+    assert dataset is not None
     return replace(dataset, warnings=dataset.warnings + warnings)
+
+
+def examine(
+    reader: Reader, truth: Truth, detections: Detections, protocol: Protocol
+) -> tuple[Dataset | None, list[Problem]]:
+    """Pair two tables as far as that is possible, and list all their problems."""
+    if has_one_score(detections) and reader.truth_has_scores(truth):
+        swapped = Problem(
+            f"{truth.source.name} has varied scores, and every score in {detections.source.name} is "
+            f"{detections.score[0]:g}, so the two seem to be swapped: give the truth first. "
+            f"To score them as they are, pass --gt-format {truth.source.format}."
+        )
+        return None, [swapped]
+    if protocol.unknown_images == "background":
+        detections = reader.sized(detections)
+    return reader.examination(protocol).of(truth, detections)

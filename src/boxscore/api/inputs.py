@@ -3,26 +3,29 @@
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict, TypeVar, get_args
 
 import numpy as np
 
 from boxscore import formats
 from boxscore.data.catalogues import Classes, Images, Key
-from boxscore.data.errors import InputError, some
+from boxscore.data.class_maps import COMMON_RULES, by_rule, with_ids
+from boxscore.data.errors import InputError, counted, some, unknown_name
 from boxscore.data.files import PathLike
 from boxscore.data.keys import number_keys
-from boxscore.data.naming import UNKNOWN, as_number, find_images, has_names
-from boxscore.data.pairing import Dataset, pair
-from boxscore.data.selection import with_images
+from boxscore.data.naming import UNKNOWN, ImagesBy, as_number, find_images, has_names
+from boxscore.data.pairing import Dataset, renumbered
 from boxscore.data.tables import Detections, Table, Truth
+from boxscore.diagnosis.examination import Examination
 from boxscore.formats import coco
+from boxscore.formats.class_map import read_class_map
 from boxscore.formats.names import read_image_list, read_names
 from boxscore.formats.options import ReadOptions
-from boxscore.protocols import IouType
+from boxscore.protocols import COCO, IouType, Protocol
 
 AnyTable = TypeVar("AnyTable", bound=Table)
 Input = Any
@@ -43,6 +46,8 @@ class Reading(TypedDict, total=False):
     image_labels: PathLike | None
     hierarchy: PathLike | None
     blacklist: PathLike | None
+    class_map: int | PathLike | Mapping[Key, Key] | None
+    pair_images: ImagesBy | None
 
 
 @dataclass(frozen=True)
@@ -64,19 +69,59 @@ class Reader:
             truth = import_module("boxscore.formats.blacklist").with_blacklist(
                 truth, blacklist, options.image_list
             )
-        return _sized(truth, options.images)
+        return self.sized(truth)
 
     def detections(self, given: Input, truth: Truth | None = None) -> Detections:
         options = self._options("detections", truth)
-        detections: Detections = _named(_read(given, options, Detections), options.names)
-        return detections if truth is not None else _sized(detections, options.images)
+        detections: Detections = _read(given, options, Detections)
+        known = Classes([]) if truth is None else truth.classes
+        if isinstance(rule := self._class_map, str):
+            detections = _renumbered(detections, rule, known)
+        # Where the truth has the file's ids itself, ids pair as they are, and a stray one is only reported.
+        if options.names and not (options.names_are_borrowed and _is_named_by(known, options.names)):
+            detections = _named(detections, options.names)
+        return detections if truth is not None else self.sized(detections)
 
     def paired(self, truth: Truth, detections: Detections, unknown_images: str) -> Dataset:
+        """Pair two tables as the options say, without diagnosis."""
         if unknown_images == "background":
-            detections = _sized(detections, self._path("images"))
-        dataset = pair(truth, detections, unknown_images)
-        listed = self.listed_images()
-        return dataset if listed is None else with_images(dataset, listed)
+            detections = self.sized(detections)
+        return self.examination(COCO).paired(truth, detections, unknown_images)[1]
+
+    def sized(self, table: AnyTable) -> AnyTable:
+        """Fill in the image sizes that the source lacks from the pictures' headers."""
+        if (folder := self._path("images")) is None:
+            return table
+        from boxscore.formats.pictures import picture_sizes
+
+        sizes = table.images.known_sizes().copy()
+        if lacking := np.flatnonzero(~(sizes > 0).all(axis=1)).tolist():
+            sizes[lacking] = picture_sizes(folder, table.images.take(lacking))
+        return replace(table, images=replace(table.images, sizes=sizes))
+
+    def examination(self, protocol: Protocol) -> Examination:
+        if (way := self.reading.get("pair_images")) not in (None, *get_args(ImagesBy)):
+            raise unknown_name("way to pair images", way, get_args(ImagesBy))
+        flags = {f"--{name.replace('_', '-')}" for name, value in self.reading.items() if value is not None}
+        table = self._class_map if isinstance(self._class_map, Mapping) else {}
+        return Examination(protocol, flags, way, table, self.listed_images())
+
+    def truth_has_scores(self, truth: Truth) -> bool:
+        """Whether the truth's file holds varied scores, and no flag vouches for it."""
+        path = Path(truth.source.name)
+        if self.reading.get("gt_format") or truth.source.format not in formats.FORMATS:
+            return False
+        try:
+            scores = formats.read_detections(
+                path, ReadOptions(side="detections", format=truth.source.format)
+            ).score
+        except InputError:
+            return False
+        return len(np.unique(scores)) > 1
+
+    @cached_property
+    def _class_map(self) -> str | Mapping[Key, Key] | None:
+        return read_class_map(self.reading.get("class_map"))
 
     def _path(self, option: str) -> Path | None:
         given = self.reading.get(option)
@@ -164,19 +209,41 @@ def _named(table: AnyTable, path: Path | None) -> AnyTable:
         if key not in names and (rows := np.flatnonzero(table.label == label)).size:
             raise InputError(
                 f"{table.where(rows[0])}: class {key} has no name in {path}, which names "
-                f"{min(names, default=0)} to {max(names, default=0)}. Check that it belongs to this data."
+                f"{min(names, default=0)} to {max(names, default=0)}. {_advice_on(table, ids, names)}"
             )
     ids += sorted(names.keys() - set(ids))
     return replace(table, classes=Classes(ids, [names.get(int(key), str(key)) for key in ids]))
 
 
-def _sized(table: AnyTable, folder: Path | None) -> AnyTable:
-    """Fill in the image sizes that the source lacks from the pictures' headers."""
-    if folder is None:
-        return table
-    from boxscore.formats.pictures import picture_sizes
+def _advice_on(table: Table, ids: list[Key], names: Mapping[int, str]) -> str:
+    for rule, meaning in COMMON_RULES.items():
+        if isinstance(table, Detections) and names.keys() >= set(by_rule(rule, ids, Classes([]))):
+            return f"The ids seem to {meaning}: if so, pass --class-map {rule}."
+    return "Check that it belongs to this data."
 
-    sizes = table.images.known_sizes().copy()
-    if lacking := np.flatnonzero(~(sizes > 0).all(axis=1)).tolist():
-        sizes[lacking] = picture_sizes(folder, table.images.take(lacking))
-    return replace(table, images=replace(table.images, sizes=sizes))
+
+def _is_named_by(classes: Classes, path: Path) -> bool:
+    names = read_names(path).items()
+    return len(classes) > 0 and names >= set(zip(classes.keys, classes.all_names(), strict=True))
+
+
+def _renumbered(detections: Detections, rule: str, known: Classes) -> Detections:
+    """Apply a `--class-map` rule. Detections whose id it does not cover are left out, with a warning."""
+    classes, source = detections.classes, detections.source
+    if rule == "0":
+        return detections
+    if any(isinstance(as_number(key), str) for key in classes.keys):
+        raise InputError(
+            f"--class-map {rule} renumbers ids, but {source.name} names its classes "
+            f"({some(classes.keys)}). Map names one by one, as in --class-map tvmonitor=tv."
+        )
+    ids = by_rule(rule, classes.keys, known)
+    kept = {key: position for position, key in enumerate(key for key in ids if key is not None)}
+    new_label = np.array([UNKNOWN if key is None else kept[key] for key in ids], np.int32)
+    same_image = np.arange(len(detections.images), dtype=np.int32)
+    moved = renumbered(detections, detections.images, same_image, with_ids(classes, list(kept)), new_label)
+    if lost := len(detections) - len(moved):
+        uncovered = [classes.keys[label] for label in np.unique(detections.label) if ids[label] is None]
+        note = f"Left out {counted(lost, 'detection')} whose class ({some(uncovered)}) is not part of {rule}."
+        moved = replace(moved, source=replace(source, warnings=(*source.warnings, note)))
+    return moved

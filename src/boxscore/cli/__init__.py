@@ -16,6 +16,7 @@ COMMANDS = [
     "explain",
     "compare",
     "rank",
+    "check",
     "convert",
 ]
 

@@ -163,6 +163,16 @@ reading_flags = _together(
     click.option(
         "--dt-names", type=PATH, metavar="FILE", help="The same, where the detections number them otherwise."
     ),
+    click.option(
+        "--class-map",
+        metavar="MAP",
+        help="From detected to true classes: +1, -1, coco80-91, coco91-80, positions, 0=cat,1=dog or a file.",
+    ),
+    click.option(
+        "--pair-images",
+        type=click.Choice(["id", "name"]),
+        help="Pair images by their ids or their file names.",
+    ),
     click.option("--images", type=PATH, metavar="DIR", help="The folder of pictures."),
     click.option("--image-list", type=PATH, metavar="FILE", help="Score only these images, one a line."),
     click.option("--image-labels", type=PATH, metavar="FILE", help="Open Images' image-level labels."),

@@ -2,94 +2,155 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import repeat
+from typing import Literal
 
 from boxscore.data.catalogues import Classes, Images, Key
 
 UNKNOWN = -1
+ImagesBy = Literal["id", "name"]
 
-_PICTURE_EXTENSION = re.compile(
-    r"\.(jpe?g|jfif|jp2|png|bmp|gif|tiff?|webp|avif|hei[cf]|p[bgfp]m|dng|mpo|dcm)$", re.I
+PICTURE_SUFFIXES = (
+    *(".avif", ".bmp", ".dcm", ".dng", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpeg", ".jpg"),
+    *(".mpo", ".pfm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
 )
 
+_INTEGER = re.compile(r"-?[0-9]{1,30}")
+_ROBOFLOW_ENDING = re.compile(r"(?:_(?:jpe?g|png|bmp|webp|tiff?))?\.rf\.[0-9a-z]{20,32}$", re.IGNORECASE)
+# A separator between two digits, or a leading minus, is part of a name.
+_WORD_SEPARATOR = re.compile(r"(?<=\D)[\s_-]+|(?<=\d)[\s_-]+(?=\D)")
 
-def picture_stem(name: Key) -> str:
-    """Return a picture's path with forward slashes and without its extension. Other dots stay."""
-    return _PICTURE_EXTENSION.sub("", unicodedata.normalize("NFC", str(name)).replace("\\", "/"))
+
+def image_key(name: str) -> str:
+    """Return a picture's path with `/` and without its extension. Other dots are part of the name."""
+    name = name.replace("\\", "/")
+    return name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
 
 
 def as_number(key: Key) -> Key:
     """Return the integer that a key spells, or else the key."""
-    return int(key) if isinstance(key, str) and re.fullmatch(r"-?[0-9]{1,30}", key) else key
+    return int(key) if isinstance(key, str) and _INTEGER.fullmatch(key) else key
 
 
 def positions_of(wanted: Sequence[Key], known: Sequence[Key], *looser: Callable[[Key], Key]) -> list[int]:
     """Find each key among the known ones; failing that, try each looser spelling of both in turn.
 
-    A looser spelling counts only where it singles out one key on each side.
+    A key that is known twice is not found, and a looser spelling must single out one key on each side.
     """
     exact = dict(zip(known, range(len(known)), strict=True))
     if len(exact) < len(known):
         exact = {key: exact[key] for key, count in Counter(known).items() if count == 1}
-    positions = [exact.get(key, UNKNOWN) for key in wanted]
+    positions = list(map(exact.get, wanted, repeat(UNKNOWN)))
     for spell in looser:
         if UNKNOWN not in positions:
             break
-        spellings = [spell(key) for key in wanted]
-        rivals = Counter(spell(key) for key in set(map(str, wanted)))
-        found = positions_of(spellings, [spell(key) for key in known])
+        spellings = list(map(spell, wanted))
+        rivals = Counter(dict(zip(map(str, wanted), spellings, strict=True)).values())
+        found = positions_of(spellings, list(map(spell, known)))
         positions = [
-            new if old == UNKNOWN and rivals[spelling] <= 1 else old
+            new if old == UNKNOWN and rivals[spelling] == 1 else old
             for old, new, spelling in zip(positions, found, spellings, strict=True)
         ]
     return positions
 
 
-def _path_end(parts: int, name: Key) -> Key:
-    return "/".join(str(name).split("/")[-parts:])
+def _stem(name: Key) -> str:
+    return image_key(unicodedata.normalize("NFC", str(name)))
 
 
-def _by_file_name(wanted: Images, known: Images) -> list[int]:
-    stems = list(map(picture_stem, wanted.all_names())), list(map(picture_stem, known.all_names()))
-    depth = min(max((stem.count("/") for stem in side), default=0) for side in stems) + 1
-    ends = [partial(_path_end, parts) for parts in range(depth, 0, -1)]
-    return positions_of(*stems, *ends, lambda stem: as_number(_path_end(1, stem)))
+def _parts(name: Key) -> list[str]:
+    """Return a picture's stem, then its folders from the innermost out."""
+    return _stem(name).split("/")[::-1]
 
 
-def _by_key(wanted: Images, known: Images) -> list[int]:
-    return positions_of(wanted.keys, known.keys, as_number)
+def _path_end(count: int, name: Key) -> Key:
+    return "/".join(_parts(name)[:count])
 
 
-def _by_key_as_name(wanted: Images, known: Images) -> list[int]:
-    return _by_file_name(Images(wanted.keys), Images(known.keys))
+def _bare_stem(name: Key) -> Key:
+    """Return what is left of a name when it has lost its folders, leading zeros and Roboflow's hash."""
+    return as_number(_ROBOFLOW_ENDING.sub("", _parts(name)[0]))
+
+
+def find_pictures_by_name(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
+    """Find each picture's path among the known ones, by as much of its end as it takes."""
+    depths = [
+        max((name.count("/") + name.count("\\") for name in side), default=0) for side in (wanted, known)
+    ]
+    ends = [partial(_path_end, count) for count in range(min(depths) + 1, 0, -1)] if any(depths) else []
+    positions = positions_of(wanted, known, _stem, *ends, _bare_stem)
+    if not all(depths):
+        return positions
+    paths, known_paths = list(map(_parts, wanted)), list(map(_parts, known))
+    folders, known_folders = (
+        {folder for path in side for folder in enumerate(path[1:])} for side in (paths, known_paths)
+    )
+
+    def elsewhere(path: list[str], other: list[str]) -> bool:
+        """Whether two paths part at a folder that both sides know, as `day/a` and `night/a` do."""
+        for own, others in zip(enumerate(path[1:]), enumerate(other[1:]), strict=False):
+            if own != others:
+                return own in known_folders or others in folders
+        return False
+
+    return [
+        UNKNOWN if position == UNKNOWN or elsewhere(path, known_paths[position]) else position
+        for path, position in zip(paths, positions, strict=True)
+    ]
+
+
+def first_ambiguity(names: Sequence[str], known: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """Return paths that could be the same picture, with more or fewer folders, and are not one to one."""
+    groups: defaultdict[Key, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, paths in enumerate((names, known)):
+        for path in paths:
+            groups[_bare_stem(path)][side].append(path)
+    for own, others in groups.values():
+        if own and others and len(own) + len(others) > 2:
+            folders = zip(_parts(own[0])[1:], _parts(others[0])[1:], strict=False)
+            if all(first == second for first, second in folders):
+                return own, others
+    return None
+
+
+def _settled_by_id(by_name: list[int], wanted: Images | Classes, known: Images | Classes) -> list[int]:
+    """Where a name is listed twice, only the id can tell which is meant."""
+    if UNKNOWN not in by_name:
+        return by_name
+    by_id = positions_of(wanted.keys, known.keys, as_number)
+    return [
+        same_id if named == UNKNOWN != same_id and known.name(same_id) == wanted.name(index) else named
+        for index, (named, same_id) in enumerate(zip(by_name, by_id, strict=True))
+    ]
+
+
+def find_images_by(way: ImagesBy, wanted: Images, known: Images) -> list[int]:
+    """Return each wanted image's position among the known ones, or `UNKNOWN`."""
+    if way == "id":
+        return positions_of(wanted.keys, known.keys, as_number)
+    return _settled_by_id(find_pictures_by_name(wanted.all_names(), known.all_names()), wanted, known)
+
+
+def pair_images(wanted: Images, known: Images, *, keys_are_ids: bool = False) -> tuple[ImagesBy, list[int]]:
+    """Find images all by id or all by name: the expected way, unless the other finds more."""
+    if wanted.file_names and known.file_names:
+        return "name", find_images_by("name", wanted, known)
+    has_ids = not wanted.file_names and (keys_are_ids or str not in map(type, wanted.keys))
+    ways: tuple[ImagesBy, ImagesBy] = ("id", "name") if has_ids else ("name", "id")
+    expected = find_images_by(ways[0], wanted, known)
+    if UNKNOWN in expected:
+        other = find_images_by(ways[1], wanted, known)
+        if other.count(UNKNOWN) < expected.count(UNKNOWN):
+            return ways[1], other
+    return ways[0], expected
 
 
 def find_images(wanted: Images, known: Images) -> list[int]:
     """Return each wanted image's position among the known ones, or `UNKNOWN`."""
-    keyed_by_name = [all(isinstance(key, str) for key in images.keys) for images in (wanted, known)]
-    if all(keyed_by_name):
-        # A file's own name outranks the name written inside it, which goes stale.
-        ways = (
-            [_by_key_as_name, _by_file_name] if wanted.file_names or known.file_names else [_by_key_as_name]
-        )
-    elif wanted.file_names and (known.file_names or keyed_by_name[1]):
-        ways = [
-            lambda wanted, known: _by_file_name(wanted, Images(known.keys) if keyed_by_name[1] else known)
-        ]
-    elif keyed_by_name[0]:
-        ways = [lambda wanted, known: _by_file_name(Images(wanted.keys), known), _by_key]
-    else:
-        ways = [_by_key, _by_key_as_name, _by_file_name]
-    best: list[int] = []
-    for way in ways:
-        positions = way(wanted, known)
-        if not best or positions.count(UNKNOWN) < best.count(UNKNOWN):
-            best = positions
-        if UNKNOWN not in best:
-            break
-    return best
+    return pair_images(wanted, known)[1]
 
 
 def has_names(classes: Classes) -> bool:
@@ -97,22 +158,35 @@ def has_names(classes: Classes) -> bool:
     return classes.names is not None or any(isinstance(as_number(key), str) for key in classes.keys)
 
 
-def _loose_name(name: Key) -> Key:
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFC", str(name)).casefold())
+def _composed(name: Key) -> Key:
+    return unicodedata.normalize("NFC", str(name)).strip()
 
 
-def find_classes(wanted: Classes, known: Classes) -> list[int]:
-    """Return each wanted class's position among the known ones: by name if both have names, else by id."""
-    by_id = positions_of(wanted.keys, known.keys, as_number)
-    if not (has_names(wanted) and has_names(known)):
-        spelt = positions_of(wanted.all_names(), known.all_names())
-        return [
-            name if position == UNKNOWN else position for position, name in zip(by_id, spelt, strict=True)
-        ]
+def loose_name(name: Key) -> Key:
+    """Spell a class's name without regard to case, spaces, hyphens or underscores."""
+    return _WORD_SEPARATOR.sub("", str(_composed(name)).casefold())
+
+
+def find_classes(wanted: Classes, known: Classes, in_use: Collection[int] = ()) -> list[int]:
+    """Return each wanted class's position among the known ones: by name if both have names, else by id.
+
+    Of known classes with one name, those `in_use` come first: Roboflow lists an unused parent so.
+    """
     names, known_names = wanted.all_names(), known.all_names()
-    by_name = positions_of(names, known_names, _loose_name)
-    # Where a name is listed twice, only the id can tell which is meant.
-    return [
-        position if position != UNKNOWN and known_names[position] == name else named
-        for position, named, name in zip(by_id, by_name, names, strict=True)
+    if not (has_names(wanted) and has_names(known)):
+        by_id = positions_of(wanted.keys, known.keys, as_number)
+        if UNKNOWN not in by_id:
+            return by_id
+        spelt = positions_of(names, known_names)  # Classes may be called 0, 1, 2 and have other ids.
+        return spelt if spelt.count(UNKNOWN) < by_id.count(UNKNOWN) else by_id
+    namesakes = defaultdict(list)
+    for position, name in enumerate(known_names):
+        namesakes[name].append(position)
+    kept = [
+        position
+        for positions in namesakes.values()
+        for position in [position for position in positions if position in in_use] or positions
     ]
+    known = known.take(kept)
+    found = _settled_by_id(positions_of(names, known.all_names(), _composed, loose_name), wanted, known)
+    return [UNKNOWN if position == UNKNOWN else kept[position] for position in found]

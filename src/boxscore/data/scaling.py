@@ -19,8 +19,10 @@ def is_normalised(table: Table) -> bool:
 
 def unsized_images(table: Table) -> list[int]:
     """Return the images that have rows but no known size."""
-    used = np.bincount(table.image, minlength=len(table.images)) > 0
-    return np.flatnonzero(used & ~(table.images.known_sizes() > 0).all(axis=1)).tolist()
+    unsized = ~(table.images.known_sizes() > 0).all(axis=1)
+    if not unsized.any():
+        return []
+    return np.flatnonzero(unsized & (np.bincount(table.image, minlength=len(table.images)) > 0)).tolist()
 
 
 def in_pixels(table: AnyTable) -> AnyTable:
@@ -33,7 +35,8 @@ def in_pixels(table: AnyTable) -> AnyTable:
             f"{table.source.name}: the boxes are normalised, and turning them into pixels needs the size of "
             f"{counted(len(lacking), 'image')} ({names}). Name the folder of pictures with --images."
         )
-    sizes = table.images.known_sizes()[table.image]
+    factors = np.tile(table.images.known_sizes(), 2).take(table.image, axis=0)
+    sizes = factors[:, :2]
     masks, keypoints, quads = table.masks, table.keypoints, table.quads
     if masks is not None:
         scales = np.repeat(sizes, masks.points.lengths // 2, axis=0).reshape(-1)
@@ -42,7 +45,7 @@ def in_pixels(table: AnyTable) -> AnyTable:
         keypoints = keypoints * np.column_stack([sizes, np.ones(len(sizes))])[:, None]
     if quads is not None:
         quads = quads * sizes[:, None]
-    boxes = Boxes((table.boxes.values.reshape(-1, 2, 2) * sizes[:, None]).reshape(-1, 4), table.boxes.corners)
+    boxes = Boxes(np.multiply(table.boxes.values, factors, out=factors), table.boxes.corners)
     return replace(table, boxes=boxes, masks=masks, keypoints=keypoints, quads=quads)
 
 

@@ -50,6 +50,12 @@ class Boxes:
         rows = np.ascontiguousarray(points, np.float64).reshape(count, each * stride)
         return cls(extents(rows, stride), True, normalised)
 
+    def as_written(self, layout: str) -> Floats:
+        """Return the numbers that `from_layout` was given in that layout, but for rounding."""
+        if not layout.startswith("cxcy"):
+            return self.values
+        return np.hstack([self.xywh[:, :2] + self.xywh[:, 2:] / 2, self.xywh[:, 2:]])
+
     def __len__(self) -> int:
         return len(self.values)
 

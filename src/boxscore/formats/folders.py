@@ -9,11 +9,8 @@ from pathlib import Path
 
 from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
-
-PICTURE_SUFFIXES = (
-    *(".avif", ".bmp", ".dng", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpeg", ".jpg"),
-    *(".mpo", ".pfm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
-)
+from boxscore.data.naming import PICTURE_SUFFIXES as PICTURE_SUFFIXES
+from boxscore.data.naming import image_key as image_key
 
 # Hidden files, Office's lock files, and what a zip made on a Mac unpacks beside the data.
 _STRAY = (".", "~$", "__MACOSX")
@@ -66,12 +63,6 @@ def files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
 
     visit("", ())
     return sorted(found)
-
-
-def image_key(name: str) -> str:
-    """Return a picture's path with `/` and without its extension. Other dots are part of the name."""
-    name = name.replace("\\", "/")
-    return name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
 
 
 def output_path(folder: Path, image_name: str, suffix: str) -> Path:

@@ -2,7 +2,6 @@
 
 import struct
 import warnings
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 from boxscore.data.arrays import Floats
 from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
+from boxscore.data.naming import UNKNOWN, find_pictures_by_name
 from boxscore.formats.folders import PICTURE_SUFFIXES, files_in, image_key
 
 _ORIENTATION_TAG = 0x0112
@@ -35,24 +35,9 @@ def picture_paths(folder: Path, images: Images) -> list[Path | None]:
     Either name may have more leading folders than the other, and a number may have lost its leading zeros.
     """
     pictures = find_pictures(folder)
-    by_stem = defaultdict(list)
-    for key in pictures:
-        by_stem[_bare_stem(key)].append(key)
-
-    def find(wanted: str) -> Path | None:
-        if wanted in pictures:
-            return pictures[wanted]
-        keys = by_stem.get(_bare_stem(wanted), [])
-        if len(keys) > 1:
-            keys = [key for key in keys if key.endswith(f"/{wanted}") or wanted.endswith(f"/{key}")]
-        return pictures[keys[0]] if len(keys) == 1 else None
-
-    return [find(image_key(images.name(index))) for index in range(len(images))]
-
-
-def _bare_stem(key: str) -> str:
-    stem = key.rpartition("/")[2]
-    return stem.lstrip("0") if stem.isdecimal() else stem
+    paths = list(pictures.values())
+    found = find_pictures_by_name(list(map(image_key, images.all_names())), list(pictures))
+    return [None if position == UNKNOWN else paths[position] for position in found]
 
 
 def picture_sizes(folder: Path, images: Images) -> Floats:

@@ -1,0 +1,146 @@
+"""All the checks in order. Each goes on from what the earlier ones mended, so that one run finds all."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from boxscore.data.catalogues import Key
+from boxscore.data.errors import InputError
+from boxscore.data.naming import ImagesBy
+from boxscore.data.pairing import Dataset, Pairing
+from boxscore.data.scaling import is_normalised
+from boxscore.data.selection import with_images
+from boxscore.data.tables import Detections, Table, Truth
+from boxscore.diagnosis import layouts
+from boxscore.diagnosis.classes import ClassCheck, Votes
+from boxscore.diagnosis.fit import protocol_problems, truth_problems
+from boxscore.diagnosis.output import cap_problems, coverage_problems, duplicate_problems, score_problems
+from boxscore.diagnosis.problems import Problem, Suspicion, boxes_flag
+from boxscore.diagnosis.sample import Gain, Sample
+from boxscore.diagnosis.units import as_normalised, holds_fractions, unit_suspicions
+from boxscore.diagnosis.values import finite_rows, value_problems
+from boxscore.protocols import Protocol
+
+# Objects in the sample that every run looks at, and in the one for classes that look wrong in it.
+FIRST_LOOK = 400
+SECOND_LOOK = 8000
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    """Pairs tables as the user asked, and says what is wrong with them."""
+
+    protocol: Protocol
+    given_flags: Collection[str] = ()
+    images_by: ImagesBy | None = None
+    class_table: Mapping[Key, Key] = field(default_factory=dict)
+    listed_images: Collection[Key] | None = None
+
+    def of_truth(self, truth: Truth) -> list[Problem]:
+        """Check the truth by itself."""
+        suspicions = [*unit_suspicions(truth)] or [*layouts.by_bounds(finite_rows(truth))]
+        return [*self._judged(suspicions), *value_problems(truth), *truth_problems(truth, self.protocol)]
+
+    def of_detections(self, detections: Detections) -> list[Problem]:
+        """Check detections by themselves."""
+        return [*self._judged(list(unit_suspicions(detections))), *value_problems(detections)]
+
+    def of(self, truth: Truth, detections: Detections) -> tuple[Dataset | None, list[Problem]]:
+        """Return the paired tables, which are fit to score only if no problem is fatal, and the problems."""
+        if faults := [*value_problems(truth), *value_problems(detections)]:
+            truth, detections = finite_rows(truth), finite_rows(detections)
+        problems = []
+        if self.protocol.iou_type == "bbox":
+            if not faults and self._both_hold_fractions(truth, detections):
+                truth, detections = as_normalised(truth), as_normalised(detections)
+            problems = self._judged([*unit_suspicions(truth), *unit_suspicions(detections)])
+        if any(problem.fatal for problem in problems):
+            return None, problems + faults
+
+        refusals: list[Problem] = []
+        # Images that are not listed are to be left out anyway.
+        rule = self.protocol.unknown_images
+        rule = "drop" if rule == "refuse" and self.listed_images is not None else rule
+        for attempt in rule, "drop":
+            try:
+                pairing, dataset = self.paired(truth, detections, attempt)
+                # A misread layout explains negative sizes, so it comes before them.
+                problems += self._of_pair(dataset, truth, detections, pairing)
+            except InputError as error:
+                refusals.append(Problem(str(error)))
+            else:
+                return dataset, [*refusals, *problems, *faults, *protocol_problems(dataset, self.protocol)]
+        return None, [*problems, *faults, *dict.fromkeys(refusals)]
+
+    def _judged(self, suspicions: list[Suspicion]) -> list[Problem]:
+        return [suspicion.problem(self.given_flags) for suspicion in suspicions]
+
+    def _both_hold_fractions(self, *tables: Table) -> bool:
+        """Overlaps are the same in any unit, so nothing is at stake but the sizes of objects."""
+        return all(
+            not len(table)
+            or is_normalised(table)
+            or (holds_fractions(table) and boxes_flag(table) not in self.given_flags)
+            for table in tables
+        ) and any(map(holds_fractions, tables))
+
+    def paired(self, truth: Truth, detections: Detections, unknown_images: str) -> tuple[Pairing, Dataset]:
+        pairing = Pairing.of(truth, detections, unknown_images, self.images_by, self.class_table)
+        dataset = pairing.dataset(truth, detections)
+        if self.listed_images is not None:
+            dataset = with_images(dataset, self.listed_images)
+        return pairing, dataset.in_common_units()
+
+    def _of_pair(
+        self, dataset: Dataset, truth: Truth, detections: Detections, pairing: Pairing
+    ) -> list[Problem]:
+        sample = Sample.of(dataset, self.protocol, FIRST_LOOK)
+        confident = sample.dataset.detections
+        remarks = [
+            *coverage_problems(dataset, detections, pairing),
+            *score_problems(detections),
+            *cap_problems(confident, self.protocol),
+            *duplicate_problems(dataset.detections, confident),
+        ]
+        if not (len(dataset.truth) and len(dataset.detections)):
+            return remarks
+
+        suspicions: list[Suspicion] = []
+        outside = [*layouts.by_bounds(confident), *layouts.by_bounds(sample.dataset.truth)]
+        if outside or not sample.looks_right():
+            if found := layouts.by_overlap(sample):
+                suspicions.append(found[1])
+                dataset = found[0].applied(dataset)
+                sample = Sample.of(dataset, self.protocol, FIRST_LOOK)
+            else:
+                suspicions += outside or self._other_images(sample, truth, detections, pairing.images_by)
+        has_strays = len(pairing.classes) > len(truth.classes)
+        if not self.protocol.class_agnostic and (has_strays or not Votes.of(sample).look_right()):
+            votes = Votes.of(Sample.of(dataset, self.protocol, SECOND_LOOK))
+            suspicions += ClassCheck(votes, detections, pairing).suspicions()
+        return self._judged(suspicions) + remarks
+
+    def _other_images(
+        self, sample: Sample, truth: Truth, detections: Detections, way: ImagesBy
+    ) -> Iterator[Suspicion]:
+        """Ids can be both the truth's ids and its pictures' names, of different images."""
+        if not truth.images.file_names or 4 * np.count_nonzero(sample.overlaps) > len(sample.overlaps):
+            return
+        other: ImagesBy = "id" if way == "name" else "name"
+        try:
+            dataset = replace(self, images_by=other).paired(truth, detections, "drop")[1]
+        except InputError:
+            return
+        rival = Sample.of(dataset, self.protocol, FIRST_LOOK).overlaps
+        # The two samples hold different detections, so they are compared rank by rank.
+        count = min(len(rival), len(sample.overlaps))
+        if gain := Gain.of(np.sort(sample.overlaps[:count]), np.sort(rival[:count])):
+            yield Suspicion(
+                f"{detections.source.name}: its images are paired with the truth's by {way}, but seem to "
+                f"pair by {other}: {gain.evidence}.",
+                f"Pass --pair-images {other}.",
+                "--pair-images",
+                way,
+                gain.strong,
+            )

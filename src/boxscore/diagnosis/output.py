@@ -1,0 +1,132 @@
+"""Signs that the detections are not all that the detector found, or are more."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from boxscore.data.arrays import Floats, Ragged, Rows
+from boxscore.data.errors import counted, some
+from boxscore.data.pairing import Dataset, Pairing
+from boxscore.data.tables import Detections
+from boxscore.diagnosis.problems import Problem
+from boxscore.protocols import Protocol
+
+# Detectron2 and MMDetection cut at 0.05 for their published numbers.
+_LOWEST_CUT = 0.095
+_FEWEST_SCORES = 20
+_FEWEST_NEAR_THE_CUT = 8
+_FEWEST_CAPPED = 10
+_MANY_CAPPED = 0.02
+_FEWEST_UNREPORTED = 10
+_SMALL_TABLE = 2000
+
+
+def score_problems(detections: Detections) -> Iterator[Problem]:
+    scores, name = detections.score, detections.source.name
+    if len(scores) < _FEWEST_SCORES:
+        return
+    if has_one_score(detections):
+        yield Problem(
+            f"{name}: every score is {scores[0]:g}, so detections rank by their order in the file and AP "
+            "says little. Save the detector's confidences; if this is the truth, give it first.",
+            fatal=False,
+        )
+    elif scores[:_SMALL_TABLE].min() >= _LOWEST_CUT:
+        lowest = scores.min()
+        # Uncut, about as many scores would lie below the lowest as lie just above it.
+        if (
+            lowest >= _LOWEST_CUT
+            and scores.max() <= 1
+            and (scores <= 2 * lowest).sum() >= _FEWEST_NEAR_THE_CUT
+        ):
+            yield Problem(
+                f"{name}: no score is below {lowest:.3g}, so the detections look cut at a confidence "
+                "threshold, which lowers AP. Published numbers keep scores down to 0.05 or 0.001.",
+                fatal=False,
+            )
+
+
+def has_one_score(detections: Detections) -> bool:
+    scores = detections.score
+    return len(scores) > 1 and scores[0] == scores[-1] and bool((scores == scores[0]).all())
+
+
+def cap_problems(confident: Detections, protocol: Protocol) -> Iterator[Problem]:
+    """Count the confident detections of a sample that are past the protocol's cap."""
+    by_class = confident.image * np.int64(len(confident.classes)) + confident.label
+    for cap, groups, group in (
+        (
+            max(protocol.max_dets, default=None),
+            confident.image if protocol.class_agnostic else by_class,
+            "image and class",
+        ),
+        (protocol.max_dets_per_image, confident.image, "image"),
+    ):
+        if cap is None or np.bincount(confident.image).max(initial=0) <= cap:
+            continue
+        dropped = int(np.maximum(np.unique(groups, return_counts=True)[1] - cap, 0).sum())
+        if dropped >= max(_FEWEST_CAPPED, _MANY_CAPPED * len(confident)):
+            yield Problem(
+                f"The cap of {cap:,} detections for each {group} drops about {dropped / len(confident):.0%} "
+                "of the confident ones, which lowers AP. For crowded images, raise it with --max-dets.",
+                fatal=False,
+            )
+
+
+def duplicate_problems(detections: Detections, confident: Detections) -> Iterator[Problem]:
+    """Find rows that repeat another. A large table is searched only if its sample has some."""
+    if len(detections) > _SMALL_TABLE and not len(_repeats(confident)):
+        return
+    if len(repeats := _repeats(detections)):
+        yield Problem(
+            f"{detections.where(int(repeats.min()))}: an exact duplicate of an earlier detection "
+            f"({len(repeats):,} of {len(detections):,} are). Duplicates count as false positives; saving "
+            "predictions twice to one folder makes them.",
+            fatal=False,
+        )
+
+
+def _repeats(table: Detections) -> Rows:
+    columns: list[Floats] = [table.score, table.image.astype(np.float64), table.label.astype(np.float64)]
+    shapes = None if table.boxes is None else table.boxes.values, table.quads, table.keypoints
+    columns += [shape.reshape(len(table), -1) for shape in shapes if shape is not None and shape.size]
+    if table.masks is not None and table.boxes is None:
+        columns += map(_checksums, (table.masks.strings, table.masks.runs, table.masks.points))
+    rows = np.column_stack(columns) + 0.0  # no negative zero
+    # Odd multipliers that wrap around mix each row's bits into one number.
+    mixers = np.cumprod(np.full(rows.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+    bits = rows.view(np.uint64)
+    hashes = (bits ^ (bits >> np.uint64(32))) @ mixers
+    if np.diff(np.sort(hashes)).all():
+        return np.empty(0, np.intp)
+    order = np.argsort(hashes, kind="stable")
+    repeats: Rows = order[1:][(rows[order[1:]] == rows[order[:-1]]).all(axis=1)]
+    return repeats
+
+
+def _checksums(rows: Ragged) -> Floats:
+    owner = np.repeat(np.arange(len(rows)), rows.lengths)
+    place = np.arange(len(owner)) - rows.offsets[owner]
+    return np.bincount(owner, rows.values * np.sqrt(place + 2), len(rows)).astype(np.float64)
+
+
+def coverage_problems(dataset: Dataset, detections: Detections, pairing: Pairing) -> Iterator[Problem]:
+    """Find images with objects of which the detections, as they were read, say nothing at all."""
+    source = detections.source
+    silent = np.ones(len(pairing.images) + 1, np.bool_)  # The last entry stands for `UNKNOWN`.
+    silent[pairing.image_link.detections[: len(source.files) if source.file_per_image else None]] = False
+    if not source.file_per_image and (not len(detections) or silent.sum() <= _FEWEST_UNREPORTED):
+        return
+    keys = {pairing.images.keys[index] for index in np.flatnonzero(silent[:-1]).tolist()}
+    if not keys:
+        return
+    with_objects = np.flatnonzero(np.bincount(dataset.truth.image)).tolist()
+    names = [dataset.images.name(index) for index in with_objects if dataset.images.keys[index] in keys]
+    lacks = "no file for" if source.file_per_image else "no detections on"
+    if names and (source.file_per_image or len(names) >= max(_FEWEST_UNREPORTED, len(with_objects) / 2)):
+        yield Problem(
+            f"{source.name} has {lacks} {len(names):,} of {counted(len(with_objects), 'image')} with objects "
+            f"({some(names)}), and those objects count as missed. If the detector ran on only a part of "
+            "the set, list that part with --image-list.",
+            fatal=False,
+        )
