@@ -67,7 +67,8 @@ def _with_text_last(built: Table) -> Table:
 def _walk(walk: Walk) -> Iterator[RenderableType]:
     first, last = protocol_title(walk.start.protocol), protocol_title(walk.end.protocol)
     gap = _signed(walk.start.map, walk.end.map)
-    yield plain(f"From {first} to {last}, mAP changes by {gap} points", "bold cyan")
+    shapes = rules_of(walk.start.protocol)[0]
+    yield plain(f"From {first} to {last} on {shapes}, mAP changes by {gap} points", "bold cyan")
     yield ""
     # A change of under a billionth is only rounding, such as that from a guard against dividing by zero.
     idle = [step for step in walk.steps if abs(step.change) < 1e-9]
