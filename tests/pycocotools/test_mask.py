@@ -75,6 +75,8 @@ def test_the_largest_mask():
         ("frPyObjects", [[1, 1, 4, 1, 4, 3]], 0, 0),
         ("frPyObjects", {"size": [2, 3], "counts": [2, 0, 3, 1]}, 9, 9),
         ("frPyObjects", [{"size": (2, 3), "counts": np.array([0, 6])}], 2, 3),
+        ("frPyObjects", {"size": [2, 3], "counts": [2.0, 4.0]}, 2, 3),
+        ("frPyObjects", {"size": [2, 3], "counts": [2, 4.0]}, 2, 3),
         ("encode", np.zeros((0, 3), np.uint8)),
         ("encode", np.zeros((2, 3, 0), np.uint8)),
         ("area", []),

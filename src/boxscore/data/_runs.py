@@ -7,7 +7,7 @@ of pixels. Callers keep that number below 2**32. A reader returns whether its in
 
 import cython
 from cython.cimports.boxscore.data.views import Bytes, Runs
-from cython.cimports.libc.string import memchr, memcmp, memcpy
+from cython.cimports.libc.string import memcmp, memcpy
 from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
 
@@ -16,6 +16,7 @@ ZERO = cython.declare(cython.uint, 48)
 MORE = cython.declare(cython.uint, 32)
 SIGN = cython.declare(cython.uint, 16)
 MAX_CHARACTERS = cython.declare(cython.int, 7)
+LOW_BITS = cython.declare(cython.ulonglong, 0x0101010101010101)
 
 
 @cython.cfunc
@@ -122,29 +123,53 @@ def word_at(pixels: cython.p_const_uchar) -> cython.ulonglong:
 
 
 @cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def skip_words(
+    mask: cython.p_const_uchar, at: cython.longlong, pixels: cython.longlong, inside: cython.bint
+) -> cython.longlong:
+    """Pass over whole words of eight pixels in which the current run goes on."""
+    if inside:
+        # The usual test for a zero byte in a word.
+        while at + 8 <= pixels and not (word_at(mask + at) - LOW_BITS) & ~word_at(mask + at) & (
+            LOW_BITS << 7
+        ):
+            at += 8
+        return at
+    while at + 32 <= pixels and not (
+        word_at(mask + at) | word_at(mask + at + 8) | word_at(mask + at + 16) | word_at(mask + at + 24)
+    ):
+        at += 32
+    while at + 8 <= pixels and not word_at(mask + at):
+        at += 8
+    return at
+
+
+@cython.cfunc
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def read_by_columns(mask: cython.p_const_uchar, pixels: cython.longlong, runs: Runs) -> cython.int:
     """Read a dense mask in Fortran order. Any byte but 0 is foreground."""
     at: cython.longlong = 0
-    runs.clear()
-    while True:
-        while at + 32 <= pixels and not (
-            word_at(mask + at) | word_at(mask + at + 8) | word_at(mask + at + 16) | word_at(mask + at + 24)
-        ):
-            at += 32
-        while at + 8 <= pixels and not word_at(mask + at):
-            at += 8
-        while at < pixels and not mask[at]:
+    count: cython.size_t = 0
+    inside: cython.bint = False
+    while at < pixels:
+        at = skip_words(mask, at, pixels, inside)
+        if runs.size() < count + 8:
+            runs.resize(2 * count + 8)
+        ends: cython.p_uint = runs.data()
+        stop: cython.longlong = min(at + 8, pixels)
+        while at < stop:
+            # Written always and kept only at a change, since a branch would often be mispredicted.
+            foreground: cython.bint = mask[at] != 0
+            ends[count] = at
+            count += foreground != inside
+            inside = foreground
             at += 1
-        runs.push_back(at)
-        if at == pixels:
-            return True
-        gap: cython.p_const_uchar = cython.cast(cython.p_const_uchar, memchr(mask + at, 0, pixels - at))
-        at = gap - mask if gap else pixels
-        runs.push_back(at)
-        if at == pixels:
-            return True
+    runs.resize(count + 1)
+    runs[0][count] = pixels
+    return True
 
 
 @cython.cfunc
@@ -196,12 +221,18 @@ def to_string(runs: Runs) -> bytes:
     text.resize(MAX_CHARACTERS * runs.size() + 1)
     out: cython.p_char = text.data()
     ends: cython.p_uint = runs.data()
+    count: cython.size_t = runs.size()
     length: cython.Py_ssize_t = 0
     index: cython.size_t
-    for index in range(runs.size()):
-        value: cython.longlong = ends[index] - (ends[index - 1] if index else 0)
-        if index > 2:
-            value -= ends[index - 2] - ends[index - 3]
+    end: cython.longlong = 0
+    previous: cython.longlong = 0
+    before_previous: cython.longlong = 0
+    for index in range(count):
+        run: cython.longlong = ends[index] - end
+        value: cython.longlong = run - before_previous
+        end += run
+        before_previous = previous
+        previous = run if index else 0
         while not -16 <= value < 16:
             out[length] = ZERO + MORE + (value & 31)
             length += 1
@@ -222,3 +253,22 @@ def encode(pixels: Bytes, height: cython.longlong, width: cython.longlong, by_ro
         else:
             read_by_columns(mask, height * width, cython.address(runs))
     return to_string(cython.address(runs))
+
+
+def encode_interleaved(stack: Bytes, count: cython.Py_ssize_t) -> list[bytes]:
+    """Return the strings of `count` masks whose bytes alternate, as in an (n, h, w) Fortran array."""
+    masks: vector[vector[cython.uint]] = cython.declare(vector[vector[cython.uint]])
+    masks.resize(count)
+    pixels: cython.Py_ssize_t = stack.shape[0] // count
+    position: cython.Py_ssize_t
+    mask: cython.Py_ssize_t
+    with cython.nogil:
+        for position in range(pixels):
+            values: cython.p_const_uchar = cython.address(stack[position * count])
+            if position == 0 or memcmp(values, values - count, count):
+                for mask in range(count):
+                    if (values[mask] != 0) != masks[mask].size() & 1:
+                        masks[mask].push_back(position)
+        for mask in range(count):
+            masks[mask].push_back(pixels)
+    return [to_string(masks.data() + mask) for mask in range(count)]

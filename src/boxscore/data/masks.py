@@ -1,6 +1,7 @@
 """Dense masks made into run lengths, and the limits that all masks keep to."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,12 @@ def encode_dense(masks: ArrayLike | Sequence[ArrayLike]) -> Masks:
     if isinstance(stack, np.ndarray) and stack.ndim != 3 and stack.shape != (0,):
         raise InputError(f"Masks must have the shape (n, height, width), not {stack.shape}.")
     planes = [np.asarray(plane) for plane in stack]
-    step = max(1, TASK_PIXELS // max([1, *(plane.size for plane in planes)]))
-    tasks = [planes[start : start + step] for start in range(0, len(planes), step)]
-    strings = [text for part in in_parallel(lambda task: list(map(_encode, task)), tasks) for text in part]
+    if isinstance(stack, np.ndarray) and stack.ndim == 3 and len(stack) > 1 and stack.flags.f_contiguous:
+        strings = _runs.encode_interleaved(_pixels(stack).ravel("F"), len(stack))
+    else:
+        step = max(1, TASK_PIXELS // max([1, *(plane.size for plane in planes)]))
+        tasks = [planes[start : start + step] for start in range(0, len(planes), step)]
+        strings = list(chain.from_iterable(in_parallel(lambda task: list(map(_encode, task)), tasks)))
     return Masks.from_strings(
         np.array([plane.shape for plane in planes], np.int32).reshape(-1, 2),
         Ragged.from_lengths(np.frombuffer(b"".join(strings), np.uint8), np.fromiter(map(len, strings), int)),
@@ -50,13 +54,20 @@ def encode_dense(masks: ArrayLike | Sequence[ArrayLike]) -> Masks:
 def _encode(plane: NDArray[Any]) -> bytes:
     if plane.ndim != 2:
         raise InputError(f"Each mask must have the shape (height, width), not {plane.shape}.")
-    height, width = plane.shape
-    if max(height, width) > MAX_SIDE or plane.size > MAX_PIXELS:
+    pixels = _pixels(plane)
+    by_rows = abs(pixels.strides[0]) > abs(pixels.strides[1])
+    return _runs.encode(pixels.ravel("C" if by_rows else "F"), plane.shape[0], plane.shape[1], by_rows)
+
+
+def _pixels(masks: NDArray[Any]) -> NDArray[np.uint8]:
+    """Check one mask or a stack of them, and return it as bytes."""
+    height, width = masks.shape[-2:]
+    if max(height, width) > MAX_SIDE or height * width > MAX_PIXELS:
         raise InputError(f"A mask is {width} x {height} pixels, but {SIZE_LIMITS}.")
-    if plane.dtype.kind not in "biu" and not (plane.dtype.kind == "f" and np.isin(plane, (0, 1)).all()):
+    if masks.dtype.kind not in "biu" and not (
+        masks.dtype.kind == "f" and ((masks == 0) | (masks == 1)).all()
+    ):
         raise InputError(
             "Masks must hold booleans, or 0 and 1. Threshold probabilities first: `masks > 0.5`."
         )
-    pixels = (plane if plane.itemsize == 1 else plane != 0).view(np.uint8)
-    by_rows = abs(pixels.strides[0]) > abs(pixels.strides[1])
-    return _runs.encode(pixels.ravel("C" if by_rows else "F"), height, width, by_rows)
+    return (masks if masks.itemsize == 1 else masks != 0).view(np.uint8)

@@ -16,7 +16,6 @@ from cython.cimports.boxscore.data.views import (
     OutWords,
     Runs,
     Size,
-    Words,
 )
 from cython.cimports.boxscore.geometry._regions import (
     area_of,
@@ -237,34 +236,27 @@ def iou(dt: Any, gt: Any, pyiscrowd: Any) -> Any:
 
 
 @cython.cfunc
+def as_list(numbers: Any) -> Any:
+    return numbers.ravel().tolist() if isinstance(numbers, np.ndarray) else numbers
+
+
+@cython.cfunc
 def from_counts(rle: Any) -> Any:
     size: Size = checked_size(rle["size"][0], rle["size"][1])
     if isinstance(rle["counts"], str | bytes):
         raise InputError("This mask is compressed already: its counts are not a list.")
-    counts: Words = np.array(rle["counts"], np.uint32)
+    counts: vector[cython.uint] = as_list(rle["counts"])
     runs: vector[cython.uint] = cython.declare(vector[cython.uint])
-    first: cython.p_const_uint = cython.address(counts[0]) if counts.shape[0] else cython.NULL
-    if not read_counts(first, counts.shape[0], size.first * size.second, cython.address(runs)):
+    if not read_counts(counts.data(), counts.size(), size.first * size.second, cython.address(runs)):
         raise InputError(f"Invalid RLE mask representation: {BAD_RUNS}.")
     return written(cython.address(runs), size)
 
 
 @cython.cfunc
-def from_outline(numbers: Any, size: Size, is_box: cython.bint) -> Any:
-    listed: Any = numbers.ravel().tolist() if isinstance(numbers, np.ndarray) else numbers
-    xy: vector[cython.double] = listed
-    runs: vector[cython.uint] = cython.declare(vector[cython.uint])
-    corners: Four = [0, 0, 0, 0]
-    if is_box:
-        if xy.size() < 4:
-            raise InputError("A box is x, y, width and height.")
-        find_corners(xy.data(), corners)
-        drawn: cython.int = draw_rectangle(corners, size.first, size.second, cython.address(runs))
-    else:
-        drawn = check_and_draw(xy.data(), xy.size() // 2, size.first, size.second, cython.address(runs))
-    if not drawn:
+def drawn(within_limits: cython.bint, runs: Runs, size: Size) -> Any:
+    if not within_limits:
         raise InputError(f"Invalid polygon: {BAD_POLYGON}.")
-    return written(cython.address(runs), size)
+    return written(runs, size)
 
 
 def frPyObjects(pyobj: Any, h: Any, w: Any) -> Any:
@@ -274,5 +266,23 @@ def frPyObjects(pyobj: Any, h: Any, w: Any) -> Any:
     if len(pyobj) and isinstance(pyobj[0], dict):
         return [from_counts(rle) for rle in pyobj]
     size: Size = checked_size(h, w)
+    runs: vector[cython.uint] = cython.declare(vector[cython.uint])
+    out: Runs = cython.address(runs)
+    rles = []
     # Only an array holds boxes: in a list, four numbers are a polygon of two points.
-    return [from_outline(numbers, size, isinstance(pyobj, np.ndarray)) for numbers in pyobj]
+    if isinstance(pyobj, np.ndarray):
+        boxes: DoubleRows = np.ascontiguousarray(pyobj, np.float64)
+        if boxes.shape[1] < 4:
+            raise InputError("A box is x, y, width and height.")
+        corners: Four = [0, 0, 0, 0]
+        index: cython.Py_ssize_t
+        for index in range(boxes.shape[0]):
+            find_corners(cython.address(boxes[index, 0]), corners)
+            rles.append(drawn(draw_rectangle(corners, size.first, size.second, out) == 1, out, size))
+        return rles
+    for polygon in pyobj:
+        xy: vector[cython.double] = as_list(polygon)
+        rles.append(
+            drawn(check_and_draw(xy.data(), xy.size() // 2, size.first, size.second, out) == 1, out, size)
+        )
+    return rles
