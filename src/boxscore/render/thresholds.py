@@ -7,6 +7,7 @@ from rich.text import Text
 
 from boxscore.analysis.sweep import Counts
 from boxscore.analysis.thresholds import FEW_OBJECTS, Choice, Goal, Thresholds
+from boxscore.data.errors import counted
 from boxscore.render.summary import MOST_CLASSES, heading
 from boxscore.render.terminal import percent, plain, table
 from boxscore.render.wording import overlap_name
@@ -53,7 +54,8 @@ def _advice(found: Thresholds) -> Iterator[RenderableType]:
         yield plain(f"  {_shares(overall.counts)}")
         if overall.status == "few-objects":
             yield plain(
-                f"  It rests on only {overall.counts.tp} found objects, so it may not hold.", "yellow"
+                f"  It rests on only {counted(overall.counts.tp, 'found object')}, so it may not hold.",
+                "yellow",
             )
     if goal.kind != "score" and len(found.classes) > 1 and found.deployed.classes:
         yield plain("With a threshold for each class")
