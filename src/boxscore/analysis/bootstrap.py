@@ -8,9 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from boxscore.analysis import _bootstrap
 from boxscore.data.arrays import Floats, Indices, Offsets
 from boxscore.data.errors import InputError
-from boxscore.data.ordering import Groups
+from boxscore.data.ordering import Groups, grouped
 from boxscore.data.threads import in_parallel
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.integration import Weights, integrate
@@ -21,7 +22,8 @@ from boxscore.protocols import Metric, Protocol
 FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 100_000
 # Resamples of fewer images are too much alike to show how far AP could move.
 FEWEST_IMAGES = 5
-_RESAMPLES_IN_A_TASK = 20
+# Resamples weighed in one pass: their counts for an image fill a cache line.
+_BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,10 @@ class Intervals:
 
 @dataclass(frozen=True, eq=False)
 class Resampler:
-    """A result's ranking, cut down once to the detections that can move its AP.
+    """A result's ranking, cut down once to what can move its AP.
 
     Matching is local to an image, so drawing an image twice only doubles the weight of its rows.
+    Most detections are plain false positives, and each run of those is one entry with their total weight.
     """
 
     protocol: Protocol
@@ -92,9 +95,10 @@ class Resampler:
     by_class: Groups
     outcomes: Outcomes
     scores: Floats
-    image: Indices
-    object_image: Indices
-    object_class: Offsets
+    entry_images: Groups
+    """For each entry of the ranking, the images of the detections that it stands for."""
+    object_images: Groups
+    """For each class, the images of its objects."""
 
     @classmethod
     def of(cls, result: Result, image_numbers: Indices | None = None) -> Self:
@@ -102,43 +106,58 @@ class Resampler:
         ranking, matches = result.ranking, result.ranking.matches
         if result.protocol.metrics[0] != Metric(result.protocol.metrics[0].name):
             raise InputError("Intervals need a protocol whose first metric is the mean AP of all classes.")
+        if image_numbers is None:
+            image_numbers = np.arange(result.image_count, dtype=np.int32)
         labels = np.flatnonzero(ranking.objects[0])
-        rows, starts = _rows_that_matter(ranking, labels)
-        counted = matches.object_counts[0]
-        image, object_image = matches.image[rows], matches.object_image[counted]
-        if image_numbers is not None:
-            image, object_image = image_numbers[image], image_numbers[object_image]
+        rows, class_starts = _rows_that_matter(ranking, labels)
+        marked = matches.outcomes[0].any(axis=0)[rows]
+        begins = np.append(marked, True) | np.append(True, marked)
+        begins[class_starts] = True
+        starts = np.flatnonzero(begins).astype(np.int64)
+        firsts = rows[starts[:-1]]
+        objects = grouped(matches.object_label, len(ranking.by_class)).where(matches.object_counts[0])
         return cls(
             result.protocol,
             labels,
-            Groups(np.arange(len(rows), dtype=np.int32), starts),
-            matches.outcomes[:1].take(rows, axis=2),
-            matches.score[rows],
-            image,
-            object_image,
-            np.searchsorted(labels, matches.object_label[counted]),
+            Groups(np.arange(len(firsts), dtype=np.int32), np.searchsorted(starts, class_starts)),
+            matches.outcomes[:1].take(firsts, axis=2),
+            matches.score[firsts],
+            Groups(image_numbers[matches.image[rows]], starts),
+            Groups(image_numbers[matches.object_image[objects.rows]], np.unique(objects.starts)),
         )
 
     def ap(self, counts: Indices) -> Floats:
-        """Return each class's AP with image `i` taken `counts[i]` times; NaN if no object is left."""
-        objects = np.bincount(self.object_class, counts.take(self.object_image), len(self.labels))
-        integrals = integrate(
-            self.by_class,
-            self.outcomes,
-            self.scores,
-            objects.astype(np.int64)[None],
-            self.protocol,
-            weights=Weights(self.image, counts),
-        )
-        ap: Floats = integrals.ap[0].mean(axis=1)
+        """Return (resamples, classes) of AP, given how often (images, resamples) were drawn.
+
+        It is NaN where a class has no object left.
+        """
+        aps = [
+            integrate(
+                self.by_class,
+                self.outcomes,
+                self.scores,
+                objects.astype(np.int64)[None],
+                self.protocol,
+                weights=Weights(self.by_class.rows, weights),
+                threaded=False,
+            ).ap[0]
+            for weights, objects in zip(
+                _weigh(self.entry_images, counts), _weigh(self.object_images, counts), strict=True
+            )
+        ]
+        ap: Floats = np.mean(aps, axis=2)
         return ap
 
     def images_with_objects(self) -> Offsets:
         """Count them for all classes together, then for each."""
-        classes = max(len(self.labels), 1)
-        pairs = np.unique(self.object_image.astype(np.int64) * classes + self.object_class)
-        each = np.bincount(pairs % classes, minlength=len(self.labels))
-        return np.append(len(np.unique(self.object_image)), each)
+        groups = self.object_images.rows, *map(self.object_images.of, range(len(self.labels)))
+        return np.array([len(np.unique(images)) for images in groups], np.int64)
+
+
+def _weigh(images: Groups, counts: Indices) -> Indices:
+    weights = np.empty((counts.shape[1], len(images)), np.int32)
+    _bootstrap.weigh(counts, images.rows, images.starts, weights)
+    return weights
 
 
 def _rows_that_matter(ranking: Ranking, labels: Offsets) -> tuple[Indices, Offsets]:
@@ -166,11 +185,12 @@ def resampled(models: Sequence[Resampler], images: int, bootstrap: Bootstrap) ->
 
     def resample(first: int) -> None:
         generator = np.random.default_rng([bootstrap.seed, first])
-        for index in range(first, min(first + _RESAMPLES_IN_A_TASK, bootstrap.resamples)):
-            counts = np.bincount(generator.integers(images, size=images), minlength=images).astype(np.int32)
-            samples[:, index, 1:] = [model.ap(counts) for model in models]
+        batch = samples[:, first : first + _BATCH, 1:]
+        draws = (generator.integers(images, size=images) for _ in range(batch.shape[1]))
+        counts = np.stack([np.bincount(draw, minlength=images) for draw in draws], axis=1, dtype=np.int32)
+        batch[:] = [model.ap(counts) for model in models]
 
-    in_parallel(resample, range(0, bootstrap.resamples, _RESAMPLES_IN_A_TASK), rows=len(models[0].image) * 8)
+    in_parallel(resample, range(0, bootstrap.resamples, _BATCH), _BATCH * len(models[0].by_class.rows))
     samples[..., 0] = _mean(samples[..., 1:], axis=2)
     return samples
 
@@ -185,13 +205,16 @@ def estimates(
 ) -> list[Estimate]:
     """Put an interval around each value from its column of samples, which rests on so many `images`.
 
-    The interval is the value plus or minus Student's t times the samples' standard deviation. Their
+    The interval reaches Student's t times the samples' standard deviation to either side. Their
     percentiles would lie too high: repeated images roughen a curve, and interpolation keeps the peaks.
+    A small set flatters AP for the same reason, so the samples' bias widens the opposite side.
     """
     freedom = np.where(images >= FEWEST_IMAGES, images - 1, np.nan)
-    variance = _mean((samples - _mean(samples, axis=0)) ** 2, axis=0) * images / freedom
+    centre = _mean(samples, axis=0)
+    variance = _mean((samples - centre) ** 2, axis=0) * images / freedom
     reach = _student_t((1 + confidence) / 2, freedom) * np.sqrt(variance)
-    ends = np.clip([values - reach, values + reach], lowest, 1)
+    unbiased = 2 * values - centre
+    ends = np.clip([np.minimum(values, unbiased) - reach, np.maximum(values, unbiased) + reach], lowest, 1)
     return list(map(Estimate, values.tolist(), *ends.tolist()))
 
 
@@ -213,16 +236,12 @@ def _student_t(share: float, freedom: Floats) -> Floats:
     return z + (terms[0] + (terms[1] + terms[2] / freedom) / freedom) / freedom
 
 
-def intervals_of(result: Result, model: Resampler, samples: Floats, bootstrap: Bootstrap) -> Intervals:
-    """Turn one model's samples into its intervals."""
+def bootstrap_result(result: Result, bootstrap: Bootstrap) -> Intervals:
+    model = Resampler.of(result)
+    (samples,) = resampled([model], result.image_count, bootstrap)
     overall, *each = estimates(
         observed(result, model), samples, model.images_with_objects(), bootstrap.confidence
     )
     return Intervals(
         overall, dict(zip(map(result.class_list.name, model.labels), each, strict=True)), bootstrap
     )
-
-
-def bootstrap_result(result: Result, bootstrap: Bootstrap) -> Intervals:
-    model = Resampler.of(result)
-    return intervals_of(result, model, resampled([model], result.image_count, bootstrap)[0], bootstrap)

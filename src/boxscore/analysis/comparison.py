@@ -22,6 +22,8 @@ from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import Result, defined
 
 FORMAT_VERSION = 1
+# Equal scores can differ in their last bits.
+_ROUNDING = 1e-12
 
 Finding = Literal["better", "worse", "not shown"]
 
@@ -40,7 +42,7 @@ class Difference:
     @property
     def verdict(self) -> Finding:
         """What the interval shows about B."""
-        return "better" if self.low > 0 else "worse" if self.high < 0 else "not shown"
+        return "better" if self.low > _ROUNDING else "worse" if self.high < -_ROUNDING else "not shown"
 
     def to_json(self) -> dict[str, Any]:
         return {name: defined(value) for name, value in asdict(self).items()} | {"verdict": self.verdict}
@@ -94,7 +96,7 @@ class Comparison:
             raise InputError(
                 f"Cannot tell whether B is worse: that takes at least {FEWEST_IMAGES} images with objects."
             )
-        return self.map.high < -margin
+        return self.map.high < -margin - _ROUNDING
 
     def to_json(self) -> dict[str, Any]:
         """Return the object that `boxscore compare --json` prints, with None for what is undefined."""

@@ -46,11 +46,12 @@ def integrate(
     weights: Weights | None = None,
     merge_ties: bool = False,
     samples: bool = False,
+    threaded: bool = True,
 ) -> Integrals:
     """Integrate each class's ranking by the protocol's rule.
 
     `objects` is (area ranges, classes): how many there are to find. With `merge_ties`, a run of
-    equal scores forms one cutoff.
+    equal scores forms one cutoff. A caller that keeps every thread busy itself turns `threaded` off.
     """
     grid = np.array(protocol.recall_grid, np.float64)
     threshold_words = words(len(protocol.iou_thresholds))
@@ -82,7 +83,7 @@ def integrate(
             array[place] = values
 
     tasks = product(spans(ranking.starts, 1 << 16), range(len(objects)), range(len(threshold_words)))
-    in_parallel(integrate_part, list(tasks), rows=len(ranking.rows))
+    in_parallel(integrate_part, list(tasks), rows=len(ranking.rows) * threaded)
     if samples:
         _score_zero_recall(whole[4], ranking, scores, grid)
     return Integrals(*whole)

@@ -75,6 +75,7 @@ def test_data_frames(files):
         (["hit,score\n1,0.5\n"], "Call it relevant"),
         (["relevant,score\n1,0.5\nmaybe,0.4\n"], "line 3: relevant is 'maybe'"),
         (["relevant,score\n1,0.5\n1,\n"], "line 3: score is empty"),
+        (["doc,relevant,score\na,1,0.5\nb,0,0.4\nTotal,,0.9\n"], "line 4: relevant is empty"),
         (["relevant,distance\n1,0.5\n0,0.2\n"], "distance holds fractions"),
         (["query,relevant\na,1\n,0\n"], "line 3: query is empty"),
         (["relevant,total_relevant\n1,4\n1,5\n"], "line 2: total_relevant"),

@@ -118,7 +118,12 @@ def _totals(sheet: Sheet, names: list[str], owner: Indices) -> dict[str, int]:
 
 
 def _blank_labels(sheet: Sheet, columns: list[str]) -> tuple[str, ...]:
-    blanks = sum(sheet.table[column].null_count for column in columns)
+    """An empty label means no only in a sheet that just ticks the relevant items. Else it may be a total."""
+    cells = {column: sheet.texts(column) for column in columns}
+    if not all(FLAGS[text.lower()] for texts, _ in cells.values() for text in texts):
+        for column, (_, codes) in cells.items():
+            sheet.refuse(codes < 0, column, "Fill in 1 or 0, or remove the row.")
+    blanks = sum(int(np.count_nonzero(codes < 0)) for _, codes in cells.values())
     return (f"{sheet.name}: took {counted(blanks, 'empty label')} as not relevant.",) if blanks else ()
 
 

@@ -1,4 +1,8 @@
-"""Test sets drawn from an endless supply, with two detectors whose mistakes are partly the same."""
+"""How often 95% intervals hold the truth: `python -m benchmarks.coverage`.
+
+Test sets are drawn from an endless supply, with two detectors whose mistakes are partly the same.
+The truth is their score on a very large set.
+"""
 
 import numpy as np
 
@@ -38,3 +42,27 @@ def draw(rng, images, classes=3, skills=(0.8, 0.7), objects=3):
         )
 
     return truth, *map(detect, skills)
+
+
+def coverage(images, classes, trials, resamples):
+    """Return the share of intervals that hold the truth: for one mAP, a difference, and a class's."""
+    rng = np.random.default_rng(0)
+    truth, *models = draw(rng, 10_000 * classes, classes)
+    a, b = (boxscore.evaluate(truth, detections) for detections in models)
+    covered = []
+    for seed in range(trials):
+        compared = boxscore.compare(*draw(rng, images, classes), resamples=resamples, seed=seed)
+        pairs = (
+            (boxscore.interval(compared.a, resamples=resamples, seed=seed).map, a.map),
+            (compared.map, b.map - a.map),
+            (compared.classes["class 0"], b.classes["class 0"].ap - a.classes["class 0"].ap),
+        )
+        covered.append([interval.low <= value <= interval.high for interval, value in pairs])
+    return np.mean(covered, axis=0)
+
+
+if __name__ == "__main__":
+    print("| images | classes | mAP | difference | the commonest class's difference |\n|--:|--:|--:|--:|--:|")
+    for images, classes in (20, 3), (100, 3), (500, 20), (100, 40):
+        shares = coverage(images, classes, trials=300, resamples=96)
+        print(f"| {images} | {classes} |", *(f"{share:.0%} |" for share in shares), flush=True)

@@ -1,0 +1,123 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import boxscore
+from benchmarks.coverage import coverage, draw
+from boxscore.analysis.bootstrap import Resampler, _student_t
+from boxscore.protocols import COCO, PROTOCOLS, Metric
+from tests.scenes import scenes
+
+LVIS_LISTS = ("neg_category_ids", "not_exhaustive_category_ids")
+
+
+def with_shapes(record):
+    x, y, width, height = record["bbox"]
+    corners = [x, y, x + width, y, x + width, y + height, x, y + height]
+    return record | {"segmentation": [corners], "keypoints": [x, y, 2, x + width, y + height, 2]}
+
+
+def repeated(truth, detections, counts):
+    """Return the scene with each image there as often as `counts` says, by its id."""
+
+    def copies(records, field):
+        return [r | {field: 100 * r[field] + copy} for r in records for copy in range(counts[r[field]])]
+
+    objects = [record | {"id": n} for n, record in enumerate(copies(truth["annotations"], "image_id"), 1)]
+    return truth | {"images": copies(truth["images"], "id"), "annotations": objects}, copies(
+        detections, "image_id"
+    )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"protocol": name} for name in PROTOCOLS),
+        {"iou": np.linspace(0.1, 0.9, 20), "max_dets": 2},
+        {"class_agnostic": True},
+        {"iou_type": "segm"},
+        {"iou_type": "keypoints", "keypoint_sigmas": [0.2, 0.2]},
+    ],
+    ids=lambda options: options.get("protocol") or options.get("iou_type") or next(iter(options)),
+)
+@settings(max_examples=15)
+@given(scenes(cells=(4,), flags=("iscrowd", "ignore"), image_lists=LVIS_LISTS), st.randoms())
+def test_a_weighted_resample_equals_evaluating_the_repeated_images(options, scene, random):
+    truth, detections = scene
+    truth["images"] = [image | {"width": 64, "height": 64} for image in truth["images"]]
+    truth["annotations"] = [with_shapes(record) | {"num_keypoints": 2} for record in truth["annotations"]]
+    scores = random.sample(range(1, 100), len(detections))
+    detections = [
+        with_shapes(r) | {"score": score / 100} for r, score in zip(detections, scores, strict=True)
+    ]
+    result = boxscore.evaluate(truth, detections, **options)
+    counts = {key: random.randint(0, 3) for key in result.tables.images.keys}
+    counts[truth["annotations"][0]["image_id"]] += 1
+
+    model = Resampler.of(result)
+    weighted = model.ap(np.array([[count] for count in counts.values()], np.int32))[0]
+    real = boxscore.evaluate(*repeated(truth, detections, counts), **options)
+    expected = [real.classes[result.class_list.name(label)].ap for label in model.labels]
+    assert weighted == pytest.approx(expected, abs=1e-12, nan_ok=True)
+
+
+def test_a_cap_over_the_whole_set_keeps_the_same_detections():
+    truth, detections, _ = draw(np.random.default_rng(0), 30)
+    result = boxscore.evaluate(truth, detections, replace(COCO, max_dets_per_class=10))
+    doubled = Resampler.of(result).ap(np.full((30, 1), 2, np.int32))[0]
+    assert doubled == pytest.approx([scores.ap for scores in result.classes.values()])
+
+
+def test_intervals_cover_the_truth_about_as_often_as_they_claim():
+    # Three standard errors of 200 trials to either side of 95%.
+    assert coverage(images=40, classes=3, trials=200, resamples=48) == pytest.approx([0.95] * 3, abs=0.046)
+
+
+def test_the_seed_alone_decides_the_interval(monkeypatch):
+    result = boxscore.evaluate(*draw(np.random.default_rng(0), 1000)[:2])
+
+    def interval(threads, **options):
+        monkeypatch.setenv("BOXSCORE_THREADS", threads)
+        return boxscore.interval(result, resamples=50, **options).map
+
+    first = interval("1")
+    assert first.value == result.map
+    assert first == interval("3") != interval("1", seed=1)
+    narrower = interval("1", confidence=0.5)
+    assert first.low < narrower.low < result.map < narrower.high < first.high
+
+
+def test_a_class_in_few_images_has_no_interval_but_counts_in_the_mean():
+    columns = {"images": range(9), "labels": ["cat"] * 8 + ["dog"], "boxes": [[0, 0, 9, 9]] * 9}
+    found = {name: values[:4] for name, values in columns.items()}
+    result = boxscore.evaluate(
+        boxscore.Truth.from_arrays(**columns),
+        boxscore.Detections.from_arrays(**found, scores=[1] * 4),
+        "voc12",
+    )
+    intervals = boxscore.interval(result)
+    assert math.isnan(intervals.classes["dog"].low)
+    assert intervals.classes["cat"].low < 0.5 < intervals.classes["cat"].high
+    assert intervals.map.low < intervals.map.value == 0.25 < intervals.map.high
+
+
+def test_students_t_against_its_table():
+    assert _student_t(0.975, np.array([4, 10, 1000.0])) == pytest.approx([2.776, 2.228, 1.962], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    "options", [{"resamples": 1}, {"resamples": 10**9}, {"confidence": 95}, {"seed": -1}]
+)
+def test_bad_settings(options):
+    with pytest.raises(boxscore.InputError, match=next(iter(options))):
+        boxscore.compare(*draw(np.random.default_rng(0), 5), **options)
+
+
+def test_another_headline_than_the_mean_ap_is_refused():
+    protocol = replace(COCO, metrics=(Metric("AR", "recall"),))
+    with pytest.raises(boxscore.InputError, match="first metric"):
+        boxscore.compare(*draw(np.random.default_rng(0), 5), protocol)
