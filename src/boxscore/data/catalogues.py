@@ -1,6 +1,7 @@
 """The images and classes that the rows of a table refer to by number."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
@@ -16,7 +17,11 @@ Item = TypeVar("Item")
 
 def key_order(keys: Sequence[Key]) -> list[int]:
     """Return the positions that sort keys: integers by value, then the others as text."""
-    if len(set(map(type, keys))) == 1:
+    kinds = set(map(type, keys))
+    if kinds == {int}:
+        with suppress(OverflowError):
+            return list(np.argsort(np.fromiter(keys, np.int64, len(keys))).tolist())
+    if len(kinds) == 1:
         return sorted(range(len(keys)), key=keys.__getitem__)
     return sorted(range(len(keys)), key=lambda index: (isinstance(keys[index], str), keys[index]))
 
@@ -55,7 +60,7 @@ class Images:
         )
 
     def take(self, positions: Sequence[int]) -> "Images":
-        sizes = None if self.sizes is None else self.sizes[np.asarray(positions, np.intp)]
+        sizes = None if self.sizes is None else self.sizes.take(np.fromiter(positions, np.intp), axis=0)
         return Images([self.keys[index] for index in positions], _picked(self.file_names, positions), sizes)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boxscore.data.arrays import Indices
-from boxscore.data.catalogues import Classes, key_order
+from boxscore.data.catalogues import Classes, Key, key_order
 from boxscore.data.class_maps import COMMON_RULES, by_rule, with_ids
 from boxscore.data.errors import some
 from boxscore.data.naming import UNKNOWN, find_classes, has_names
@@ -75,7 +75,7 @@ class Trial:
         mapped = mapping[votes.said]
         changed = mapped != votes.said
         count, right = int(changed.sum()), int((mapped == votes.true)[changed].sum())
-        # By luck, a class is right as often as it is common. The last entry stands for `UNKNOWN`.
+        # By luck, a class is right as often as it is common. The last entry stands for no class at all.
         shares = np.bincount(votes.true, minlength=len(mapping) + 1) / max(len(votes.true), 1)
         odds = surprise(right, count, float(shares[mapped[changed]].mean())) if right else 0.0
         return cls(count, right, int((votes.said == votes.true)[changed].sum()), odds)
@@ -92,6 +92,18 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
+class RuleTrial:
+    name: str
+    mapping: Indices
+    trial: Trial
+    ids: int
+    """How many ids the detections use."""
+    strays: list[Key]
+    """Those that the truth lacks, as read."""
+    strays_left: int
+
+
+@dataclass(frozen=True, eq=False)
 class ClassCheck:
     votes: Votes
     detections: Detections
@@ -100,7 +112,11 @@ class ClassCheck:
 
     def suspicions(self) -> Iterator[Suspicion]:
         used = np.flatnonzero(np.bincount(self.detections.label)).tolist()
-        if suspicion := self._renumbered(used) or self._reordered(used):
+        rule = self._best_rule(used)
+        renumbered = rule and self._renumbered(rule)
+        # A rule can be right for the commonest classes by accident, and wrong for the rest.
+        explained = rule and renumbered and Votes(rule.mapping[self.votes.said], self.votes.true).look_right()
+        if suspicion := renumbered if explained else self._reordered(used) or renumbered:
             yield suspicion
 
     @property
@@ -110,37 +126,38 @@ class ClassCheck:
     def _suspicion(self, finding: str, remedy: str, strong: bool) -> Suspicion:
         return Suspicion(f"{self.detections.source.name}: {finding}.", remedy, "--class-map", "0", strong)
 
-    def _renumbered(self, used: list[int]) -> Suspicion | None:
+    def _best_rule(self, used: list[int]) -> RuleTrial | None:
         """Try the common rules. Of those that the votes bear out equally, take the one that fits most ids."""
         detected, known = self.detections.classes, self._known
         keys, labels = detected.take(used).keys, self.pairing.class_link.detections[used]
         if not all(isinstance(key, int) for key in keys):
             return None
         strays = [key for key, label in zip(keys, labels, strict=True) if label >= len(known)]
-        trials = []
+        tried = []
         for rule in COMMON_RULES:
             ids = [-1 if key is None else key for key in by_rule(rule, keys, known)]
+            found = find_classes(with_ids(detected, ids), known)
             mapping = np.arange(len(self.pairing.classes), dtype=np.int32)
-            mapping[labels] = found = find_classes(with_ids(detected, ids), known)
-            trials.append((rule, Trial.of(self.votes, mapping), found.count(UNKNOWN)))
-        rule, trial, unfit = max(
-            trials, key=lambda entry: (entry[1].right - entry[1].right_as_read, -entry[2])
-        )
+            mapping[labels] = [len(mapping) if label == UNKNOWN else label for label in found]
+            trial = Trial.of(self.votes, mapping)
+            tried.append(RuleTrial(rule, mapping, trial, len(keys), sorted(strays), found.count(UNKNOWN)))
+        return max(tried, key=lambda rule: (rule.trial.right - rule.trial.right_as_read, -rule.strays_left))
 
-        finding, evidence = f"the class ids seem to {COMMON_RULES[rule]}", []
-        if mends := bool(strays) and not unfit:
-            evidence.append(f"the truth has no class {some(sorted(strays))}, and then every id fits")
+    def _renumbered(self, rule: RuleTrial) -> Suspicion | None:
+        trial, evidence, strong, likely = rule.trial, [], False, False
+        if mends := bool(rule.strays) and not rule.strays_left:
+            evidence.append(f"the truth has no class {some(rule.strays)}, and then every id fits")
+            # Where the truth lists its classes and no detection has one of them, there is nothing to score.
+            listed = self._known.names is not None and not has_names(self.detections.classes)
+            strong = listed and len(rule.strays) == rule.ids
         if trial.wins:
             evidence.append(trial.evidence())
-            strong = trial.right >= FEWEST_TO_REFUSE and (mends or trial.surprise >= ENOUGH_TO_REFUSE)
+            strong |= trial.right >= FEWEST_TO_REFUSE and (mends or trial.surprise >= ENOUGH_TO_REFUSE)
             likely = mends or trial.surprise >= ENOUGH_TO_WARN or trial.right >= _NEARLY_ALL * trial.changed
-        else:
-            strong = likely = False
-        # Where the truth lists its classes and no detection has one of them, there is nothing to score.
-        strong |= mends and len(strays) == len(keys) and known.names is not None and not has_names(detected)
         if not (strong or likely):
             return None
-        return self._suspicion(f"{finding}: {'; '.join(evidence)}", f"Pass --class-map {rule}.", strong)
+        finding = f"the class ids seem to {COMMON_RULES[rule.name]}: {'; '.join(evidence)}"
+        return self._suspicion(finding, f"Pass --class-map {rule.name}.", strong)
 
     def _moves(self) -> dict[int, int]:
         """Return the classes whose detections mostly lie on one other class, which no other class claims."""

@@ -70,6 +70,11 @@ class Examination:
             except InputError as error:
                 refusals.append(Problem(str(error)))
             else:
+                if refusals:  # Nothing is really left out.
+                    dropped = pairing.image_link.warnings
+                    dataset = replace(
+                        dataset, warnings=tuple(w for w in dataset.warnings if w not in dropped)
+                    )
                 return dataset, [*refusals, *problems, *faults, *protocol_problems(dataset, self.protocol)]
         return None, [*problems, *faults, *dict.fromkeys(refusals)]
 

@@ -11,8 +11,8 @@ from boxscore.data.tables import Detections
 from boxscore.diagnosis.problems import Problem
 from boxscore.protocols import Protocol
 
-# Detectron2 and MMDetection cut at 0.05 for their published numbers.
-_LOWEST_CUT = 0.095
+# Lower cuts cost little, and published numbers often have one at 0.05.
+_LOWEST_CUT = 0.15
 _FEWEST_SCORES = 20
 _FEWEST_NEAR_THE_CUT = 8
 _FEWEST_CAPPED = 10
@@ -33,12 +33,9 @@ def score_problems(detections: Detections) -> Iterator[Problem]:
         )
     elif scores[:_SMALL_TABLE].min() >= _LOWEST_CUT:
         lowest = scores.min()
-        # Uncut, about as many scores would lie below the lowest as lie just above it.
-        if (
-            lowest >= _LOWEST_CUT
-            and scores.max() <= 1
-            and (scores <= 2 * lowest).sum() >= _FEWEST_NEAR_THE_CUT
-        ):
+        # A cut leaves a sharp edge; scores that only thin out are scarce in the first tenth of this band.
+        band, edge = ((scores <= reach * lowest).sum() for reach in (2, 1.1))
+        if lowest >= _LOWEST_CUT and scores.max() <= 1 and _FEWEST_NEAR_THE_CUT <= band <= 40 * edge:
             yield Problem(
                 f"{name}: no score is below {lowest:.3g}, so the detections look cut at a confidence "
                 "threshold, which lowers AP. Published numbers keep scores down to 0.05 or 0.001.",

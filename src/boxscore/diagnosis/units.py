@@ -89,7 +89,8 @@ def _fitting(boxes: Boxes, layout: str) -> list[str]:
 
 def outside(boxes: Boxes, sizes: Floats, slack: float) -> Bools:
     """Flag the boxes that are inside out, or that leave their image by more than a share of its size."""
-    near, far = boxes.xyxy[:, :2], boxes.xyxy[:, 2:]
-    wrong = (far < near) | (near < -slack * sizes) | (far > (1 + slack) * sizes)
-    flags: Bools = wrong[:, 0] | wrong[:, 1]
+    flags = np.zeros(len(boxes), np.bool_)
+    for axis, extent in enumerate((boxes.width, boxes.height)):
+        near, size = boxes.values[:, axis], sizes[:, axis]
+        flags |= (extent < 0) | (near < -slack * size) | (near + extent > (1 + slack) * size)
     return flags

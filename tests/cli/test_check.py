@@ -1,0 +1,59 @@
+import json
+from dataclasses import replace
+
+from click.testing import CliRunner
+
+from boxscore.cli import main
+from tests.diagnosis.street import coco, street, write, write_clean
+
+TRUTH, FOUND = street()
+
+
+def check(*arguments):
+    return CliRunner().invoke(main, ["check", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_it_says_what_was_read(tmp_path):
+    paths = write_clean(TRUTH, tmp_path / "gt", "coco"), write_clean(FOUND, tmp_path / "dt", "yolo")
+    run = check(*paths)
+    assert run.exit_code == 0
+    for words in "yolo, boxes as cxcywhn", "640x480 (30)", "kind 0 (24)", "No problems found.":
+        assert words in run.stdout
+    report = json.loads(check(*paths, "--json").stdout)
+    assert (report["ok"], report["truth"]["rows"], report["detections"]["rows"]) == (
+        True,
+        120,
+        len(FOUND.image),
+    )
+    assert sum(report["truth"]["areas"].values()) == 120
+
+
+def test_it_lists_every_problem(tmp_path):
+    records = coco(replace(FOUND, label=FOUND.label + 1).laid_out("xyxy")) * 2
+    records += [records[0] | {"image_id": 9041}, records[0] | {"bbox": [1, 1, 1e300, 1]}]
+    (tmp_path / "dt.json").write_text(json.dumps(records))
+    run = check(write_clean(TRUTH, tmp_path / "gt", "coco"), tmp_path / "dt.json", "--json")
+    problems = json.loads(run.stdout)["problems"]
+    assert run.exit_code == 2
+    assert [problem["fatal"] for problem in problems] == [True] * 4 + [False] * 2
+    for words in "9041", "--dt-boxes xyxy", "--class-map -1", "finite", "duplicate", "lacks the classes":
+        assert sum(words in problem["message"] for problem in problems) == 1
+
+
+def test_truth_alone(tmp_path):
+    assert check(write_clean(TRUTH, tmp_path / "gt", "txt")).exit_code == 0
+    run = check(write(TRUTH.laid_out("xyxy"), tmp_path / "corners", "coco"))
+    assert run.exit_code == 2
+    assert "--gt-boxes xyxy" in run.stderr
+
+
+def test_both_sides_unreadable(tmp_path):
+    run = check(tmp_path / "here", tmp_path / "there")
+    assert (run.exit_code, run.stderr.count("no such file"), run.stdout.strip()) == (2, 2, "2 errors found.")
+
+
+def test_names_stay_text(tmp_path):
+    truth = coco(TRUTH)
+    truth["categories"][0]["name"] = "[red]\x1b[2J"
+    (tmp_path / "gt.json").write_text(json.dumps(truth))
+    assert r"[red]\x1b[2J" in check(tmp_path / "gt.json").stdout
