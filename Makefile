@@ -13,8 +13,7 @@ $(BIN)/boxscore $(EXTRAS_VENV)/bin/boxscore: %/bin/boxscore: pyproject.toml
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet --upgrade "pip>=25.1"
 	$*/bin/python -m pip install --quiet --group build
-	$*/bin/python setup.py --quiet build_ext --inplace
-	$*/bin/python -m pip install --quiet --no-build-isolation $(WANTED)
+	BOXSCORE_SKIP_KERNELS=1 $*/bin/python -m pip install --quiet --no-build-isolation $(WANTED)
 
 $(VENV)/group-%: $(BIN)/boxscore
 	$(BIN)/python -m pip install --quiet --group $*

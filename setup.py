@@ -12,6 +12,8 @@ from setuptools import Extension, setup
 
 SOURCE = Path("src")
 SIMDJSON = Path("build/simdjson")
+# Cython's support code for array views is most of a kernel's size, so it is compiled once and shared.
+RUNTIME = "boxscore._cython_runtime"
 
 # Fused multiply-add would change last bits, and with them verdicts at a threshold.
 PORTABLE_FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fvisibility=hidden"]
@@ -36,12 +38,12 @@ def kernels():
             )
 
 
-# Cython only warns of a misspelt type, and then makes it a slow Python object.
-Options.warning_errors = True
-
-setup(
-    ext_modules=cythonize(
-        list(kernels()),
+def extensions():
+    # Cython only warns of a misspelt type, and then makes it a slow Python object.
+    Options.warning_errors = True
+    return cythonize(
+        [*kernels(), Extension(RUNTIME, ["src/boxscore/_cython_runtime.cpp"], extra_compile_args=FLAGS)],
+        shared_utility_qualified_name=RUNTIME,
         build_dir="build/checked" if CHECKED else "build/cython",
         include_path=[str(SOURCE)],
         compiler_directives={
@@ -51,6 +53,11 @@ setup(
             "initializedcheck": False,
             "cdivision": True,
         },
-    ),
+    )
+
+
+setup(
+    # The Makefile compiles in place, so its editable installs need not compile everything again.
+    ext_modules=[] if os.environ.get("BOXSCORE_SKIP_KERNELS") else extensions(),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
