@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
-from boxscore.formats.folders import files_in, image_key, output_path, output_paths
+from boxscore.data.naming import image_key
+from boxscore.formats.folders import files_in, output_path, output_paths
 
 
 def test_files_are_found_at_any_depth_and_strays_are_not(tmp_path):

@@ -80,7 +80,7 @@ class Classes:
         return str(self.keys[index]) if self.names is None else self.names[index]
 
     def all_names(self) -> list[str]:
-        return [self.name(index) for index in range(len(self))]
+        return list(map(str, self.keys) if self.names is None else self.names)
 
     def take(self, positions: Sequence[int]) -> "Classes":
         keys = [self.keys[index] for index in positions]

@@ -18,6 +18,7 @@ PICTURE_SUFFIXES = (
     *(".mpo", ".pfm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
 )
 
+_EXTENSIONS = frozenset(suffix[1:] for suffix in PICTURE_SUFFIXES)
 _INTEGER = re.compile(r"-?[0-9]{1,30}")
 _ROBOFLOW_ENDING = re.compile(r"(?:_(?:jpe?g|png|bmp|webp|tiff?))?\.rf\.[0-9a-z]{20,32}$", re.IGNORECASE)
 # A separator between two digits, or a leading minus, is part of a name.
@@ -27,7 +28,8 @@ _WORD_SEPARATOR = re.compile(r"(?<=\D)[\s_-]+|(?<=\d)[\s_-]+(?=\D)")
 def image_key(name: str) -> str:
     """Return a picture's path with `/` and without its extension. Other dots are part of the name."""
     name = name.replace("\\", "/")
-    return name.rpartition(".")[0] if name.lower().endswith(PICTURE_SUFFIXES) else name
+    stem, dot, extension = name.rpartition(".")
+    return stem if dot and extension.lower() in _EXTENSIONS else name
 
 
 def as_number(key: Key) -> Key:
@@ -48,12 +50,11 @@ def positions_of(wanted: Sequence[Key], known: Sequence[Key], *looser: Callable[
         if UNKNOWN not in positions:
             break
         spellings = list(map(spell, wanted))
-        rivals = Counter(dict(zip(map(str, wanted), spellings, strict=True)).values())
         found = positions_of(spellings, list(map(spell, known)))
-        positions = [
-            new if old == UNKNOWN and rivals[spelling] == 1 else old
-            for old, new, spelling in zip(positions, found, spellings, strict=True)
-        ]
+        if len(set(spellings)) < len(spellings):
+            rivals = Counter(dict(zip(map(str, wanted), spellings, strict=True)).values())
+            found = [new if rivals[key] == 1 else UNKNOWN for new, key in zip(found, spellings, strict=True)]
+        positions = [new if old == UNKNOWN else old for old, new in zip(positions, found, strict=True)]
     return positions
 
 
@@ -75,11 +76,15 @@ def _bare_stem(name: Key) -> Key:
     return as_number(_ROBOFLOW_ENDING.sub("", _parts(name)[0]))
 
 
+def _depth(names: Sequence[str]) -> int:
+    """Return the most folders that a name has."""
+    joined = "\0".join(names).replace("\\", "/")
+    return max(map(str.count, joined.split("\0"), repeat("/"))) if "/" in joined else 0
+
+
 def find_pictures_by_name(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
     """Find each picture's path among the known ones, by as much of its end as it takes."""
-    depths = [
-        max((name.count("/") + name.count("\\") for name in side), default=0) for side in (wanted, known)
-    ]
+    depths = _depth(wanted), _depth(known)
     ends = [partial(_path_end, count) for count in range(min(depths) + 1, 0, -1)] if any(depths) else []
     positions = positions_of(wanted, known, _stem, *ends, _bare_stem)
     if not all(depths):
@@ -155,7 +160,9 @@ def find_images(wanted: Images, known: Images) -> list[int]:
 
 def has_names(classes: Classes) -> bool:
     """Whether classes are known by name rather than by number alone."""
-    return classes.names is not None or any(isinstance(as_number(key), str) for key in classes.keys)
+    if classes.names is not None:
+        return True
+    return str in map(type, classes.keys) and str in map(type, map(as_number, classes.keys))
 
 
 def _composed(name: Key) -> Key:
@@ -172,15 +179,15 @@ def find_classes(wanted: Classes, known: Classes, in_use: Collection[int] = ()) 
 
     Of known classes with one name, those `in_use` come first: Roboflow lists an unused parent so.
     """
-    names, known_names = wanted.all_names(), known.all_names()
     if not (has_names(wanted) and has_names(known)):
         by_id = positions_of(wanted.keys, known.keys, as_number)
         if UNKNOWN not in by_id:
             return by_id
-        spelt = positions_of(names, known_names)  # Classes may be called 0, 1, 2 and have other ids.
+        # Classes may be called 0, 1, 2 and have other ids.
+        spelt = positions_of(wanted.all_names(), known.all_names())
         return spelt if spelt.count(UNKNOWN) < by_id.count(UNKNOWN) else by_id
     namesakes = defaultdict(list)
-    for position, name in enumerate(known_names):
+    for position, name in enumerate(known.all_names()):
         namesakes[name].append(position)
     kept = [
         position
@@ -188,5 +195,7 @@ def find_classes(wanted: Classes, known: Classes, in_use: Collection[int] = ()) 
         for position in [position for position in positions if position in in_use] or positions
     ]
     known = known.take(kept)
-    found = _settled_by_id(positions_of(names, known.all_names(), _composed, loose_name), wanted, known)
+    found = _settled_by_id(
+        positions_of(wanted.all_names(), known.all_names(), _composed, loose_name), wanted, known
+    )
     return [UNKNOWN if position == UNKNOWN else kept[position] for position in found]

@@ -237,13 +237,15 @@ def _link_classes(truth: Truth, detections: Detections, table: Mapping[Key, Key]
     in_use = set(position[np.unique(truth.label)].tolist()) if len(set(names)) < len(names) else set()
     found = _indices(find_classes(detected, known, in_use))
     assumptions, warnings = [], []
-    paired = [(detected.name(index), label) for index, label in enumerate(found.tolist()) if label != UNKNOWN]
-    if not has_names(known) and detected.names is not None and not table:
-        for name, label in paired:
-            names[label] = name
-    respelt = [f"{name} as {names[label]}" for name, label in paired if name != names[label]]
-    if respelt and has_names(detected) and has_names(known):
-        assumptions.append(f"Detected classes are read {some(respelt)}.")
+    if has_names(detected):
+        pairs = zip(detected.all_names(), found.tolist(), strict=True)
+        differing = [(name, label) for name, label in pairs if label != UNKNOWN and name != names[label]]
+        if differing and has_names(known):
+            respelt = [f"{name} as {names[label]}" for name, label in differing]
+            assumptions.append(f"Detected classes are read {some(respelt)}.")
+        elif not table:
+            for name, label in differing:
+                names[label] = name
     for index, label in find_mapped_classes(table, detected, known).items():
         found[index] = label
 
@@ -270,6 +272,8 @@ def _link_classes(truth: Truth, detections: Detections, table: Mapping[Key, Key]
 
 def _distinct(names: list[str], keys: list[Key], in_use: set[int]) -> list[str]:
     """Add the id to a name that is listed twice, unless only this class of that name has objects."""
+    if len(set(names)) == len(names):
+        return names
     listed, used = Counter(names), Counter(names[label] for label in in_use)
     return [
         name if (used if label in in_use else listed)[name] == 1 else f"{name} ({keys[label]})"

@@ -4,10 +4,10 @@ from collections import defaultdict
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
+from boxscore.data.naming import image_key
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.contents import read_xml
 from boxscore.formats.drawings import Drawings, Outline, ellipse, polygons, rectangle
-from boxscore.formats.folders import image_key
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.spelling import flag_of, number_of
 

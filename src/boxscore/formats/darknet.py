@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from boxscore.data.naming import image_key
 from boxscore.data.tables import Table
 from boxscore.formats.contents import read_json
 from boxscore.formats.drawings import Drawings, Outline
-from boxscore.formats.folders import image_key
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.spelling import number_of
 

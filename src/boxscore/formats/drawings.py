@@ -14,10 +14,11 @@ import numpy as np
 from boxscore.data.arrays import Floats, Ragged
 from boxscore.data.catalogues import Classes, Images, Key
 from boxscore.data.errors import InputError, some
+from boxscore.data.naming import image_key
 from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
-from boxscore.formats.folders import files_in, image_key
+from boxscore.formats.folders import files_in
 from boxscore.formats.options import ReadOptions, scores_in_truth
 from boxscore.formats.spelling import flag_of, keys_of, number_of
 

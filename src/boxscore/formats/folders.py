@@ -9,8 +9,7 @@ from pathlib import Path
 
 from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
-from boxscore.data.naming import PICTURE_SUFFIXES as PICTURE_SUFFIXES
-from boxscore.data.naming import image_key as image_key
+from boxscore.data.naming import image_key
 
 # Hidden files, Office's lock files, and what a zip made on a Mac unpacks beside the data.
 _STRAY = (".", "~$", "__MACOSX")

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from boxscore.data.errors import counted, some
+from boxscore.data.naming import PICTURE_SUFFIXES, image_key
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.contents import read_json
 from boxscore.formats.drawings import Drawings, Outline, ellipse, polygons, rectangle
-from boxscore.formats.folders import PICTURE_SUFFIXES, image_key
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.spelling import number_of
 

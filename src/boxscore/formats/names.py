@@ -7,7 +7,7 @@ from typing import Any
 
 from boxscore.data.errors import InputError
 from boxscore.data.keys import as_key
-from boxscore.formats.folders import image_key
+from boxscore.data.naming import image_key
 
 YAML_SUFFIXES = (".yaml", ".yml")
 

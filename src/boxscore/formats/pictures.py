@@ -10,8 +10,8 @@ import numpy as np
 from boxscore.data.arrays import Floats
 from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
-from boxscore.data.naming import UNKNOWN, find_pictures_by_name
-from boxscore.formats.folders import PICTURE_SUFFIXES, files_in, image_key
+from boxscore.data.naming import PICTURE_SUFFIXES, UNKNOWN, find_pictures_by_name, image_key
+from boxscore.formats.folders import files_in
 
 _ORIENTATION_TAG = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)

@@ -13,11 +13,11 @@ import pyarrow as pa
 from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.catalogues import Classes, Images, Key
 from boxscore.data.errors import InputError
+from boxscore.data.naming import image_key
 from boxscore.data.shapes import Boxes
 from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
 from boxscore.data.threads import in_parallel
-from boxscore.formats.folders import image_key
 from boxscore.formats.options import ReadOptions, scores_in_truth
 from boxscore.formats.tabular.box_columns import QUAD, BoxColumns, coordinates, find_box_columns, layout_of
 from boxscore.formats.tabular.sheet import Sheet, plain_name

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from boxscore.data.arrays import Indices
 from boxscore.data.catalogues import Key
+from boxscore.data.naming import image_key
 from boxscore.data.tables import Detections, Truth
-from boxscore.formats.folders import image_key
 from boxscore.formats.tabular.box_columns import CORNERS, QUAD
 from boxscore.formats.writing import boxes_of
 

@@ -10,7 +10,7 @@ import numpy as np
 from boxscore.data.arrays import Indices
 from boxscore.data.catalogues import Classes, Images, Key
 from boxscore.data.errors import InputError
-from boxscore.formats.folders import image_key
+from boxscore.data.naming import image_key
 from boxscore.formats.names import read_names
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.lines import NUMBER, Files, Lines

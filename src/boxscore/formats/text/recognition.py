@@ -6,9 +6,9 @@ import numpy as np
 
 from boxscore.data.arrays import Floats
 from boxscore.data.errors import InputError
+from boxscore.data.naming import image_key
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Truth
-from boxscore.formats.folders import image_key
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.dota import label_folder
 from boxscore.formats.text.labels import whole_number

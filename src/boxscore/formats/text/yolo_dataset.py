@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from boxscore.data.errors import InputError, counted, some
+from boxscore.data.naming import PICTURE_SUFFIXES, image_key
 from boxscore.formats.contents import read_bytes
-from boxscore.formats.folders import PICTURE_SUFFIXES, entries_of, files_in, image_key
+from boxscore.formats.folders import entries_of, files_in
 from boxscore.formats.names import YAML_SUFFIXES, read_lines, read_text, read_yaml
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import names_file_in
