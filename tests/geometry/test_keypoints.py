@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pycocotools.cocoeval import COCOeval
 
-from boxscore import geometry, protocols
+from boxscore import evaluate, geometry, protocols
 from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections, Truth
 from tests.geometry.samples import all_overlaps, one_image
@@ -70,11 +70,11 @@ def test_areas_come_from_boxes_or_else_from_the_points():
     [
         ({"keypoints": np.ones((1, 2, 3))}, POSES, "2 keypoints an object, but there are sigmas for 17"),
         ({"keypoints": np.ones((1, 2, 3))}, replace(POSES, keypoint_sigmas=(1, 0)), "positive sigma"),
-        ({"keypoints": [[[1, 1], [np.inf, 1]]]}, TWO_POINTS, "row 1: keypoint 2 has no finite position"),
+        ({"keypoints": [[[1, 1], [np.inf, 1]]]}, TWO_POINTS, "row 1.*finite"),
         ({"keypoints": np.ones((1, 2, 4))}, TWO_POINTS, "must have the shape"),
         ({"boxes": [[0, 0, 1, 1]]}, TWO_POINTS, "holds no keypoints"),
     ],
 )
 def test_unusable_poses_are_refused(shapes, protocol, message):
     with pytest.raises(InputError, match=message):
-        geometry.prepare(one_image(Truth, 1, **shapes), one_image(Detections, 1, **shapes), protocol)
+        evaluate(one_image(Truth, 1, **shapes), one_image(Detections, 1, **shapes), protocol)

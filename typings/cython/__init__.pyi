@@ -34,6 +34,7 @@ p_const_double: TypeAlias = Any
 p_void: TypeAlias = Any
 compiled: builtins.bool
 NULL: Any
+const: Any
 pointer: Any
 
 class _NoGil(AbstractContextManager[None, None]):

@@ -12,10 +12,10 @@ from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
 
 # A character is "0" plus five bits of a value and a bit that says whether more follow.
-ZERO = cython.declare(cython.uint, 48)
-MORE = cython.declare(cython.uint, 32)
-SIGN = cython.declare(cython.uint, 16)
-MAX_CHARACTERS = cython.declare(cython.int, 7)
+ZERO = cython.declare(cython.const[cython.ulonglong], 48)
+MORE = cython.declare(cython.const[cython.ulonglong], 32)
+SIGN = cython.declare(cython.const[cython.ulonglong], 16)
+MAX_CHARACTERS = cython.declare(cython.const[cython.int], 7)
 LOW_BITS = cython.declare(cython.ulonglong, 0x0101010101010101)
 
 
@@ -29,16 +29,17 @@ def read_string(
     ends: cython.p_uint = runs.data()
     count: cython.Py_ssize_t = 0
     at: cython.Py_ssize_t = 0
-    total: cython.longlong = 0
-    previous: cython.longlong = 0
-    before_previous: cython.longlong = 0
+    # Unsigned, so that a negative run is one of those that are too long.
+    total: cython.ulonglong = 0
+    all_runs: cython.ulonglong = 0
+    previous: cython.ulonglong = 0
+    before_previous: cython.ulonglong = 0
     while at < length:
-        group: cython.uint = text[at] - ZERO
+        group: cython.ulonglong = text[at] - ZERO
         at += 1
-        value: cython.longlong = group
-        top: cython.longlong = SIGN
+        run: cython.ulonglong = (group ^ SIGN) - SIGN
         if group >= MORE:
-            value = group - MORE
+            run = group - MORE
             shift: cython.int = 0
             while group >= MORE:
                 shift += 5
@@ -46,20 +47,19 @@ def read_string(
                     return False
                 group = text[at] - ZERO
                 at += 1
-                value |= cython.cast(cython.longlong, group % MORE) << shift
-            top <<= shift
-        value = (value ^ top) - top + before_previous
-        total += value
-        if value < 0 or total > pixels:
-            return False
-        ends[count] = total
+                run |= (group % MORE) << shift
+            run -= (group & SIGN) << (shift + 1)
         # From the fourth run on, the string holds the difference from the run two before.
-        before_previous = previous
-        previous = value if count else 0
+        if count > 2:
+            run += before_previous
+        before_previous, previous = previous, run
+        all_runs |= run
+        total += run
+        ends[count] = total
         count += 1
     ends[count] = total
     runs.resize(max(count, 1))
-    return total == pixels
+    return all_runs >> 32 == 0 and total == cython.cast(cython.ulonglong, pixels)
 
 
 @cython.cfunc

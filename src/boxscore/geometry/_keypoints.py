@@ -37,11 +37,11 @@ def exponents(
             dy: cython.double
             terms: cython.p_double = cython.address(out[length + 1])
             for point in range(points):
-                if pose[3 * point + 2] > 0:
-                    dx = guess[3 * point] - pose[3 * point]
-                    dy = guess[3 * point + 1] - pose[3 * point + 1]
-                    terms[count] = (dx * dx + dy * dy) / variances[point]
-                    count += 1
+                # An unlabelled point's term is overwritten, which costs less than a branch.
+                dx = guess[3 * point] - pose[3 * point]
+                dy = guess[3 * point + 1] - pose[3 * point + 1]
+                terms[count] = (dx * dx + dy * dy) / variances[point]
+                count += pose[3 * point + 2] > 0
             if count == 0:
                 for point in range(points):
                     dx = distance_outside(guess[3 * point], box[0], box[2])

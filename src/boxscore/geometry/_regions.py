@@ -261,11 +261,12 @@ def find_bounds(runs: Runs, height: cython.longlong, bounds: cython.p_double) ->
         end: cython.longlong = ends[2 * index + 1]
         if start == end:
             continue
-        column_start += height if start - column_start >= height else 0
         # Most runs lie in the same column as the last or in the next, which spares a division.
         if start - column_start >= height:
-            column_start = start - start % height
-            first = start if first < 0 else first
+            column_start += height
+            if start - column_start >= height:
+                column_start = start - start % height
+                first = start if first < 0 else first
         top = min(top, start - column_start)
         bottom = max(bottom, end - column_start)
         last = end

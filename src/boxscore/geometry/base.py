@@ -37,8 +37,6 @@ class Geometry:
     """Objects that do not count because they give nothing to measure, such as poses without points."""
 
 
-def detection_areas(detections: Detections, shape_areas: Floats, protocol: Protocol) -> Floats:
-    """Return what sizes each mask or pose: its box, where it has one and the protocol says so."""
-    if protocol.detection_area == "shape" or detections.boxes is None:
-        return shape_areas
-    return detections.boxes.area
+def sizing_boxes(detections: Detections, protocol: Protocol) -> Boxes | None:
+    """Return the boxes that size masks or poses, or None if the shapes themselves do."""
+    return detections.boxes if protocol.detection_area == "box" else None

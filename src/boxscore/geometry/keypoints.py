@@ -13,7 +13,7 @@ from boxscore.data.errors import InputError, counted
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections, Table, Truth
 from boxscore.geometry import _keypoints
-from boxscore.geometry.base import Geometry, Outlines, detection_areas
+from boxscore.geometry.base import Geometry, Outlines, sizing_boxes
 from boxscore.protocols import Protocol
 
 # Poses are similar to some degree at any distance.
@@ -28,8 +28,6 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
         raise InputError(f"Give one positive sigma for each keypoint, not {protocol.keypoint_sigmas}.")
     true, found = _poses(truth, len(sigmas)), _poses(detections, len(sigmas))
     labelled = true[:, :, 2] > 0
-    _extents(truth, np.where(labelled[:, :, None], true, 0))
-    extents = _extents(detections, found)
 
     boxes = truth.boxes or _labelled_extents(true, labelled)
     areas = boxes.area if truth.area is None else np.where(np.isnan(truth.area), boxes.area, truth.area)
@@ -56,9 +54,10 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
             similarities[start + kept] = sums / lengths[kept]
         return similarities
 
+    sizes = sizing_boxes(detections, protocol) or Boxes.enclosing(found)
     return Geometry(
         Outlines(_everywhere(truth), areas),
-        Outlines(_everywhere(detections), detection_areas(detections, extents, protocol)),
+        Outlines(_everywhere(detections), sizes.area),
         measure,
         unmeasurable=counts == 0,
     )
@@ -75,15 +74,6 @@ def _poses(table: Table, points: int) -> Floats:
             f"there are sigmas for {points}. Give one a point with --keypoint-sigmas."
         )
     return np.ascontiguousarray(table.keypoints, np.float64)
-
-
-def _extents(table: Table, poses: Floats) -> Floats:
-    """Return the area of the box around each pose, whose points must be finite."""
-    areas = Boxes.enclosing(poses).area
-    if len(bad := np.flatnonzero(np.isnan(areas))):
-        point = np.isfinite(poses[bad[0], :, :2]).all(axis=1).argmin() + 1
-        raise InputError(f"{table.where(int(bad[0]))}: keypoint {point} has no finite position.")
-    return areas
 
 
 def _labelled_extents(poses: Floats, labelled: Bools) -> Boxes:

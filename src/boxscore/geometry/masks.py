@@ -12,7 +12,7 @@ from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.tables import Detections, Table, Truth
 from boxscore.data.threads import in_parallel
 from boxscore.geometry._masks import MaskColumn
-from boxscore.geometry.base import Geometry, Outlines, detection_areas
+from boxscore.geometry.base import Geometry, Outlines, sizing_boxes
 from boxscore.protocols import Protocol
 
 __all__ = ["dense", "encode_dense", "outlines", "prepare"]
@@ -32,9 +32,9 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
         overlaps: Floats = found.overlaps(true, rows, truth_rows, regions.view(np.uint8), floor)
         return overlaps
 
-    assert found_outlines.area is not None
-    areas = detection_areas(detections, found_outlines.area, protocol)
-    return Geometry(true_outlines, Outlines(found_outlines.bounds, areas), measure)
+    if boxes := sizing_boxes(detections, protocol):
+        found_outlines = Outlines(found_outlines.bounds, boxes.area)
+    return Geometry(true_outlines, found_outlines, measure)
 
 
 def outlines(table: Table) -> Outlines:
