@@ -57,3 +57,9 @@ def test_names_stay_text(tmp_path):
     truth["categories"][0]["name"] = "[red]\x1b[2J"
     (tmp_path / "gt.json").write_text(json.dumps(truth))
     assert r"[red]\x1b[2J" in check(tmp_path / "gt.json").stdout
+
+
+def test_it_fails_wherever_eval_would(tmp_path):
+    paths = write_clean(TRUTH, tmp_path / "gt", "coco"), write_clean(FOUND, tmp_path / "dt", "coco")
+    assert check(*paths, "--iou-type", "keypoints").exit_code == 2
+    assert "zebra" in check(*paths, "--ignore", "zebra").stderr

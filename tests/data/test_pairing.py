@@ -110,3 +110,12 @@ def test_a_class_that_the_truth_lacks():
     result = boxscore.evaluate(coco(TRUTH), [*coco(FOUND), STRAY | {"image_id": 0, "category_id": 77}])
     assert result.map == CLEAN
     assert "(77)" in result.warnings[0]
+
+
+def test_one_id_for_two_file_names():
+    truth = Truth.from_arrays(images=["7", "07"], labels=[0, 0], boxes=[[0, 0, 9, 9], [50, 50, 59, 59]])
+    found = [
+        STRAY | {"image_id": 7, "file_name": name, "bbox": [at, at, 9, 9]}
+        for name, at in (("7.jpg", 0), ("07.jpg", 50))
+    ]
+    assert boxscore.evaluate(truth, found).map == pytest.approx(1)

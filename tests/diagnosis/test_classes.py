@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from dataclasses import replace
@@ -169,3 +170,13 @@ def test_a_shift_that_fits_only_the_commonest_class_is_not_offered():
     truth, found = (numbered(side, [0] * 7 + [1, 2, 3]) for side in (truth, found))
     clean = boxscore.evaluate(coco(truth), coco(found)).map
     assert follow_advice(coco(truth), coco(numbered(found, [1, 3, 0, 2]))) == ("0=2,1=0,2=3,3=1", clean)
+
+
+@pytest.mark.parametrize(("first", "rule"), [(0, "coco80-91"), (1, "-1,coco80-91")])
+def test_real_results_without_cocos_gaps(reference, first, rule):
+    truth, results = reference / "coco100" / "gt.json", reference / "coco100" / "dt_bbox.json"
+    found = [
+        record | {"category_id": COCO_IDS.index(record["category_id"]) + first}
+        for record in json.loads(results.read_text())
+    ]
+    assert follow_advice(truth, found) == (rule, boxscore.evaluate(truth, results).map)

@@ -127,3 +127,12 @@ def test_swapped_inputs_that_both_have_scores(tmp_path):
         boxscore.evaluate(found, certain)
     assert boxscore.evaluate(certain, found).map == CLEAN.map
     assert 0 < boxscore.evaluate(found, certain, gt_format="csv").map < CLEAN.map
+
+
+def test_checks_go_on_past_the_wrong_unit():
+    found = coco(replace(FOUND, label=FOUND.label + 1).laid_out("cxcywhn"))
+    first, second = (
+        problem.message for problem in boxscore.check(coco(TRUTH), found).problems if problem.fatal
+    )
+    assert "--dt-boxes cxcywhn" in first
+    assert "--class-map -1" in second

@@ -6,8 +6,10 @@ from typing import Any, Unpack
 from boxscore.api.evaluate import Options, examine, split_options
 from boxscore.api.inputs import Input
 from boxscore.data.errors import InputError
+from boxscore.data.pairing import Dataset
 from boxscore.diagnosis.contents import Contents
 from boxscore.diagnosis.problems import Problem
+from boxscore.engine.scoring import score
 from boxscore.protocols import Protocol
 
 FORMAT_VERSION = 1
@@ -56,6 +58,8 @@ def check(
 
     if objects is not None and found is not None:
         dataset, problems = examine(reader, objects, found, rules)
+        if dataset is not None and not any(problem.fatal for problem in problems):
+            problems += _scoring_problems(dataset, rules)
     elif objects is not None:
         problems += examination.of_truth(objects)
     elif found is not None:
@@ -69,3 +73,12 @@ def check(
         tuple(note for step in steps for note in step.assumptions),
         tuple(sorted(dict.fromkeys(problems), key=lambda problem: not problem.fatal)),
     )
+
+
+def _scoring_problems(dataset: Dataset, protocol: Protocol) -> list[Problem]:
+    """Some faults, such as a corrupt mask, show only when the shapes are measured."""
+    try:
+        score(dataset, protocol)
+    except InputError as error:
+        return [Problem(str(error))]
+    return []

@@ -81,20 +81,23 @@ class Trial:
         return cls(count, right, int((votes.said == votes.true)[changed].sum()), odds)
 
     @property
+    def gain(self) -> int:
+        return self.right - self.right_as_read
+
+    @property
     def wins(self) -> bool:
         return self.right >= max(FEWEST_TO_WARN, self.changed / 2, LEAD * self.right_as_read)
 
     def evidence(self) -> str:
         return (
-            f"of {self.changed:,} confident detections that lie on an object and would change class, "
-            f"{self.right:,} then have its class, against {self.right_as_read:,} as read"
+            f"of {self.changed:,} objects with a confident detection whose class would change, "
+            f"{self.right:,} then get the right one, against {self.right_as_read:,} as read"
         )
 
 
 @dataclass(frozen=True, eq=False)
 class RuleTrial:
     name: str
-    mapping: Indices
     trial: Trial
     ids: int
     """How many ids the detections use."""
@@ -115,7 +118,8 @@ class ClassCheck:
         rule = self._best_rule(used)
         renumbered = rule and self._renumbered(rule)
         # A rule can be right for the commonest classes by accident, and wrong for the rest.
-        explained = rule and renumbered and Votes(rule.mapping[self.votes.said], self.votes.true).look_right()
+        learnt = self._trial_of(self._moves())
+        explained = rule and renumbered and rule.trial.gain >= _NEARLY_ALL * learnt.gain - FEWEST_TO_WARN
         if suspicion := renumbered if explained else self._reordered(used) or renumbered:
             yield suspicion
 
@@ -140,8 +144,8 @@ class ClassCheck:
             mapping = np.arange(len(self.pairing.classes), dtype=np.int32)
             mapping[labels] = [len(mapping) if label == UNKNOWN else label for label in found]
             trial = Trial.of(self.votes, mapping)
-            tried.append(RuleTrial(rule, mapping, trial, len(keys), sorted(strays), found.count(UNKNOWN)))
-        return max(tried, key=lambda rule: (rule.trial.right - rule.trial.right_as_read, -rule.strays_left))
+            tried.append(RuleTrial(rule, trial, len(keys), sorted(strays), found.count(UNKNOWN)))
+        return max(tried, key=lambda rule: (rule.trial.gain, -rule.strays_left))
 
     def _renumbered(self, rule: RuleTrial) -> Suspicion | None:
         trial, evidence, strong, likely = rule.trial, [], False, False
@@ -169,6 +173,11 @@ class ClassCheck:
                 claims[true] = said
         return {said: true for true, said in claims.items() if said != true}
 
+    def _trial_of(self, moves: dict[int, int]) -> Trial:
+        mapping = np.arange(len(self.pairing.classes), dtype=np.int32)
+        mapping[list(moves)] = list(moves.values())
+        return Trial.of(self.votes, mapping)
+
     def _reordered(self, used: list[int]) -> Suspicion | None:
         """Learn a mapping from the votes, and ask more of it the more it was free to choose."""
         moves, classes, known = self._moves(), self.pairing.classes, len(self._known)
@@ -179,9 +188,7 @@ class ClassCheck:
             moves = {said: true for said, true in moves.items() if seen[said] >= _FEWEST_VOTES}
             while loose := [said for said in moves if said < known and said not in moves.values()]:
                 moves = {said: true for said, true in moves.items() if said not in loose}
-        mapping = np.arange(len(classes), dtype=np.int32)
-        mapping[list(moves)] = list(moves.values())
-        trial = Trial.of(self.votes, mapping)
+        trial = self._trial_of(moves)
         odds = trial.surprise - len(moves) * math.log(max(known, 1))
         if not trial.wins or odds < ENOUGH_TO_WARN:
             return None

@@ -18,7 +18,7 @@ from boxscore.diagnosis.fit import protocol_problems, truth_problems
 from boxscore.diagnosis.output import cap_problems, coverage_problems, duplicate_problems, score_problems
 from boxscore.diagnosis.problems import Problem, Suspicion, boxes_flag
 from boxscore.diagnosis.sample import Gain, Sample
-from boxscore.diagnosis.units import as_normalised, holds_fractions, unit_suspicions
+from boxscore.diagnosis.units import as_normalised, holds_fractions, in_likely_units, unit_suspicions
 from boxscore.diagnosis.values import finite_rows, value_problems
 from boxscore.protocols import Protocol
 
@@ -39,12 +39,13 @@ class Examination:
 
     def of_truth(self, truth: Truth) -> list[Problem]:
         """Check the truth by itself."""
-        suspicions = [*unit_suspicions(truth)] or [*layouts.by_bounds(finite_rows(truth))]
+        finite = finite_rows(truth)
+        suspicions = [*unit_suspicions(finite)] or [*layouts.by_bounds(finite)]
         return [*self._judged(suspicions), *value_problems(truth), *truth_problems(truth, self.protocol)]
 
     def of_detections(self, detections: Detections) -> list[Problem]:
         """Check detections by themselves."""
-        return [*self._judged(list(unit_suspicions(detections))), *value_problems(detections)]
+        return [*self._judged([*unit_suspicions(finite_rows(detections))]), *value_problems(detections)]
 
     def of(self, truth: Truth, detections: Detections) -> tuple[Dataset | None, list[Problem]]:
         """Return the paired tables, which are fit to score only if no problem is fatal, and the problems."""
@@ -56,7 +57,7 @@ class Examination:
                 truth, detections = as_normalised(truth), as_normalised(detections)
             problems = self._judged([*unit_suspicions(truth), *unit_suspicions(detections)])
         if any(problem.fatal for problem in problems):
-            return None, problems + faults
+            truth, detections = in_likely_units(truth), in_likely_units(detections)
 
         refusals: list[Problem] = []
         # Images that are not listed are to be left out anyway.

@@ -55,9 +55,7 @@ def unit_suspicions(table: Table) -> Iterator[Suspicion]:
         return
     name, layout = table.source.name, layout_of(table)
     if holds_fractions(table):
-        options = [
-            layout_option(table, fit) for fit in _fitting(_sample(table.boxes, _ROWS_LOOKED_AT), layout)
-        ]
+        options = [layout_option(table, fit) for fit in _fitting(table.boxes, layout)]
         yield Suspicion(
             f"{name}: the boxes are read as pixels ({layout}), but no coordinate exceeds "
             f"{table.boxes.values.max():.3g}, so they look normalised.",
@@ -77,9 +75,19 @@ def unit_suspicions(table: Table) -> Iterator[Suspicion]:
             )
 
 
+def in_likely_units(table: AnyTable) -> AnyTable:
+    """Read the boxes as `unit_suspicions` suggests, so that further checks make sense."""
+    if table.boxes is None or not any(unit_suspicions(table)):
+        return table
+    layout = layout_of(table)
+    likely = layout.removesuffix("n") if table.boxes.normalised else _fitting(table.boxes, layout)[0]
+    boxes = Boxes.from_layout(table.boxes.as_written(layout), likely)
+    return replace(table, boxes=boxes, source=replace(table.source, layout=likely))
+
+
 def _fitting(boxes: Boxes, layout: str) -> list[str]:
     """Return the normalised layouts in which the fewest boxes are inside out or leave the image."""
-    numbers, whole = boxes.as_written(layout), np.ones((1, 2))
+    numbers, whole = _sample(boxes, _ROWS_LOOKED_AT).as_written(layout), np.ones((1, 2))
     misfits = {
         name: int(outside(Boxes.from_layout(numbers, name), whole, _SLACK).sum())
         for name in dict.fromkeys([f"{layout}n", "xyxyn", "cxcywhn", "xywhn"])

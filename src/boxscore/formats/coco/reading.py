@@ -71,7 +71,10 @@ def truth_of(document: Document, options: ReadOptions) -> Truth:
 def detections_of(document: Document, options: ReadOptions) -> Detections:
     common, score = _common_columns(document, options), document.columns.numbers("score")
     file_names, file_of_row = document.columns.keys("file_name")
-    if file_names and common["images"].file_names is None:
+    if len(file_names) > len(common["images"]) and file_of_row.min() >= 0:
+        # Ultralytics gives 7.jpg, 07.jpg and 7.png one id.
+        common |= {"images": Images(file_names, list(map(str, file_names))), "image": file_of_row}
+    elif file_names and common["images"].file_names is None:
         file_of_image = np.full(len(common["images"]), -1, np.int32)
         file_of_image[common["image"]] = file_of_row
         names = [name if isinstance(name, str) else "" for name in (*file_names, "")]
