@@ -76,7 +76,8 @@ def test_classes_that_nobody_named_and_ids_that_are_text(scene, class_agnostic, 
     ]
     result = sharded(data, images, lambda: Evaluator(layout=layout, class_agnostic=class_agnostic)).compute()
     truth, detections = tables_of(images, layout)
-    assert_same(result, boxscore.evaluate(truth, detections, class_agnostic=class_agnostic))
+    stated = {"gt_boxes": layout, "dt_boxes": layout}  # The scene's numbers are pixels in any layout.
+    assert_same(result, boxscore.evaluate(truth, detections, class_agnostic=class_agnostic, **stated))
 
 
 def test_pooled_ties_do_not_depend_on_which_classes_a_shard_has_objects_of():
@@ -192,5 +193,5 @@ def test_no_images():
 
 def test_warnings_are_those_of_one_run():
     result = fed(Evaluator(), [(HIT[0] | {"labels": [4]}, HIT[1] | {"difficult": [1]}), HIT]).compute()
-    assert "classes that the truth lacks (4)" in result.warnings[0]
+    assert "lacks the classes of 1 detection (4)" in result.warnings[0]
     assert "`difficult` flag, set on 1 object" in result.warnings[1]

@@ -41,6 +41,7 @@ def test_memory_does_not_grow_with_the_square_of_the_classes():
         boxscore.Truth.from_arrays(labels=rows, **common),
         boxscore.Detections.from_arrays(labels=np.roll(rows, 1), scores=rows / len(rows), **common),
         "voc12",
+        class_map=0,
     )
     tracemalloc.start()
     errors = boxscore.errors(result)
