@@ -117,7 +117,7 @@ def renumbered(
     """Move a table to other catalogues, given each old entry's new position; `UNKNOWN` drops its rows."""
     if (new_image == UNKNOWN).any() or (new_label == UNKNOWN).any():
         table = table.take(np.flatnonzero((new_image[table.image] >= 0) & (new_label[table.label] >= 0)))
-    image, label = _looked_up(new_image, table.image), _looked_up(new_label, table.label)
+    image, label = looked_up(new_image, table.image), looked_up(new_label, table.label)
     moved = replace(table, images=images, classes=classes, image=image, label=label)
     if isinstance(moved, Truth) and (facts := moved.facts) is not None:
         image, label = new_image[facts.image], new_label[facts.label]
@@ -126,7 +126,7 @@ def renumbered(
     return moved
 
 
-def _looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
+def looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
     if np.array_equal(new_numbers, np.arange(len(new_numbers))):
         return numbers
     found = np.empty(len(numbers), np.int32)

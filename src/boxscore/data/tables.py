@@ -1,7 +1,7 @@
 """`Truth` and `Detections`: frozen tables with one row for each object."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.source import Source
 
 ClassNames = Sequence[str] | Mapping[int, str]
+_COLUMN_TYPES = np.ndarray, Boxes, Masks
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -60,10 +61,7 @@ class Table:
 
     def columns(self) -> dict[str, Any]:
         """Return, by name, the fields that hold one entry a row."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {
-            name: value for name, value in values.items() if isinstance(value, np.ndarray | Boxes | Masks)
-        }
+        return {name: value for name, value in vars(self).items() if isinstance(value, _COLUMN_TYPES)}
 
     def take(self, rows: Rows) -> Self:
         """Return the given rows, which remember where they came from."""

@@ -61,7 +61,7 @@ class Ranking:
         whole = integrate(
             self.by_class, self.matches.outcomes, self.matches.score, self.objects, self.protocol
         )
-        return Totals(self.objects, whole.ap, whole.hits, whole.counted, self._capped_hits(), self.detections)
+        return Totals(self.objects, whole.ap, whole.hits, whole.counted, self.capped_hits(), self.detections)
 
     def sampled(self, cap: int | None = None) -> Integrals:
         """Integrate with samples on the recall grid, under a cap for each image and class."""
@@ -83,7 +83,8 @@ class Ranking:
             inside[self.by_class.rows] = True
         return inside
 
-    def _capped_hits(self) -> Floats:
+    def capped_hits(self) -> Floats:
+        """Return (caps but the largest, classes, thresholds), in the first area range."""
         matches, caps = self.matches, sorted(set(self.protocol.max_dets))[:-1]
         hits = np.zeros((len(caps), len(self.by_class), len(self.protocol.iou_thresholds)))
         inside = self.within_class_cap()

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from boxscore.data.arrays import Bools, Floats, Indices, Rows
 from boxscore.data.threads import in_parallel
 from boxscore.engine import _matching
-from boxscore.engine.outcomes import Outcomes, words
+from boxscore.engine.outcomes import WORD_THRESHOLDS, Outcomes, words
 from boxscore.engine.screening import Objects, Role, Screening
 from boxscore.geometry.candidates import Candidates
-from boxscore.protocols import Protocol
+from boxscore.protocols import COCO, Protocol
 
 # Rounding can leave identical shapes just short of an overlap of 1.
 HIGHEST_THRESHOLD = 1 - 1e-10
+_BITS = 1 << np.arange(WORD_THRESHOLDS, dtype=np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +131,26 @@ def match_candidates(
 
     in_parallel(match_lane, list(product(*map(range, outcomes.shape[:2]))), rows=len(status))
     return outcomes
+
+
+def match_matrix(overlaps: Floats, thresholds: Floats, reusable: Bools, fallback: Bools) -> Indices:
+    """Match one (ranked detections, objects) matrix by COCO's rule, at little cost a call.
+
+    Return (thresholds, detections) of each match's column, else -1.
+    """
+    lowest = np.minimum(thresholds, HIGHEST_THRESHOLD)
+    rows, columns = (overlaps >= lowest.min()).nonzero()
+    winners = np.full((len(lowest), len(overlaps)), -1, np.int32)
+    if not len(rows):
+        return winners
+    pairs = Candidates.preferred(
+        rows.astype(np.int32), columns.astype(np.int32), overlaps[rows, columns], COCO
+    )
+    flags, lane = (reusable.view(np.uint8), fallback.view(np.uint8)), np.zeros(len(overlaps), np.uint32)
+    for covered in words(len(lowest)):
+        passes = (pairs.overlap[:, None] >= lowest[covered]).dot(_BITS[: covered.stop - covered.start])
+        _matching.match(pairs.detection, pairs.truth, passes, flags[0], *flags, False, lane, winners[covered])
+    return np.where(winners < 0, winners, pairs.truth[winners])
 
 
 def match(screening: Screening) -> Matches:

@@ -38,8 +38,11 @@ class Document:
 
 
 def read_file(path: Path, fields: Sequence[Field]) -> Document:
-    opener = _opener(path)
-    return _read_in_pieces(str(path), opener, fields) or read_value(str(path), _parsed(path, opener), fields)
+    return read_opened(str(path), _opener(path), fields)
+
+
+def read_opened(name: str, opener: Opener, fields: Sequence[Field]) -> Document:
+    return _read_in_pieces(name, opener, fields) or read_value(name, parse_json(name, opener), fields)
 
 
 def read_value(name: str, value: object, fields: Sequence[Field]) -> Document:
@@ -101,7 +104,7 @@ def _read_in_pieces(name: str, opener: Opener, fields: Sequence[Field]) -> Docum
     return Document(name, columns, around) if around.get("annotations") == _PLACEHOLDER else None
 
 
-def _parsed(path: Path, opener: Opener) -> object:
+def parse_json(path: str, opener: Opener) -> object:
     with opener() as file:
         text = file.read()
     if not text.strip():

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from io import SEEK_END, BytesIO, FileIO
+from io import SEEK_END, BytesIO, RawIOBase
 from itertools import islice, pairwise
 
 import numpy as np
@@ -19,7 +19,7 @@ from boxscore.formats.coco._records import OPEN_ENDED, PADDING, UNUSUAL, RecordR
 from boxscore.formats.coco.columns import Batch, Columns
 from boxscore.formats.coco.fields import Field
 
-Opener = Callable[[], FileIO | BytesIO]
+Opener = Callable[[], RawIOBase | BytesIO]
 
 # Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
 PIECE_BYTES = 1 << 16, 1 << 19
@@ -74,7 +74,7 @@ def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Colu
     return None
 
 
-def _cuts(file: FileIO | BytesIO, start: int, fields: Sequence[Field]) -> Iterator[int]:
+def _cuts(file: RawIOBase | BytesIO, start: int, fields: Sequence[Field]) -> Iterator[int]:
     """Yield the list's start, the commas that seem to part records, and the size of the file."""
     size = file.seek(0, SEEK_END)
     file.seek(start)

@@ -1,0 +1,200 @@
+# ruff: noqa: N802, N803, N812
+"""`pycocotools.cocoeval`: evaluation in one go, or step by step for callers who take part in it."""
+
+from collections import defaultdict
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from boxscore import geometry
+from boxscore.data.arrays import Floats
+from boxscore.data.errors import InputError
+from boxscore.pycocotools import differences, steps
+from boxscore.pycocotools import mask as maskUtils
+from boxscore.pycocotools.accumulation import Accumulation
+from boxscore.pycocotools.annotations import Record, read_records
+from boxscore.pycocotools.evaluation import Evaluation
+from boxscore.pycocotools.image_results import Entry, all_entries, one_entry
+from boxscore.pycocotools.overrides import is_replaced, skippable
+from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot, tidy
+from boxscore.pycocotools.summary import lines_of
+
+__all__ = ["COCOeval", "Params"]
+
+_STEPS = ("_prepare", "computeIoU", "computeOks", "evaluateImg")
+
+
+class COCOeval:
+    """Scores one `COCO` against another: `evaluate()`, `accumulate()`, `summarize()`, then read `stats`.
+
+    `evalImgs`, `ious`, `eval`, `_gts` and `_dts` are built when they are first read. From then on,
+    or once one is assigned, the later steps use that value with any edits.
+    """
+
+    _evaluation: Evaluation | None = None
+    _accumulation: Accumulation | None = None
+
+    def __init__(self, cocoGt: Any = None, cocoDt: Any = None, iouType: str = "segm") -> None:
+        self.cocoGt, self.cocoDt = cocoGt, cocoDt
+        self.params = Params(iouType)
+        self._paramsEval: Any = {}
+        self.stats: Any = []
+        if cocoGt is not None:
+            self.params.imgIds, self.params.catIds = sorted(cocoGt.getImgIds()), sorted(cocoGt.getCatIds())
+
+    @cached_property
+    def _gts(self) -> steps.ByCell:
+        done = self._evaluation
+        return steps.objects_by_cell(done.sources[0], done.params) if done else defaultdict(list)
+
+    @cached_property
+    def _dts(self) -> steps.ByCell:
+        done = self._evaluation
+        return steps.by_cell(done.sources[1], done.params) if done else defaultdict(list)
+
+    @cached_property
+    def ious(self) -> dict[tuple[Any, Any], Any]:
+        return self._evaluation.overlaps() if self._evaluation else {}
+
+    @cached_property
+    def evalImgs(self) -> Any:
+        return all_entries(self._evaluation) if self._evaluation else defaultdict(list)
+
+    @cached_property
+    def eval(self) -> dict[str, Any]:
+        arrays, self._accumulation = self._accumulation.arrays() if self._accumulation else {}, None
+        return arrays
+
+    def _forget(self, *names: str) -> None:
+        for name in names:
+            vars(self).pop(name, None)
+
+    def evaluate(self) -> None:
+        """Match the detections to the objects, under `params` and with the annotations as they now stand."""
+        params = self.params
+        if self.cocoGt is None or self.cocoDt is None:
+            raise InputError("Set both `cocoGt` and `cocoDt` before calling evaluate().")
+        tidy(params)
+        if params.iouType == "keypoints" and not params.useCats:
+            differences.warn(differences.POOLED_POSES)
+        self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_evaluation", "_accumulation")
+        if self._needs_steps():
+            self._evaluate_in_steps()
+        else:
+            self._evaluation = Evaluation(self.cocoGt, self.cocoDt, params)
+        self._paramsEval = snapshot(self.params)
+
+    def _needs_steps(self) -> bool:
+        params, sources = self.params, (self.cocoGt, self.cocoDt)
+        return (
+            is_replaced(self, *_STEPS)
+            or (params.iouType == "segm" and any(is_replaced(coco, "annToRLE") for coco in sources))
+            or len(set(params.catIds)) < len(params.catIds)
+        )
+
+    def _evaluate_in_steps(self) -> None:
+        self._prepare()
+        params, axes = self.params, Axes.of(self.params)
+        measure = self.computeOks if params.iouType == "keypoints" else self.computeIoU
+        self.ious = {
+            (image, label): measure(image, label) for image in axes.images for label in axes.categories
+        }
+        self.evalImgs = [
+            self.evaluateImg(image, label, limits, axes.caps[-1])
+            for label in axes.categories
+            for limits in params.areaRng
+            for image in axes.images
+        ]
+
+    @skippable
+    def _prepare(self) -> None:
+        """Fill `_gts` and `_dts`, and drop earlier results."""
+        self._gts = steps.objects_by_cell(self.cocoGt, self.params)
+        self._dts = steps.by_cell(self.cocoDt, self.params)
+        differences.check_ids(steps.ids_in(self._gts), steps.ids_in(self._dts))
+        self.evalImgs, self.eval = defaultdict(list), {}
+
+    def _cell(self, image: Any, category: Any) -> tuple[list[Record], list[Record]]:
+        """Return the objects and the detections of an image, in one category or pooled."""
+        if self.params.useCats:
+            return self._gts[image, category], self._dts[image, category]
+        true, found = (
+            [record for each in self.params.catIds for record in cells[image, each]]
+            for cells in (self._gts, self._dts)
+        )
+        return true, found
+
+    @skippable
+    def computeIoU(self, imgId: Any, catId: Any) -> Any:
+        """Return the overlaps of the best detections, by falling score, with the objects; `[]` if none."""
+        objects, detections = self._cell(imgId, catId)
+        if not objects or not detections:
+            return []
+        if (field := {"segm": "segmentation", "bbox": "bbox"}.get(self.params.iouType)) is None:
+            raise InputError(f"computeIoU measures `segm` or `bbox`, not {self.params.iouType!r}.")
+        return maskUtils.iou(
+            [record[field] for record in _best(detections, self.params.maxDets[-1])],
+            [record[field] for record in objects],
+            [int(record.get("iscrowd", 0)) for record in objects],
+        )
+
+    @skippable
+    def computeOks(self, imgId: Any, catId: Any) -> Any:
+        """Return the same matrix for poses."""
+        objects, detections = self._cell(imgId, catId)
+        if not objects or not detections:
+            return []
+        name = f"image {imgId}, category {catId}"
+        truth = read_records(name, objects, "truth", "keypoints")
+        found = read_records(name, _best(detections, self.params.maxDets[-1]), "detections", "keypoints")
+        measure = geometry.prepare(truth, found, protocol_of(self.params)).measure
+        assert measure is not None
+        rows, truth_rows = np.indices((len(found), len(truth)), np.int32).reshape(2, -1)
+        return measure(rows, truth_rows, np.zeros(len(truth), np.bool_), 0).reshape(len(found), len(truth))
+
+    @skippable
+    def evaluateImg(self, imgId: Any, catId: Any, aRng: Any, maxDet: int) -> Entry | None:
+        """Match one image and category in one area range, by the overlaps in `ious`."""
+        objects, detections = self._cell(imgId, catId)
+        if not objects and not detections:
+            return None
+        place, overlaps = (imgId, catId, aRng, maxDet), self.ious[imgId, catId]
+        return one_entry(place, _best(detections, maxDet), objects, overlaps, self.params.iouThrs)
+
+    def accumulate(self, p: Params | None = None) -> None:
+        """Rank the matches of all images, which fills `eval`."""
+        params, done = p or self.params, None if "evalImgs" in vars(self) else self._evaluation
+        if not self._paramsEval:
+            raise InputError("Call evaluate(), or assign `evalImgs` and `_paramsEval`, before accumulate().")
+        wanted, evaluated = Axes.of(params), Axes.of(self._paramsEval)
+        if not params.useCats:
+            params.catIds = list(wanted.categories)
+        self._forget("eval", "_accumulation")
+        if done and wanted == evaluated == done.axes and len(params.iouThrs) == len(done.params.iouThrs):
+            self._accumulation = Accumulation.of_evaluation(done, params)
+        else:
+            self._accumulation = Accumulation.of_entries(self.evalImgs, evaluated, params)
+
+    def summarize(self) -> None:
+        """Print the usual lines, and put their numbers into `stats`."""
+        lazy = None if "eval" in vars(self) else self._accumulation
+        if not lazy and not self.eval:
+            raise InputError("Call accumulate() before summarize().")
+
+        def cells(measure: str, area: int, cap: int) -> Floats:
+            values: Floats = getattr(lazy, measure)(area, cap) if lazy else self.eval[measure][..., area, cap]
+            return values
+
+        lines = lines_of(self.params)
+        self.stats = np.array([line.mean(cells, self.params) for line in lines])
+        for line, value in zip(lines, self.stats, strict=True):
+            print(line.text(value, self.params))
+
+
+_SCORE = itemgetter("score")
+
+
+def _best(detections: list[Record], cap: int) -> list[Record]:
+    return sorted(detections, key=_SCORE, reverse=True)[:cap]

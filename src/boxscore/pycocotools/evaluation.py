@@ -1,0 +1,111 @@
+"""One call of `evaluate`: the annotations as they stood then, paired by the ids in `params`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from boxscore.data.arrays import Floats, Indices
+from boxscore.data.catalogues import Classes, Images
+from boxscore.data.pairing import Dataset
+from boxscore.data.selection import pooled
+from boxscore.data.tables import Table
+from boxscore.diagnosis.problems import refuse_fatal
+from boxscore.diagnosis.values import value_problems
+from boxscore.engine.screening import Screening, screen
+from boxscore.pycocotools import differences, index
+from boxscore.pycocotools.annotations import Annotations, Record, Side, read_records
+from boxscore.pycocotools.cells import Cells
+from boxscore.pycocotools.overrides import is_replaced
+from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot
+from boxscore.pycocotools.unread import Unread
+
+
+class Evaluation:
+    def __init__(self, truth: Any, detections: Any, params: Params) -> None:
+        """Take two `COCO` objects. Later changes to them or to `params` play no part."""
+        self.sources, self.params, self.axes = (truth, detections), snapshot(params), Axes.of(params)
+        self.protocol = protocol_of(params)
+        true, found = _annotations(truth, "truth", params), _annotations(detections, "detections", params)
+        self._ids = {"truth": true.ids, "detections": found.ids}
+        self.dataset = _paired(true, found, params)
+        differences.check_ids(self.ids("truth"), () if found.ids is None else self.ids("detections"))
+        if params.iouType == "segm":
+            self.dataset = _with_sizes(self.dataset, truth.imgs)
+        self.screening  # noqa: B018 - faulty shapes are refused now
+
+    @cached_property
+    def screening(self) -> Screening:
+        return screen(self.dataset, self.protocol)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "screening"}
+
+    def ids(self, side: Side, rows: Indices | slice = slice(None)) -> list[Any]:
+        """Return the annotation ids of some rows of the dataset."""
+        as_read, ids = getattr(self.dataset, side).rows_as_read()[rows], self._ids[side]
+        return list((as_read + 1).tolist()) if ids is None else [ids[row] for row in as_read.tolist()]
+
+    def overlaps(self) -> dict[tuple[Any, Any], Floats | list[Any]]:
+        """Return each image and category's matrix of ranked detections by objects, or `[]` if it is empty."""
+        axes, cells = self.axes, Cells(self.screening)
+        matrices: dict[tuple[Any, Any], Any] = {
+            (image, category): [] for image in axes.images for category in axes.categories
+        }
+        pairs = self.screening.candidates(floor=0)
+        cell = cells.of_object[pairs.truth]
+        flat = pairs.overlap[np.lexsort((pairs.truth, self.screening.rank[pairs.detection], cell))]
+        start = 0
+        for label, image, found, true in cells:
+            if size := (found.stop - found.start) * (true.stop - true.start):
+                matrix = flat[start : start + size].reshape(found.stop - found.start, -1)
+                matrices[axes.images[image], axes.categories[label]] = matrix
+                start += size
+        return matrices
+
+
+def selected_records(coco: Any, params: Params) -> list[Record]:
+    """Return the annotations of the images and categories in `params`, as the dicts now stand."""
+    categories = params.catIds if params.useCats else []
+    if is_replaced(coco, "getAnnIds", "loadAnns") or not len(params.imgIds):
+        return list(coco.loadAnns(coco.getAnnIds(imgIds=params.imgIds, catIds=categories)))
+    records = index.of_categories(index.on_images(coco.imgToAnns, params.imgIds), categories)
+    return index.current(records, coco.anns, coco.imgToAnns)
+
+
+def _annotations(coco: Any, side: Side, params: Params) -> Annotations:
+    unread: Unread | None = None if is_replaced(coco, "getAnnIds", "loadAnns") else coco._untouched
+    if unread and unread.side == side and (annotations := unread.annotations(params.iouType)):
+        return annotations
+    records = selected_records(coco, params) if len(params.imgIds) else []
+    table = read_records(f"the {side} being evaluated", records, side, params.iouType)
+    return Annotations(table, [record.get("id") for record in records])
+
+
+def _paired(truth: Annotations, detections: Annotations, params: Params) -> Dataset:
+    images, classes = (np.asarray(ids).tolist() for ids in (params.imgIds, params.catIds))
+    catalogues = Images(images), Classes(classes)
+    true, found = truth.within(*catalogues), detections.within(*catalogues)
+    refuse_fatal(chain(value_problems(true), value_problems(found)))
+    dataset = Dataset(true, found, len(truth.table), len(detections.table))
+    # Pooling settles ties by the classes' keys, but here the order of `catIds` must.
+    return dataset if params.useCats else pooled(_with(dataset, classes=Classes(range(len(classes)))))
+
+
+def _with_sizes(dataset: Dataset, entries: Mapping[Any, Record]) -> Dataset:
+    """State the size of the images that have shapes to draw. Run-length masks bring their own."""
+    tables: tuple[Table, Table] = dataset.truth, dataset.detections
+    drawn = [table.image if table.masks is None else table.image[~table.masks.run_coded] for table in tables]
+    sizes = np.full((len(dataset.images), 2), np.nan)
+    for image in np.unique(np.concatenate(drawn)).tolist():
+        entry = entries.get(dataset.images.keys[image], {})
+        sizes[image] = entry.get("width"), entry.get("height")
+    return _with(dataset, images=replace(dataset.images, sizes=sizes))
+
+
+def _with(dataset: Dataset, **catalogues: Any) -> Dataset:
+    truth, detections = replace(dataset.truth, **catalogues), replace(dataset.detections, **catalogues)
+    return replace(dataset, truth=truth, detections=detections)

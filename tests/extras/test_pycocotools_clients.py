@@ -1,0 +1,41 @@
+"""The real torchmetrics and torchvision run unchanged on the drop-in, with equal results."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROGRAM = Path(__file__).with_name("pycocotools_clients.py")
+
+
+def output_of(*command, **options):
+    finished = subprocess.run(command, capture_output=True, text=True, **options)
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout.splitlines()[-1]
+
+
+@pytest.fixture
+def with_real_pycocotools(reference_python, tmp_path):
+    """An environment in which this interpreter borrows that one package from the other."""
+    package = output_of(reference_python, "-c", "import pycocotools; print(pycocotools.__path__[0])")
+    (tmp_path / "pycocotools").symlink_to(package)
+    return os.environ | {"PYTHONPATH": str(tmp_path)}
+
+
+def test_equal_results(with_real_pycocotools, tmp_path):
+    theirs = json.loads(output_of(sys.executable, PROGRAM, tmp_path, env=with_real_pycocotools))
+    ours = json.loads(output_of(sys.executable, "-m", "boxscore.pycocotools", PROGRAM, tmp_path))
+    assert (ours["library"], theirs["library"]) == ("boxscore.pycocotools.mask", "pycocotools.mask")
+    assert len(ours["items"]) == 6
+    assert ours["items"] == theirs["items"]
+    assert 0.2 < ours["metrics"][0]["map"] < 0.9
+    assert ours["metrics"] == theirs["metrics"]
+
+
+def test_install_says_when_torchmetrics_has_already_looked():
+    program = "import torchmetrics.detection, boxscore.pycocotools as ours; ours.install()"
+    finished = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "called too late: torchmetrics has been imported" in finished.stderr
