@@ -101,6 +101,7 @@ def test_a_class_in_few_images_has_no_interval_but_counts_in_the_mean():
     )
     intervals = boxscore.interval(result)
     assert math.isnan(intervals.classes["dog"].low)
+    assert "hold dog." in intervals.warnings[0]
     assert intervals.classes["cat"].low < 0.5 < intervals.classes["cat"].high
     assert intervals.map.low < intervals.map.value == 0.25 < intervals.map.high
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from boxscore.analysis import _bootstrap
 from boxscore.data.arrays import Floats, Indices, Offsets
-from boxscore.data.errors import InputError
+from boxscore.data.errors import InputError, some
 from boxscore.data.ordering import Groups, grouped
 from boxscore.data.threads import in_parallel
 from boxscore.engine.accumulation import Ranking
@@ -75,10 +75,21 @@ class Intervals:
     classes: Mapping[str, Estimate] = field(repr=False)
     bootstrap: Bootstrap
 
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        rare = [name for name, estimate in self.classes.items() if np.isnan(estimate.low)]
+        if not rare or np.isnan(self.map.low):
+            return ()
+        return (
+            f"Fewer than {FEWEST_IMAGES} images hold {some(rare)}. Such a class has no interval, and its AP "
+            "tends to be higher than on a large set, by more than the interval of mAP allows for.",
+        )
+
     def to_json(self) -> dict[str, Any]:
         """Return the `interval` object of `boxscore eval --interval --json`."""
         classes = [{"name": name, **estimate.to_json()} for name, estimate in self.classes.items()]
-        return {**self.bootstrap.to_json(), "map": self.map.to_json(), "classes": classes}
+        scores = {"map": self.map.to_json(), "classes": classes}
+        return self.bootstrap.to_json() | scores | {"warnings": list(self.warnings)}
 
 
 @dataclass(frozen=True, eq=False)

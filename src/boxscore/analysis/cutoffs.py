@@ -1,6 +1,7 @@
 """Cutting one ranked list: what is right and wrong above and below each cutoff."""
 
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context
 from typing import Any
 
 import numpy as np
@@ -65,11 +66,19 @@ def curve_of(hits: Bools, scores: Floats, relevant: int) -> Curve:
     return Curve(*cutoffs_of(scores, scores[hits]), relevant)
 
 
+def short_threshold(curve: Curve, cutoff: int) -> float:
+    """Return a number with few digits that keeps exactly the entries down to `cutoff`."""
+    score = float(curve.scores[cutoff])
+    next_lower = curve.scores[cutoff + 1] if cutoff + 1 < len(curve.scores) else -np.inf
+    shortened = (float(Context(digits, ROUND_FLOOR).create_decimal(repr(score))) for digits in range(3, 17))
+    return next((short for short in shortened if short > next_lower), score)
+
+
 def cut(curve: Curve, cutoffs: int, threshold: float | None = None) -> Cutoff:
-    """Accept the first so many cutoffs. The threshold is by default the last score accepted."""
+    """Accept the first so many cutoffs."""
     tp, fp = (int(curve.tp[cutoffs - 1]), int(curve.fp[cutoffs - 1])) if cutoffs else (0, 0)
     if threshold is None:
-        threshold = float(curve.scores[cutoffs - 1]) if cutoffs else float("nan")
+        threshold = short_threshold(curve, cutoffs - 1) if cutoffs else float("nan")
     return Cutoff(tp, fp, curve.objects - tp, int(curve.fp[-1]) - fp if len(curve.fp) else 0, threshold)
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import ROUND_FLOOR, Context
 from typing import Any, Self
 
 import numpy as np
 
-from boxscore.analysis.cutoffs import Tally, cutoffs_of
+from boxscore.analysis.cutoffs import Tally, cutoffs_of, short_threshold
 from boxscore.data.arrays import Floats
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.curves import Curve
@@ -89,9 +88,4 @@ class Sweep(Curve):
 
     def threshold(self, cutoff: int) -> float:
         """Return a number with few digits that keeps exactly the entries down to `cutoff`."""
-        score = float(self.scores[cutoff])
-        next_lower = self.scores[cutoff + 1] if cutoff + 1 < len(self.scores) else -np.inf
-        shortened = (
-            float(Context(digits, ROUND_FLOOR).create_decimal(repr(score))) for digits in range(3, 17)
-        )
-        return next((short for short in shortened if short > next_lower), score)
+        return short_threshold(self, cutoff)

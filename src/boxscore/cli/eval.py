@@ -65,7 +65,7 @@ def command(
         from boxscore.render.summary import summary
 
         show(summary(result, all_classes=all_classes, intervals=intervals))
-    warn(result.warnings)
+    warn(result.warnings + (intervals.warnings if intervals else ()))
     if fail_under is not None and not result.map >= fail_under:
         say("Failed", f"mAP is {result.map:.6g}, and --fail-under asks for {fail_under:g}.")
         raise SystemExit(1)

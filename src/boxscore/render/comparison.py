@@ -86,7 +86,7 @@ def _images(compared: Comparison) -> Iterator[RenderableType]:
             yield ""
             yield table([f"{title} ({len(images):,})", "A TP/FP/FN", "B TP/FP/FN", "Mistakes"], rows)
     if compared.images:
-        a, b = ("none" if math.isnan(score) else f"{score:g}" for score in compared.score_thresholds)
+        a, b = ("none" if math.isnan(score) else repr(score) for score in compared.score_thresholds)
         iou = compared.a.protocol.iou_thresholds[0]
         yield ""
         yield plain(f"Images at IoU {iou:g} and each model's best score for F1: A {a}, B {b}.", "dim")

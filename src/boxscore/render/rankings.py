@@ -1,7 +1,8 @@
 """Ranked lists on the terminal."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -41,7 +42,7 @@ def rankings(scored: Rankings, *, everything: bool = False) -> RenderableType:
         parts.append(
             plain(
                 f"Top {scored.k:,}: precision {percent(top.precision)}, recall {percent(top.recall)}, "
-                f"{measure} {percent(top.ap)} ({percent(top.ap_of_reachable)} of what fits)"
+                f"{measure} {percent(top.ap)} ({percent(top.ap_of_reachable)} out of what fits)"
             )
         )
     if not is_single:
@@ -49,8 +50,7 @@ def rankings(scored: Rankings, *, everything: bool = False) -> RenderableType:
     if is_single or everything:
         for each in lists:
             parts += ["", *([] if is_single else [plain(each.name, "bold")]), _cutoff_table(each, everything)]
-    note = "" if is_single else f" The last table pools all {_PLURALS[kind]}."
-    return Group(*parts, "", _matrices(scored), "", plain(f"Shares in percent.{note}", "dim"))
+    return Group(*parts, "", _matrices(scored), "", plain("Shares in percent.", "dim"))
 
 
 def rankings_text(scored: Rankings) -> str:
@@ -60,12 +60,7 @@ def rankings_text(scored: Rankings) -> str:
 def _where(cutoff: Cutoff) -> str:
     if math.isnan(cutoff.threshold):
         return f"top {cutoff.accepted:,}" if cutoff.accepted else "none"
-    return f">= {_score(cutoff.threshold)}"
-
-
-def _score(value: float) -> str:
-    """Spell a score briefly, unless rounding up would leave out the item that has it."""
-    return "-" if math.isnan(value) else short if float(short := f"{value:g}") <= value else repr(value)
+    return f">= {cutoff.threshold!r}"
 
 
 def _lists(scored: Rankings, everything: bool) -> RenderableType:
@@ -116,24 +111,16 @@ def _cutoff_table(ranking: Classifier, everything: bool) -> RenderableType:
 
 
 def _matrices(scored: Rankings) -> RenderableType:
-    def named_cutoffs() -> Iterator[tuple[str, Cutoff]]:
-        if scored.threshold is not None:
-            yield "Given", scored.overall.at(scored.threshold)
-        yield "Best F1", scored.overall.best_f1
-        yield "Best accuracy", scored.overall.best_accuracy
+    overall = scored.overall
+    given = {} if scored.threshold is None else {"Given": overall.at(scored.threshold)}
+    cutoffs = given | {"Best F1": overall.best_f1, "Best accuracy": overall.best_accuracy}
 
-    rows = (
-        (
-            name,
-            _where(at),
-            at.tp,
-            at.fp,
-            at.fn,
-            at.tn,
-            *map(percent, (at.accuracy, at.precision, at.recall, at.f1)),
-        )
-        for name, at in named_cutoffs()
-    )
-    return table(
-        ["Cutoff", "Accept", "TP", "FP", "FN", "TN", "Accuracy", "Precision", "Recall", "F1"], rows, 2
-    )
+    def row(name: str, spell: Callable[[Any], object]) -> Sequence[object]:
+        return name, *(spell(getattr(cutoff, name.lower())) for cutoff in cutoffs.values())
+
+    rows = [
+        ("Accept", *map(_where, cutoffs.values())),
+        *(row(name, int) for name in ("TP", "FP", "FN", "TN")),
+        *(row(name, percent) for name in ("Accuracy", "Precision", "Recall", "F1")),
+    ]
+    return table(["Cutoff" if len(scored.lists) == 1 else "All together", *cutoffs], rows)

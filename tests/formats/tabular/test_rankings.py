@@ -49,6 +49,7 @@ def test_totals_in_a_column(files):
     ("labels", "scores"),
     [
         (LABELS, SCORES),
+        (LABELS, "id,cat,dog,remarks\n1,0.9,0.8,blurry\n2,0.8,0.1,\n3,0.7,0.2,\n"),
         (LABELS, "Dog,ID,Cat\n0.2,3,0.7\n0.8,1,0.9\n0.1,2,0.8\n"),
         (LABELS, "cat,dog\n0.9,0.8\n0.8,0.1\n0.7,0.2\n"),
         ("cat,dog\nno,yes\nyes,no\nyes,no\n", SCORES),

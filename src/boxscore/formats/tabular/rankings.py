@@ -20,6 +20,7 @@ _SCORE = ("score", "scores", "confidence", "conf", "probability", "prob", "yscor
 _RANK = ("rank", "position")
 _QUERY = ("query", "queryid", "qid", "topic")
 _CLASS = ("class", "classname", "classid", "category")
+_NUMERAL = re.compile(r"-?[\d.,]+(e[+-]?\d+)?%?", re.I)
 _FRACTION = re.compile(r"-?\d*[.,]\d+")
 # What pandas calls the index that it saves.
 _ROW_NUMBER = ("", "unnamed0", "index", "indexlevel0")
@@ -133,6 +134,10 @@ def _read_classes(labels: Sheet, scores: Sheet) -> Items:
     # An id that only the scores have, or that they spell otherwise, is known by its name.
     score_ids = [name for name in score_columns if name in ids]
     score_ids += [name for name in score_columns if name not in label_columns and plain_name(name) in _ID]
+    for sheet, own, other in (labels, label_columns, score_columns), (scores, score_columns, label_columns):
+        for name in own.keys() - {*other, *ids, *score_ids}:
+            if _holds_remarks(sheet, own[name]):
+                del own[name]
     classes = [name for name in label_columns if name not in ids]
     if missing := [label_columns[name] for name in classes if name not in score_columns]:
         raise scores.lacking(f"scores for {some(missing)}", "Both tables need a column for each class.")
@@ -186,6 +191,11 @@ def _id_names(labels: Sheet, columns: dict[str, str]) -> list[str]:
 
     ids = [name for name, column in columns.items() if is_id(column)]
     return sorted(ids, key=lambda name: plain_name(name) in _ROW_NUMBER)
+
+
+def _holds_remarks(sheet: Sheet, column: str) -> bool:
+    texts, _ = sheet.texts(column)
+    return not any(text.lower() in FLAGS or _NUMERAL.fullmatch(text) for text in texts)
 
 
 def _mostly_names(texts: list[str]) -> bool:
