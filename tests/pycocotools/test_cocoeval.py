@@ -185,3 +185,10 @@ def test_numbers_that_cannot_be_scored_are_refused(fault, message):
     results[2] |= fault
     with pytest.raises(InputError, match=message):
         scored(OURS, truth, results)
+
+
+def test_results_are_paired_by_ids_whatever_file_names_they_carry(tmp_path):
+    truth, results = sample()
+    results = [result | {"file_name": f"crop-{number}.png"} for number, result in enumerate(results)]
+    on_both(scored, truth, results)
+    on_both(scored, *saved(tmp_path, truth, results))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,7 +89,6 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
     objects = _objects(truth, shapes, protocol)
     facts = _facts(truth, objects, protocol)
     facts_by_image = grouped(facts.image, len(dataset.images))
-    status_by_facts = np.array([_status(known, protocol) for known in range(1 << len(Fact))], np.uint8)
     by_image = ranked(detections.image, len(dataset.images), detections.score)
     rank, status = np.empty(len(detections), np.int32), np.empty(len(detections), np.uint8)
 
@@ -102,7 +102,7 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
             facts_by_image.starts_of(span),
             facts.label,
             facts.fact,
-            status_by_facts,
+            _status_by_facts(protocol.verified_labels_only),
             image_cap=protocol.max_dets_per_image or NO_CAP,
             class_cap=max(protocol.max_dets, default=NO_CAP),
             capped=Status.CAPPED,
@@ -172,11 +172,16 @@ def _facts(truth: Truth, objects: Objects, protocol: Protocol) -> ImageFacts:
     )
 
 
-def _status(fact_bits: int, protocol: Protocol) -> Status:
+@cache
+def _status_by_facts(verified_labels_only: bool) -> NDArray[np.uint8]:
+    return np.array([_status(known, verified_labels_only) for known in range(1 << len(Fact))], np.uint8)
+
+
+def _status(fact_bits: int, verified_labels_only: bool) -> Status:
     known = {fact for fact in Fact if fact_bits >> fact & 1}
     if Fact.BLACKLISTED in known:
         return Status.FILTERED
-    if not protocol.verified_labels_only:
+    if not verified_labels_only:
         return Status.COUNTED
     if not known & {Fact.PRESENT, Fact.ABSENT}:
         return Status.FILTERED

@@ -23,8 +23,8 @@ Side = Literal["truth", "detections"]
 
 ID = Field("id", Kind.KEY)
 AREA = Field("area", Kind.NUMBER)
-# COCO's rules give these no part, so whatever they hold is no fault.
-_UNUSED = ("ignore", "difficult")
+# These play no part in pycocotools, whatever they hold.
+_UNUSED = ("ignore", "difficult", "file_name")
 
 
 @dataclass(frozen=True, eq=False)

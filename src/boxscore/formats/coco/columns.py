@@ -80,7 +80,8 @@ class Columns:
 
     def keys(self, name: str) -> tuple[list[Key], Indices]:
         """Return a key field's distinct values, and each record's position among them."""
-        return self._numberings[name].keys(), self._values(name, "numbers", np.int32)
+        numbering = self._numberings.get(name)
+        return numbering.keys() if numbering else [], self._values(name, "numbers", np.int32)
 
     def numbers(self, name: str) -> Floats | None:
         """Return a number or box field, flat, with NaN for the records that lack it."""
