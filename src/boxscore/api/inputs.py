@@ -242,7 +242,7 @@ def _renumbered(detections: Detections, rule: str, known: Classes) -> Detections
     new_label = np.array([UNKNOWN if key is None else kept[key] for key in ids], np.int32)
     same_image = np.arange(len(detections.images), dtype=np.int32)
     moved = renumbered(detections, detections.images, same_image, with_ids(classes, list(kept)), new_label)
-    if lost := len(detections) - len(moved):
+    if lost := int(detections.class_counts()[new_label == UNKNOWN].sum()):
         uncovered = [classes.keys[label] for label in np.unique(detections.label) if ids[label] is None]
         note = f"Left out {counted(lost, 'detection')} whose class ({some(uncovered)}) is not part of {rule}."
         moved = replace(moved, source=replace(source, warnings=(*source.warnings, note)))

@@ -105,9 +105,11 @@ def pair(truth: Truth, detections: Detections, unknown_images: str = "refuse") -
     return Pairing.of(truth, detections, unknown_images).dataset(truth, detections).in_common_units()
 
 
-def pair_classes(truth: Truth, detections: Detections) -> tuple[Classes, Indices, Indices, list[str]]:
+def pair_classes(
+    truth: Truth, detections: Detections, table: Mapping[Key, Key] | None = None
+) -> tuple[Classes, Indices, Indices, list[str]]:
     """Return the common classes, where each table's own stand among them, and any warnings."""
-    classes, link = _link_classes(truth, detections, {})
+    classes, link = _link_classes(truth, detections, table or {})
     return classes, link.truth, link.detections, link.warnings
 
 
@@ -160,7 +162,8 @@ def _link_images(
         strays = np.unique(detections.image[rows]).tolist()
         names = [detected.name(index) for index in strays]
         _refuse_unpaired(truth, detections, found, names, allow_none=rule == "background")
-        amount = f"{counted(len(rows), 'detection')} on {counted(len(strays), 'image')}"
+        count = int(detections.image_counts()[strays].sum())
+        amount = f"{counted(count, 'detection')} on {counted(len(strays), 'image')}"
         what = f"{amount} that the truth lacks ({some(names)})"
         if rule == "refuse":
             raise InputError(
@@ -250,7 +253,7 @@ def _link_classes(truth: Truth, detections: Detections, table: Mapping[Key, Key]
         found[index] = label
 
     if (found == UNKNOWN).any():
-        counts = np.bincount(detections.label, minlength=len(detected))
+        counts = detections.class_counts()
         if strays := [
             index for index in key_order(detected.keys) if found[index] == UNKNOWN and counts[index]
         ]:

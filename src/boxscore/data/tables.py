@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from boxscore.data.arrays import Bools, Floats, Indices, Rows
+from boxscore.data.arrays import Bools, Floats, Indices, Offsets, Rows
 from boxscore.data.catalogues import Classes, ImageFacts, Images, Key
 from boxscore.data.errors import InputError
 from boxscore.data.keys import number_keys
@@ -67,6 +67,14 @@ class Table:
         """Return the given rows, which remember where they came from."""
         taken = {name: column[rows] for name, column in self.columns().items()}
         return replace(self, **{"source_rows": rows.astype(np.int32), **taken})
+
+    def image_counts(self) -> Offsets:
+        """Return how many objects each image has."""
+        return np.bincount(self.image, minlength=len(self.images))
+
+    def class_counts(self) -> Offsets:
+        """Return how many objects each class has."""
+        return np.bincount(self.label, minlength=len(self.classes))
 
     def rows_as_read(self) -> Indices:
         return np.arange(len(self), dtype=np.int32) if self.source_rows is None else self.source_rows

@@ -47,9 +47,12 @@ class Examination:
         """Check detections by themselves."""
         return [*self._judged([*unit_suspicions(finite_rows(detections))]), *value_problems(detections)]
 
+    def of_values(self, detections: Detections) -> list[Problem]:
+        return list(value_problems(detections))
+
     def of(self, truth: Truth, detections: Detections) -> tuple[Dataset | None, list[Problem]]:
         """Return the paired tables, which are fit to score only if no problem is fatal, and the problems."""
-        if faults := [*value_problems(truth), *value_problems(detections)]:
+        if faults := [*value_problems(truth), *self.of_values(detections)]:
             truth, detections = finite_rows(truth), finite_rows(detections)
         problems = []
         if self.protocol.iou_type == "bbox":
@@ -67,7 +70,8 @@ class Examination:
             try:
                 pairing, dataset = self.paired(truth, detections, attempt)
                 # A misread layout explains negative sizes, so it comes before them.
-                problems += self._of_pair(dataset, truth, detections, pairing)
+                problems += self.of_pair(dataset, truth, detections, pairing)
+                problems += coverage_problems(dataset, detections, pairing)
             except InputError as error:
                 refusals.append(Problem(str(error)))
             else:
@@ -98,13 +102,13 @@ class Examination:
             dataset = with_images(dataset, self.listed_images)
         return pairing, dataset.in_common_units()
 
-    def _of_pair(
+    def of_pair(
         self, dataset: Dataset, truth: Truth, detections: Detections, pairing: Pairing
     ) -> list[Problem]:
+        """Look for signs of misreading in the rows of paired tables."""
         sample = Sample.of(dataset, self.protocol, FIRST_LOOK)
         confident = sample.dataset.detections
         remarks = [
-            *coverage_problems(dataset, detections, pairing),
             *score_problems(detections),
             *cap_problems(confident, self.protocol),
             *duplicate_problems(dataset.detections, confident),

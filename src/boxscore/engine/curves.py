@@ -7,6 +7,9 @@ import numpy as np
 
 from boxscore.data.arrays import Floats, Offsets
 
+# The scores at which `at_best_f1` reads a curve.
+SCORE_STEPS = np.linspace(0, 1, 1000)
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:
@@ -41,7 +44,7 @@ def at_best_f1(curves: Sequence[Curve]) -> tuple[float, float]:
     """Return mean precision and recall at the score, of 1,000, where the smoothed mean F1 peaks."""
     if not curves:
         return np.nan, np.nan
-    steps, window = np.linspace(0, 1, 1000), 101
+    steps, window = SCORE_STEPS, 101
     precision, recall = np.zeros((2, len(curves), len(steps)))
     for index, curve in enumerate(curves):
         if len(curve.scores):

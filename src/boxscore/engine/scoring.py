@@ -21,12 +21,17 @@ def select_classes(dataset: Dataset, protocol: Protocol) -> Dataset:
     return pooled(dataset) if protocol.class_agnostic else dataset
 
 
-def score(dataset: Dataset, protocol: Protocol) -> Result:
-    """Score paired, valid tables."""
-    names = dataset.classes.all_names()
+def refuse_unknown_classes(classes: Classes, protocol: Protocol) -> None:
+    """Refuse settings that name a class which is not there."""
+    names = classes.all_names()
     for name in (*protocol.ignored_classes, *dict(protocol.class_iou)):
         if name not in names:
             raise unknown_name("class", name, names)
+
+
+def score(dataset: Dataset, protocol: Protocol) -> Result:
+    """Score paired, valid tables."""
+    refuse_unknown_classes(dataset.classes, protocol)
     dataset = select_classes(dataset, protocol)
     screening = screen(dataset, protocol)
     matches, by_image = match(screening), screening.by_image.rows

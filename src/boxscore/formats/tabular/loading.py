@@ -4,7 +4,8 @@ import csv
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -13,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from boxscore.data.arrays import offsets_of
 from boxscore.data.errors import InputError
 from boxscore.data.threads import thread_count
 from boxscore.formats.contents import inner_suffix, read_bytes
@@ -208,31 +210,50 @@ def _text_fields(records: Sequence[dict[str, str]]) -> dict[str, pa.DataType]:
 
 
 def _load_parquet(path: Path) -> pa.Table:
+    folder, names = parquet_files(path)
+    parts = [load_parquet_part(folder, name) for name in names]
+    starts = offsets_of(np.array([len(part) for part in parts]))[:-1]
+    files = {str(folder / name): start for name, start in zip(names, starts.tolist(), strict=True)}
+    return with_origin(joined_parts(path, parts), str(path), files=files if path.is_dir() else None)
+
+
+def parquet_files(path: Path) -> tuple[Path, list[str]]:
+    """Return a folder, and the files in it that make up the table at `path`, in order."""
     if not path.is_dir():
-        return with_origin(_load_parquet_file(path), str(path))
-    parts = []
-    for name in files_in(path, [".parquet"]):
-        part = _load_parquet_file(path / name)
-        # Spark and Dask move the columns that they partition by into the folders' names.
-        for column, value in re.findall(r"([^/=]+)=([^/]*)/", name):
-            if column not in part.column_names:
-                text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-                part = part.append_column(column, pa.repeat(pa.scalar(text, pa.string()), len(part)))
-        parts.append(part)
-    if not parts:
+        return path.parent, [path.name]
+    if not (names := files_in(path, [".parquet"])):
         raise InputError(f"{path}: the folder has no .parquet files. Check the path and the format.")
+    return path, names
+
+
+def load_parquet_part(folder: Path, name: str, row_groups: Sequence[int] | None = None) -> pa.Table:
+    # `read_table` would import pandas, which takes longer than the reading.
+    with opened_parquet(folder / name) as file:
+        groups = range(file.num_row_groups) if row_groups is None else row_groups
+        part = file.read_row_groups(groups, use_threads=thread_count() > 1)
+    # Spark and Dask move the columns that they partition by into the folders' names.
+    for column, value in re.findall(r"([^/=]+)=([^/]*)/", name):
+        if column not in part.column_names:
+            text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            part = part.append_column(column, pa.repeat(pa.scalar(text, pa.string()), len(part)))
+    return part
+
+
+def joined_parts(path: Path, parts: Sequence[pa.Table]) -> pa.Table:
     try:
-        return with_origin(pa.concat_tables(parts, promote_options="permissive"), str(path))
+        return parts[0] if len(parts) == 1 else pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
         raise InputError(f"{path}: its files have different columns ({error}). Give one table.") from None
 
 
-def _load_parquet_file(path: Path) -> pa.Table:
+@contextmanager
+def opened_parquet(path: Path) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
     try:
-        # `read_table` would import pandas, which takes longer than the reading.
         with ParquetFile(path) as file:
-            return file.read(use_threads=thread_count() > 1)
+            yield file
     except pa.ArrowException as error:
         raise InputError(f"{path}: this is not a whole Parquet file ({error}). Write it again.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None

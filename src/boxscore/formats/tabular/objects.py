@@ -15,7 +15,6 @@ from boxscore.data.catalogues import Classes, Images, Key
 from boxscore.data.errors import InputError
 from boxscore.data.naming import image_key
 from boxscore.data.shapes import Boxes
-from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
 from boxscore.data.threads import in_parallel
 from boxscore.formats.options import ReadOptions, scores_in_truth
@@ -60,10 +59,7 @@ def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
 
 def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
     sheet = Sheet(table, "the detections")
-    if (column := sheet.find(*SCORES)) is None:
-        raise sheet.lacking(
-            "score", "Call it score. If this is the truth, the two are swapped: give it first."
-        )
+    column = score_column(sheet)
     columns, rows = _common_columns(sheet, table, options)
     scores = sheet.numbers(column)
     faulty = np.zeros(len(sheet), np.bool_)
@@ -74,9 +70,27 @@ def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
     return Detections(**columns, score=scores[rows])
 
 
+def image_column(sheet: Sheet) -> str:
+    return sheet.find("imageid", "imgid") or sheet.require("image", *IMAGES)
+
+
+def class_column(sheet: Sheet) -> str:
+    if (column := sheet.find(*CLASSES)) is None:
+        raise sheet.lacking("class", "Call it class, label or category.")
+    return column
+
+
+def score_column(sheet: Sheet) -> str:
+    if (column := sheet.find(*SCORES)) is None:
+        raise sheet.lacking(
+            "score", "Call it score. If this is the truth, the two are swapped: give it first."
+        )
+    return column
+
+
 def images_of(sheet: Sheet) -> tuple[Images, Indices]:
     """Return the images, by their id where there is one, and each row's position among them; -1 if empty."""
-    column = sheet.find("imageid", "imgid") or sheet.require("image", *IMAGES)
+    column = image_column(sheet)
     keys, image = sheet.keys(column)
     stems = [image_key(key) if isinstance(key, str) else key for key in keys]
     file_names = [str(key) for key in keys] if stems != keys else None
@@ -88,8 +102,7 @@ def images_of(sheet: Sheet) -> tuple[Images, Indices]:
 
 def classes_of(sheet: Sheet) -> tuple[Classes, Indices]:
     """Return the classes, by their id where there is one, and each row's position among them; -1 if empty."""
-    if (column := sheet.find(*CLASSES)) is None:
-        raise sheet.lacking("class", "Call it class, label or category.")
+    column = class_column(sheet)
     keys, label = sheet.keys(column)
     others = [other for name in CLASS_NAMES if (other := sheet.find(name)) not in (None, column)]
     if others and (plain_name(column).endswith("id") or all(isinstance(key, int) for key in keys)):
@@ -124,9 +137,7 @@ def _common_columns(
     quads = values.reshape(-1, 4, 2) if len(box_columns.names) == len(QUAD) else None
     area = sheet.find("area")
     columns = {
-        "source": Source(
-            sheet.name, options.format or "frame", layout, sheet.unit, numbers=sheet.row_numbers[rows]
-        ),
+        "source": sheet.source(options.format or "frame", layout, rows),
         "images": Images(images.keys, images.file_names, sizes),
         "classes": classes,
         "image": image[rows],

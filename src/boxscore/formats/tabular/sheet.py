@@ -1,7 +1,9 @@
 """Finding an Arrow table's columns however they are spelled, and reading them as numbers, flags or keys."""
 
+import json
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -10,14 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Bools, Floats, Indices, Rows
+from boxscore.data.arrays import Bools, Floats, Indices, Rows, offsets_of
 from boxscore.data.catalogues import Key
 from boxscore.data.errors import InputError, some
+from boxscore.data.source import Source
 from boxscore.formats.spelling import FLAGS, keys_of
 
 SAMPLE_ROWS = 200
 
-_NAME, _UNIT = b"boxscore.name", b"boxscore.unit"
+_NAME, _UNIT, _FILES = b"boxscore.name", b"boxscore.unit", b"boxscore.files"
 _NUMBERS, _DELIMITER = b"boxscore.numbers", b"boxscore.delimiter"
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
 _NO_VALUE = r"(?i)^(|na|n/a|#n/a|null|none|-)$"
@@ -30,10 +33,19 @@ _DECIMAL = re.compile(r"[+-]?(?:\d+|\d{1,3}(?:[., ]\d{3})+)([.,])\d+(?:[eE][+-]?
 
 
 def with_origin(
-    table: pa.Table, name: str, unit: str = "row", numbers: Indices | None = None, delimiter: str = ""
+    table: pa.Table,
+    name: str,
+    unit: str = "row",
+    numbers: Indices | None = None,
+    delimiter: str = "",
+    files: Mapping[str, int] | None = None,
 ) -> pa.Table:
-    """Note in a table what messages call it and its rows, and for a CSV file its lines and delimiter."""
+    """Note in a table what messages call it and its rows, and for a CSV file its lines and delimiter.
+
+    `files` gives the first row of each file that the table was joined from.
+    """
     origin = {_NAME: name.encode(errors="replace"), _UNIT: unit, _DELIMITER: delimiter}
+    origin[_FILES] = json.dumps(files or {})
     origin[_NUMBERS] = b"" if numbers is None else numbers.tobytes()
     return table.replace_schema_metadata({**(table.schema.metadata or {}), **origin})
 
@@ -55,6 +67,11 @@ class Sheet:
         self.row_numbers = (
             numbers if len(numbers) == len(table) else np.arange(1, len(table) + 1, dtype=np.int32)
         )
+        files = json.loads(origin.get(_FILES, b"{}"))
+        self.files, self.file_starts = list(files), np.array([*files.values()], np.int64) if files else None
+        if self.file_starts is not None and len(numbers) != len(table):
+            lengths = np.diff(self.file_starts, append=len(table))
+            self.row_numbers -= np.repeat(self.file_starts.astype(np.int32), lengths)
         while any(map(pa.types.is_struct, table.schema.types)):
             table = table.flatten()
         self.table = table
@@ -82,7 +99,16 @@ class Sheet:
         return InputError(f"{self.name}: no column holds the {meaning}; the columns are {columns}. {advice}")
 
     def where(self, row: int) -> str:
-        return f"{self.name}, {self.unit} {self.row_numbers[row]}"
+        return self.source("").where(row)
+
+    def source(
+        self, format_name: str, layout: str | None = None, rows: Bools | slice = slice(None)
+    ) -> Source:
+        """Say where the flagged rows, or else all, came from."""
+        starts = self.file_starts
+        if starts is not None and not isinstance(rows, slice):
+            starts = offsets_of(rows.view(np.uint8))[starts]
+        return Source(self.name, format_name, layout, self.unit, self.files, starts, self.row_numbers[rows])
 
     def refuse(self, faulty: Bools, column: str, advice: str) -> None:
         """Raise an error about the first faulty cell of a column, if there is one."""
@@ -96,11 +122,11 @@ class Sheet:
 
     def numbers(self, column: str) -> Floats:
         """Return a column as floats, with NaN for an empty cell."""
-        return self._numbers(self._cells(column), column, per_row=1)
+        return self._numbers(self.cells(column), column, per_row=1)
 
     def number_lists(self, column: str, length: int) -> Floats:
         """Return a column of lists, or of text such as `[1, 2, 3, 4]`, as an (n, length) array."""
-        cells = self._cells(column)
+        cells = self.cells(column)
         if _is_text(cells):
             cells = pc.split_pattern_regex(pc.utf8_trim(cells, "[]() \t"), r"\s*[,;]\s*|\s+")
         values = np.full((len(cells), length), np.nan)
@@ -135,7 +161,7 @@ class Sheet:
 
     def texts(self, column: str) -> tuple[list[str], Indices]:
         """Return a column's distinct values as trimmed text, and each row's position; -1 if empty."""
-        cells = self._cells(column)
+        cells = self.cells(column)
         if pa.types.is_nested(cells.type):
             self.refuse(as_bools(cells.is_valid()), column, "It must be one name or number.")
         if cells.null_count == len(cells):
@@ -153,7 +179,8 @@ class Sheet:
         text = "" if value is None else str(value).replace("\N{NO-BREAK SPACE}", " ").strip()
         return _FORMULA_GUARD.sub("", text).strip() if self._delimiter else text
 
-    def _cells(self, column: str) -> pa.ChunkedArray:
+    def cells(self, column: str) -> pa.ChunkedArray:
+        """Return a column in a type that Arrow can compute on."""
         cells = self.table[column]
         kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
         if kind in (pa.string_view(), pa.binary(), pa.large_binary()):
