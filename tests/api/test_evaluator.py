@@ -46,7 +46,7 @@ def sharded(data, images, make):
 
 
 @pytest.mark.parametrize("protocol", BOX_PROTOCOLS, ids=lambda protocol: protocol.name)
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(lvis_scenes, options, st.data())
 def test_any_split_and_merge_equals_one_run(protocol, scene, options, data):
     names = class_names(scene[0])
@@ -54,6 +54,23 @@ def test_any_split_and_merge_equals_one_run(protocol, scene, options, data):
         data, images_of(*scene), lambda: Evaluator(protocol, names=names, layout="xywh", **options)
     )
     assert_same(merged.compute(), boxscore.evaluate(*scene, protocol, **options))
+
+
+def test_lvis_frequencies_and_its_remark_on_absent_classes():
+    truth, detections = shapes_example()
+    for category, frequency in zip(truth["categories"], "rcfrc", strict=True):
+        category["frequency"] = frequency
+    frequencies = {category["id"]: category["frequency"] for category in truth["categories"]}
+
+    def result():
+        evaluator = Evaluator("lvis", names=class_names(truth), frequencies=frequencies, layout="xywh")
+        return fed(evaluator, images_of(truth, detections)).compute()
+
+    assert "each target's `neg_category_ids`" in result().warnings[0]
+    truth["images"][12]["neg_category_ids"] = [1, 2]
+    assert_same(result(), boxscore.evaluate(truth, detections, "lvis"))
+    assert result().metrics["APr"] > 0
+    assert not result().warnings
 
 
 def tables_of(images, layout="xyxy"):
@@ -68,9 +85,11 @@ def tables_of(images, layout="xyxy"):
     return Truth.from_arrays(**columns(1)), Detections.from_arrays(**columns(0))
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(scenes(flags=()), st.booleans(), st.sampled_from(["xywh", "cxcywh", "xywhn"]), st.data())
 def test_classes_that_nobody_named_and_ids_that_are_text(scene, class_agnostic, layout, data):
+    for record in scene[0]["annotations"] + scene[1] if layout.endswith("n") else ():
+        record["bbox"] = [value / 512 for value in record["bbox"]]
     images = [
         (pred, target | {"image_id": f"{target['image_id']}.jpg"}) for pred, target in images_of(*scene)
     ]

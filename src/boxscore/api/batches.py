@@ -19,7 +19,7 @@ from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Table, Truth, shape_columns
 from boxscore.diagnosis.problems import refuse_fatal
-from boxscore.diagnosis.values import value_problems
+from boxscore.diagnosis.values import are_plainly_sound, value_problems
 from boxscore.formats.coco.header import LVIS_FACTS
 from boxscore.protocols import Protocol
 
@@ -110,12 +110,12 @@ class Batch:
     def truth_digests(self) -> list[bytes]:
         """Return a fingerprint of each image's truth, the same in whichever batch it comes."""
         labels, masks = self.truth.labels, self.truth.columns.get("masks")
-        rows = [labels]
+        rows: list[Any] = [labels[:, None]]
         for column in self.truth.columns.values():
             if len(labels) and column is not masks:
                 values = column.values if isinstance(column, Boxes) else column
-                rows.append(np.asarray(values, np.float64).reshape(len(labels), -1).view(np.int64))
-        contents = _cut(np.column_stack(rows), self.truth.counts)
+                rows.append(values.reshape(len(labels), -1))
+        contents = _cut(np.concatenate(rows, axis=1, dtype=np.float64), self.truth.counts)
         more = [_cut(listed.labels, listed.counts) for listed in self.facts]
         if masks is not None:
             characters = np.diff(masks.strings.offsets[[0, *accumulate(self.truth.counts)]]).tolist()
@@ -130,13 +130,11 @@ def read_batch(
 ) -> Batch:
     """Copy the fields that the protocols score."""
     found, true = Samples("preds", preds), Samples("targets", targets)
-    if len(preds) != len(targets):
+    if len(found.counts) != len(true.counts):
         raise InputError(
-            f"`preds` has {counted(len(preds), 'image')}, but `targets` has {len(targets):,}. "
+            f"`preds` has {counted(len(found.counts), 'image')}, but `targets` has {len(true.counts):,}. "
             "Give an image without objects a dict of empty arrays."
         )
-    found.require("labels")
-    true.require("labels")
     scores = {"score": found.numbers("scores")}
     flags = {
         "area": true.numbers("area", np.nan),
@@ -145,7 +143,7 @@ def read_batch(
     }
     facts = []
     if any(protocol.verified_labels_only for protocol in protocols):
-        lists = (Samples("targets", targets, labels=field) for field in LVIS_FACTS)
+        lists = (Samples("targets", targets, field) for field in LVIS_FACTS)
         facts = [Objects(listed.counts, listed.labels(), {}) for listed in lists]
     fields = {_SHAPE_FIELDS[protocol.iou_type] for protocol in protocols}
     return Batch(
@@ -158,11 +156,15 @@ def read_batch(
 
 def check_batch(batch: Batch, protocols: Sequence[Protocol], layout: str) -> None:
     """Refuse now whatever matching would refuse later, or score wrongly."""
+    if all(protocol.iou_type == "bbox" for protocol in protocols) and all(
+        are_plainly_sound(side["boxes"], side.get("score"), side.get("area"))
+        for side in (batch.truth.columns, batch.detections.columns)
+    ):
+        return
     truth = _checked(batch.truth, Truth, "targets", layout)
     detections = _checked(batch.detections, Detections, "preds", layout)
     for protocol in protocols:
-        if protocol.iou_type != "bbox":
-            geometry.prepare(truth, detections, protocol)
+        geometry.prepare(truth, detections, protocol)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -175,7 +177,7 @@ class _InBatch(Source):
 
 
 def _checked(objects: Objects, kind: type[AnyTable], name: str, layout: str) -> AnyTable:
-    source = _InBatch(name, "arrays", layout, counts=objects.counts)
+    source = _InBatch(name, "batch", layout, counts=objects.counts)
     table = objects.table(kind, source, Classes([0]), np.zeros(len(objects.labels), np.int32))
     refuse_fatal(value_problems(table))
     return table
@@ -210,4 +212,5 @@ def _concatenated(columns: list[Any]) -> Any:
 
 
 def _cut(rows: Any, counts: list[int]) -> list[bytes]:
-    return [rows[start:end].tobytes() for start, end in pairwise(accumulate(counts, initial=0))]
+    content, size = rows.tobytes(), rows[:1].nbytes
+    return [content[start * size : end * size] for start, end in pairwise(accumulate(counts, initial=0))]

@@ -1,6 +1,6 @@
 """`Evaluator`: scoring batch by batch, inside a training loop and across processes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Self, Unpack
 
@@ -19,7 +19,7 @@ from boxscore.engine.result import Result
 from boxscore.protocols import Protocol
 
 # Boxes wait until there are this many: matching costs more to start than to do for one batch.
-PENDING_ROWS = 1 << 17
+PENDING_ROWS = 1 << 18
 
 
 class Evaluator:
@@ -29,6 +29,7 @@ class Evaluator:
         protocol: A benchmark's name, or a `Protocol`.
         names: The name of each label, as a list from 0 or a mapping. Without it, a class is called
             by its number.
+        frequencies: LVIS's `r`, `c` or `f` for each label.
         layout: How boxes are given: `xyxy`, `xywh` or `cxcywh`, with `n` added for fractions of the image.
         settings: The options of `evaluate` that change the protocol.
     """
@@ -38,14 +39,20 @@ class Evaluator:
         protocol: str | Protocol = "coco",
         *,
         names: ClassNames | None = None,
+        frequencies: Mapping[int, str] | None = None,
         layout: str = "xyxy",
         **settings: Unpack[Settings],
     ) -> None:
         self.protocol = configure(protocol, **settings)
         self.layout = layout
         self.names = _names(names, self.protocol)
+        self.frequencies: dict[Key, str] = dict((frequencies or {}).items())
+        for frequency in set(self.frequencies.values()).difference("rcf"):
+            raise unknown_name("frequency", frequency, "rcf")
         self._sized = not Boxes.from_layout([], layout).normalised
-        if not self._sized and (self.protocol.pixels == "inclusive" or self.protocol.iou_type != "bbox"):
+        if not self._sized and (
+            self.protocol.pixels == "inclusive" or self.protocol.iou_type in ("segm", "keypoints")
+        ):
             raise InputError(
                 f"{self.protocol.name} measures {self.protocol.iou_type} overlap in pixels, but the layout "
                 f"{layout} is in fractions of the image. Multiply by the image's size and use {layout[:-1]}."
@@ -104,9 +111,9 @@ class Evaluator:
         shards = self._shards or [
             Shard.of(read_batch([], [], [self.protocol], self.layout), self.protocol, self.names)
         ]
-        names = {} if self.protocol.class_agnostic else self.names
+        names, frequencies = ({}, {}) if self.protocol.class_agnostic else (self.names, self.frequencies)
         scored = {key: name for key, name in names.items() if name not in self.protocol.ignored_classes}
-        return result_of(shards, self.protocol, scored, sized=self._sized)
+        return result_of(shards, self.protocol, scored, frequencies, sized=self._sized)
 
     def __getstate__(self) -> dict[str, Any]:
         # Matches are smaller than boxes, and each process should do its own matching.
@@ -115,7 +122,7 @@ class Evaluator:
 
     def _settings(self) -> dict[str, Any]:
         rules = {field.name: getattr(self.protocol, field.name) for field in fields(self.protocol)}
-        return rules | {"names": self.names, "layout": self.layout}
+        return rules | {"names": self.names, "frequencies": self.frequencies, "layout": self.layout}
 
     def _require_names(self, batch: Batch) -> None:
         for side, objects in ("targets", batch.truth), ("preds", batch.detections):

@@ -1,12 +1,13 @@
 """Reading fields from a list that has one dict an image, as a training loop holds them."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Offsets
+from boxscore.data.arrays import Floats, Offsets
 from boxscore.data.catalogues import Key
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.keys import as_key
@@ -17,48 +18,59 @@ from boxscore.data.tensors import joined, separate
 Sample = Any
 """One image's fields by name, each an array, a list or a tensor."""
 
+ABSENT = -1
+
 
 class Samples:
-    """`preds` or `targets`. Each field comes out as one new array, with an entry for each of `labels`."""
+    """`preds` or `targets`. Each field comes out as one new array, with an entry for each label."""
 
-    def __init__(self, name: str, samples: Sequence[Sample], labels: str = "labels") -> None:
-        if not isinstance(samples, Sequence) or not all(hasattr(sample, "get") for sample in samples):
-            raise InputError(f"`{name}` must be a list with one dict for each image, not {samples!r:.60}.")
-        self.name, self.samples, self.label_field = name, samples, labels
-        self.counts = self._lengths(labels, self._values(labels))
+    def __init__(self, name: str, samples: Sequence[Sample], label_field: str = "labels") -> None:
+        try:
+            self._getters = [sample.get for sample in samples]
+        except (AttributeError, TypeError):
+            raise InputError(
+                f"`{name}` must be a list with one dict for each image, not {samples!r:.60}."
+            ) from None
+        self.name, self._samples, self._label_field = name, samples, label_field
+        self._labels = self._values(label_field)
+        self.counts = self._lengths(label_field, self._labels)
+        if ABSENT in self.counts:
+            if label_field == "labels":
+                raise self._lacking(self.counts.index(ABSENT), label_field)
+            self.counts = [max(count, 0) for count in self.counts]
 
     def has(self, field: str) -> bool:
-        return any(sample.get(field) is not None for sample in self.samples)
-
-    def require(self, field: str) -> None:
-        for index, sample in enumerate(self.samples):
-            if sample.get(field) is None:
-                raise self._lacking(index, field)
+        return any(value is not None for value in self._values(field))
 
     def labels(self) -> Offsets:
-        labels = self._column(self.label_field)
-        if (
-            labels.dtype.kind == "f"
-            and (wrong := ~((abs(labels) <= 2.0**53) & (labels == labels.round()))).any()
-        ):
-            raise InputError(
-                f"{self.name}: `{self.label_field}` must be whole numbers, but one is {labels[wrong][0]}."
-            )
+        field = self._label_field
+        labels = self._column(field, self._labels)
+        if labels.dtype.kind == "f":
+            whole = (abs(labels) <= 2.0**53) & (labels == labels.round())
+            if not whole.all():
+                raise InputError(
+                    f"{self.name}: `{field}` must be whole numbers, but one is {labels[~whole][0]}."
+                )
         return labels.astype(np.int64, copy=False)
 
-    def numbers(self, field: str, default: float | None = None) -> NDArray[np.float64]:
+    def numbers(self, field: str, default: float | None = None) -> Floats:
         """Return one number an object. An image without the field gets the default, if there is one."""
-        if default is None:
-            return self._column(field).astype(np.float64, copy=False)
-        numbers = np.full(sum(self.counts), default, np.float64)
-        stated = [sample.get(field) is not None for sample in self.samples]
-        if any(stated):
-            numbers[np.repeat(stated, self.counts)] = self._column(field, stated)
-        return numbers
+        values = self._values(field)
+        lengths = self._lengths(field, values)
+        if default is not None and ABSENT in lengths:
+            if max(lengths) == ABSENT:
+                return np.full(sum(self.counts), default, np.float64)
+            for index, count in enumerate(self.counts):
+                if values[index] is None:
+                    values[index], lengths[index] = [default] * count, count
+        self._require_counts(field, lengths)
+        return self._column(field, values).astype(np.float64, copy=False)
 
     def shapes(self, field: str) -> Any:
         """Return dense masks as run lengths, and other shapes as they are given."""
-        return self._masks() if field == "masks" else self._joined(field, self._entries(field))
+        values = self._values(field)
+        self._require_counts(field, self._lengths(field, values))
+        return self._masks(values) if field == "masks" else self._joined(field, values)
 
     def image_ids(self) -> list[Key] | None:
         values = self._values("image_id")
@@ -77,63 +89,61 @@ class Samples:
         return ids
 
     def _values(self, field: str) -> list[Any]:
-        return [sample.get(field) for sample in self.samples]
+        return [get(field) for get in self._getters]
 
     def _lengths(self, field: str, values: list[Any]) -> list[int]:
-        lengths = []
-        for value in values:
-            try:
-                lengths.append(0 if value is None else len(value))
-            except TypeError:
-                raise InputError(
-                    f"{self.name}[{len(lengths)}]: `{field}` must have an entry for each object, "
-                    f"but is {value!r:.60}."
-                ) from None
-        return lengths
+        try:
+            return [ABSENT if value is None else len(value) for value in values]
+        except TypeError:
+            raise InputError(
+                f"{self.name}: `{field}` must have an entry for each object, also in an image with only one."
+            ) from None
 
-    def _entries(self, field: str, stated: list[bool] | None = None) -> list[Any]:
-        """Return the field of each image that has objects. Empty ones come in any shape and type."""
-        values = self._values(field)
-        lengths = self._lengths(field, values)
-        if lengths != self.counts:
-            for index, (length, count) in enumerate(zip(lengths, self.counts, strict=True)):
-                if length == count or (stated and not stated[index]):
-                    continue
-                if values[index] is None:
-                    raise self._lacking(index, field)
+    def _require_counts(self, field: str, lengths: list[int]) -> None:
+        if lengths == self.counts:
+            return
+        for index, (length, count) in enumerate(zip(lengths, self.counts, strict=True)):
+            if length == ABSENT and count:
+                raise self._lacking(index, field)
+            if length not in (ABSENT, count):
                 raise InputError(
                     f"{self.name}[{index}] has {counted(count, 'label')}, but {length} of `{field}`."
                 )
-        return [value for value, length in zip(values, lengths, strict=True) if length]
 
     def _lacking(self, index: int, field: str) -> InputError:
-        found = some([f"`{name}`" for name in self.samples[index]], 10) or "nothing"
+        found = some([f"`{name}`" for name in self._samples[index]], 10) or "nothing"
         hint = " The predictions come first, then the targets." if field == "scores" else ""
         return InputError(f"{self.name}[{index}] has no `{field}`; it has {found}.{hint}")
 
-    def _joined(self, field: str, entries: list[Any]) -> NDArray[Any]:
+    def _occupied(self, values: list[Any]) -> list[Any]:
+        """Leave out the images without objects, whose fields come in any shape and type."""
+        return list(compress(values, self.counts))
+
+    def _joined(self, field: str, values: list[Any]) -> NDArray[Any]:
         try:
-            array = joined(entries) if entries else np.empty(0)
+            array = joined(self._occupied(values))
         except (TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"{self.name}: cannot join the images' `{field}`: {error}") from None
-        if not np.can_cast(array.dtype, np.float64, "same_kind"):
+        if array.dtype.kind not in "biuf":
             hint = " Give the classes' names with `names`." if field == "labels" else ""
-            raise InputError(f"{self.name}: `{field}` must hold numbers, not {array.flat[0]!r:.60}.{hint}")
+            raise InputError(
+                f"{self.name}: `{field}` must hold numbers, not {array.ravel()[:3].tolist()!r:.60}.{hint}"
+            )
         return array
 
-    def _column(self, field: str, stated: list[bool] | None = None) -> NDArray[Any]:
-        column = self._joined(field, self._entries(field, stated))
+    def _column(self, field: str, values: list[Any]) -> NDArray[Any]:
+        column = self._joined(field, values)
         if column.ndim != 1:
             raise InputError(
                 f"{self.name}: `{field}` must be one number an object, not of the shape {column.shape}."
             )
         return column
 
-    def _masks(self) -> Masks:
-        entries = self._entries("masks")
+    def _masks(self, values: list[Any]) -> Masks:
         try:
+            stacks = separate(self._occupied(values))
             # Mask R-CNN gives (n, 1, height, width).
-            stacks = [stack[:, 0] if stack.shape[1:-2] == (1,) else stack for stack in separate(entries)]
+            stacks = [stack[:, 0] if stack.shape[1:-2] == (1,) else stack for stack in stacks]
             return encode_dense([plane for stack in stacks for plane in stack])
         except (TypeError, ValueError) as error:
             raise InputError(f"{self.name}: {error}") from None

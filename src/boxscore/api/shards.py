@@ -9,14 +9,14 @@ import numpy as np
 
 from boxscore.api.batches import Batch
 from boxscore.data.arrays import Bools, Indices
-from boxscore.data.catalogues import Classes, Images, Key, key_order
+from boxscore.data.catalogues import Classes, Fact, ImageFacts, Images, Key, key_order
 from boxscore.data.keys import number_keys
 from boxscore.data.naming import UNKNOWN
 from boxscore.data.ordering import grouped
-from boxscore.data.pairing import Dataset, pair_classes
+from boxscore.data.pairing import looked_up, pair_classes
 from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
-from boxscore.diagnosis.fit import protocol_problems
+from boxscore.diagnosis.fit import truth_problems
 from boxscore.diagnosis.problems import refuse_fatal
 from boxscore.engine.matching import Matches, match
 from boxscore.engine.result import Result
@@ -35,16 +35,25 @@ class Shard:
     matches: Matches
     difficult: Bools
     """For each object, so that the result can say if the protocol took no notice."""
+    has_facts: bool
+    """Whether any image lists classes as absent or not exhaustive."""
 
     @classmethod
     def of(cls, batch: Batch, protocol: Protocol, names: Mapping[Key, str]) -> Self:
         dataset = select_classes(batch.dataset(names), protocol)
         difficult = np.asarray(dataset.truth.difficult) & ~np.asarray(dataset.truth.crowd)
-        return cls(batch.ids, len(batch), dataset.classes.keys, match(screen(dataset, protocol)), difficult)
+        has_facts = any(len(listed.labels) for listed in batch.facts)
+        matches = match(screen(dataset, protocol))
+        return cls(batch.ids, len(batch), dataset.classes.keys, matches, difficult, has_facts)
 
 
 def result_of(
-    shards: Sequence[Shard], protocol: Protocol, names: Mapping[Key, str], *, sized: bool
+    shards: Sequence[Shard],
+    protocol: Protocol,
+    names: Mapping[Key, str],
+    frequencies: Mapping[Key, str],
+    *,
+    sized: bool,
 ) -> Result:
     """Accumulate one or more shards as if their images had been scored at once."""
     whole = _joined(shards, list(names))
@@ -52,12 +61,14 @@ def result_of(
         whole = _in_id_order(whole, whole.ids)
     truth, detections = _tables(whole, names)
     classes, true_label, found_label, notes = pair_classes(truth, detections)
+    if frequencies:
+        classes = replace(classes, frequencies=[frequencies.get(key, "") for key in classes.keys])
     matches = replace(
-        whole.matches, label=found_label.take(detections.label), object_label=true_label.take(truth.label)
+        whole.matches,
+        label=looked_up(found_label, detections.label),
+        object_label=looked_up(true_label, truth.label),
     )
-    warnings = refuse_fatal(
-        protocol_problems(Dataset(truth, detections, len(truth), len(detections)), protocol)
-    )
+    warnings = refuse_fatal(truth_problems(truth, protocol))
     return accumulate(
         matches, protocol, classes, whole.image_count, sized=sized, warnings=(*notes, *warnings)
     )
@@ -73,7 +84,8 @@ def _joined(shards: Sequence[Shard], class_keys: list[Key]) -> Shard:
         image_count += shard.image_count
     ids = [key for shard in shards for key in shard.ids or ()]
     difficult = np.concatenate([shard.difficult for shard in shards])
-    return Shard(ids or None, image_count, list(positions), Matches.concatenate(parts), difficult)
+    has_facts = any(shard.has_facts for shard in shards)
+    return Shard(ids or None, image_count, list(positions), Matches.concatenate(parts), difficult, has_facts)
 
 
 def _in_id_order(whole: Shard, ids: Sequence[Key]) -> Shard:
@@ -118,14 +130,21 @@ def _tables(whole: Shard, names: Mapping[Key, str]) -> tuple[Truth, Detections]:
         classes = Classes(keys, [names[key] for key in keys] if names else None)
         images = Images(range(whole.image_count))
         return {
-            "source": Source(name, "arrays"),
+            "source": Source(name, "batch"),
             "images": images,
             "classes": classes,
             "image": image,
             "label": label,
         }
 
+    # The remarks on a protocol ask only whether there are facts, so one stands for all.
+    first = np.zeros(1, np.int32)
+    facts = ImageFacts(first, first, np.array([Fact.ABSENT], np.uint8)) if whole.has_facts else None
     return (
-        Truth(**side("`targets`", matches.object_image, matches.object_label), difficult=whole.difficult),
+        Truth(
+            **side("`targets`", matches.object_image, matches.object_label),
+            difficult=whole.difficult,
+            facts=facts,
+        ),
         Detections(**side("`preds`", matches.image, matches.label), score=matches.score),
     )

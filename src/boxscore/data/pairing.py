@@ -129,6 +129,7 @@ def renumbered(
 
 
 def looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
+    """Return each number's new one, without a copy where none changes."""
     if np.array_equal(new_numbers, np.arange(len(new_numbers))):
         return numbers
     found = np.empty(len(numbers), np.int32)

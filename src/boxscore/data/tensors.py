@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Sequence
 from itertools import accumulate
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,30 +11,36 @@ from numpy.typing import NDArray
 
 def joined(values: Sequence[Any]) -> NDArray[Any]:
     """Return a new array of the values, end to end along their first axis."""
-    if set(map(type, values)) == {np.ndarray}:
-        return np.concatenate(values)
-    if _alike_tensors(values):
-        return _on_host(sys.modules["torch"].cat(values))
-    return np.concatenate([_on_host(value) for value in values])
+    if set(map(type, values)) != {np.ndarray}:
+        if _are_alike_tensors(values):
+            return _on_host(sys.modules["torch"].cat(values))
+        values = separate(values)
+    return np.concatenate(values) if values else np.empty(0)
 
 
 def separate(values: Sequence[Any]) -> list[NDArray[Any]]:
     """Return each of values that may differ in shape. The arrays may share the caller's memory."""
-    if not _alike_tensors(values) or values[0].device.type == "cpu":
-        return [_on_host(value) for value in values]
-    ends = list(accumulate(prod(value.shape) for value in values))
-    pieces = np.split(joined([value.reshape(-1) for value in values]), ends[:-1])
-    return [piece.reshape(value.shape) for piece, value in zip(pieces, values, strict=True)]
+    arrays = list(values)
+    groups: dict[object, list[int]] = {}
+    for index, value in enumerate(values):
+        if _is_tensor(value) and value.device.type != "cpu":
+            groups.setdefault((value.device, value.dtype), []).append(index)
+    for indices in groups.values():
+        flat = [values[index].reshape(-1) for index in indices]
+        pieces = np.split(joined(flat), list(accumulate(map(len, flat[:-1]))))
+        for index, piece in zip(indices, pieces, strict=True):
+            arrays[index] = piece.reshape(values[index].shape)
+    return [_on_host(array) for array in arrays]
 
 
-def _alike_tensors(values: Sequence[Any]) -> bool:
-    # Whoever holds a tensor has imported PyTorch. Joining unlike types would round to the narrower float.
-    torch = sys.modules.get("torch")
-    return (
-        torch is not None
-        and all(isinstance(value, torch.Tensor) for value in values)
-        and len({(value.device, value.dtype) for value in values}) == 1
-    )
+def _is_tensor(value: Any) -> bool:
+    # Whoever holds a tensor has imported PyTorch.
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def _are_alike_tensors(values: Sequence[Any]) -> bool:
+    # Joining unlike types would round integers to the narrowest float among them.
+    return all(map(_is_tensor, values)) and len({(value.device, value.dtype) for value in values}) == 1
 
 
 def _on_host(value: Any) -> NDArray[Any]:

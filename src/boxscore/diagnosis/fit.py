@@ -73,6 +73,8 @@ def _image_level_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]
         )
     elif protocol.verified_labels_only and not verified and not is_lvis and len(truth):
         where = "LVIS lists them as `neg_category_ids`" if expects_lvis else "Give them with --image-labels"
+        if truth.source.format == "batch":
+            where = "Give them as each target's `neg_category_ids`"
         yield Problem(
             f"{name} does not say which classes are absent from an image, so {protocol.name} ignores every "
             f"detection of a class that has no object in its image, which raises AP. {where}.",

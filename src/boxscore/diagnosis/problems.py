@@ -42,7 +42,9 @@ def layout_option(table: Table, layout: str) -> str:
     """Spell the way to read a table's boxes in a layout."""
     if table.source.format == "arrays":
         return f'layout="{layout}" to {type(table).__name__}.from_arrays'
-    return f"{boxes_flag(table)} {layout}"
+    return (
+        f"{layout} as the box layout" if table.source.format == "batch" else f"{boxes_flag(table)} {layout}"
+    )
 
 
 def layout_of(table: Table) -> str:

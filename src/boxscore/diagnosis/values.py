@@ -31,6 +31,15 @@ def value_problems(table: Table) -> Iterator[Problem]:
         yield _problem(table, negative, f"the area {found:g} is negative", "Correct it.")
 
 
+def are_plainly_sound(boxes: Boxes, score: Floats | None, area: Floats | None) -> bool:
+    """Whether these columns have no problems, told without the cost of building a table."""
+    return (
+        _are_sound(boxes)
+        and (score is None or bool(np.isfinite(score).all()))
+        and (area is None or not (area < 0).any())
+    )
+
+
 def finite_rows(table: AnyTable) -> AnyTable:
     """Return the rows that further checks can measure."""
     faults = [wrong for _, _, wrong in _out_of_range(table, with_boxes=True)]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscore.data.arrays import Bools, Floats, Indices, Rows
+from boxscore.data.pairing import looked_up
 from boxscore.data.threads import in_parallel
 from boxscore.engine import _matching
 from boxscore.engine.outcomes import WORD_THRESHOLDS, Outcomes, words
@@ -49,10 +50,10 @@ class Matches:
         """Move to another numbering, given each image's and each class's new position."""
         return replace(
             self,
-            image=new_image.take(self.image),
-            label=new_label.take(self.label),
-            object_image=new_image.take(self.object_image),
-            object_label=new_label.take(self.object_label),
+            image=looked_up(new_image, self.image),
+            label=looked_up(new_label, self.label),
+            object_image=looked_up(new_image, self.object_image),
+            object_label=looked_up(new_label, self.object_label),
         )
 
     def take(self, detections: Rows, objects: Rows) -> Self:
