@@ -8,15 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, offsets_of
+from boxscore.data.arrays import Floats, Indices, Ragged
 from boxscore.data.errors import InputError
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.integration import Integrals
 from boxscore.engine.matching import Matches, match
 from boxscore.engine.outcomes import pack
-from boxscore.protocols import Protocol
 from boxscore.pycocotools import differences
 from boxscore.pycocotools.annotations import positions_by_key
+from boxscore.pycocotools.batch_entries import Unfilled
 from boxscore.pycocotools.evaluation import Evaluation
 from boxscore.pycocotools.image_results import Entry
 from boxscore.pycocotools.params import Axes, Params, protocol_of
@@ -55,13 +55,15 @@ class Accumulation:
         grid = np.fromiter(entries, object, len(entries)).reshape(shape)
         labels, areas, images, caps = _positions(wanted, evaluated)
         columns = [image for image in images if image is not None]
-        rankings = []
+        unfilled = Unfilled.among(entries, len(protocol.iou_thresholds))
+        rankings, uncapped = [], replace(protocol, max_dets=())
         for area in areas:
-            rows: list[list[Entry | None]] = [
-                [] if label is None or area is None else grid[label, area, columns].tolist()
-                for label in labels
-            ]
-            rankings.append((_ranking(rows, replace(protocol, max_dets=())), 0))
+            cells = (() if None in (label, area) else grid[label, area, columns] for label in labels)
+            by_category = [[entry for entry in row if entry is not None] for row in cells]
+            kept = list(chain.from_iterable(by_category))
+            label = np.arange(len(labels), dtype=np.int32).repeat(list(map(len, by_category)))
+            read = unfilled.columns(kept) if unfilled else _columns(kept, len(protocol.iou_thresholds))
+            rankings.append((Ranking.of(_matches(label, *read), uncapped, len(labels)), 0))
         known = [None if at is None else cap for at, cap in zip(caps, protocol.max_dets, strict=True)]
         return cls(params, rankings, known)
 
@@ -135,11 +137,8 @@ def _positions(wanted: Axes, evaluated: Axes) -> list[Sequence[int | None]]:
     return found
 
 
-def _ranking(by_category: Sequence[Sequence[Entry | None]], protocol: Protocol) -> Ranking:
-    """Rank one area range's entries, which come by category and then image."""
-    kept = [list(filter(None, row)) for row in by_category]
-    entries = list(chain.from_iterable(kept))
-    label = np.arange(len(kept), dtype=np.int32).repeat(list(map(len, kept)))
+def _columns(entries: Sequence[Entry], thresholds: int) -> list[Ragged]:
+    """Return what `Sheet.columns` would, from the entries as they now stand."""
     scores, flags = [entry["dtScores"] for entry in entries], [entry["gtIgnore"] for entry in entries]
     found, true = (np.fromiter(map(len, lists), np.int64, len(lists)) for lists in (scores, flags))
     score = np.fromiter(chain.from_iterable(scores), np.float64)
@@ -147,25 +146,34 @@ def _ranking(by_category: Sequence[Sequence[Entry | None]], protocol: Protocol) 
         raise InputError("`evalImgs` holds a score that is NaN. Correct or remove that detection.")
 
     def joined(field: str) -> Any:
-        empty = np.empty((len(protocol.iou_thresholds), 0), np.bool_)
+        empty = np.empty((thresholds, 0), np.bool_)
         try:
             marks = np.concatenate([empty, *[entry[field] for entry in entries]], axis=1) != 0
-            return marks.reshape(1, len(empty), len(score))
+            return marks.reshape(1, thresholds, len(score))
         except ValueError:
             raise InputError(
-                f"Each `{field}` in `evalImgs` must have a row for each of the {len(empty)} `iouThrs` and a "
+                f"Each `{field}` in `evalImgs` must have a row for each of the {thresholds} `iouThrs` and a "
                 "column for each of its `dtScores`. Evaluate again after changing the thresholds."
             ) from None
 
-    matches = Matches(
-        image=np.zeros(len(score), np.int32),
+    return [
+        Ragged.from_lengths(score, found),
+        Ragged.from_lengths(np.concatenate([[], *filter(len, flags)]) == 0, true),
+        *(Ragged.from_lengths(word, found) for word in pack(joined("dtMatches"), joined("dtIgnore"))[0]),
+    ]
+
+
+def _matches(label: Indices, scores: Ragged, counts: Ragged, *words: Ragged) -> Matches:
+    """Take one area range's entries, which come by category and then image, and each one's `label`."""
+    detections, found = len(scores.values), scores.lengths
+    return Matches(
+        image=np.zeros(detections, np.int32),
         label=label.repeat(found),
-        score=score,
-        rank=(np.arange(len(score)) - offsets_of(found)[:-1].repeat(found)).astype(np.int32),
-        status=np.zeros(len(score), np.uint8),
-        outcomes=pack(joined("dtMatches"), joined("dtIgnore")),
-        object_image=np.zeros(true.sum(), np.int32),
-        object_label=label.repeat(true),
-        object_counts=np.concatenate([[], *filter(len, flags)])[None] == 0,
+        score=scores.values,
+        rank=(np.arange(detections) - scores.offsets[:-1].repeat(found)).astype(np.int32),
+        status=np.zeros(detections, np.uint8),
+        outcomes=np.array([[word.values for word in words]]),
+        object_image=np.zeros(len(counts.values), np.int32),
+        object_label=label.repeat(counts.lengths),
+        object_counts=counts.values[None],
     )
-    return Ranking.of(matches, protocol, len(kept))

@@ -1,7 +1,5 @@
 """Rows grouped by category and image, the unit in which pycocotools reports."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from boxscore.engine.screening import Screening, Status
@@ -14,6 +12,7 @@ class Cells:
         truth, detections = screening.dataset.truth, screening.dataset.detections
         images = np.int64(len(truth.images))
         self.of_object = truth.label * images + truth.image
+        """A number for each object that sorts as its cell does."""
         of_detection = detections.label * images + detections.image
         ranked = screening.by_image.rows[screening.status[screening.by_image.rows] < Status.CAPPED.value]
         self.detections = ranked[of_detection[ranked].argsort(kind="stable")]
@@ -21,12 +20,9 @@ class Cells:
 
         found, true = of_detection[self.detections], np.sort(self.of_object)
         used = np.union1d(found, true)
-        self._labels, self._images = (part.tolist() for part in np.divmod(used, images))
-        self._found, self._true = (
-            [*cells.searchsorted(used).tolist(), len(cells)] for cells in (found, true)
-        )
+        self.label, self.image = np.divmod(used, images)
+        self.found_starts = np.append(found.searchsorted(used), len(found))
+        self.true_starts = np.append(true.searchsorted(used), len(true))
 
-    def __iter__(self) -> Iterator[tuple[int, int, slice, slice]]:
-        """Yield each cell's label and image, and where its detections and objects lie once sorted by cell."""
-        found, true = (map(slice, starts, starts[1:]) for starts in (self._found, self._true))
-        return zip(self._labels, self._images, found, true, strict=True)
+    def __len__(self) -> int:
+        return len(self.label)

@@ -15,8 +15,9 @@ from boxscore.pycocotools import differences, steps
 from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.accumulation import Accumulation
 from boxscore.pycocotools.annotations import Record, read_records
+from boxscore.pycocotools.batch_entries import pending_entry
 from boxscore.pycocotools.evaluation import Evaluation
-from boxscore.pycocotools.image_results import Entry, all_entries, one_entry
+from boxscore.pycocotools.image_results import Entry, Sheet, one_entry
 from boxscore.pycocotools.overrides import is_replaced, skippable
 from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot, tidy
 from boxscore.pycocotools.summary import lines_of
@@ -60,7 +61,9 @@ class COCOeval:
 
     @cached_property
     def evalImgs(self) -> Any:
-        return all_entries(self._evaluation) if self._evaluation else defaultdict(list)
+        if not (done := self._evaluation):
+            return defaultdict(list)
+        return Sheet(done).laid_out(pending_entry if done.is_batch else Sheet.entry)
 
     @cached_property
     def eval(self) -> dict[str, Any]:

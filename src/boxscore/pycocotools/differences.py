@@ -35,5 +35,6 @@ def warn(message: str) -> None:
 
 
 def check_ids(truth_ids: Collection[Any], detection_ids: Collection[Any]) -> None:
-    if 0 in truth_ids or 0 in detection_ids or -1 in detection_ids:
+    numbered = [key for key in detection_ids if key is not None and not isinstance(key, str)]
+    if 0 in truth_ids or min(numbered, default=1) <= 0:
         warn(ZERO_ID)

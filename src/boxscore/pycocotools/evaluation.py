@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Indices
+from boxscore.data.arrays import Floats, Indices, Ragged
 from boxscore.data.catalogues import Classes, Images
 from boxscore.data.pairing import Dataset
 from boxscore.data.selection import pooled
@@ -29,6 +29,7 @@ class Evaluation:
         """Take two `COCO` objects. Later changes to them or to `params` play no part."""
         self.sources, self.params, self.axes = (truth, detections), snapshot(params), Axes.of(params)
         self.protocol = protocol_of(params)
+        self.is_batch = 2 * len(params.imgIds) < len(truth.imgs)
         true, found = _annotations(truth, "truth", params), _annotations(detections, "detections", params)
         self._ids = {"truth": true.ids, "detections": found.ids}
         self.dataset = _paired(true, found, params)
@@ -58,12 +59,11 @@ class Evaluation:
         pairs = self.screening.candidates(floor=0)
         cell = cells.of_object[pairs.truth]
         flat = pairs.overlap[np.lexsort((pairs.truth, self.screening.rank[pairs.detection], cell))]
-        start = 0
-        for label, image, found, true in cells:
-            if size := (found.stop - found.start) * (true.stop - true.start):
-                matrix = flat[start : start + size].reshape(found.stop - found.start, -1)
-                matrices[axes.images[image], axes.categories[label]] = matrix
-                start += size
+        found, true = np.diff(cells.found_starts), np.diff(cells.true_starts)
+        by_cell = Ragged.from_lengths(flat, found * true)
+        for at in np.flatnonzero(found * true).tolist():
+            key = axes.images[cells.image[at]], axes.categories[cells.label[at]]
+            matrices[key] = by_cell.row(at).reshape(found[at], true[at])
         return matrices
 
 

@@ -1,11 +1,11 @@
 """The entries of `evalImgs`: what was matched to what in one image, category and area range."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.arrays import Bools, Floats, Indices, Ragged, offsets_of
 from boxscore.data.errors import InputError
 from boxscore.engine.matching import match_matrix, match_with_partners
 from boxscore.pycocotools.annotations import Record
@@ -19,45 +19,77 @@ _OTHER_ID = -1.0
 _NO_FLAGS = np.empty(0)
 
 
-def all_entries(evaluation: Evaluation) -> list[Entry | None]:
-    """Return the entries by category, area range and image; None where there is nothing."""
-    axes, screening = evaluation.axes, evaluation.screening
-    cells, (matches, partners, _) = Cells(screening), match_with_partners(screening)
-    rows, cap, images = cells.detections, axes.caps[-1], len(axes.images)
-    found_ids, scores = evaluation.ids("detections", rows), matches.score[rows].tolist()
-    found_marks, areas, partners = _marks(found_ids), screening.detection_area[rows], partners[..., rows]
-    entries: list[Entry | None] = [None] * (len(axes.categories) * len(axes.areas) * images)
-    spans = [
-        (label * len(axes.areas) * images + image, axes.images[image], axes.categories[label], found, true)
-        for label, image, found, true in cells
-    ]
+class Sheet:
+    """An evaluation's matches, cell by cell. Its entries are numbered by area range and then cell."""
 
-    for area, limits in enumerate(evaluation.params.areaRng):
-        ignored = ~matches.object_counts[area]
-        order = np.lexsort((ignored, cells.of_object)).astype(np.int32)
-        place = np.full(len(order) + 1, -1, np.int32)
-        place[order] = np.arange(len(order))
-        true_ids, flags = evaluation.ids("truth", order), ignored[order].astype(np.int64)
-        outside = (areas < limits[0]) | (areas > limits[1])
-        arrays = _match_arrays(place[partners[area]], found_marks, _marks(true_ids), flags, outside)
+    def __init__(self, evaluation: Evaluation) -> None:
+        screening = evaluation.screening
+        matches, partners, _ = match_with_partners(screening)
+        self._cells, self._axes, self._limits = Cells(screening), evaluation.axes, evaluation.params.areaRng
+        rows, self.thresholds = self._cells.detections, len(screening.protocol.iou_thresholds)
+        self._found_ids, self._true_ids = evaluation.ids("detections", rows), evaluation.ids("truth")
+        self._scores, self._areas = matches.score[rows], screening.detection_area[rows]
+        self._partners, self._outcomes = partners.take(rows, axis=2), matches.outcomes.take(rows, axis=2)
+        self._counts = matches.object_counts
+        self._by_area: dict[int, tuple[Any, ...]] = {}
+
+    def __len__(self) -> int:
+        return len(self._limits) * len(self._cells)
+
+    def laid_out(self, make: Callable[["Sheet", int], Entry]) -> list[Entry | None]:
+        """Return `make(self, number)` by category, area range and image; None where there is nothing."""
+        areas, images = len(self._limits), len(self._axes.images)
+        positions = (self._cells.label * areas + np.arange(areas)[:, None]) * images + self._cells.image
+        entries: list[Entry | None] = [None] * (len(self._axes.categories) * areas * images)
+        for number, position in enumerate(positions.ravel().tolist()):
+            entries[position] = make(self, number)
+        return entries
+
+    def entry(self, number: int) -> Entry:
+        cells = self._cells
+        area, cell = divmod(number, len(cells))
+        if area not in self._by_area:
+            self._by_area[area] = self._arrays(area)
+        true_ids, flags, found_matches, true_matches, ignored = self._by_area[area]
+        found = slice(cells.found_starts.item(cell), cells.found_starts.item(cell + 1))
+        true = slice(cells.true_starts.item(cell), cells.true_starts.item(cell + 1))
+        return {
+            "image_id": self._axes.images[cells.image.item(cell)],
+            "category_id": self._axes.categories[cells.label.item(cell)],
+            "aRng": self._limits[area],
+            "maxDet": self._axes.caps[-1],
+            "dtIds": self._found_ids[found],
+            "gtIds": true_ids[true],
+            "dtMatches": found_matches[:, found],
+            "gtMatches": true_matches[:, true],
+            "dtScores": self._scores[found].tolist(),
+            "gtIgnore": flags[true] if true.stop > true.start else _NO_FLAGS,
+            "dtIgnore": ignored[:, found],
+        }
+
+    def _arrays(self, area: int) -> tuple[Any, ...]:
+        """Within a cell, the objects that count come first."""
+        ignored, (low, high, *_) = ~self._counts[area], self._limits[area]
+        order = np.lexsort((ignored, self._cells.of_object))
+        partners = np.append(order.argsort(), -1)[self._partners[area]]
+        true_ids, flags = [self._true_ids[row] for row in order.tolist()], ignored[order].astype(np.int64)
+        outside = (self._areas < low) | (self._areas > high)
+        arrays = _match_arrays(partners, _marks(self._found_ids), _marks(true_ids), flags, outside)
         # In this order each entry's part is one block of memory, which is quicker to pickle and to join.
-        found_matches, true_matches, found_ignored = map(np.asfortranarray, arrays)
-        no_matches, offset = true_matches[:, :0], area * images
-        for position, image, category, found, true in spans:
-            entries[offset + position] = {
-                "image_id": image,
-                "category_id": category,
-                "aRng": limits,
-                "maxDet": cap,
-                "dtIds": found_ids[found],
-                "gtIds": (own := true_ids[true]),
-                "dtMatches": found_matches[:, found],
-                "gtMatches": true_matches[:, true] if own else no_matches,
-                "dtScores": scores[found],
-                "gtIgnore": flags[true] if own else _NO_FLAGS,
-                "dtIgnore": found_ignored[:, found],
-            }
-    return entries
+        return true_ids, flags, *map(np.asfortranarray, arrays)
+
+    def columns(self) -> list[Ragged]:
+        """Return, with a row an entry, the scores, whether each object counts, and each word of outcomes."""
+        cells, areas = self._cells, len(self._limits)
+        found, true = (
+            offsets_of(np.concatenate([starts[1:] - starts[:-1]] * areas))
+            for starts in (cells.found_starts, cells.true_starts)
+        )
+        return [
+            Ragged(np.concatenate([self._scores] * areas), found),
+            Ragged(self._counts[:, cells.of_object.argsort()].ravel(), true),
+            *(Ragged(word.ravel(), found) for word in self._outcomes.swapaxes(0, 1)),
+        ]
 
 
 def one_entry(
