@@ -51,9 +51,14 @@ class Numbering:
         numbers = np.empty(keys.shape[0], np.int32)
         out: OutInts = numbers
         row: cython.Py_ssize_t
+        cached_keys: cython.p_longlong = self.cached_keys.data()
+        cached_numbers: cython.p_int = self.cached_numbers.data()
+        mask: cython.int = CACHE_SLOTS - 1
         with cython.nogil:
             for row in range(keys.shape[0]):
-                out[row] = self.number_of_integer(keys[row])
+                number: cython.int = cached_numbers[keys[row] & mask]
+                is_cached: cython.bint = cached_keys[keys[row] & mask] == keys[row] and number != 0
+                out[row] = number - 1 if is_cached else self.number_of_integer(keys[row])
         return numbers
 
     def of_mixed(self, integers: Longs, characters: Bytes, lengths: Ints) -> Any:

@@ -5,7 +5,8 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
+from operator import call
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from boxscore.data.errors import InputError
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
+Other = TypeVar("Other")
 
 # Rows in one task: enough to hide the cost of a call, few enough to stay in cache and to let Ctrl-C in.
 TASK_ROWS = 1 << 15
@@ -30,25 +32,51 @@ def thread_count() -> int:
 
 def in_parallel(work: Callable[[Task], Answer], tasks: Sequence[Task], rows: int = TASK_ROWS) -> list[Answer]:
     """Return `work(task)` for each task, in order. Work on few `rows` is not worth starting threads."""
-    threads = min(thread_count(), len(tasks))
-    if threads <= 1 or rows < TASK_ROWS:
-        return [work(task) for task in tasks]
+    threads = min(thread_count(), len(tasks)) if rows >= TASK_ROWS else 1
+    return list(streamed(work, tasks, threads, ahead=len(tasks)))
+
+
+def together(first: Callable[[], Answer], second: Callable[[], Other], rows: int) -> tuple[Answer, Other]:
+    """Run two independent steps at once, so that each fills the CPUs that the other leaves idle."""
+    answers = in_parallel(call, [first, second], rows)
+    return cast(Answer, answers[0]), cast(Other, answers[1])
+
+
+def streamed(
+    work: Callable[[Task], Answer], tasks: Iterable[Task], threads: int | None = None, ahead: int = 0
+) -> Generator[Answer, None, None]:
+    """Yield `work(task)` in order, by default working only a little ahead so that answers do not pile up."""
+    threads = thread_count() if threads is None else threads
+    if threads <= 1:
+        yield from map(work, tasks)
+        return
+    pending: deque[tuple[Task, Future[Answer]]] = deque()
     # A pool for each call costs microseconds, and is safe to nest and to use after a fork.
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, tasks))
-
-
-def streamed(work: Callable[[Task], Answer], tasks: Iterable[Task]) -> Generator[Answer, None, None]:
-    """Yield `work(task)` in order, working only a little ahead so that answers do not pile up."""
-    threads = thread_count()
-    pending: deque[Future[Answer]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads - 1)
+    try:
         for task in tasks:
-            pending.append(pool.submit(work, task))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
+            pending.append((task, pool.submit(work, task)))
+            if len(pending) > max(ahead, 3 * threads):
+                yield _next_answer(work, pending)
         while pending:
-            yield pending.popleft().result()
+            yield _next_answer(work, pending)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _next_answer(work: Callable[[Task], Answer], pending: deque[tuple[Task, Future[Answer]]]) -> Answer:
+    """Take over tasks that have not started, rather than sleep: waking a thread is slow."""
+    for index, (task, future) in enumerate(list(pending) if not pending[0][1].done() else ()):
+        if future.cancel():
+            own: Future[Answer] = Future()
+            try:
+                own.set_result(work(task))
+            except Exception as error:  # raised in its turn, so that the first fault is the one reported
+                own.set_exception(error)
+            pending[index] = task, own
+        if pending[0][1].done():
+            break
+    return pending.popleft()[1].result()
 
 
 def spans(starts: Offsets, rows: int = TASK_ROWS) -> list[range]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from boxscore.data.arrays import Bools, Floats, Indices, Offsets
 from boxscore.data.ordering import Groups, grouped, ranked
+from boxscore.data.threads import together
 from boxscore.engine._integration import count_hits
 from boxscore.engine.curves import Curve
 from boxscore.engine.integration import Integrals, integrate
@@ -58,10 +59,13 @@ class Ranking:
         return cls(protocol, matches, by_class, np.array(objects, np.int64), detections)
 
     def totals(self) -> Totals:
-        whole = integrate(
-            self.by_class, self.matches.outcomes, self.matches.score, self.objects, self.protocol
+        outcomes, scores = self.matches.outcomes, self.matches.score
+        whole, capped_hits = together(
+            lambda: integrate(self.by_class, outcomes, scores, self.objects, self.protocol),
+            self.capped_hits,
+            len(scores),
         )
-        return Totals(self.objects, whole.ap, whole.hits, whole.counted, self.capped_hits(), self.detections)
+        return Totals(self.objects, whole.ap, whole.hits, whole.counted, capped_hits, self.detections)
 
     def sampled(self, cap: int | None = None) -> Integrals:
         """Integrate with samples on the recall grid, under a cap for each image and class."""

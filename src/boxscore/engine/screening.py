@@ -13,7 +13,7 @@ from boxscore.data.catalogues import Fact, ImageFacts
 from boxscore.data.ordering import Groups, grouped, ranked
 from boxscore.data.pairing import Dataset
 from boxscore.data.tables import Table, Truth
-from boxscore.data.threads import in_parallel, spans
+from boxscore.data.threads import in_parallel, spans, together
 from boxscore.engine import _screening
 from boxscore.geometry.base import Geometry, Outlines
 from boxscore.geometry.candidates import Candidates, find_candidates
@@ -89,7 +89,11 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
     objects = _objects(truth, shapes, protocol)
     facts = _facts(truth, objects, protocol)
     facts_by_image = grouped(facts.image, len(dataset.images))
-    by_image = ranked(detections.image, len(dataset.images), detections.score)
+    by_image, area = together(
+        lambda: ranked(detections.image, len(dataset.images), detections.score),
+        lambda: _areas(detections, shapes.detections),
+        len(detections),
+    )
     rank, status = np.empty(len(detections), np.int32), np.empty(len(detections), np.uint8)
 
     def walk(span: range) -> None:
@@ -111,7 +115,6 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
         )
 
     in_parallel(walk, spans(by_image.starts))
-    area = _areas(detections, shapes.detections)
     if protocol.drops_empty != "nothing":
         # Normalised boxes have no area in pixels. An empty mask that is sized by its box stays.
         status[np.where(np.isnan(area), shapes.detections.bounds.area, area) <= 0] = Status.FILTERED

@@ -47,7 +47,7 @@ def records(draw):
 
 def read_without_fallback(read, path, options):
     with (
-        mock.patch.object(pieces, "PIECE_BYTES", (40, 40)),
+        mock.patch.multiple(pieces, PIECE_BYTES=(40, 40), THREADED_BYTES=300),
         mock.patch.object(document, "_parsed", side_effect=AssertionError("left the fast path")),
     ):
         return read(path, options)
@@ -138,7 +138,7 @@ def test_every_truncation_is_refused(tmp_path):
         for length in range(len(text)):
             path.write_text(text[:length])
             with (
-                mock.patch.object(pieces, "PIECE_BYTES", (40, 40)),
+                mock.patch.multiple(pieces, PIECE_BYTES=(40, 40), THREADED_BYTES=300),
                 pytest.raises(InputError, match=r"cut\.json"),
             ):
                 read(path, options)

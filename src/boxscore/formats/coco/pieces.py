@@ -14,7 +14,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from boxscore.data.threads import streamed
+from boxscore.data.threads import streamed, thread_count
 from boxscore.formats.coco._records import OPEN_ENDED, PADDING, UNUSUAL, RecordReader
 from boxscore.formats.coco.columns import Batch, Columns
 from boxscore.formats.coco.fields import Field
@@ -22,7 +22,8 @@ from boxscore.formats.coco.fields import Field
 Opener = Callable[[], RawIOBase | BytesIO]
 
 # Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
-PIECE_BYTES = 1 << 16, 1 << 19
+PIECE_BYTES = 1 << 17, 1 << 19
+THREADED_BYTES = 1 << 21
 _WINDOW_BYTES = 1 << 12
 _FIRST_KEY = re.compile(rb'\[\s*\{\s*"([^"\\]*)"')
 
@@ -58,8 +59,10 @@ class _PieceParser(threading.local):
 def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Columns, int] | None:
     """Return the columns of the list that opens at `start` and where the rest starts; None if unusual."""
     columns, parse = Columns(fields), _PieceParser(opener, fields)
-    with opener() as file, closing(streamed(parse, pairwise(_cuts(file, start, fields)))) as pieces:
+    with opener() as file:
         size = file.seek(0, SEEK_END)
+    threads = thread_count() if size > THREADED_BYTES else 1
+    with opener() as file, closing(streamed(parse, pairwise(_cuts(file, start, fields)), threads)) as pieces:
         for piece in pieces:
             more = 1
             while piece.rest == UNUSUAL and piece.end < size:
