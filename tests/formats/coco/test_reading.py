@@ -48,7 +48,7 @@ def records(draw):
 def read_without_fallback(read, path, options):
     with (
         mock.patch.multiple(pieces, PIECE_BYTES=(40, 40), THREADED_BYTES=300),
-        mock.patch.object(document, "_parsed", side_effect=AssertionError("left the fast path")),
+        mock.patch.object(document, "parse_json", side_effect=AssertionError("left the fast path")),
     ):
         return read(path, options)
 
