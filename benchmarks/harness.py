@@ -93,5 +93,8 @@ def _timed(contender):
 def _peak_bytes():
     """Return the most memory that this process, or a command that it ran, has held."""
     # Our own ru_maxrss would start from the parent's peak. A command's starts from ours, which is small.
-    own = int(re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[1])
-    return 1024 * max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+    return max(own_peak_bytes(), 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+
+
+def own_peak_bytes():
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())[1])

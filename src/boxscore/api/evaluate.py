@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, Unpack, cast
 
 from boxscore.api.inputs import Input, Reader, Reading
 from boxscore.api.settings import Settings, configure
+from boxscore.data.errors import InputError
 from boxscore.data.pairing import Dataset
 from boxscore.data.tables import Detections, Truth
+from boxscore.diagnosis.examination import Examination
 from boxscore.diagnosis.output import has_one_score
 from boxscore.diagnosis.problems import Problem, refuse_fatal
 from boxscore.engine.result import Result
@@ -20,12 +23,20 @@ class Options(Settings, Reading, total=False):
 
 
 def evaluate(
-    truth: Input, detections: Input, protocol: str | Protocol = "coco", **options: Unpack[Options]
+    truth: Input,
+    detections: Input,
+    protocol: str | Protocol = "coco",
+    *,
+    client: Any = None,
+    **options: Unpack[Options],
 ) -> Result:
     """Score detections against the truth by a benchmark's rules.
 
     Each input is a path in any supported format, a COCO dataset or results list, a data frame,
     or a `Truth` or `Detections` table. Neither is changed.
+
+    With `client`, a Dask client, a scheduler's address or `local`, Parquet detections are scored on
+    a cluster. The result then has no verdicts, and its curves are thinned.
 
     Options that change the protocol:
         iou_type: `bbox`, `segm`, `keypoints` or `obb`.
@@ -47,7 +58,18 @@ def evaluate(
         InputError: If the inputs cannot be read, or would give a wrong number.
     """
     reader, rules = split_options(protocol, options)
+    if client is not None:
+        return _on_cluster(client, reader, truth, detections, rules)
     return score(load(reader, reader.truth(truth), detections, rules), rules)
+
+
+def _on_cluster(*arguments: Any) -> Result:
+    # The one place where this layer reaches up: the adapter builds on it, and needs an extra.
+    try:
+        adapter = import_module("boxscore.integrations.dask")
+    except ImportError as error:
+        raise InputError(f'A cluster needs Dask ({error}). Run pip install "boxscore[dask]".') from None
+    return cast(Result, adapter.evaluate_on(*arguments))
 
 
 def split_options(protocol: str | Protocol, options: Mapping[str, Any]) -> tuple[Reader, Protocol]:
@@ -65,7 +87,11 @@ def load(reader: Reader, truth: Truth, given: Input, protocol: Protocol) -> Data
 
 
 def examine(
-    reader: Reader, truth: Truth, detections: Detections, protocol: Protocol
+    reader: Reader,
+    truth: Truth,
+    detections: Detections,
+    protocol: Protocol,
+    examination: Examination | None = None,
 ) -> tuple[Dataset | None, list[Problem]]:
     """Pair two tables as far as that is possible, and list all their problems."""
     if has_one_score(detections) and reader.truth_has_scores(truth):
@@ -77,4 +103,4 @@ def examine(
         return None, [swapped]
     if protocol.unknown_images == "background":
         detections = reader.sized(detections)
-    return reader.examination(protocol).of(truth, detections)
+    return (examination or reader.examination(protocol)).of(truth, detections)

@@ -1,5 +1,6 @@
 """`boxscore eval`"""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ from boxscore.data.files import write_text
 @click.option("--interval", is_flag=True, help="Add bootstrap intervals over images to mAP and each AP.")
 @bootstrap_flags
 @click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Score Parquet detections on the Dask cluster at ADDRESS, or with `local` on one started here.",
+)
+@click.option(
     "--fail-under",
     metavar="X",
     callback=parsed_by(share, "0.45 or 45%"),
@@ -44,13 +50,16 @@ def command(
     resamples: int,
     confidence: float,
     seed: int,
+    scheduler: str | None,
     fail_under: float | None,
     **options: Any,
 ) -> None:
     """Score detections DT against ground truth GT."""
     protect_inputs([csv_path], [truth, detections, *options.values()])
-    with working("Scoring"):
-        result = evaluate(truth, detections, **options)
+    if scheduler is not None and interval:
+        raise click.UsageError("--interval needs each detection's outcome, which --scheduler does not keep.")
+    with working("Scoring") if scheduler is None else nullcontext():  # A cluster shows its own progress.
+        result = evaluate(truth, detections, client=scheduler, **options)
         intervals = None
         if interval:
             intervals = boxscore.interval(result, resamples=resamples, confidence=confidence, seed=seed)

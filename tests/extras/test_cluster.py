@@ -1,0 +1,285 @@
+"""A real Dask cluster on loopback gives what one process gives."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import fields
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client, WorkerPlugin
+
+import boxscore
+from boxscore import InputError
+from boxscore.integrations.dask import planning, storage
+from boxscore.integrations.dask.connection import local_cluster
+from boxscore.protocols import COCO, PROTOCOLS
+
+NAMES = np.array(["cat", "dog", "bird", "fish"])
+BOX = ["left", "top", "width", "height"]
+IMAGES = 60
+
+
+@pytest.fixture(scope="module")
+def client():
+    with local_cluster(n_workers=2) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def several_tasks(monkeypatch):
+    monkeypatch.setattr(storage, "TASK_ROWS", 700)
+
+
+def scene():
+    """Return truth and detections with few distinct scores, in no order. Some images lack either."""
+    rng = np.random.default_rng(0)
+    boxes = np.hstack([rng.integers(0, 60, (300, 2)) * 8, rng.integers(2, 18, (300, 2)) * 8])
+    truth = pd.DataFrame(boxes.astype(float), columns=BOX).assign(
+        image_id=rng.integers(3, IMAGES, 300), class_id=rng.integers(0, 4, 300)
+    )
+    detections = truth[truth.image_id != 7].sample(2000, replace=True, random_state=0).reset_index(drop=True)
+    detections[BOX] += rng.choice([0, 0, 0, 0, 2, 4, 8], (2000, 4))
+    detections["score"] = rng.integers(0, 12, 2000) / 12 + 0.01
+    detections.loc[::9, "class_id"] = rng.integers(0, 4, 223)
+    detections.loc[::50, "image_id"] = 1
+    truth = truth.assign(iscrowd=rng.random(300) < 0.05, difficult=rng.random(300) < 0.05)
+    return pd.concat([truth, pd.DataFrame({"image_id": [0, 1, 2]})], ignore_index=True), detections
+
+
+def write(folder, truth, detections):
+    """Write folders of parts, one of them empty, whose names sort otherwise than they were written."""
+    for name, frame in ("gt", truth), ("dt", detections):
+        (folder / name).mkdir()
+        cuts = [round(share * len(frame)) for share in (0, 0.1, 0.1, 0.7, 1)]
+        for part, first, last in zip((9, 2, 10, 1), cuts, cuts[1:], strict=False):
+            frame.iloc[first:last].to_parquet(
+                folder / name / f"part-{part}.parquet", index=False, row_group_size=400
+            )
+    return folder / "gt", folder / "dt"
+
+
+def assert_same(client, files, *arguments, **options):
+    alone = boxscore.evaluate(*files, *arguments, **options)
+    together = boxscore.evaluate(*files, *arguments, client=client, **options)
+    assert together.to_json() == alone.to_json()
+    for field in fields(alone.totals):
+        np.testing.assert_array_equal(getattr(together.totals, field.name), getattr(alone.totals, field.name))
+    return alone, together
+
+
+def assert_same_refusal(client, files, pattern, **options):
+    with pytest.raises(InputError, match=pattern) as alone:
+        boxscore.evaluate(*files, **options)
+    with pytest.raises(InputError) as together:
+        boxscore.evaluate(*files, client=client, **options)
+    assert str(together.value) == str(alone.value)
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("scene"), *scene())
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_every_protocol(client, files, protocol):
+    alone, _ = assert_same(client, files, protocol)
+    assert 0 < alone.map < 1
+
+
+def test_the_scene_depends_on_the_order_of_rows(files, tmp_path):
+    truth, detections = scene()
+    assert boxscore.evaluate(*write(tmp_path, truth, detections[::-1])).map != boxscore.evaluate(*files).map
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"class_agnostic": True, "ignore": "2", "max_dets": [2, 5]},
+        {"iou": np.linspace(0.1, 0.95, 18), "area_ranges": {"tiny": (0, 900)}, "ignore": "0"},
+        {"class_iou": {"1": 0.8}, "image_list": list(range(5, 40))},
+        {"ignore": ["0", "1", "2", "3"]},
+    ],
+)
+def test_settings(client, files, options):
+    assert_same(client, files, **options)
+
+
+def test_curves_are_thinned_and_keep_their_precision(client, files):
+    alone, together = assert_same(client, files)
+    for name, scores in alone.classes.items():
+        for iou in 0.5, 0.75:
+            whole, thin = scores.curve(iou), together.classes[name].curve(iou)
+            assert len(thin.scores) <= 204 < len(whole.scores)
+            assert (thin.precision_at(COCO.recall_grid) == whole.precision_at(COCO.recall_grid)).all()
+            points = [set(zip(curve.scores, curve.tp, curve.fp, strict=True)) for curve in (thin, whole)]
+            assert points[0] < points[1]
+    with pytest.raises(InputError, match="keeps no boxes"):
+        together.verdicts()
+
+
+@pytest.mark.parametrize("rule", ["drop", "background"])
+def test_names_and_what_the_truth_lacks(client, tmp_path, rule):
+    truth, detections = scene()
+    truth["class"] = truth.class_id.map(dict(enumerate(NAMES)))
+    truth["file_name"] = [f"pictures/{key:03.0f}.jpg" for key in truth.image_id]
+    detections.loc[::40, "image_id"] += 100
+    detections["image"] = pd.Categorical([f"{key:03}.png" for key in detections.pop("image_id")])
+    detections["label"] = np.char.upper(NAMES)[detections.pop("class_id")]
+    detections.loc[1900::7, "label"] = "horse"
+    files = write(tmp_path, truth, detections)
+    alone, _ = assert_same(client, files, unknown_images=rule)
+    assert "50 detections" in alone.warnings[0]
+    assert "horse" in alone.classes
+    assert_same_refusal(client, files, r"part-1\.parquet, row 1: 50 detections")
+
+
+def test_keys_that_are_numbers_in_some_files_only(client, tmp_path):
+    """As text, image 10 ranks before image 9."""
+    truth, detections = scene()
+    for frame in truth, detections:
+        frame["image_id"] = frame.image_id.astype(str).replace("1", "one")
+    detections = detections.sort_values("image_id", kind="stable")
+    assert_same(client, write(tmp_path, truth, detections))
+
+
+def test_a_class_map_that_leaves_detections_out(client, tmp_path):
+    truth, detections = scene()
+    detections["class_id"] += 1
+    detections.loc[::3, "class_id"] = 12
+    detections.loc[[1500, 1501], "image_id"] = 500
+    detections.loc[1503, "image_id"] = 501
+    files = write(tmp_path, truth, detections)
+    alone, _ = assert_same(client, files, class_map="coco91-80", unknown_images="background")
+    assert alone.image_count == IMAGES + 1
+
+
+@pytest.mark.parametrize("sized", [True, False])
+def test_normalised_boxes(client, tmp_path, sized):
+    truth, detections = scene()
+    detections[BOX] /= 640
+    if sized:
+        detections = detections.assign(image_width=640, image_height=640)
+    else:
+        truth[BOX] /= 640
+    _, together = assert_same(client, write(tmp_path, truth, detections))
+    assert together.sized == sized
+
+
+def test_a_file_of_tiny_boxes_is_still_in_pixels(client, tmp_path):
+    truth, detections = scene()
+    detections.loc[1400:, BOX] /= 640
+    assert_same(client, write(tmp_path, truth, detections))
+
+
+def test_oriented_boxes(client, tmp_path):
+    def turned(frame):
+        left, top, width, height = (frame.pop(name) for name in BOX)
+        xs, ys = (left, left + width, left + width + 9, left + 9), (top, top + 5, top + height, top + height)
+        corners = {f"{axis}{n + 1}": each[n] for n in range(4) for axis, each in (("x", xs), ("y", ys))}
+        return frame.assign(**corners)
+
+    assert_same(client, write(tmp_path, *map(turned, scene())), "dota")
+
+
+def test_partitioned_folders_beside_coco_truth_with_verified_labels(client, tmp_path):
+    truth, detections = scene()
+    detections.to_parquet(tmp_path / "dt", partition_cols=["class_id"], index=False)
+    coco = {
+        "images": [
+            {"id": key, "neg_category_ids": [key % 4], "not_exhaustive_category_ids": [key % 3]}
+            for key in range(IMAGES)
+        ],
+        "categories": [
+            {"id": key, "name": name, "frequency": "f"} for key, name in enumerate(NAMES.tolist())
+        ],
+        "annotations": [
+            {"image_id": row.image_id, "category_id": int(row.class_id), "bbox": list(row[:4])}
+            for row in truth.dropna().itertuples(index=False)
+        ],
+    }
+    assert_same(client, (coco, tmp_path / "dt"), "lvis")
+
+
+def test_no_detections(client, tmp_path):
+    truth, detections = scene()
+    alone, _ = assert_same(client, write(tmp_path, truth, detections[:0]))
+    assert alone.map == 0
+
+
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [("score", np.nan), ("score", np.inf), ("width", -5), ("top", np.nan), ("class_id", None)],
+)
+def test_a_bad_row_is_named_by_its_file(client, tmp_path, column, value):
+    truth, detections = scene()
+    detections.loc[1300, column] = value
+    assert_same_refusal(client, write(tmp_path, truth, detections), r"part-10\.parquet, row 1101: ")
+
+
+def test_names_that_disagree_across_files(client, tmp_path):
+    truth, detections = scene()
+    detections["class"] = NAMES[detections.class_id]
+    detections.loc[:199, "class"] = "ant"
+    assert_same_refusal(client, write(tmp_path, truth, detections), r"part-9\.parquet, row 1: class is 'ant'")
+
+
+def test_unusable_inputs(client, files, tmp_path):
+    assert_same_refusal(client, files[::-1], "swapped")
+    assert_same_refusal(client, files, "Unknown class 'cow'", ignore="cow")
+    broken = write(tmp_path, *scene())
+    (broken[1] / "part-3.parquet").write_bytes(b"PAR1 and no more")
+    assert_same_refusal(client, broken, "part-3.parquet: this is not a whole Parquet file")
+    with pytest.raises(InputError, match="Parquet only"):
+        boxscore.evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json", client=client)
+
+
+@pytest.mark.parametrize(("fault", "remedy"), [("corners", "--dt-boxes xyxy"), ("shift", "--class-map -1")])
+def test_a_sample_shows_misread_detections(client, tmp_path, monkeypatch, fault, remedy):
+    monkeypatch.setattr(planning, "SAMPLE_ROWS", 700)
+    truth, detections = scene()
+    if fault == "corners":
+        detections[BOX[2:]] += detections[BOX[:2]].to_numpy()
+    else:
+        detections["class_id"] += 1
+    with pytest.raises(InputError, match=remedy):
+        boxscore.evaluate(*write(tmp_path, truth, detections), client=client)
+
+
+def test_a_sample_of_sound_detections_raises_no_alarm(client, files, monkeypatch):
+    monkeypatch.setattr(planning, "SAMPLE_ROWS", 700)
+    together, alone = boxscore.evaluate(*files, client=client), boxscore.evaluate(*files)
+    assert (together.map, len(together.warnings)) == (alone.map, len(alone.warnings))
+
+
+def test_nothing_listens_beyond_loopback(client):
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    sockets = [each for process in processes for each in process.net_connections()]
+    assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("scheduler", ["address", "local"])
+def test_command(client, files, scheduler):
+    address = client.scheduler.address if scheduler == "address" else scheduler
+    command = [sys.executable, "-m", "boxscore", "eval", *files, "--json", "--scheduler", address]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"BOXSCORE_THREADS": "1"})
+    assert json.loads(done.stdout) == json.loads(json.dumps(boxscore.evaluate(*files).to_json()))
+    assert all(line.startswith("Warning: ") for line in done.stderr.splitlines())
+
+
+def test_a_worker_killed_while_it_holds_matches(client, files, tmp_path):
+    class Killer(WorkerPlugin):
+        def transition(self, key, start, finish, **details):
+            if "_match" in str(key) and finish == "memory" and not (tmp_path / "killed").exists():
+                (tmp_path / "killed").touch()
+                psutil.Process().kill()
+
+    client.register_plugin(Killer(), name="killer")
+    try:
+        assert_same(client, files)
+    finally:
+        client.unregister_worker_plugin("killer")
+    assert (tmp_path / "killed").exists()
