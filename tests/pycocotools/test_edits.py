@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.clients import finished
+from boxscore.pycocotools import plain_boxes
 from tests.pycocotools.libraries import OURS, evaluator_of, numbers, on_both, run, sample, saved, scored
 
 
@@ -182,3 +183,20 @@ def test_files_may_change_or_vanish_once_loaded(spoil, tmp_path):
         return numbers(finished(evaluator)), boxes, list(evaluator.cocoGt.anns)
 
     on_both(client)
+
+
+@pytest.mark.parametrize(
+    "spoil", [Path.unlink, lambda path: path.write_text(path.read_text().replace("0.5", "0.75")), Path.exists]
+)
+@pytest.mark.parametrize("last", [{}, {"keypoints": [1, 2, 2]}])
+def test_so_may_large_files_of_boxes_which_are_not_held(spoil, last, tmp_path, monkeypatch):
+    monkeypatch.setattr(plain_boxes, "MIN_BYTES", 0)
+
+    def client(api, truth, results):
+        results[-1] |= last
+        files = saved(tmp_path, truth, results)
+        evaluator = evaluator_of(api, *files)
+        spoil(Path(files[1]))
+        return numbers(finished(evaluator)), evaluator.cocoDt.dataset
+
+    on_both(client, *sample())

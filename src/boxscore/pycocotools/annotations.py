@@ -17,6 +17,7 @@ from boxscore.formats.coco.document import Document, read_value
 from boxscore.formats.coco.fields import Field, Kind, fields_for
 from boxscore.formats.coco.reading import detections_of, truth_of
 from boxscore.formats.options import ReadOptions
+from boxscore.pycocotools.params import IOU_TYPES
 
 Record = dict[str, Any]
 Side = Literal["truth", "detections"]
@@ -77,6 +78,9 @@ def _moves(old_position: Mapping[Key, int], listed: Sequence[Key]) -> Indices:
 def fields_of(side: Side, *iou_types: str) -> tuple[Field, ...]:
     fields = (field for iou_type in iou_types for field in fields_for(side, iou_type))
     return tuple(dict.fromkeys(field for field in fields if field.name not in _UNUSED))
+
+
+RESULT_FIELDS = fields_of("detections", *IOU_TYPES)
 
 
 def table_of(document: Document, side: Side) -> Any:

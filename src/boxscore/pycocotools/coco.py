@@ -17,7 +17,7 @@ from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.annotations import Record
 from boxscore.pycocotools.held_file import HeldFile
 from boxscore.pycocotools.overrides import is_replaced, skippable
-from boxscore.pycocotools.unread import ResultsFile, ResultsList, TruthFile, Unread
+from boxscore.pycocotools.unread import ResultsList, TruthFile, Unread, load_results
 
 _HOLD_ANNOTATIONS = frozenset({"dataset", "anns", "imgToAnns"})
 
@@ -161,11 +161,8 @@ class COCO:
             "images": list(own["images"] if "images" in own else self.imgs.values()),
             "categories": list(map(dict, own.get("categories", ()))),
         }
-        unread: Unread
         if isinstance(resFile, str | os.PathLike):
-            file = HeldFile(Path(resFile))
-            uniform = ResultsFile.if_uniform(file, header, self.imgs)
-            unread = uniform or ResultsList(file.name, file.value(), header, self.imgs)
+            unread = load_results(Path(resFile), header, self.imgs)
         else:
             records = self.loadNumpyAnnotations(resFile) if isinstance(resFile, np.ndarray) else resFile
             unread = ResultsList("the results", records, header, self.imgs)

@@ -31,7 +31,7 @@ class HeldFile:
 
 
 def _contents(path: Path) -> NDArray[np.uint8]:
-    """Read on all CPUs: this takes a third of the time of `read_bytes`, which is a fifth of the whole job."""
+    """Read on all CPUs, in half the time that `read_bytes` takes."""
     contents = np.empty(path.stat().st_size, np.uint8)
 
     def fill(start: int) -> None:

@@ -6,16 +6,26 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from pathlib import Path
+from typing import Any
 from weakref import WeakSet
 
 from boxscore.data.errors import InputError
 from boxscore.formats.coco.document import Document
 from boxscore.pycocotools import results
-from boxscore.pycocotools.annotations import ID, Annotations, Record, Side, fields_of, read_records, table_of
+from boxscore.pycocotools.annotations import (
+    ID,
+    RESULT_FIELDS,
+    Annotations,
+    Record,
+    Side,
+    fields_of,
+    read_records,
+    table_of,
+)
 from boxscore.pycocotools.held_file import HeldFile
 from boxscore.pycocotools.index import Index, index_annotations
-from boxscore.pycocotools.params import IOU_TYPES
+from boxscore.pycocotools.plain_boxes import PlainBoxes
 
 
 @dataclass(frozen=True)
@@ -121,35 +131,45 @@ class ResultsList(Unread):
 class ResultsFile(Unread):
     side = "detections"
 
-    def __init__(self, file: HeldFile, table: Any, kind: str, header: dict[str, Any], images: Any) -> None:
+    def __init__(
+        self, file: HeldFile | PlainBoxes, table: Any, kind: str, header: dict[str, Any], images: Any
+    ) -> None:
         results.require_known_images(file.name, table.images.keys, images)
         self._file, self._table, self._kind, self._images = file, table, kind, images
         self.header = header
-
-    @classmethod
-    def if_uniform(cls, file: HeldFile, header: dict[str, Any], images: Mapping[Any, Record]) -> Self | None:
-        """Return None unless all records have the shape that the first is sized by."""
-        try:
-            document = file.document(*fields_of("detections", *IOU_TYPES))
-            table = table_of(document, "detections")
-        except InputError:
-            return None
-        if document.header is not None:
-            return None
-        if table.boxes is not None:
-            return cls(file, table, "bbox", header, images)
-        if document.columns.numbers("bbox") is not None:
-            return None
-        if table.masks is not None:
-            return cls(file, table, "segm", header, images) if table.masks.run_coded.all() else None
-        poses = document.columns.lists("keypoints")
-        return cls(file, table, "keypoints", header, images) if poses and poses.lengths.all() else None
 
     def annotations(self, iou_type: str) -> Annotations | None:
         return Annotations(self._table) if self._kind in ("bbox", iou_type) else None
 
     def _contents(self) -> Contents:
         return ResultsList(self._file.name, self._file.value(), self.header, self._images).contents
+
+
+def load_results(path: Path, header: dict[str, Any], images: Mapping[Any, Record]) -> Unread:
+    if plain := PlainBoxes.read(path):
+        return ResultsFile(plain, plain.table, "bbox", header, images)
+    file = HeldFile(path)
+    try:
+        document = file.document(*RESULT_FIELDS)
+        table = table_of(document, "detections")
+        kind = _common_kind(document, table) if document.header is None else None
+    except InputError:
+        kind = None
+    if kind is None:
+        return ResultsList(file.name, file.value(), header, images)
+    return ResultsFile(file, table, kind, header, images)
+
+
+def _common_kind(document: Document, table: Any) -> str | None:
+    """Return the shape that sizes the results, if all records have it and none would take precedence."""
+    if table.boxes is not None:
+        return "bbox"
+    if document.columns.numbers("bbox") is not None:
+        return None
+    if table.masks is not None:
+        return "segm" if table.masks.run_coded.all() else None
+    poses = document.columns.lists("keypoints")
+    return "keypoints" if poses and poses.lengths.all() else None
 
 
 _BEFORE_FORK: WeakSet[Unread] = WeakSet()
