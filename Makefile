@@ -24,7 +24,7 @@ build: $(BIN)/boxscore
 	$(BIN)/python setup.py --quiet build_ext --inplace
 
 demo: build
-	$(BIN)/boxscore eval $(EXAMPLE)
+	$(BIN)/boxscore eval $(EXAMPLE) --images examples/shapes/images --report demo/report.html
 
 test: build $(VENV)/group-test
 	$(BIN)/pytest -q --numprocesses auto --dist worksteal

@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from boxscore.api.rank import rank as rank
     from boxscore.api.thresholds import thresholds as thresholds
     from boxscore.engine.curves import Curve as Curve
+    from boxscore.render.charts.sets import charts as charts
+    from boxscore.render.charts.sets import write_plots as write_plots
+    from boxscore.render.report.document import write_report as write_report
 
 __version__ = "0.1.0"
 
@@ -58,6 +61,9 @@ _LAZY = {
     "convert": "api.convert",
     "Evaluator": "api.evaluator",
     "Curve": "engine.curves",
+    "charts": "render.charts.sets",
+    "write_plots": "render.charts.sets",
+    "write_report": "render.report.document",
 }
 
 

@@ -56,6 +56,11 @@ class Step:
     def change(self) -> float:
         return self.after.minus(self.before)
 
+    @property
+    def idle(self) -> bool:
+        """Whether the change is only rounding, such as that from a guard against dividing by zero."""
+        return abs(self.change) < 1e-9
+
     def to_json(self) -> dict[str, Any]:
         before, after = self.before.protocol.settings(), self.after.protocol.settings()
         return {

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from boxscore.api.compare import compare
+from boxscore.cli.drawing import Drawings, plot_flags, report_flag
 from boxscore.cli.options import PATH, bootstrap_flags, evaluation_flags, json_flag, parsed_by, share
 from boxscore.cli.output import say, show, show_json, warn, working
 
@@ -24,6 +25,8 @@ def _margin(text: str) -> float:
 @evaluation_flags
 @bootstrap_flags
 @json_flag
+@report_flag
+@plot_flags
 @click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
 @click.option(
     "--fail-if-worse",
@@ -38,6 +41,7 @@ def command(
     truth: Path, a: Path, b: Path, as_json: bool, all_classes: bool, margin: float | None, **options: Any
 ) -> None:
     """Tell whether detections B are better or worse than A."""
+    drawings = Drawings.taken_from(options, truth, a, b)
     with working("Comparing"):
         compared = compare(truth, a, b, **options)
 
@@ -48,6 +52,7 @@ def command(
 
         show(comparison(compared, all_classes=all_classes))
     warn(compared.warnings)
+    drawings.write(compared)
     if margin is not None and compared.is_worse(margin):
         say(
             "Failed",

@@ -7,6 +7,7 @@ import click
 
 from boxscore.api.errors import errors
 from boxscore.api.evaluate import evaluate
+from boxscore.cli.drawing import Drawings, plot_flags
 from boxscore.cli.options import evaluation_flags, json_flag, parsed_by, truth_and_detections
 from boxscore.cli.output import show, show_json, warn, working
 from boxscore.render.errors import errors_summary
@@ -46,12 +47,14 @@ def _subsets(texts: tuple[str, ...]) -> dict[str, Path]:
     "--top", type=click.IntRange(min=1), default=10, metavar="N", help="Rows in each list. The default is 10."
 )
 @json_flag
+@plot_flags
 @evaluation_flags
 def command(truth: Path, detections: Path, top: int, as_json: bool, **options: Any) -> None:
     """Show the mistakes, and the AP that each kind costs.
 
     Also confusions, calibration, the worst images and likely label mistakes, all at the first IoU threshold.
     """
+    drawings = Drawings.taken_from(options, truth, detections)
     settings = {name: options.pop(name) for name in ("score", "background_iou", "bins", "subsets")}
     with working("Analysing"):
         found = errors(evaluate(truth, detections, **options), **settings)
@@ -59,3 +62,4 @@ def command(truth: Path, detections: Path, top: int, as_json: bool, **options: A
         answer: Any = found.to_json(top) if as_json else errors_summary(found, top)
     (show_json if as_json else show)(answer)
     warn(found.result.warnings)
+    drawings.write(found)

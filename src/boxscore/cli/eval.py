@@ -8,6 +8,7 @@ import click
 
 import boxscore
 from boxscore.api.evaluate import evaluate
+from boxscore.cli.drawing import Drawings, plot_flags, report_flag
 from boxscore.cli.options import (
     PATH,
     bootstrap_flags,
@@ -25,6 +26,8 @@ from boxscore.data.files import write_text
 @truth_and_detections
 @evaluation_flags
 @json_flag
+@report_flag
+@plot_flags
 @click.option("--csv", "csv_path", type=PATH, metavar="FILE", help="Write a row for each class.")
 @click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
 @click.option("--interval", is_flag=True, help="Add bootstrap intervals over images to mAP and each AP.")
@@ -55,13 +58,14 @@ def command(
     **options: Any,
 ) -> None:
     """Score detections DT against ground truth GT."""
+    drawings = Drawings.taken_from(options, truth, detections)
     protect_inputs([csv_path], [truth, detections, *options.values()])
     if scheduler is not None and interval:
         raise click.UsageError("--interval needs each detection's outcome, which --scheduler does not keep.")
     with working("Scoring") if scheduler is None else nullcontext():  # A cluster shows its own progress.
         result = evaluate(truth, detections, client=scheduler, **options)
         intervals = None
-        if interval:
+        if interval or drawings.report:
             intervals = boxscore.interval(result, resamples=resamples, confidence=confidence, seed=seed)
 
     if csv_path is not None:
@@ -69,12 +73,13 @@ def command(
 
         write_text(csv_path, classes_csv(result))
     if as_json:
-        show_json(result.to_json() | ({"interval": intervals.to_json()} if intervals else {}))
+        show_json(result.to_json() | ({"interval": intervals.to_json()} if interval and intervals else {}))
     else:
         from boxscore.render.summary import summary
 
-        show(summary(result, all_classes=all_classes, intervals=intervals))
+        show(summary(result, all_classes=all_classes, intervals=intervals if interval else None))
     warn(result.warnings + (intervals.warnings if intervals else ()))
+    drawings.write(result, intervals)
     if fail_under is not None and not result.map >= fail_under:
         say("Failed", f"mAP is {result.map:.6g}, and --fail-under asks for {fail_under:g}.")
         raise SystemExit(1)

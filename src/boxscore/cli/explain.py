@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from boxscore.api.explain import explain
+from boxscore.cli.drawing import Drawings, plot_flags
 from boxscore.cli.options import (
     json_flag,
     reading_flags,
@@ -26,6 +27,7 @@ _PROTOCOL = click.Choice(list(PROTOCOLS))
 )
 @click.option("--to", "end", type=_PROTOCOL, metavar="NAME", help="Where it ends.")
 @json_flag
+@plot_flags
 @setting_flags
 @reading_flags
 @unknown_images_flag
@@ -35,6 +37,7 @@ def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> Non
     Scores the same detections under every protocol that applies. With --from and --to, walks from one
     protocol to the other a rule at a time.
     """
+    drawings = Drawings.taken_from(options, truth, detections)
     with working("Scoring"):
         explanation = explain(truth, detections, **options)
 
@@ -45,3 +48,4 @@ def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> Non
 
         show(explanation_summary(explanation))
     warn(explanation.dataset.warnings)
+    drawings.write(explanation)

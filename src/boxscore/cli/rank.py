@@ -7,6 +7,7 @@ import click
 
 from boxscore.analysis.ranking import METHODS
 from boxscore.api.rank import rank
+from boxscore.cli.drawing import Drawings, plot_flags
 from boxscore.cli.options import PATH, json_flag, parsed_by
 from boxscore.cli.output import show, show_json, warn, working
 
@@ -39,12 +40,14 @@ def _totals(texts: tuple[str, ...]) -> int | dict[str, int]:
 )
 @click.option("--all", "everything", is_flag=True, help="Show every list with every cutoff.")
 @json_flag
+@plot_flags
 def command(file: Path, scores: Path | None, everything: bool, as_json: bool, **options: Any) -> None:
     """Score ranked lists, or a multi-label classifier.
 
     FILE is a table with a `relevant` column, and optionally `score` and `query` or `class`.
     With SCORES, both tables have a column for each class: FILE the labels, SCORES the scores.
     """
+    drawings = Drawings.taken_from(options, file, scores)
     with working("Scoring"):
         scored = rank(file, scores, **options)
 
@@ -55,3 +58,4 @@ def command(file: Path, scores: Path | None, everything: bool, as_json: bool, **
 
         show(rankings(scored, everything=everything))
     warn(scored.warnings)
+    drawings.write(scored)

@@ -7,6 +7,7 @@ import click
 
 from boxscore.api.evaluate import evaluate
 from boxscore.api.thresholds import thresholds
+from boxscore.cli.drawing import Drawings, plot_flags
 from boxscore.cli.options import PATH, evaluation_flags, json_flag, parsed_by, share, truth_and_detections
 from boxscore.cli.output import protect_inputs, show, show_json, warn, working
 
@@ -24,6 +25,7 @@ _SHARE = parsed_by(share, "0.9 or 90%")
 )
 @click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
 @json_flag
+@plot_flags
 @evaluation_flags
 def command(
     truth: Path, detections: Path, output: Path | None, all_classes: bool, as_json: bool, **options: Any
@@ -32,6 +34,7 @@ def command(
 
     A detection is kept if its score is at least the threshold. Counts hold at the first IoU threshold.
     """
+    drawings = Drawings.taken_from(options, truth, detections)
     protect_inputs([output], [truth, detections, *options.values()])
     goal = {name: options.pop(name) for name in ("beta", "precision", "recall", "score")}
     with working("Scoring"):
@@ -46,3 +49,4 @@ def command(
 
         show(thresholds_summary(found, all_classes=all_classes))
     warn(found.result.warnings)
+    drawings.write(found)

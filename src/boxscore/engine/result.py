@@ -174,6 +174,11 @@ class Result:
 
         return summary_text(self)
 
+    def _repr_html_(self) -> str | None:
+        from boxscore.render.notebook import result_html
+
+        return result_html(self)
+
 
 def defined(value: float) -> float | None:
     """Return None for NaN, which JSON cannot hold."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Bools, Floats, Indices, Ragged
+from boxscore.data.arrays import Bools, Floats, Indices, Ragged, Rows
 from boxscore.data.errors import InputError
 from boxscore.data.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS, encode_dense
 from boxscore.data.shapes import Boxes, Masks
@@ -15,7 +15,7 @@ from boxscore.geometry._masks import MaskColumn
 from boxscore.geometry.base import Geometry, Outlines, sizing_boxes
 from boxscore.protocols import Protocol
 
-__all__ = ["dense", "encode_dense", "outlines", "prepare"]
+__all__ = ["dense", "encode_dense", "outlines", "prepare", "run_lengths"]
 
 TASK_MASKS = 4096
 
@@ -48,6 +48,18 @@ def dense(table: Table, row: int) -> Bools:
     lengths = _survey(table.take(np.array([row])), frames)[0].run_lengths(0)
     height, width = frames[table.image[row]]
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(width, height).T
+
+
+def run_lengths(tables: Sequence[Table]) -> list[list[tuple[Floats, Rows, int]]]:
+    """Return, for each row of paired tables, its mask's corners, runs down the columns, and frame height."""
+    frames = _frames(tables)
+
+    def listed(table: Table) -> list[tuple[Floats, Rows, int]]:
+        column, found = _survey(table, frames)
+        runs = map(column.run_lengths, range(len(table)))
+        return list(zip(found.bounds.xyxy, runs, frames[table.image, 0].tolist(), strict=True))
+
+    return list(map(listed, tables))
 
 
 def _frames(tables: Sequence[Table]) -> Indices:

@@ -70,8 +70,7 @@ def _walk(walk: Walk) -> Iterator[RenderableType]:
     shapes = rules_of(walk.start.protocol)[0]
     yield plain(f"From {first} to {last} on {shapes}, mAP changes by {gap} points", "bold cyan")
     yield ""
-    # A change of under a billionth is only rounding, such as that from a guard against dividing by zero.
-    idle = [step for step in walk.steps if abs(step.change) < 1e-9]
+    idle = [step for step in walk.steps if step.idle]
     rows = [
         (*_described(step), _signed(step.before.map, step.after.map), percent(step.after.map, 2))
         for step in walk.steps
@@ -81,7 +80,7 @@ def _walk(walk: Walk) -> Iterator[RenderableType]:
     yield table(["Rule", "From", "To", "Change", "mAP"], [ends[0], *rows, ends[1]], text_columns=3)
     yield ""
     if idle:
-        yield plain(f"No effect here: {', '.join(_title(step.rules[0]) for step in idle)}.", "dim")
+        yield plain(f"No effect here: {', '.join(rule_title(step.rules[0]) for step in idle)}.", "dim")
     yield plain(
         "Each row is a real evaluation with all the changes above it. Order matters: rules interact, "
         "so in another order the same gap would be shared out differently.",
@@ -96,13 +95,13 @@ def _signed(before: float, after: float) -> str:
     )
 
 
-def _title(rule: str) -> str:
+def rule_title(rule: str) -> str:
     return _TITLES.get(rule, rule.replace("_", " "))
 
 
 def _described(step: Step) -> tuple[str, str, str]:
     rule = step.rules[0]
-    return f"  {_title(rule)}", _value(step.before.protocol, rule), _value(step.after.protocol, rule)
+    return f"  {rule_title(rule)}", _value(step.before.protocol, rule), _value(step.after.protocol, rule)
 
 
 def _value(protocol: Protocol, rule: str) -> str:

@@ -29,8 +29,8 @@ def interval_title(bootstrap: Bootstrap) -> str:
 
 
 def interval_remark(
-    interval: "Estimate | Difference", bootstrap: Bootstrap, spell: Spelling = percent
+    interval: "Estimate | Difference", bootstrap: Bootstrap, spell: Spelling = percent, digits: int = 2
 ) -> str:
     if math.isnan(interval.low):
         return f"no interval: fewer than {FEWEST_IMAGES} images hold objects"
-    return f"{interval_title(bootstrap)} {ends(interval, spell, 2)}"
+    return f"{interval_title(bootstrap)} {ends(interval, spell, digits)}"

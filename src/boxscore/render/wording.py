@@ -9,6 +9,15 @@ from boxscore.data.tables import Table
 from boxscore.engine.result import Result
 from boxscore.protocols import PROTOCOLS, Protocol, named
 
+ERROR_NAMES = {
+    "Cls": "Wrong class",
+    "Loc": "Badly placed",
+    "Both": "Wrong class and place",
+    "Dupe": "Duplicate",
+    "Bkg": "Background",
+    "Miss": "Never detected",
+}
+
 _SHAPES = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "oriented boxes"}
 _INTEGRATIONS = {
     "step": "uninterpolated AP",

@@ -83,6 +83,12 @@ class Confusion:
             (self.names[self.true[at]], self.names[self.predicted[at]], int(self.count[at])) for at in cells
         ]
 
+    def busiest(self, limit: int) -> list[int]:
+        """Return, in order, the labels of the classes that take part in the most mistakes."""
+        wrong, size = self.count * (self.true != self.predicted), self.background + 1
+        mistakes = np.bincount(self.true, wrong, size) + np.bincount(self.predicted, wrong, size)
+        return sorted(np.argsort(-mistakes[:-1], kind="stable")[:limit].tolist())
+
     def to_json(self) -> dict[str, Any]:
         names = [*self.names, None]
         cells = zip(self.true.tolist(), self.predicted.tolist(), self.count.tolist(), strict=True)

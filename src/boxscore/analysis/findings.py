@@ -1,0 +1,87 @@
+"""The few things that cost a detector the most AP, in plain words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boxscore.analysis.errors.analysis import Errors
+from boxscore.analysis.errors.types import ErrorType
+from boxscore.data.errors import counted
+
+# A twentieth of a point would be shown as 0.0.
+_LEAST_COST = 0.0005
+
+# A title, what is counted, what is wrong with it, and what may help.
+_WORDS = {
+    "Cls": (
+        "Classes are mixed up",
+        "detection",
+        "in the right place with the wrong class",
+        "Check the labels of classes that look alike, and add examples that tell them apart.",
+    ),
+    "Loc": (
+        "Detections are badly placed",
+        "detection",
+        "of the right class with too little overlap",
+        "Try a higher input resolution, and check that the labels are drawn consistently.",
+    ),
+    "Both": (
+        "Detections graze objects of other classes",
+        "detection",
+        "with the wrong class and too little overlap",
+        "Look for parts of objects that are taken for whole ones.",
+    ),
+    "Dupe": (
+        "Objects are found twice",
+        "detection",
+        "on an object that was already found",
+        "Try stricter non-maximum suppression.",
+    ),
+    "Bkg": (
+        "Detections land on the background",
+        "detection",
+        "where nothing is labelled",
+        "Look for missing labels; if there are none, train on more such backgrounds.",
+    ),
+    "Miss": (
+        "Objects are never detected",
+        "object",
+        "with no detection at any score",
+        "Keep lower scores when saving detections, and add examples like these.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    title: str
+    evidence: str
+    advice: str
+    cost: float
+    """The AP gained by repairing this alone, from 0 to 1."""
+    error_type: str | None
+    """None for loose placement, whose cost is in mAP and not at one IoU threshold."""
+
+
+def findings(errors: Errors, limit: int = 3) -> list[Finding]:
+    """Return the costliest findings first. A faultless detector has none."""
+    found = [_of_type(errors, kind) for kind in ErrorType if errors.costs.by_type[kind.name] >= _LEAST_COST]
+    if (gap := errors.costs.base - errors.result.map) >= _LEAST_COST:
+        evidence = (
+            f"AP is {100 * errors.costs.base:.1f} at a threshold of {errors.iou:g}, "
+            f"but {100 * errors.result.map:.1f} over all thresholds."
+        )
+        advice = "If you need exact positions, give localisation more weight in the training loss."
+        found.append(Finding("Hits do not fit tightly", evidence, advice, gap, None))
+    return sorted(found, key=lambda finding: -finding.cost)[:limit]
+
+
+def _of_type(errors: Errors, kind: ErrorType) -> Finding:
+    title, noun, fault, advice = _WORDS[kind.name]
+    evidence = f"{counted(errors.types.counts[kind.name], noun)} {fault}."
+    gains = np.nan_to_num(errors.costs.by_class[kind])
+    if kind is ErrorType.Cls and (pairs := errors.confusion.most_confused(1)):
+        evidence += " Most often, “{}” is taken for “{}”.".format(*pairs[0])
+    elif len(gains) > 1 and gains.max() > 0:
+        evidence += f" “{errors.result.class_list.name(int(gains.argmax()))}” loses the most."
+    return Finding(title, evidence, advice, errors.costs.by_type[kind.name], kind.name)

@@ -1,0 +1,72 @@
+"""`--plots` and `--report`. Their libraries are imported only if one of them is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import click
+
+import boxscore
+from boxscore.cli.options import PATH, Command
+from boxscore.cli.output import protect_inputs, working
+from boxscore.data.errors import InputError, counted
+
+if TYPE_CHECKING:
+    from boxscore.analysis.bootstrap import Intervals
+
+report_flag: Callable[[Any], Any] = click.option(
+    "--report", type=PATH, metavar="FILE.html", help="Write a page that shows the mistakes on --images."
+)
+
+
+def plot_flags(command: Command) -> Command:
+    formats = click.Choice(["png", "svg", "pdf"], case_sensitive=False)
+    command = click.option("--plot-format", type=formats, default="png", help="The default is png.")(command)
+    return click.option("--plots", type=PATH, metavar="DIR", help="Write charts into a folder.")(command)
+
+
+@dataclass(frozen=True)
+class Drawings:
+    """What a command was asked to draw."""
+
+    plots: Path | None
+    plot_format: str
+    report: Path | None
+    images: Path | None
+
+    @classmethod
+    def taken_from(cls, options: dict[str, Any], *inputs: Path | None) -> Self:
+        """Remove these flags from the options, and refuse now what would fail after the work is done."""
+        wanted = cls(
+            options.pop("plots"),
+            options.pop("plot_format"),
+            options.pop("report", None),
+            options.get("images"),
+        )
+        if wanted.report:
+            from boxscore.render.report.document import check_name
+
+            protect_inputs([wanted.report], [*inputs, *options.values()])
+            check_name(wanted.report)
+        if wanted.plots:
+            from boxscore.render.extra import require_report_extra
+
+            require_report_extra()
+            if wanted.plots.is_file():
+                raise InputError(f"--plots takes a folder, and {wanted.plots} is a file.")
+            if wanted.images and wanted.plots.resolve() == wanted.images.resolve():
+                raise InputError(f"{wanted.plots} holds the pictures. Choose another folder for --plots.")
+        return wanted
+
+    def write(self, subject: Any, intervals: "Intervals | None" = None) -> None:
+        if self.plots:
+            with working("Drawing charts"):
+                files = boxscore.write_plots(subject, self.plots, self.plot_format)
+            click.echo(
+                f"Wrote {counted(len(files), 'chart')} to {click.format_filename(self.plots)}", err=True
+            )
+        if self.report:
+            with working("Writing the report"):
+                boxscore.write_report(subject, self.report, images=self.images, intervals=intervals)
+            click.echo(f"Wrote {click.format_filename(self.report)}", err=True)

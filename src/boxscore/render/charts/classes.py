@@ -1,0 +1,66 @@
+"""AP and counts, by class and by IoU threshold."""
+
+from collections.abc import Mapping
+
+import altair as alt
+
+from boxscore.engine.metrics import class_mean
+from boxscore.engine.result import Result
+from boxscore.render.charts import style
+from boxscore.render.charts.style import SHARE, Chart, Row, percent_axis
+from boxscore.render.terminal import percent
+from boxscore.render.wording import iou_range, overlap_name
+
+
+def ap_bars(aps: Mapping[str, float], title: str, subtitle: str) -> Chart:
+    """Draw the APs that are defined, the highest first."""
+    ranked = sorted((name for name, ap in aps.items() if ap == ap), key=lambda name: -aps[name])
+    rows, cut = style.both_ends(
+        [{"name": name, "ap": aps[name], "label": percent(aps[name])} for name in ranked]
+    )
+    base = style.bars(rows)
+    bars = base.mark_bar(color=style.BLUE, height=14, cornerRadiusEnd=2)
+    bars = bars.encode(x=alt.X("ap:Q", scale=SHARE, axis=percent_axis("AP")))
+    return style.finished(bars + style.beside(base, "ap"), title, subtitle + cut)
+
+
+def ap_by_class(result: Result) -> Chart:
+    aps = {name: scores.ap for name, scores in result.classes.items()}
+    return ap_bars(aps, "AP by class", f"At {overlap_name(result.protocol)} {iou_range(result.protocol)}.")
+
+
+def ap_by_iou(*results: Result) -> Chart:
+    """Draw one model, or A and B."""
+    protocol = results[0].protocol
+    overlap = overlap_name(protocol)
+    rows = [
+        {"series": model, "iou": iou, "ap": class_mean(result.totals.ap[0, :, index])}
+        for model, result in zip(style.MODELS, results, strict=False)
+        for index, iou in enumerate(protocol.iou_thresholds)
+    ]
+    base = style.plot(rows).encode(
+        x=alt.X("iou:Q", title=f"{overlap} threshold", scale=alt.Scale(zero=False, nice=False, padding=8)),
+        y=alt.Y("ap:Q", scale=SHARE, axis=percent_axis("AP")),
+    )
+    line, dots = base.mark_line(color=style.BLUE), base.mark_circle(color=style.BLUE, opacity=1, size=36)
+    if len(results) > 1:
+        line, dots = line.encode(**style.strokes(style.MODELS)), dots.encode(color=style.model_colours())
+    return style.finished(line + dots, f"AP by {overlap} threshold", "A steep fall means loose placement.")
+
+
+def counts_by_class(result: Result) -> Chart:
+    present = [scores for scores in result.classes.values() if scores.objects or scores.fp]
+    shown = sorted(present, key=lambda scores: -scores.objects)[: style.MOST_BARS]
+    series = {"Objects": style.GREY, "True positives": style.GREEN, "False positives": style.RED}
+    rows: list[Row] = [
+        {"name": scores.name, "series": name, "count": count, "label": f"{count:,}"}
+        for scores in shown
+        for name, count in zip(series, (scores.objects, scores.tp, scores.fp), strict=True)
+    ]
+    base = style.bars(rows, step=42).encode(yOffset=alt.YOffset("series:N", sort=list(series)))
+    bars = base.mark_bar().encode(x=alt.X("count:Q", title="Count"), color=style.colours(series))
+    cut = f" The {len(shown)} commonest of {len(present):,} classes." if len(present) > len(shown) else ""
+    subtitle = (
+        f"At {overlap_name(result.protocol)} {result.protocol.iou_thresholds[0]:g}, for all scores.{cut}"
+    )
+    return style.finished(bars + style.beside(base, "count"), "Objects and detections by class", subtitle)

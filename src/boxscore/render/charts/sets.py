@@ -1,0 +1,173 @@
+"""Which charts each kind of result has, and writing them as files."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import vl_convert
+
+from boxscore.analysis.comparison import Comparison
+from boxscore.analysis.errors.analysis import Errors
+from boxscore.analysis.explanation import Explanation
+from boxscore.analysis.ranking import METHODS, Rankings
+from boxscore.analysis.thresholds import Thresholds
+from boxscore.api.errors import errors
+from boxscore.api.thresholds import thresholds
+from boxscore.data.errors import InputError, unknown_name
+from boxscore.data.files import PathLike, replacing
+from boxscore.engine.accumulation import Ranking
+from boxscore.engine.result import Result
+from boxscore.render.charts import changes, classes, mistakes, scores
+from boxscore.render.charts.curves import curve_rows, envelope_row, precision_recall
+from boxscore.render.charts.style import MODELS, Chart, Row
+from boxscore.render.terminal import percent
+from boxscore.render.wording import overlap_name
+
+Subject = Result | Comparison | Errors | Thresholds | Rankings | Explanation
+
+MOST_CURVES = 100
+_CURVES_ON_A_SHEET = 20
+_CONVERTERS: Mapping[str, Callable[..., bytes]] = {
+    "png": lambda spec, **options: vl_convert.vegalite_to_png(spec, scale=2, **options),
+    "svg": lambda spec, **options: vl_convert.vegalite_to_svg(spec, **options).encode(),
+    "pdf": vl_convert.vegalite_to_pdf,
+}
+
+
+def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str, Chart]:
+    """Return Altair charts, by name, of what `evaluate`, `compare` or one of the analyses returned.
+
+    `curves` names the classes or lists whose precision-recall curves are drawn. By default
+    they are the 100 with the most objects.
+    """
+    match subject:
+        case Result():
+            return _of_result(subject, curves)
+        case Comparison():
+            return _of_comparison(subject, curves)
+        case Rankings():
+            return _of_rankings(subject, curves)
+        case Thresholds():
+            return {"score-sweep": scores.score_sweep(subject), "miss-rate": scores.miss_rate(subject)}
+        case Errors():
+            drawn = {
+                "error-types": mistakes.error_types(subject),
+                "confusion": mistakes.confusion_matrix(subject),
+            }
+            return drawn | (
+                {"reliability": scores.reliability(subject.calibration)} if subject.calibration else {}
+            )
+        case Explanation(walk=walk) if walk:
+            return {"steps": changes.walk_steps(walk)}
+        case Explanation():
+            maps = {name: scored.map for name, scored in subject.scores.items()}
+            return {"protocols": classes.ap_bars(maps, "mAP by protocol", "The same detections each time.")}
+    raise InputError(f"A {type(subject).__name__} has no charts. Give a result, a comparison or an analysis.")
+
+
+def write_plots(
+    subject: Subject, folder: PathLike, format: str = "png", *, curves: Sequence[str] | None = None
+) -> list[Path]:
+    """Write each of `charts` into a folder, as `png`, `svg` or `pdf`. Return the files."""
+    if format not in _CONVERTERS:
+        raise unknown_name("plot format", format, _CONVERTERS)
+    files = {
+        Path(folder, f"{name}.{format}"): chart for name, chart in charts(subject, curves=curves).items()
+    }
+    for path, chart in files.items():
+        with replacing(path) as scratch:
+            scratch.write_bytes(converted(chart, format))
+    return list(files)
+
+
+def specification(chart: Chart) -> dict[str, Any]:
+    # Validation walks every number of the data, and takes longer than drawing.
+    return chart.to_dict(validate=False)
+
+
+def converted(chart: Chart, format: str) -> bytes:
+    return _CONVERTERS[format](specification(chart), allowed_base_urls=[])
+
+
+def class_curve(results: Sequence[Result], name: str, points: int = 400) -> list[Row]:
+    """Return one class's rows for `precision_recall`: those of one model, or of A and B."""
+    if len(results) == 1:
+        return curve_rows(results[0].classes[name].curve(), results[0].protocol.recall_grid, points)
+    return [
+        envelope_row(model, result.classes[name].curve(), points)
+        for model, result in zip(MODELS, results, strict=True)
+        if name in result.classes
+    ]
+
+
+def _of_result(result: Result, curves: Sequence[str] | None) -> dict[str, Chart]:
+    drawn = {"ap-by-class": classes.ap_by_class(result), "counts-by-class": classes.counts_by_class(result)}
+    drawn |= _shared([result], curves)
+    # Results from batches keep no boxes, and those from a cluster no outcomes.
+    if isinstance(result.curves, Ranking):
+        drawn |= charts(thresholds(result))
+    return drawn if result.dataset is None else drawn | charts(errors(result))
+
+
+def _of_comparison(compared: Comparison, curves: Sequence[str] | None) -> dict[str, Chart]:
+    return {
+        "differences": changes.differences(compared),
+        "error-types": mistakes.error_types(errors(compared.a), errors(compared.b)),
+        **_shared([compared.a, compared.b], curves),
+    }
+
+
+def _shared(results: Sequence[Result], curves: Sequence[str] | None) -> dict[str, Chart]:
+    protocol = results[0].protocol
+
+    def panel(name: str) -> tuple[str, list[Row]]:
+        found = (result.classes[name] for result in results if name in result.classes)
+        aps = " to ".join(percent(next(iter(each.ap_by_iou.values()))) for each in found)
+        return f"{name}: AP {aps}", class_curve(results, name)
+
+    sizes = {name: each.objects for name, each in results[0].classes.items()}
+    subtitle = f"At {overlap_name(protocol)} {protocol.iou_thresholds[0]:g}."
+    drawn = _sheets(sizes, curves, panel, subtitle, models=len(results) > 1)
+    return drawn | ({"ap-by-iou": classes.ap_by_iou(*results)} if len(protocol.iou_thresholds) > 1 else {})
+
+
+def _of_rankings(rankings: Rankings, curves: Sequence[str] | None) -> dict[str, Chart]:
+    lists, subtitle = rankings.lists, f"By the {rankings.method} method."
+
+    def panel(name: str) -> tuple[str, list[Row]]:
+        title = f"{name}: AP" if len(lists) > 1 else "AP"
+        return f"{title} {percent(lists[name].ap)}", curve_rows(
+            lists[name].curve, METHODS[rankings.method].recall_grid
+        )
+
+    drawn = _sheets({name: each.relevant for name, each in lists.items()}, curves, panel, subtitle)
+    if len(lists) > 1:
+        drawn["ap-by-list"] = classes.ap_bars(
+            {name: each.ap for name, each in lists.items()}, "AP by list", subtitle
+        )
+    return drawn
+
+
+def _sheets(
+    sizes: Mapping[str, int],
+    chosen: Sequence[str] | None,
+    panel: Callable[[str], tuple[str, list[Row]]],
+    subtitle: str,
+    *,
+    models: bool = False,
+) -> dict[str, Chart]:
+    if chosen is None:
+        present = sorted(filter(sizes.__getitem__, sizes), key=lambda name: -sizes[name])
+        chosen = present[:MOST_CURVES]
+        if len(present) > MOST_CURVES:
+            subtitle += f" Of the {MOST_CURVES} commonest among {len(present):,}."
+    names = [chosen] if isinstance(chosen, str) else list(chosen)
+    if unknown := [name for name in names if name not in sizes]:
+        raise unknown_name("class or list", unknown[0], sizes)
+    sheets = [names[first : first + _CURVES_ON_A_SHEET] for first in range(0, len(names), _CURVES_ON_A_SHEET)]
+    return {
+        f"precision-recall{f'-{number}' if number > 1 else ''}": precision_recall(
+            dict(map(panel, sheet)), subtitle, models=models
+        )
+        for number, sheet in enumerate(sheets, 1)
+    }

@@ -1,0 +1,112 @@
+"""What all charts share. The colours of marks work on white and on the report's dark theme."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import altair as alt
+import numpy as np
+
+from boxscore.data.arrays import Floats, Rows
+from boxscore.data.errors import printable
+
+Chart: TypeAlias = alt.TopLevelMixin
+Row = dict[str, Any]
+
+BLUE, ORANGE, GREEN, RED, AMBER, GREY = "#3b74d9", "#e0812b", "#1f9d74", "#dc4560", "#d9a420", "#8a93a3"
+SOLID, DASHED, DOTTED = [1, 0], [6, 3], [2, 3]
+MODELS = {"A": (BLUE, SOLID), "B": (ORANGE, DASHED)}
+WIDTH, HEIGHT = 480, 260
+MOST_BARS = 30
+SHARE = alt.Scale(domain=[0, 1])
+
+INK, _MUTED, _LINE = "#1b2230", "#5b6474", "#e4e7ec"
+_TEXT = {"labelColor": _MUTED, "labelFontSize": 11, "titleColor": _MUTED, "titleFontWeight": "normal"}
+_CONFIG = {
+    "font": "Helvetica Neue, Arial, Liberation Sans, sans-serif",
+    "padding": 16,
+    "view": {"stroke": None},
+    "axis": _TEXT | {"domain": False, "ticks": False, "gridColor": _LINE, "labelPadding": 6},
+    "axisQuantitative": {"tickCount": 5, "titlePadding": 8},
+    "axisBand": {"labelLimit": 170},
+    "legend": _TEXT | {"orient": "top", "title": None, "offset": 10, "symbolOpacity": 1},
+    "header": {"labelColor": INK, "labelFontSize": 12, "labelAnchor": "start", "labelLimit": 190},
+    "title": {"anchor": "start", "color": INK, "fontSize": 15, "subtitleColor": _MUTED, "offset": 14},
+    "scale": {"rectBandPaddingInner": 0.06},
+    "text": {"color": _MUTED, "fontSize": 11},
+    "line": {"strokeJoin": "round"},
+}
+
+
+def finished(chart: Any, title: str, subtitle: str) -> Chart:
+    titled = chart.properties(title=alt.Title(title, subtitle=printable(subtitle), subtitlePadding=6))
+    styled: Chart = titled.configure(**_CONFIG)
+    return styled
+
+
+def plot(rows: Iterable[Mapping[str, Any]], height: int = HEIGHT, width: int = WIDTH) -> alt.Chart:
+    return alt.Chart(inline(rows), width=width, height=height)
+
+
+def inline(rows: Iterable[Mapping[str, Any]]) -> Any:
+    """Return data that JSON and SVG can hold."""
+    return {"values": [{name: _plain(value) for name, value in row.items()} for row in rows]}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return [None if math.isnan(number) else float(f"{number:.4g}") for number in value.tolist()]
+    if isinstance(value, float):
+        return None if math.isnan(value) else float(value)
+    return printable(value) if isinstance(value, str) else value
+
+
+def bars(rows: Sequence[Mapping[str, Any]], step: int = 22) -> alt.Chart:
+    """Start a chart with a band for each `name`, in the order of the rows."""
+    names = list(dict.fromkeys(printable(row["name"]) for row in rows)) or [""]
+    return plot(rows, step * len(names)).encode(y=alt.Y("name:N", scale=alt.Scale(domain=names), title=None))
+
+
+def beside(chart: alt.Chart, field: str) -> alt.Chart:
+    """Write each row's `label` to the right of a value."""
+    labelled: alt.Chart = chart.mark_text(align="left", dx=5).encode(x=f"{field}:Q", text="label:N")
+    return labelled
+
+
+def percent_axis(title: str) -> alt.Axis:
+    return alt.Axis(title=title, format="%")
+
+
+def colours(by_name: Mapping[str, str], field: str = "series") -> alt.Color:
+    return alt.Color(f"{field}:N", scale=alt.Scale(domain=list(by_name), range=list(by_name.values())))
+
+
+def model_colours() -> alt.Color:
+    return colours({model: colour for model, (colour, _) in MODELS.items()})
+
+
+def strokes(styles: Mapping[str, tuple[str, list[int]]]) -> dict[str, Any]:
+    """Tell each `series` apart by colour and by dashes."""
+    legend = alt.Legend(symbolType="stroke", symbolSize=400, symbolStrokeWidth=2)
+    dashes = alt.Scale(domain=list(styles), range=[dash for _, dash in styles.values()])
+    return {
+        "color": colours({name: colour for name, (colour, _) in styles.items()}).legend(legend),
+        "strokeDash": alt.StrokeDash("series:N", scale=dashes),
+    }
+
+
+def thinned(along: Floats, most: int) -> Rows:
+    """Pick about `most` positions of a rising or falling column: both sides of evenly spaced steps."""
+    if len(along) <= most:
+        return np.arange(len(along))
+    travelled = np.abs(along - along[0])
+    after = np.searchsorted(travelled, np.linspace(0, travelled[-1], most // 2))
+    return np.unique(np.concatenate([after, np.maximum(after - 1, 0), [len(along) - 1]]))
+
+
+def both_ends(rows: list[Row]) -> tuple[list[Row], str]:
+    """Cut a long ranking to its ends, and say so."""
+    if len(rows) <= MOST_BARS:
+        return rows, ""
+    half = MOST_BARS // 2
+    return rows[:half] + rows[-half:], f" The highest and lowest {half} of {len(rows):,}."

@@ -1,0 +1,118 @@
+"""`write_report`: putting the page together."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import vl_convert
+
+from boxscore.analysis.bootstrap import Intervals
+from boxscore.analysis.comparison import Comparison
+from boxscore.analysis.errors.analysis import Errors
+from boxscore.analysis.findings import findings
+from boxscore.analysis.gallery import KINDS, Marks
+from boxscore.api.compare import interval
+from boxscore.api.errors import errors
+from boxscore.api.thresholds import thresholds
+from boxscore.data.errors import InputError
+from boxscore.data.files import PathLike, write_text
+from boxscore.engine.result import Result
+from boxscore.render.charts import changes, mistakes
+from boxscore.render.charts.classes import ap_by_iou
+from boxscore.render.charts.curves import precision_recall
+from boxscore.render.charts.sets import charts, class_curve, specification
+from boxscore.render.charts.style import Chart
+from boxscore.render.report import classes
+from boxscore.render.report.gallery import gallery_of
+from boxscore.render.report.templates import filled
+from boxscore.render.wording import ERROR_NAMES, overlap_name
+
+# Vega, which draws the charts in the page. Bundling it takes a second or two, and no network.
+_chart_library = cache(vl_convert.javascript_bundle)
+
+
+def write_report(
+    subject: Result | Comparison,
+    path: PathLike,
+    *,
+    images: PathLike | None = None,
+    intervals: Intervals | None = None,
+) -> None:
+    """Write one HTML file, which needs no network, about what `evaluate` or `compare` returned.
+
+    Args:
+        images: The folder of pictures. Without it, shapes are drawn on a blank canvas.
+        intervals: A result's intervals, in place of those that `interval` gives by default.
+    """
+    check_name(path)
+    if not isinstance(subject, Result | Comparison):
+        raise InputError(f"A report is about a result or a comparison, not a {type(subject).__name__}.")
+    with ThreadPoolExecutor(1) as pool:
+        library = pool.submit(_chart_library)
+        contents = _contents(subject, None if images is None else Path(images).expanduser(), intervals)
+        write_text(path, filled("report.html", **contents, library=library.result()))
+
+
+def check_name(path: PathLike) -> None:
+    """Refuse a name that a browser would not open, and that might be a label file's."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page, so {path} should end in .html.")
+
+
+def _contents(
+    subject: Result | Comparison, folder: Path | None, intervals: Intervals | None
+) -> dict[str, Any]:
+    results = [subject] if isinstance(subject, Result) else [subject.a, subject.b]
+    analyses = list(map(errors, results))
+    models = list(map(Marks.of, analyses))
+    gallery = gallery_of(models, folder)
+    present = classes.listed_classes(results)
+    names = present[: classes.MOST_CLASSES]
+    points = classes.curve_points(len(names))
+    left_out = [*gallery.left_out, f"A class's curve is drawn through at most about {points} points."]
+    if len(names) < len(present):
+        left_out.append(f"The table lists the {len(names):,} commonest of {len(present):,} classes.")
+
+    estimates = (intervals or interval(subject)) if isinstance(subject, Result) else None
+    curve = {"": class_curve(results, names[0], points) if names else []}
+    specifications = {name: _for_page(chart) for name, chart in _charts(subject, analyses).items()}
+    return {
+        "results": results,
+        "compared": subject if isinstance(subject, Comparison) else None,
+        "estimates": estimates,
+        "warnings": subject.warnings + (estimates.warnings if estimates else ()),
+        "assumptions": list(dict.fromkeys(note for result in results for note in result.assumptions)),
+        "files": [Path(result.tables.detections.source.name).name for result in results],
+        "findings": findings(analyses[-1]),
+        "advice": classes.advice(thresholds(results[-1]).overall),
+        "names": names,
+        "figures": {name: spec.pop("title") for name, spec in specifications.items()},
+        "left_out": left_out,
+        "data": {
+            "kinds": KINDS,
+            "errorNames": ERROR_NAMES,
+            "overlap": overlap_name(results[0].protocol),
+            "charts": specifications,
+            "curve": _for_page(precision_recall(curve, "", models=len(results) > 1)) | {"title": None},
+            "classes": [classes.class_data(results, name, points) for name in names],
+            "models": [classes.model_data(marks, names) for marks in models],
+            "images": gallery.images,
+        },
+    }
+
+
+def _charts(subject: Result | Comparison, analyses: Sequence[Errors]) -> Mapping[str, Chart]:
+    results = [analysis.result for analysis in analyses]
+    drawn = {"error-types": mistakes.error_types(*analyses)}
+    if len(results[0].protocol.iou_thresholds) > 1:
+        drawn["ap-by-iou"] = ap_by_iou(*results)
+    if isinstance(subject, Comparison):
+        return drawn | {"differences": changes.differences(subject)}
+    drawn |= charts(thresholds(subject)) | charts(analyses[0])
+    return drawn | {"confusion": drawn.pop("confusion")}
+
+
+def _for_page(chart: Chart) -> dict[str, Any]:
+    return specification(chart) | {"background": "transparent", "padding": 4}

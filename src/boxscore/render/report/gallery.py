@@ -1,0 +1,166 @@
+"""The gallery's images, with their shapes and verdicts, as data for the page."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boxscore.analysis.gallery import HIT, NEVER, Marks, telling_images
+from boxscore.data.arrays import Floats, Rows
+from boxscore.data.catalogues import Key
+from boxscore.data.errors import counted, printable, some
+from boxscore.data.scaling import is_normalised
+from boxscore.data.shapes import Boxes
+from boxscore.data.tables import Detections, Table
+from boxscore.engine.result import defined
+from boxscore.formats.pictures import picture_paths
+from boxscore.geometry.masks import run_lengths
+from boxscore.render.report.thumbnails import SIDE, Thumbnail, thumbnails
+
+MOST_IMAGES = 160
+MOST_SHAPES = 1000
+"""Of detections, and of objects, in one image."""
+MOST_BYTES = 5_000_000
+# The canvas for normalised shapes in an image of unknown size.
+_UNIT_SIDE = 1000
+
+Data = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Gallery:
+    images: list[Data]
+    left_out: list[str]
+
+
+def gallery_of(models: Sequence[Marks], folder: Path | None) -> Gallery:
+    """Take the most telling images for as long as they fit."""
+    catalogue = models[0].errors.result.tables.images
+    positions = [
+        {key: index for index, key in enumerate(marks.errors.result.tables.images.keys)} for marks in models
+    ]
+    keys = telling_images(models, MOST_IMAGES)
+    chosen = catalogue.take([positions[0][key] for key in keys])
+    paths = [None] * len(catalogue) if folder is None else picture_paths(folder, catalogue)
+    pictures = thumbnails([paths[positions[0][key]] for key in keys], chosen.known_sizes())
+
+    images: list[Data] = []
+    room = MOST_BYTES
+    for index, key in enumerate(keys):
+        image = _image(models, positions, key, chosen.known_sizes()[index], pictures[index])
+        if (room := room - len(json.dumps(image, separators=(",", ":")))) < 0 and images:
+            break
+        images.append(image | {"name": printable(chosen.name(index))})
+    return Gallery(images, list(_left_out(images, len(catalogue), folder)))
+
+
+def _left_out(images: list[Data], total: int, folder: Path | None) -> Iterator[str]:
+    if len(images) < total:
+        yield (
+            f"The gallery holds {len(images):,} of {counted(total, 'image')}: the most telling overall, "
+            "for each error type and for each class, as far as they fit. The totals cover all images."
+        )
+    if any(view["cut"] for image in images for view in image["views"]):
+        yield f"An image shows and counts at most {MOST_SHAPES:,} objects and as many detections."
+    if folder is None:
+        yield "There are no pictures. Name their folder with --images to see them behind the shapes."
+        return
+    yield f"Pictures are reduced to {SIDE} pixels a side."
+    if blank := [image["name"] for image in images if not image["picture"]]:
+        yield f"No picture could be found or read for {some(blank)}."
+
+
+def _image(
+    models: Sequence[Marks],
+    positions: Sequence[Mapping[Key, int]],
+    key: Key,
+    size: Floats,
+    picture: Thumbnail | None,
+) -> Data:
+    if not (size > 0).all():
+        size = np.array(picture.size if picture else (np.nan, np.nan))
+    if is_normalised(models[0].errors.result.tables.truth):
+        size = np.nan_to_num(size, nan=_UNIT_SIDE)
+    views = [_view(marks, place[key], size) for marks, place in zip(models, positions, strict=True)]
+    if np.isnan(size).any():
+        corners = [mark["box"][2:] for view in views for mark in view["objects"] + view["detections"]]
+        size = np.ceil(1.04 * np.max([[1, 1], *corners], axis=0))
+    return {"size": size.tolist(), "picture": picture and picture.url, "views": views}
+
+
+def _view(marks: Marks, image: int, size: Floats) -> Data:
+    """Return one model's shapes in one image. An object that was found has its finder's score."""
+    result = marks.errors.result
+    truth, detections = result.tables.truth, result.tables.detections
+    all_objects, found = np.flatnonzero(truth.image == image), np.flatnonzero(detections.image == image)
+    objects = all_objects[:MOST_SHAPES]
+    rows = found[np.argsort(-detections.score[found], kind="stable")[:MOST_SHAPES]]
+    tables = truth.take(objects), detections.take(rows)
+    true_shapes, found_shapes = _shapes(tables, result.protocol.iou_type, size)
+
+    def scored(row: int) -> Data:
+        if row == NEVER:
+            return {"step": NEVER}
+        return {"step": int(marks.step[row]), "score": float(f"{detections.score[row]:.4g}")}
+
+    def described(table: Table, rows: Rows, kinds: Rows, shapes: list[Data]) -> Iterator[tuple[int, Data]]:
+        for row, label, kind, shape in zip(
+            rows.tolist(), table.label.tolist(), kinds.tolist(), shapes, strict=True
+        ):
+            yield row, {"label": label, "kind": kind, **shape}
+
+    return {
+        "objects": [
+            mark | scored(int(marks.finder[row]) if mark["kind"] == HIT else NEVER)
+            for row, mark in described(tables[0], objects, marks.object_kind[objects], true_shapes)
+        ],
+        "detections": [
+            mark | scored(row) | {"iou": defined(round(float(marks.overlap[row]), 3))}
+            for row, mark in described(tables[1], rows, marks.kind[rows], found_shapes)
+        ],
+        "cut": len(all_objects) - len(objects) + len(found) - len(rows),
+    }
+
+
+def _shapes(tables: Sequence[Table], iou_type: str, size: Floats) -> list[list[Data]]:
+    """Return each row's `box`, with its `runs`, `points` or `corners` if those are what was scored."""
+    if iou_type == "segm":
+        return [
+            [{"box": box.tolist(), "runs": runs.tolist(), "height": height} for box, runs, height in masks]
+            for masks in run_lengths(tables)
+        ]
+    return [_outlined(table, iou_type, size if is_normalised(table) else np.ones(2)) for table in tables]
+
+
+def _outlined(table: Table, iou_type: str, scale: Floats) -> list[Data]:
+    def listed(points: Floats) -> Any:
+        return (
+            np.nan_to_num(points.reshape(len(table), -1, 2) * scale).round(1).reshape(len(table), -1).tolist()
+        )
+
+    if not len(table):
+        return []
+    columns, boxes = {}, table.boxes
+    if iou_type == "obb" and table.quads is not None:
+        columns["corners"] = listed(table.quads)
+    if iou_type == "keypoints" and table.keypoints is not None:
+        points, boxes = _poses(table, table.keypoints)
+        columns["points"] = listed(points)
+    assert boxes is not None
+    columns["box"] = listed(boxes.xyxy)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _poses(table: Table, keypoints: Floats) -> tuple[Floats, Boxes]:
+    """Return the points, with unlabelled ones at the origin, and the boxes around the others."""
+    points = keypoints[:, :, :2]
+    # A detector's third number is a confidence, which plays no part in scoring.
+    seen = points.any(axis=2, keepdims=True) if isinstance(table, Detections) else keypoints[:, :, 2:] > 0
+    around = np.hstack(
+        [points.min(axis=1, where=seen, initial=np.inf), points.max(axis=1, where=seen, initial=-np.inf)]
+    )
+    stated = table.boxes.xyxy if table.boxes else 0
+    return np.where(seen, points, 0), Boxes(np.where(np.isfinite(around), around, stated), corners=True)
