@@ -1,7 +1,7 @@
-"""Kernel: checking all boxes in one pass over memory."""
+"""Kernels: checking a column in one pass over memory."""
 
 import cython
-from cython.cimports.boxscore.data.views import DoubleRows
+from cython.cimports.boxscore.data.views import DoubleRows, Doubles
 from cython.cimports.libc.math import fabs
 
 
@@ -21,3 +21,13 @@ def are_sound(boxes: DoubleRows, corners: cython.bint, limit: cython.double) -> 
                 sound = False
                 break
     return sound
+
+
+def are_within(values: Doubles, limit: cython.double) -> bool:
+    """Whether every value lies between minus the limit and the limit. NaN does not."""
+    index: cython.Py_ssize_t
+    beyond: cython.double = 0
+    with cython.nogil:
+        for index in range(values.shape[0]):
+            beyond = beyond if fabs(values[index]) <= limit else 1
+    return beyond == 0

@@ -8,6 +8,7 @@ import numpy as np
 from boxscore.data.arrays import Bools, Floats
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections, Table
+from boxscore.data.threads import in_parallel
 from boxscore.diagnosis import _values
 from boxscore.diagnosis.problems import Problem, layout_of, layout_option
 
@@ -50,6 +51,12 @@ def _are_sound(boxes: Boxes) -> bool:
     return _values.are_sound(np.ascontiguousarray(boxes.values), boxes.corners, MAX_COORDINATE / 2)
 
 
+def _are_within(values: Floats, limit: float) -> bool:
+    flat, step = np.ascontiguousarray(values, np.float64).reshape(-1), 1 << 20
+    parts = [flat[first : first + step] for first in range(0, len(flat), step)]
+    return all(in_parallel(lambda part: _values.are_within(part, limit), parts))
+
+
 def _out_of_range(table: Table, with_boxes: bool) -> Iterator[tuple[str, Floats, Bools]]:
     columns = {
         "box": table.boxes.values if with_boxes and table.boxes is not None else None,
@@ -59,7 +66,7 @@ def _out_of_range(table: Table, with_boxes: bool) -> Iterator[tuple[str, Floats,
     }
     for name, values in columns.items():
         limit = np.finfo(np.float64).max if name == "score" else MAX_COORDINATE
-        if values is not None and values.size and not -limit <= values.min() <= values.max() <= limit:
+        if values is not None and not _are_within(values, limit):
             yield name, values, np.asarray(~(np.abs(values) <= limit).reshape(len(values), -1).all(axis=1))
 
 

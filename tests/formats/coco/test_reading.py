@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boxscore import InputError
+from boxscore.data.catalogues import Fact
 from boxscore.formats import coco
 from boxscore.formats.coco import document, pieces
 from boxscore.formats.options import ReadOptions
@@ -179,8 +180,8 @@ def test_a_bad_record_is_named(tmp_path, record, message):
             {"images": [{"id": 1, "file_name": "a"}, {"id": 1, "file_name": "b"}]},
             "stands for both 'a' and 'b'",
         ),
-        ({"images": [{"file_name": "a"}]}, "each have an `id`"),
-        ({"images": [{"id": 1, "width": "wide"}]}, "not a number"),
+        ({"images": [{"file_name": "a"}]}, "image 1: there is no `id`"),
+        ({"images": [{"id": 1, "width": "wide"}]}, "image 1: `width` is 'wide'"),
     ],
 )
 def test_a_dataset_that_contradicts_itself_is_refused(header, message):
@@ -207,3 +208,19 @@ def test_masks_keep_their_form(tmp_path):
         assert masks.points.lengths.tolist() == [12, 0, 0, 0]
         assert masks.strings.row(1).tobytes() == b"24"
         assert masks.runs.row(2).tolist() == [2, 4]
+
+
+def test_images_read_alike_in_pieces_and_as_dicts(tmp_path):
+    images = [
+        {"id": 9, "coco_url": "val/9.jpg", "width": 0, "neg_category_ids": [2, 77]},
+        {"id": 1, "file_name": "1.png", "width": 4, "height": 3, "not_exhaustive_category_ids": [2]},
+        {"id": 9, "coco_url": "val/9.jpg"},
+    ]
+    dataset = {"annotations": [RECORD], "images": images, "categories": [{"id": 5}, {"id": 2}]}
+    path = tmp_path / "gt.json"
+    path.write_text(json.dumps(dataset))
+    for truth in read_without_fallback(coco.read_truth, path, TRUTH), coco.read_truth(dataset, TRUTH):
+        assert (truth.images.keys, truth.images.file_names) == ([9, 1], ["val/9.jpg", "1.png"])
+        np.testing.assert_array_equal(truth.images.sizes, [[np.nan, np.nan], [4, 3]])
+        facts = zip(truth.facts.image, truth.facts.label, truth.facts.fact, strict=True)
+        assert list(facts) == [(0, 1, Fact.ABSENT), (1, 1, Fact.NOT_EXHAUSTIVE)]

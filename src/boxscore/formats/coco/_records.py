@@ -90,6 +90,7 @@ class RecordReader:
 
     fields: object
     kinds: vector[cython.int]
+    names: vector[string]
     spellings: vector[Spelling]
     required: cython.uint
     parser: Parser
@@ -105,7 +106,9 @@ class RecordReader:
     def __init__(self, fields: Sequence[Field]) -> None:
         self.fields = fields
         for index, field in enumerate(fields):
-            name = f'{field.name}"'.encode()
+            self.names.push_back(field.name.encode())
+            # No key starts with a zero byte, so a name that is too long is left to the slow comparison.
+            name = f'{field.name}"'.encode() if len(field.name) < 16 else b"\0"
             head, tail = np.frombuffer(name.ljust(16, b"\0"), np.uint64).tolist()
             head_mask, tail_mask = np.frombuffer((b"\xff" * len(name)).ljust(16, b"\0"), np.uint64).tolist()
             self.spellings.push_back(Spelling(head, head_mask, tail, tail_mask))
@@ -242,15 +245,17 @@ class RecordReader:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def find_escaped_field(self, member: cython.pointer[Member]) -> cython.int:
+    def find_other_field(self, member: cython.pointer[Member]) -> cython.int:
+        """Return the field whose name is long or written with escapes, or -1."""
         name: Text = cython.declare(Text)
-        room: Spelling = cython.declare(Spelling)
-        quoted: cython.p_char = cython.cast(cython.p_char, cython.address(room))
-        if member.unescaped_key(True).get(name) or name.size() > 15:
+        field: cython.int
+        if member.unescaped_key(True).get(name):
             return -1
-        memset(quoted, ord('"'), 16)
-        memcpy(quoted, name.data(), name.size())
-        return self.find_field(quoted)
+        for field in range(cython.cast(cython.int, self.names.size())):
+            known: cython.pointer[string] = cython.address(self.names[field])
+            if known.size() == name.size() and memcmp(known.data(), name.data(), name.size()) == 0:
+                return field
+        return -1
 
     @cython.cfunc
     @cython.inline
@@ -393,7 +398,7 @@ class RecordReader:
                     return 1
                 field: cython.int = self.find_field(member.key().raw())
                 if field < 0:
-                    field = self.find_escaped_field(cython.address(member))
+                    field = self.find_other_field(cython.address(member))
                 if field >= 0:
                     if seen >> field & 1 or self.json_value(field, cython.address(member.value())):
                         return 1
@@ -491,7 +496,7 @@ class RecordReader:
     @cython.exceptval(-1, check=False)
     def python_value(self, field: cython.int, value: Any) -> cython.int:
         kind: cython.int = self.kinds[field]
-        if value is None:
+        if value is None or (kind == NUMBER and type(value) is str and not value):
             if self.required >> field & 1:
                 raise ValueError
         elif kind == KEY:

@@ -83,6 +83,12 @@ class Columns:
         numbering = self._numberings.get(name)
         return numbering.keys() if numbering else [], self._values(name, "numbers", np.int32)
 
+    def texts(self, name: str) -> list[str]:
+        """Return a key field as each record's text, which is empty where it has none."""
+        keys, positions = self.keys(name)
+        texts = [*(key if isinstance(key, str) else str(key or "") for key in keys), ""]
+        return [texts[position] for position in positions.tolist()] or [""] * self.rows
+
     def numbers(self, name: str) -> Floats | None:
         """Return a number or box field, flat, with NaN for the records that lack it."""
         return self._values(name, "numbers", np.float64) if (name, "numbers") in self._streams else None
@@ -128,7 +134,7 @@ def columns_of_dicts(records: Sequence[Any], fields: Sequence[Field], place: str
 
 def _fault(record: Any, field: Field | None) -> str:
     if field is None:
-        return f"expected an object with `image_id`, `category_id` and `bbox`, but found {record!r:.80}."
+        return f"expected an object with named fields, but found {record!r:.80}."
     if record.get(field.name) is not None:
         found = f"{record[field.name]!r:.80}"
         return f"`{field.name}` is {found}, but must be {EXPECTED[field.kind]}. Correct or remove the record."

@@ -16,7 +16,7 @@ from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.coco.document import Document, read_file, read_value
 from boxscore.formats.coco.fields import fields_for
-from boxscore.formats.coco.header import listed_classes, listed_images, lvis_facts
+from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_facts
 from boxscore.formats.options import ReadOptions
 
 
@@ -40,9 +40,9 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
     def read(iou_type: str) -> Document:
         fields = fields_for(options.side, iou_type)
         return (
-            read_file(given, fields)
+            read_file(given, fields, IMAGE_FIELDS)
             if isinstance(given, Path)
-            else read_value(f"the {options.side}", given, fields)
+            else read_value(f"the {options.side}", given, fields, IMAGE_FIELDS)
         )
 
     document = read(options.iou_type)
@@ -64,7 +64,7 @@ def truth_of(document: Document, options: ReadOptions) -> Truth:
         difficult=flags("difficult"),
         ignore=flags("ignore"),
         keypoint_counts=columns.numbers("num_keypoints"),
-        facts=lvis_facts(document, common["images"], common["classes"]),
+        facts=lvis_facts(document, common["classes"]),
     )
 
 
