@@ -18,9 +18,10 @@ from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
 from boxscore.diagnosis.fit import truth_problems
 from boxscore.diagnosis.problems import refuse_fatal
+from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import Matches, match
 from boxscore.engine.result import Result
-from boxscore.engine.scoring import accumulate, select_classes
+from boxscore.engine.scoring import integrated, select_classes
 from boxscore.engine.screening import screen
 from boxscore.protocols import Protocol
 
@@ -69,8 +70,12 @@ def result_of(
         object_label=looked_up(true_label, truth.label),
     )
     warnings = refuse_fatal(truth_problems(truth, protocol))
-    return accumulate(
-        matches, protocol, classes, whole.image_count, sized=sized, warnings=(*notes, *warnings)
+    return integrated(
+        Ranking.of(matches, protocol, len(classes)),
+        classes,
+        whole.image_count,
+        sized=sized,
+        warnings=(*notes, *warnings),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices, Offsets
+from boxscore.data.arrays import Bools, Floats, Offsets
 from boxscore.data.ordering import Groups, grouped, ranked
 from boxscore.data.threads import together
 from boxscore.engine._integration import count_hits
@@ -45,11 +45,11 @@ class Ranking:
     detections: Offsets
 
     @classmethod
-    def of(cls, matches: Matches, protocol: Protocol, classes: int, by_image: Indices | None = None) -> Self:
-        """Rank matches. `by_image` lists them by image, equal scores by position, if that is at hand."""
-        if by_image is None:
+    def of(cls, matches: Matches, protocol: Protocol, classes: int, by_class: Groups | None = None) -> Self:
+        """Rank matches, unless `by_class` has them ranked already."""
+        if by_class is None:
             by_image = grouped(matches.image, int(matches.image.max(initial=0)) + 1).rows
-        by_class = ranked(matches.label, classes, matches.score, by_image)
+            by_class = ranked(matches.label, classes, matches.score, by_image)
         detections = np.diff(by_class.starts)
         if protocol.max_dets_per_class is not None:
             by_class = by_class.head(protocol.max_dets_per_class)

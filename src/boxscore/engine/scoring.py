@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from boxscore.data.arrays import Indices
 from boxscore.data.catalogues import Classes
 from boxscore.data.errors import unknown_name
+from boxscore.data.ordering import ranked
 from boxscore.data.pairing import Dataset
 from boxscore.data.selection import pooled, without_classes
+from boxscore.data.threads import together
 from boxscore.engine.accumulation import Ranking
-from boxscore.engine.matching import Matches, match
+from boxscore.engine.matching import match
 from boxscore.engine.result import Result
-from boxscore.engine.screening import screen
+from boxscore.engine.screening import Screening, screen
 from boxscore.protocols import Protocol
 
 
@@ -34,34 +35,31 @@ def score(dataset: Dataset, protocol: Protocol) -> Result:
     refuse_unknown_classes(dataset.classes, protocol)
     dataset = select_classes(dataset, protocol)
     screening = screen(dataset, protocol)
-    matches, by_image = match(screening), screening.by_image.rows
-    sized = not screening.geometry.detections.bounds.normalised
-    del screening  # its areas would otherwise add to the peak of memory
-    return accumulate(
-        matches,
-        protocol,
+    return integrated(
+        match_and_rank(screening),
         dataset.classes,
         len(dataset.images),
-        by_image,
         dataset=dataset,
-        sized=sized,
+        sized=not screening.geometry.detections.bounds.normalised,
         assumptions=dataset.assumptions,
         warnings=dataset.warnings,
     )
 
 
-def accumulate(
-    matches: Matches,
-    protocol: Protocol,
-    classes: Classes,
-    image_count: int,
-    by_image: Indices | None = None,
-    **details: Any,
-) -> Result:
-    """Rank and integrate the matches of all images. `details` are the result's optional fields."""
-    ranking = Ranking.of(matches, protocol, len(classes), by_image)
+def match_and_rank(screening: Screening) -> Ranking:
+    detections, classes = screening.dataset.detections, len(screening.dataset.classes)
+    matches, by_class = together(
+        lambda: match(screening),
+        lambda: ranked(detections.label, classes, detections.score, screening.by_image.rows),
+        len(detections),
+    )
+    return Ranking.of(matches, screening.protocol, classes, by_class)
+
+
+def integrated(ranking: Ranking, classes: Classes, image_count: int, **details: Any) -> Result:
+    """Integrate the ranked matches of all images. `details` are the result's optional fields."""
     return Result(
-        protocol=protocol,
+        protocol=ranking.protocol,
         class_list=classes,
         image_count=image_count,
         totals=ranking.totals(),

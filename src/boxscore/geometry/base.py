@@ -35,6 +35,8 @@ class Geometry:
     """None for shapes that are their own bounds."""
     unmeasurable: Bools | None = None
     """Objects that do not count because they give nothing to measure, such as poses without points."""
+    overlaps_apart: bool = False
+    """Whether shapes are similar to some degree at any distance, so that bounds rule nothing out."""
 
 
 def sizing_boxes(detections: Detections, protocol: Protocol) -> Boxes | None:

@@ -66,7 +66,7 @@ def find_candidates(
             dataset.truth.label,
             regions.view(np.uint8),
             classes=0 if across_classes else len(dataset.classes),
-            floor=floor,
+            floor=0 if geometry.overlaps_apart else floor,
             extra=float(protocol.pixels == "inclusive"),
             single_precision=protocol.pixels == "float32",
             any_contact=geometry.measure is not None,

@@ -16,8 +16,6 @@ from boxscore.geometry import _keypoints
 from boxscore.geometry.base import Geometry, Outlines, sizing_boxes
 from boxscore.protocols import Protocol
 
-# Poses are similar to some degree at any distance.
-EVERYWHERE = (-1e100, -1e100, 1e100, 1e100)
 BATCH_POINTS = 1 << 16
 
 
@@ -56,10 +54,11 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
 
     sizes = sizing_boxes(detections, protocol) or Boxes.enclosing(found)
     return Geometry(
-        Outlines(_everywhere(truth), areas),
-        Outlines(_everywhere(detections), sizes.area),
+        Outlines(boxes, areas),
+        Outlines(sizes, sizes.area),
         measure,
         unmeasurable=counts == 0,
+        overlaps_apart=True,
     )
 
 
@@ -80,7 +79,3 @@ def _labelled_extents(poses: Floats, labelled: Bools) -> Boxes:
     """Return the box around each pose's labelled points; it is empty where there are none."""
     first = np.nan_to_num(poses[np.arange(len(poses)), labelled.argmax(axis=1), None])
     return Boxes.enclosing(np.where(labelled[:, :, None], poses, first))
-
-
-def _everywhere(table: Table) -> Boxes:
-    return Boxes(np.tile(EVERYWHERE, (len(table), 1)), corners=True)

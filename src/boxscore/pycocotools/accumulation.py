@@ -12,8 +12,9 @@ from boxscore.data.arrays import Floats, Indices, Ragged
 from boxscore.data.errors import InputError
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.integration import Integrals
-from boxscore.engine.matching import Matches, match
+from boxscore.engine.matching import Matches
 from boxscore.engine.outcomes import pack
+from boxscore.engine.scoring import match_and_rank
 from boxscore.pycocotools import differences
 from boxscore.pycocotools.annotations import positions_by_key
 from boxscore.pycocotools.batch_entries import Unfilled
@@ -37,9 +38,7 @@ class Accumulation:
     @classmethod
     def of_evaluation(cls, evaluation: Evaluation, params: Params) -> Self:
         screening, protocol = evaluation.screening, protocol_of(params)
-        ranking = Ranking.of(
-            match(screening), protocol, len(screening.dataset.classes), screening.by_image.rows
-        )
+        ranking = match_and_rank(screening)
         return cls(params, [(ranking, area) for area in range(len(protocol.area_ranges))], protocol.max_dets)
 
     @classmethod

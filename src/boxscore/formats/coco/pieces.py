@@ -22,7 +22,7 @@ from boxscore.formats.coco.fields import Field
 Opener = Callable[[], RawIOBase | BytesIO]
 
 # Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
-PIECE_BYTES = 1 << 17, 1 << 19
+PIECE_BYTES = 128 * 1024, 768 * 1024
 THREADED_BYTES = 1 << 21
 _WINDOW_BYTES = 1 << 12
 _FIRST_KEY = re.compile(rb'\[\s*\{\s*"([^"\\]*)"')

@@ -12,6 +12,7 @@ from distributed import Client
 from boxscore import geometry
 from boxscore.data.arrays import Indices, offsets_of
 from boxscore.data.naming import UNKNOWN
+from boxscore.data.ordering import ranked
 from boxscore.data.pairing import Dataset
 from boxscore.data.threads import spans
 from boxscore.engine.accumulation import Ranking, Totals
@@ -140,7 +141,7 @@ def _accumulate(frame: pandas.DataFrame, run: range, protocol: Protocol) -> tupl
         object_label=label[objects],
         object_counts=np.array([lane[objects] != 0 for lane in lanes[::words]]),
     )
-    ranking = Ranking.of(matches, protocol, len(run), np.arange(len(found), dtype=np.int32))
+    ranking = Ranking.of(matches, protocol, len(run), ranked(matches.label, len(run), matches.score))
     return ranking.totals(), ThinCurves.of(ranking)
 
 
