@@ -3,15 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from boxscore.api.evaluate import evaluate as evaluate
-from boxscore.data.errors import InputError as InputError
-from boxscore.data.tables import Detections as Detections
-from boxscore.data.tables import Truth as Truth
-from boxscore.engine.result import Result as Result
-from boxscore.engine.verdicts import Verdict as Verdict
-from boxscore.protocols import PROTOCOLS as PROTOCOLS
-from boxscore.protocols import Protocol as Protocol
-
 if TYPE_CHECKING:
     from boxscore.analysis.bootstrap import Intervals as Intervals
     from boxscore.analysis.comparison import Comparison as Comparison
@@ -27,40 +18,56 @@ if TYPE_CHECKING:
     from boxscore.api.compare import interval as interval
     from boxscore.api.convert import convert as convert
     from boxscore.api.errors import errors as errors
+    from boxscore.api.evaluate import evaluate as evaluate
     from boxscore.api.evaluator import Evaluator as Evaluator
     from boxscore.api.explain import explain as explain
     from boxscore.api.rank import average_precision as average_precision
     from boxscore.api.rank import rank as rank
     from boxscore.api.thresholds import thresholds as thresholds
+    from boxscore.data.errors import InputError as InputError
+    from boxscore.data.tables import Detections as Detections
+    from boxscore.data.tables import Truth as Truth
     from boxscore.engine.curves import Curve as Curve
+    from boxscore.engine.result import Result as Result
+    from boxscore.engine.verdicts import Verdict as Verdict
+    from boxscore.protocols import PROTOCOLS as PROTOCOLS
+    from boxscore.protocols import Protocol as Protocol
     from boxscore.render.charts.sets import charts as charts
     from boxscore.render.charts.sets import write_plots as write_plots
     from boxscore.render.report.document import write_report as write_report
 
 __version__ = "0.1.0"
 
-# Imported on first use, so that plain scoring starts quickly.
-_LAZY = {
-    "Explanation": "analysis.explanation",
-    "explain": "api.explain",
+# Each name is imported on first use, so that a program starts only what it needs.
+_MODULES = {
+    "Intervals": "analysis.bootstrap",
+    "Comparison": "analysis.comparison",
     "Errors": "analysis.errors.analysis",
     "ErrorType": "analysis.errors.types",
-    "errors": "api.errors",
-    "Thresholds": "analysis.thresholds",
+    "Explanation": "analysis.explanation",
+    "Rankings": "analysis.ranking",
     "read_thresholds": "analysis.threshold_file",
-    "thresholds": "api.thresholds",
+    "Thresholds": "analysis.thresholds",
     "Check": "api.check",
     "check": "api.check",
-    "Comparison": "analysis.comparison",
-    "Intervals": "analysis.bootstrap",
-    "Rankings": "analysis.ranking",
-    "average_precision": "api.rank",
-    "rank": "api.rank",
     "compare": "api.compare",
     "interval": "api.compare",
     "convert": "api.convert",
+    "errors": "api.errors",
+    "evaluate": "api.evaluate",
     "Evaluator": "api.evaluator",
+    "explain": "api.explain",
+    "average_precision": "api.rank",
+    "rank": "api.rank",
+    "thresholds": "api.thresholds",
+    "InputError": "data.errors",
+    "Detections": "data.tables",
+    "Truth": "data.tables",
     "Curve": "engine.curves",
+    "Result": "engine.result",
+    "Verdict": "engine.verdicts",
+    "PROTOCOLS": "protocols",
+    "Protocol": "protocols",
     "charts": "render.charts.sets",
     "write_plots": "render.charts.sets",
     "write_report": "render.report.document",
@@ -68,10 +75,10 @@ _LAZY = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return [*globals(), *_LAZY]
+    return [*globals(), *_MODULES]

@@ -1,3 +1,21 @@
-from boxscore.cli import main
+"""The command's entry point, which alone may tune the process."""
 
-main(prog_name="boxscore")
+import gc
+import os
+
+
+def run() -> None:
+    # No command uses BLAS, whose threads would start with NumPy and spin beside ours.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports leave no garbage, so searching them for it, now or at exit, is time lost.
+    gc.disable()
+    import boxscore.api.evaluate  # noqa: F401
+    from boxscore.cli import main
+
+    gc.freeze()
+    gc.enable()
+    main(prog_name="boxscore")
+
+
+if __name__ == "__main__":
+    run()
