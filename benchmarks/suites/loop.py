@@ -26,13 +26,12 @@ def coco_batches(files):
     return truth["categories"], [images[first : first + BATCH_IMAGES] for first in firsts]
 
 
-def array_batches(files, convert=None):
+def array_batches(files):
     import numpy as np
 
     def sample(records, **fields):
         fields |= {"boxes": "bbox", "labels": "category_id"}
-        arrays = {name: np.array([record[key] for record in records]) for name, key in fields.items()}
-        return {name: convert(array) if convert else array for name, array in arrays.items()}
+        return {name: np.array([record[key] for record in records]) for name, key in fields.items()}
 
     def target(image, objects):
         return sample(objects, area="area", iscrowd="iscrowd") | {"image_id": image["id"]}
@@ -44,9 +43,13 @@ def array_batches(files, convert=None):
 
 
 def tensor_batches(files):
+    """Without image ids, which torchmetrics passes over, so that both metrics rank equal scores alike."""
     import torch
 
-    return array_batches(files, torch.from_numpy)
+    def tensors(sample):
+        return {name: torch.from_numpy(array) for name, array in sample.items() if name != "image_id"}
+
+    return [[list(map(tensors, side)) for side in batch] for batch in array_batches(files)]
 
 
 def hotcoco_batches(files):
