@@ -2,9 +2,12 @@
 
 import re
 
+import click
 import pytest
 
-from tests.pages import PAGES, assert_runs, example_commands, python_examples, run_beside_examples
+import boxscore
+from boxscore.cli import main
+from tests.pages import PAGES, ROOT, assert_runs, example_commands, python_examples, run_beside_examples
 
 
 @pytest.mark.parametrize("code", python_examples(with_frameworks=False))
@@ -26,3 +29,17 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_names_every_command_flag_and_export():
+    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    commands = [main.get_command(None, name) for name in main.list_commands(None)]
+    options = [
+        option for command in commands for option in command.params if isinstance(option, click.Option)
+    ]
+    names = {
+        *main.list_commands(None),
+        *(max(option.opts, key=len) for option in options),
+        *boxscore._MODULES,
+    }
+    assert {name for name in names if not re.search(rf"`{name}[` (.\[]", text)} == set()
