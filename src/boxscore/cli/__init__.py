@@ -1,11 +1,13 @@
 """The `boxscore` command. Each subcommand is a module that parses, calls the API and renders."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any
 
 import click
 
-from boxscore.cli.output import say
+from boxscore.cli.output import drop_unwritable_output, say
 from boxscore.data.errors import InputError
 
 # Each names a module with a `command`. It is imported only when it is run, or for the help.
@@ -28,15 +30,36 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_cleanly():  # the help is printed here
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _ending_cleanly():
             return super().invoke(ctx)
-        except InputError as error:
-            say("Error", str(error))
-            ctx.exit(2)
-        except KeyboardInterrupt:
-            # click would exit with 1, which scripts take for a failed gate.
-            ctx.exit(130)
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """Give each way to stop its own exit status. click would use 1, which scripts take for a failed gate."""
+    try:
+        yield
+        return
+    except KeyboardInterrupt:
+        status, message = 130, ""
+    except InputError as error:
+        status, message = 2, str(error)
+    except MemoryError:
+        status, message = 2, "There is not enough memory. Score fewer images or detections at a time."
+    except BrokenPipeError:
+        status, message = 141, ""
+    except OSError as error:
+        status, message = 2, f"Cannot use {error.filename or 'the output'}: {error.strerror or error}."
+    if message:
+        with suppress(OSError):
+            say("Error", message)
+    drop_unwritable_output()
+    raise SystemExit(status)
 
 
 @click.group(

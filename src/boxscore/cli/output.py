@@ -1,6 +1,7 @@
 """How commands print: answers to standard output, everything else to standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,7 +19,11 @@ if TYPE_CHECKING:
 def show(renderable: "RenderableType") -> None:
     from rich.console import Console
 
-    Console().print(renderable)
+    class Output(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # rich would exit with 1
+
+    Output().print(renderable)
 
 
 def show_json(value: object) -> None:
@@ -34,6 +39,15 @@ def say(kind: str, message: str) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         say("Warning", warning)
+
+
+def drop_unwritable_output() -> None:
+    """Discard what a closed pipe or a full disk did not take, or Python would try again as it exits."""
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager

@@ -4,9 +4,9 @@ from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.boxscore.data.hash_map import HashMap
 from cython.cimports.boxscore.data.views import Bytes, Ints, Longs, OutInts
 from cython.cimports.libcpp.string import string
-from cython.cimports.libcpp.unordered_map import unordered_map
 from cython.cimports.libcpp.vector import vector
 
 CACHE_SLOTS = cython.declare(cython.int, 4096)
@@ -18,8 +18,8 @@ class Numbering:
     """Keeps its numbers from call to call, so that a column can arrive in pieces."""
 
     # The maps hold a key's number plus one, which leaves their default of 0 to mean "new".
-    by_integer: unordered_map[cython.longlong, cython.int]
-    by_text: unordered_map[string, cython.int]
+    by_integer: HashMap[cython.longlong, cython.int]
+    by_text: HashMap[string, cython.int]
     cached_keys: vector[cython.longlong]
     cached_numbers: vector[cython.int]
     integers: vector[cython.longlong]
@@ -37,7 +37,7 @@ class Numbering:
     def number_of_integer(self, key: cython.longlong) -> cython.int:
         slot: cython.int = key & (CACHE_SLOTS - 1)
         if self.cached_keys[slot] != key or self.cached_numbers[slot] == 0:
-            entry: cython.p_int = cython.address(self.by_integer[key])
+            entry: cython.p_int = cython.address(self.by_integer.entry(key))
             if entry[0] == 0:
                 self.integers.push_back(key)
                 self.is_text.push_back(False)
@@ -80,7 +80,7 @@ class Numbering:
                         cython.cast(cython.p_const_char, cython.address(characters[start])), lengths[row]
                     )
                 start += lengths[row]
-                entry = cython.address(self.by_text[text])
+                entry = cython.address(self.by_text.entry(text))
                 if entry[0] == 0:
                     self.texts.push_back(text)
                     self.is_text.push_back(True)

@@ -70,7 +70,8 @@ def read_counts(
 ) -> cython.int:
     total: cython.longlong = 0
     index: cython.Py_ssize_t
-    runs.assign(max(length, 1), 0)
+    runs.resize(max(length, 1))
+    runs[0][0] = 0
     for index in range(length):
         total += counts[index]
         runs[0][index] = total
@@ -79,8 +80,8 @@ def read_counts(
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(check=False)
-def settle_flips(runs: Runs, column_ends: Runs, pixels: cython.longlong) -> cython.void:
+@cython.exceptval(-1, check=False)
+def settle_flips(runs: Runs, column_ends: Runs, pixels: cython.longlong) -> cython.int:
     """Turn the positions at which a mask changes into its runs, in place. Two at one place cancel.
 
     The positions come grouped by column, and are followed by one spare entry.
@@ -109,7 +110,8 @@ def settle_flips(runs: Runs, column_ends: Runs, pixels: cython.longlong) -> cyth
             kept += 1
             at += 1
     ends[kept] = pixels
-    runs.erase(runs.begin() + kept + 1, runs.end())
+    runs.resize(kept + 1)
+    return 0
 
 
 @cython.cfunc

@@ -17,6 +17,13 @@ from boxscore.data.source import Source
 
 ClassNames = Sequence[str] | Mapping[int, str]
 _COLUMN_TYPES = np.ndarray, Boxes, Masks
+# Kernels number rows in 32 bits.
+MAX_ROWS = 2**31 - 1
+
+
+def check_row_count(name: object, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has {rows:,} rows, but a table holds {MAX_ROWS:,} at most. Split it.")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -42,6 +49,7 @@ class Table:
     """Each row's position as it was read, once rows have been dropped or moved."""
 
     def __post_init__(self) -> None:
+        check_row_count(self.source.name, len(self))
         for name, column in self.columns().items():
             if len(column) != len(self):
                 raise InputError(

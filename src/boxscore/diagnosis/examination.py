@@ -107,7 +107,7 @@ class Examination:
     ) -> list[Problem]:
         """Look for signs of misreading in the rows of paired tables."""
         sample = Sample.of(dataset, self.protocol, FIRST_LOOK)
-        confident = sample.dataset.detections
+        confident = sample.confident
         remarks = [
             *score_problems(detections),
             *cap_problems(confident, self.protocol),

@@ -10,6 +10,7 @@ from boxscore.data.arrays import Floats, Rows
 from boxscore.data.ordering import grouped
 from boxscore.data.pairing import Dataset
 from boxscore.data.shapes import Boxes
+from boxscore.data.tables import Detections, Truth
 from boxscore.diagnosis.chance import (
     ENOUGH_TO_REFUSE,
     ENOUGH_TO_WARN,
@@ -28,6 +29,7 @@ TIGHT = 0.8
 _FEWEST_IMAGES = 16
 _FEWEST_CONFIDENT = 16
 _SCORES_LOOKED_AT = 4096
+_MOST_PAIRS = 2_000_000
 # A prime, since files often hold a round number of detections an image, best first.
 _SCORE_STRIDE = 97
 # Generous bounds on how often a box that has nothing to do with the objects is a hit, or a tight one.
@@ -41,6 +43,8 @@ class Sample:
     dataset: Dataset
     """Its detections are in order of falling score."""
     protocol: Protocol
+    confident: Detections
+    """The same detections, and those that a crowded image leaves no time to compare."""
 
     @classmethod
     def of(cls, dataset: Dataset, protocol: Protocol, size: int) -> "Sample":
@@ -55,7 +59,10 @@ class Sample:
         if truth.boxes is not None and detections.boxes is not None:  # Boxes are far quicker to compare.
             truth, protocol = replace(truth, masks=None), COCO
         objects = truth.take(np.flatnonzero(chosen.take(truth.image)))
-        return cls(replace(dataset, truth=objects, detections=detections.take(rows)), protocol)
+        confident = detections.take(rows)
+        return cls(
+            replace(dataset, truth=objects, detections=_thinned(confident, objects)), protocol, confident
+        )
 
     @cached_property
     def hits(self) -> Candidates:
@@ -94,6 +101,16 @@ class Sample:
         best = np.zeros(len(self.dataset.detections))
         np.maximum.at(best, hits.detection, hits.overlap)
         return best
+
+
+def _thinned(detections: Detections, truth: Truth) -> Detections:
+    """Keep only the first rows of an image that has thousands of objects, since all pairs may overlap."""
+    if len(detections) * len(truth) <= _MOST_PAIRS:
+        return detections
+    by_image = grouped(detections.image, len(truth.images))
+    sizes, objects = np.diff(by_image.starts), np.bincount(truth.image, minlength=len(truth.images))
+    place = np.arange(len(detections)) - np.repeat(by_image.starts[:-1], sizes)
+    return detections.take(np.sort(by_image.rows[place * np.repeat(objects, sizes) < _MOST_PAIRS]))
 
 
 def _best_rows(scores: Floats, count: int) -> Rows:

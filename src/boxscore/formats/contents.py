@@ -1,6 +1,7 @@
 """The content of a file as bytes, JSON or XML, with errors that name the file."""
 
 import json
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,10 @@ from boxscore.data.errors import InputError
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
+
+MAX_UNPACKED_BYTES = 4 << 30
+# Annotations seldom pack more than 30 times. Small files may pack as well as they like.
+MAX_PACKING, SMALL_BYTES = 200, 128 << 20
 
 
 def inner_suffix(path: Path) -> str:
@@ -23,11 +28,21 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
     import gzip
     import zlib
 
+    most = min(max(MAX_PACKING * path.stat().st_size, SMALL_BYTES), MAX_UNPACKED_BYTES)
+    unpacked = BytesIO()
     try:
         with gzip.open(path) as packed:
-            return packed.read(limit)
+            if limit >= 0:
+                return packed.read(limit)
+            while unpacked.write(packed.read(1 << 22)):
+                if unpacked.tell() > most:
+                    raise InputError(
+                        f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB, or more than "
+                        f"{MAX_PACKING} times its size. If it is sound, unpack it first."
+                    )
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: this is not a whole gzip file ({error}). Pack or copy it again.") from None
+    return unpacked.getvalue()
 
 
 def read_json(path: Path) -> Any:

@@ -9,6 +9,7 @@ from boxscore.data.errors import InputError
 from boxscore.data.keys import as_key
 from boxscore.data.naming import image_key
 
+MAX_YAML_VALUES = 1_000_000
 YAML_SUFFIXES = (".yaml", ".yml")
 
 _WORDNET_ROW = re.compile(r"(n\d{8})\s+(\d{1,9})(?:\s.*)?")
@@ -40,7 +41,22 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(content, dict):
         raise InputError(f"{path} is not a dataset description: it should have an entry such as `names:`.")
+    if _is_too_large(content):
+        raise InputError(
+            f"{path} has more than {MAX_YAML_VALUES:,} values once its aliases are spelt out. Remove them."
+        )
     return content
+
+
+def _is_too_large(content: object) -> bool:
+    """Aliases of aliases let a few lines stand for billions of values."""
+    values = [content]
+    for value in values:
+        if isinstance(value, dict | list):
+            values.extend(value.values() if isinstance(value, dict) else value)
+        if len(values) > MAX_YAML_VALUES:
+            return True
+    return False
 
 
 def read_names(path: Path) -> dict[int, str]:

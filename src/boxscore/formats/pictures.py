@@ -1,6 +1,7 @@
 """Finding the picture of each image, and reading its size from the header."""
 
 import struct
+import threading
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ _JPEG_HEAD_BYTES = 1 << 13
 _JPEG_FRAMES = (0xFFC0, 0xFFC1, 0xFFC2)
 # Tables, comments and application data other than EXIF's APP1.
 _JPEG_SKIPPED = {0xFFC4, 0xFFDB, 0xFFDD, 0xFFFE, 0xFFE0, *range(0xFFE2, 0xFFF0)}
+# Pillow's guard and the warning filters are global, so threads take turns to change and restore them.
+_GLOBALS_LOCK = threading.Lock()
 
 
 def find_pictures(folder: Path) -> dict[str, Path]:
@@ -49,13 +52,13 @@ def sizes_of(paths: Sequence[Path | None]) -> Floats:
     """Return the (n, 2) width and height of pictures, after any EXIF rotation; NaN for None."""
     from PIL import Image
 
-    # No pixel is decoded, so Pillow's guard against huge pictures would only refuse aerial ones.
-    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Of damaged EXIF data, which is common.
+    with _GLOBALS_LOCK, warnings.catch_warnings(action="ignore"):  # Of damaged EXIF data, which is common.
+        # No pixel is decoded, so Pillow's guard against huge pictures would only refuse aerial ones.
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
             sizes = [_size_of(path) if path else (np.nan, np.nan) for path in paths]
-    finally:
-        Image.MAX_IMAGE_PIXELS = limit
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
     return np.array(sizes, np.float64).reshape(-1, 2)
 
 

@@ -11,6 +11,11 @@ from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
 
 FEW_BOXES = cython.declare(cython.int, 12)
+# For one image: a few hundred megabytes, and a few seconds.
+MAX_PAIRS = 16_000_000
+MAX_COMPARISONS = 2_000_000_000
+PAIR_LIMIT = cython.declare(cython.size_t, MAX_PAIRS)
+COMPARISON_LIMIT = cython.declare(cython.longlong, MAX_COMPARISONS)
 
 if cython.compiled:
     Box = cython.struct(
@@ -27,6 +32,10 @@ if cython.compiled:
 else:
     Box = Any
     Pair = Any
+
+
+class CrowdedImageError(Exception):
+    """Its argument is the row of the detection at which an image passed one of the limits."""
 
 
 @cython.cfunc
@@ -142,6 +151,8 @@ def overlapping_pairs(
         class_end.resize(classes + 1)
         for image in range(truth_starts.shape[0] - 1):
             boxes.clear()
+            earlier_pairs: cython.size_t = pairs.size()
+            comparisons: cython.longlong = 0
             for position in range(truth_starts[image], truth_starts[image + 1]):
                 row: cython.int = truth_rows[position]
                 box: Box = box_of(cython.address(truth_boxes[row, 0]), truth_corners, extra)
@@ -169,6 +180,7 @@ def overlapping_pairs(
                 if floor > 0 and end - other > FEW_BOXES:
                     other = first_reaching(other, end - other, box.left - extra)
                     end = first_beyond(other, end - other, box.right + extra)
+                comparisons += end - other
                 # No union is smaller than the detection, so one predictable test rules out most pairs.
                 least_shared: cython.double = 0 if floor <= 0 else max(0.99 * share * box.area, DBL_MIN)
                 while other < end:
@@ -189,6 +201,9 @@ def overlapping_pairs(
                             pair.truth = other.row
                             pairs.push_back(pair)
                     other += 1
+                if pairs.size() - earlier_pairs > PAIR_LIMIT or comparisons > COMPARISON_LIMIT:
+                    with cython.gil:
+                        raise CrowdedImageError(row)
 
             for index in range(cython.cast(cython.int, boxes.size())):
                 class_end[boxes[index].label] = 0

@@ -7,6 +7,7 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.boxscore.data._runs import read_counts, read_string
+from cython.cimports.boxscore.data.hash_map import HashMap
 from cython.cimports.boxscore.data.views import (
     Bytes,
     DoubleRows,
@@ -31,7 +32,6 @@ from cython.cimports.boxscore.geometry._regions import (
     shared_box_area,
 )
 from cython.cimports.libc.math import INFINITY, NAN, isnan
-from cython.cimports.libcpp.unordered_map import unordered_map
 from cython.cimports.libcpp.vector import vector
 
 from boxscore.data.masks import MAX_CROSSINGS
@@ -116,8 +116,8 @@ class MaskColumn:
         overlaps = np.zeros(rows.shape[0])
         out: OutDoubles = overlaps
         found: vector[cython.uint] = cython.declare(vector[cython.uint])
-        cache: unordered_map[cython.int, vector[cython.uint]] = cython.declare(
-            unordered_map[cython.int, vector[cython.uint]]
+        cache: HashMap[cython.int, vector[cython.uint]] = cython.declare(
+            HashMap[cython.int, vector[cython.uint]]
         )
         cached: cython.size_t = 0
         current: cython.int = -1
@@ -136,7 +136,7 @@ class MaskColumn:
                 if row != current:
                     self.read(row, cython.address(found))
                     current = row
-                true: Runs = cython.address(cache[other])
+                true: Runs = cython.address(cache.entry(other))
                 if true.empty():
                     truth.read(other, true)
                     truth.areas[other] = area_of(true)
@@ -233,7 +233,8 @@ class MaskColumn:
             return False
         if self.boxes.shape[0]:
             return draw_rectangle(cython.address(self.boxes[row, 0]), height, width, runs)
-        runs.assign(1, height * width)
+        runs.clear()
+        runs.push_back(height * width)
         return True
 
     @cython.cfunc

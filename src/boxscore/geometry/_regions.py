@@ -133,7 +133,8 @@ def draw_polygon(
         columns[corner] = next_pixel(fine(xy[2 * corner]), width)
         left, right = min(left, columns[corner]), max(right, columns[corner])
     if left >= right:
-        runs.assign(1, height * width)
+        runs.clear()
+        runs.push_back(height * width)
         return 0
 
     # Mark where edges begin and end. Summed once that counts each column's flips; twice, it places them.

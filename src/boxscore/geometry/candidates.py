@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.errors import InputError
 from boxscore.data.ordering import Groups
 from boxscore.data.pairing import Dataset
 from boxscore.data.threads import in_parallel, spans
@@ -79,9 +80,21 @@ def find_candidates(
 
     # Measuring shapes costs far more a row, so it needs smaller tasks to keep all threads busy.
     tasks = spans(detections.starts) if geometry.measure is None else spans(detections.starts, 4096)
-    parts = in_parallel(search, tasks or [range(0)])
+    try:
+        parts = in_parallel(search, tasks or [range(0)])
+    except _candidates.CrowdedImageError as error:
+        raise _too_crowded(dataset, int(dataset.detections.image[error.args[0]])) from None
     return Candidates(
         np.concatenate([part.detection for part in parts]),
         np.concatenate([part.truth for part in parts]),
         np.concatenate([part.overlap for part in parts]),
+    )
+
+
+def _too_crowded(dataset: Dataset, image: int) -> InputError:
+    return InputError(
+        f"{dataset.detections.source.name}: image {dataset.images.name(image)} is too crowded. In one image, "
+        f"at most {_candidates.MAX_PAIRS:,} pairs of a detection and an object may overlap, and "
+        f"{_candidates.MAX_COMPARISONS:,} lie above one another. Remove duplicate boxes, lower --max-dets, "
+        "or cut the image into tiles."
     )

@@ -172,13 +172,6 @@ class RecordReader:
 
     @cython.cfunc
     @cython.nogil
-    @cython.exceptval(check=False)
-    def new_mask(self) -> cython.pointer[MaskRow]:
-        self.mask_rows.resize(self.rows + 1)
-        return cython.address(self.mask_rows[self.rows])
-
-    @cython.cfunc
-    @cython.nogil
     @cython.exceptval(-1, check=False)
     def put_run_lengths(
         self, field: cython.int, mask: cython.pointer[MaskRow], count: cython.int
@@ -285,7 +278,8 @@ class RecordReader:
         array: Array = cython.declare(Array)
         rings: Elements = cython.declare(Elements)
         ring: Value = cython.declare(Value)
-        mask: cython.pointer[MaskRow] = self.new_mask()
+        self.mask_rows.resize(self.rows + 1)
+        mask: cython.pointer[MaskRow] = cython.address(self.mask_rows[self.rows])
         if value.get_array().get(array) or array.begin().get(rings):
             return 1
         while rings.has_more(rings):
@@ -306,7 +300,8 @@ class RecordReader:
         members: Members = cython.declare(Members)
         member: Member = cython.declare(Member)
         text: Text = cython.declare(Text)
-        mask: cython.pointer[MaskRow] = self.new_mask()
+        self.mask_rows.resize(self.rows + 1)
+        mask: cython.pointer[MaskRow] = cython.address(self.mask_rows[self.rows])
         sizes: cython.int = 0
         counts: cython.int = 0
         if value.get_object().get(record) or record.begin().get(members):
@@ -475,7 +470,8 @@ class RecordReader:
     @cython.cfunc
     @cython.exceptval(-1, check=False)
     def python_mask(self, field: cython.int, value: Any) -> cython.int:
-        mask: cython.pointer[MaskRow] = self.new_mask()
+        self.mask_rows.resize(self.rows + 1)
+        mask: cython.pointer[MaskRow] = cython.address(self.mask_rows[self.rows])
         if not isinstance(value, Mapping):
             flat = len(value) > 0 and not hasattr(value[0], "__len__")
             for ring in [value] if flat else value:

@@ -1,9 +1,7 @@
 """A COCO document: its records as columns, and whatever stands around them as Python values."""
 
-import gzip
 import json
 import re
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,8 +13,7 @@ from boxscore.data.errors import InputError, some
 from boxscore.formats.coco.columns import Columns, columns_of_dicts
 from boxscore.formats.coco.fields import Field
 from boxscore.formats.coco.pieces import Opener, read_list
-
-MAX_UNPACKED_BYTES = 4 << 30
+from boxscore.formats.contents import read_bytes
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*([\[{])")
 _ANNOTATIONS = re.compile(rb'"annotations"\s*:\s*\[')
@@ -78,19 +75,9 @@ def _images_of(name: str, header: Mapping[str, Any], fields: Sequence[Field]) ->
 def _opener(path: Path) -> Opener:
     if path.is_dir():
         raise InputError(f"{path} is a folder, but COCO data is one JSON file. Name that file.")
-    if path.suffix.lower() != ".gz":
-        return partial(FileIO, path) if path.is_file() else partial(BytesIO, path.read_bytes())
-    unpacked = BytesIO()
-    try:
-        with gzip.open(path) as file:
-            while unpacked.write(file.read(1 << 22)):
-                if unpacked.tell() > MAX_UNPACKED_BYTES:
-                    raise InputError(
-                        f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 30} GiB. Unpack it first."
-                    )
-    except (EOFError, zlib.error) as error:
-        raise InputError(f"{path} is damaged or cut short ({error}). Copy or pack it again.") from None
-    return partial(BytesIO, unpacked.getvalue())
+    if path.is_file() and path.suffix.lower() != ".gz":
+        return partial(FileIO, path)
+    return partial(BytesIO, read_bytes(path))
 
 
 def _read_in_pieces(

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from boxscore.data.arrays import offsets_of
 from boxscore.data.errors import InputError
+from boxscore.data.tables import check_row_count
 from boxscore.data.threads import thread_count
 from boxscore.formats.contents import inner_suffix, read_bytes
 from boxscore.formats.folders import files_in
@@ -230,6 +231,7 @@ def load_parquet_part(folder: Path, name: str, row_groups: Sequence[int] | None 
     # `read_table` would import pandas, which takes longer than the reading.
     with opened_parquet(folder / name) as file:
         groups = range(file.num_row_groups) if row_groups is None else row_groups
+        check_row_count(folder / name, sum(file.metadata.row_group(group).num_rows for group in groups))
         part = file.read_row_groups(groups, use_threads=thread_count() > 1)
     # Spark and Dask move the columns that they partition by into the folders' names.
     for column, value in re.findall(r"([^/=]+)=([^/]*)/", name):

@@ -15,21 +15,22 @@ BLOCK = cython.declare(cython.size_t, 1 << 16)
 
 @cython.cfunc
 @cython.nogil
-@cython.exceptval(check=False)
+@cython.exceptval(-1, check=False)
 def append_file(
     path: cython.p_const_char, content: cython.pointer[string], block: cython.p_char
-) -> cython.bint:
+) -> cython.int:
     file: cython.pointer[FILE] = fopen(path, b"rb")
     if not file:
         return False
     setbuf(file, cython.NULL)
     size: cython.size_t = BLOCK
-    while size == BLOCK:
-        size = fread(block, 1, BLOCK, file)
-        content.append(block, size)
-    failed: cython.bint = ferror(file)
-    fclose(file)
-    return not failed
+    try:
+        while size == BLOCK:
+            size = fread(block, 1, BLOCK, file)
+            content.append(block, size)
+        return not ferror(file)
+    finally:
+        fclose(file)
 
 
 def read_plain_files(encoded_paths: list[bytes]) -> Any:
@@ -47,7 +48,7 @@ def read_plain_files(encoded_paths: list[bytes]) -> Any:
     plain: cython.bint = True
     with cython.nogil:
         for index in range(paths.size()):
-            plain = plain and append_file(paths[index].c_str(), cython.address(content), block.data())
+            plain = plain and append_file(paths[index].c_str(), cython.address(content), block.data()) == 1
             content.push_back(ord("\n"))
             out_ends[index] = content.size()
         plain = plain and not memchr(content.data(), 0, content.size())

@@ -9,9 +9,9 @@ import cython
 import numpy as np
 from cython.cimports.boxscore.data.views import Bytes, Longs, OutBytes, OutDoubles, OutInts
 from cython.cimports.libc.math import fma, isfinite
+from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.stdlib import strtod
 from cython.cimports.libc.string import memcpy
-from cython.cimports.libcpp.string import string, to_string
 from cython.cimports.libcpp.vector import vector
 
 # Bits of a line's marks. `1,234` may be one thousand or one; `0,234` and `1,23` can only be decimals.
@@ -25,6 +25,13 @@ FEWEST_NUMBERS = cython.declare(cython.int, 4)
 # What fits in 64 bits, and the largest power of ten that a double holds exactly.
 MOST_DIGITS = cython.declare(cython.int, 19)
 EXACT_POWERS = cython.declare(cython.int, 22)
+# No number halfway between two doubles has more digits, so of later ones it only matters if all are zero.
+DECIDING_DIGITS = cython.declare(cython.int, 768)
+
+if cython.compiled:  # noqa: SIM108
+    DecimalText = cython.typedef(cython.char[800])  # with room for an exponent
+else:
+    DecimalText = Any
 
 
 @cython.cfunc
@@ -50,14 +57,19 @@ def any_decimal(
     first: cython.p_const_uchar, last: cython.p_const_uchar, power: cython.longlong
 ) -> cython.double:
     """Return the digits between two places times ten to a power. With no point, the locale plays no part."""
-    spelling: string = cython.declare(string)
+    spelling: DecimalText = cython.declare(DecimalText)
+    length: cython.int = 0
+    inexact: cython.int = 0
     while first < last:
-        if is_digit(first[0]):
-            spelling.push_back(first[0])
+        if is_digit(first[0]) and length == DECIDING_DIGITS:
+            inexact |= first[0] != ord("0")
+            power += 1
+        elif is_digit(first[0]) and (length or first[0] != ord("0")):
+            spelling[length] = first[0]
+            length += 1
         first += 1
-    spelling.push_back(ord("e"))
-    spelling.append(to_string(power))
-    return strtod(spelling.c_str(), cython.NULL)
+    snprintf(spelling + length, 32, b"%de%lld", inexact, power - 1)
+    return strtod(spelling, cython.NULL)
 
 
 @cython.cfunc
