@@ -4,7 +4,7 @@ EXTRAS_VENV ?= .venv-extras
 BIN := $(VENV)/bin
 EXAMPLE := examples/shapes/truth.json examples/shapes/sharp.json
 
-.PHONY: build demo test test-extras test-wheel lint bench clean
+.PHONY: build demo test test-extras test-wheel lint bench fuzz clean
 
 $(BIN)/boxscore: WANTED = --editable ".[report]"
 $(EXTRAS_VENV)/bin/boxscore: WANTED = --editable ".[report,torch,dask]" --group test-extras --no-compile
@@ -49,6 +49,16 @@ lint: $(VENV)/group-lint
 
 bench: build $(VENV)/group-bench
 	$(BIN)/python -m benchmarks --skip-slow
+
+# Builds a copy with bounds checks and AddressSanitizer, which must be loaded first. Needs GCC on Linux.
+fuzz: $(VENV)/group-test
+	rm -rf build/fuzz && mkdir -p build/fuzz
+	git ls-files --cached --others --exclude-standard | tar --create --files-from - | tar --extract -C build/fuzz
+	cd build/fuzz && BOXSCORE_BOUNDS_CHECKS=1 CXXFLAGS=-fsanitize=address LDFLAGS=-fsanitize=address \
+		"$(abspath $(BIN))/python" setup.py --quiet build_ext --inplace
+	cd build/fuzz && PYTHONPATH=src BOXSCORE_THREADS=1 ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
+		"$(abspath $(BIN))/python" -m fuzz $(FUZZ)
 
 clean:
 	rm -rf build dist demo $(VENV) $(EXTRAS_VENV)

@@ -19,6 +19,8 @@ RUNTIME = "boxscore._cython_runtime"
 PORTABLE_FLAGS = ["-std=c++17", "-O3", "-g0", "-ffp-contract=off", "-fvisibility=hidden"]
 FLAGS = ["/std:c++17", "/fp:precise"] if sys.platform == "win32" else PORTABLE_FLAGS
 CHECKED = bool(os.environ.get("BOXSCORE_BOUNDS_CHECKS"))
+if CHECKED and sys.platform != "win32":
+    FLAGS = [*FLAGS, "-O1", "-g1", "-D_GLIBCXX_ASSERTIONS"]
 
 
 def kernels():
