@@ -21,7 +21,7 @@ from benchmarks.harness import own_peak_bytes
 CLASSES = 80
 DETECTIONS_AN_IMAGE = 100
 OBJECTS_AN_IMAGE = 7
-FILE_ROWS = 500_000
+FILE_ROWS = 250_000
 BOX = ("left", "top", "width", "height")
 
 
@@ -85,7 +85,7 @@ def main():
     parser = argparse.ArgumentParser("python -m benchmarks.cluster", description=__doc__)
     parser.add_argument("--detections", type=int, default=20_000_000)
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--memory-limit", default="700MB", help="for each worker")
+    parser.add_argument("--memory-limit", default="900MB", help="for each worker")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -29,6 +29,8 @@ def local_cluster(**options: Any) -> LocalCluster:
         # Even without a dashboard, the scheduler would take port 8787 for its health checks.
         scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
         env={"BOXSCORE_THREADS": "1"},
+        # A shuffle's buffers take over a gigabyte otherwise, whatever a worker's limit.
+        config={"distributed.p2p.comm.buffer": "32 MiB", "distributed.p2p.storage.buffer": "32 MiB"},
         **defaults | options,
     )
 

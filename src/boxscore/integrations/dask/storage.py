@@ -19,7 +19,7 @@ from boxscore.formats.tabular.loading import joined_parts, load_parquet_part, op
 from boxscore.formats.tabular.sheet import with_origin
 
 # Detections in a piece, in a shard of images and in a group of classes, where they can be cut that fine.
-TASK_ROWS = 1 << 19
+TASK_ROWS = 250_000
 
 
 @dataclass(frozen=True, eq=False)
