@@ -2,18 +2,22 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from dataclasses import fields
 
+import dask
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from click.testing import CliRunner
 from distributed import Client, WorkerPlugin
 
 import boxscore
 from boxscore import InputError
+from boxscore.cli import main
 from boxscore.integrations.dask import planning, storage
 from boxscore.integrations.dask.connection import local_cluster
 from boxscore.protocols import COCO, PROTOCOLS
@@ -268,6 +272,23 @@ def test_command(client, files, scheduler):
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"BOXSCORE_THREADS": "1"})
     assert json.loads(done.stdout) == json.loads(json.dumps(boxscore.evaluate(*files).to_json()))
     assert all(line.startswith("Warning: ") for line in done.stderr.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [(["local", "--interval"], "--interval and --report need"), ([""], "nor a scheduler's address")],
+)
+def test_command_refusals(files, flags, message):
+    done = CliRunner().invoke(main, ["eval", *map(str, files), "--scheduler", *flags])
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def test_an_address_where_nothing_listens(files):
+    with socket.socket() as taken, dask.config.set({"distributed.comm.timeouts.connect": "0.3s"}):
+        taken.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
+            boxscore.evaluate(*files, client=f"tcp://127.0.0.1:{taken.getsockname()[1]}")
 
 
 def test_a_worker_killed_while_it_holds_matches(client, files, tmp_path):

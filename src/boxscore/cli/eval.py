@@ -60,8 +60,10 @@ def command(
     """Score detections DT against ground truth GT."""
     drawings = Drawings.taken_from(options, truth, detections)
     protect_inputs([csv_path], [truth, detections, *options.values()])
-    if scheduler is not None and interval:
-        raise click.UsageError("--interval needs each detection's outcome, which --scheduler does not keep.")
+    if scheduler is not None and (interval or drawings.report):
+        raise click.UsageError(
+            "--interval and --report need each detection's outcome, which --scheduler does not keep."
+        )
     with working("Scoring") if scheduler is None else nullcontext():  # A cluster shows its own progress.
         result = evaluate(truth, detections, client=scheduler, **options)
         intervals = None
