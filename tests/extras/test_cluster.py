@@ -259,6 +259,16 @@ def test_a_sample_of_sound_detections_raises_no_alarm(client, files, monkeypatch
     assert (together.map, len(together.warnings)) == (alone.map, len(alone.warnings))
 
 
+def test_progress_is_shown_on_a_terminal_only(client, files, capsys, monkeypatch):
+    boxscore.evaluate(*files, client=client)
+    assert capsys.readouterr() == ("", "")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    boxscore.evaluate(*files, client=client)
+    shown = capsys.readouterr()
+    assert shown.out == ""
+    assert "% Completed" in shown.err.partition("3/3 Scoring")[2]
+
+
 def test_nothing_listens_beyond_loopback(client):
     processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
     sockets = [each for process in processes for each in process.net_connections()]

@@ -97,7 +97,7 @@ def computed(client: Client, activity: str, tasks: Sequence[Any]) -> Sequence[An
     if sys.stderr.isatty():
         with redirect_stdout(sys.stderr):
             print(activity)
-            progress(futures, notebook=False)
+            progress(futures, notebook=False, scheduler=client.scheduler.address)
     try:
         return _or_raise(client.gather(futures))
     except KilledWorker:

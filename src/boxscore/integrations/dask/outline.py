@@ -41,7 +41,7 @@ def _outline(excerpt: Excerpt, storage: Storage) -> Excerpt:
             kept[rows] = True
     for numbers in values, scores[:, None], -scores[:, None]:
         kept[_row_of_highest(numbers)] = True
-    kept[_row_of_highest(np.abs(values - np.rint(values)))] = True
+    kept[_row_of_highest(np.abs(np.modf(values)[0]))] = True
     return Excerpt(_filtered(excerpt.table, kept), excerpt.positions[kept])
 
 
