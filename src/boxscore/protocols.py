@@ -94,6 +94,11 @@ class Protocol:
                 raise unknown_name(field.name, getattr(self, field.name), get_args(field.type))
         _check_thresholds(self)
         _check_limits(self)
+        if self.iou_type != "bbox" and (self.pixels != "continuous" or self.small_object_margin):
+            raise InputError(
+                f"`pixels` and `small_object_margin` are rules for upright boxes, not for {self.iou_type}. "
+                "Pass `iou_type` as an option, which leaves them out."
+            )
 
     def settings(self) -> dict[str, Any]:
         """Return the name and every rule as plain values that JSON can hold."""
@@ -158,25 +163,8 @@ COCO = Protocol(
     metrics=(*_AP, Metric("AP{area}"), Metric("AR{cap}", "recall"), Metric("AR{area}", "recall")),
 )
 
-_PERSON_SIGMAS = (
-    0.26,
-    0.25,
-    0.25,
-    0.35,
-    0.35,
-    0.79,
-    0.79,
-    0.72,
-    0.72,
-    0.62,
-    0.62,
-    1.07,
-    1.07,
-    0.87,
-    0.87,
-    0.89,
-    0.89,
-)
+# The nose; then eyes, ears, shoulders, elbows, wrists, hips, knees and ankles, the left and right alike.
+_PERSON_SIGMAS = (0.26, *np.repeat([0.25, 0.35, 0.79, 0.72, 0.62, 1.07, 0.87, 0.89], 2).tolist())
 
 COCO_KEYPOINTS = replace(
     COCO,
@@ -281,17 +269,33 @@ PROTOCOLS: Mapping[str, Protocol] = {
     )
 }
 
-# Benchmarks whose rules change with the geometry.
-_VARIANTS = {(COCO.name, COCO_KEYPOINTS.iou_type): COCO_KEYPOINTS}
+_OTHER_SHAPES: Mapping[str, tuple[IouType, ...]] = {
+    COCO.name: ("segm", "keypoints", "obb"),
+    **{protocol.name: ("segm",) for protocol in (LVIS, LVIS_FIXED, ULTRALYTICS, ULTRALYTICS_8_3)},
+}
 
 
 def named(name: str, iou_type: IouType | None = None) -> Protocol:
-    """Return a benchmark's protocol, for its own geometry or the given one."""
+    """Return a benchmark's protocol, for its own shapes or the given ones."""
     if name not in PROTOCOLS:
         raise unknown_name("protocol", name, PROTOCOLS)
-    if iou_type is None:
-        return PROTOCOLS[name]
-    sigmas = COCO_KEYPOINTS.keypoint_sigmas if iou_type == "keypoints" else ()
-    return _VARIANTS.get((name, iou_type)) or replace(
-        PROTOCOLS[name], iou_type=iou_type, keypoint_sigmas=sigmas
-    )
+    return for_shapes(PROTOCOLS[name], iou_type)
+
+
+def shapes_of(name: str) -> tuple[IouType, ...]:
+    """Return the shapes that a benchmark's rules were made for. On others, the number is not its own."""
+    return PROTOCOLS[name].iou_type, *_OTHER_SHAPES.get(name, ())
+
+
+def for_shapes(protocol: Protocol, iou_type: IouType | None) -> Protocol:
+    """Carry a protocol over to other shapes, without the rules that have no meaning for those."""
+    if iou_type is None or iou_type == protocol.iou_type:
+        return protocol
+    if iou_type == "keypoints" and protocol == COCO:
+        return COCO_KEYPOINTS
+    carried = replace(protocol, iou_type=iou_type, pixels="continuous", small_object_margin=0)
+    if iou_type != "keypoints":
+        return replace(carried, keypoint_sigmas=())
+    # A pose without labelled points fits every detection near it perfectly, so it must not compete.
+    sigmas = protocol.keypoint_sigmas or COCO_KEYPOINTS.keypoint_sigmas
+    return replace(carried, keypoint_sigmas=sigmas, uncounted_objects="fallback")

@@ -60,3 +60,20 @@ def test_own_protocols_can_be_walked():
 def test_a_walk_needs_both_ends():
     with pytest.raises(boxscore.InputError, match="both --from and --to"):
         boxscore.explain(*SHAPES, "coco")
+
+
+def test_a_benchmark_is_listed_only_for_shapes_that_it_was_made_for():
+    common = {"images": [1], "labels": [1], "quads": [[20, 0, 40, 20, 20, 40, 0, 20]]}
+    inputs = boxscore.Truth.from_arrays(**common), boxscore.Detections.from_arrays(**common, scores=[1])
+    explanation = boxscore.explain(*inputs, iou_type="obb")
+    assert list(explanation.scores) == ["coco", "dota"]
+    assert "bbox or segm" in explanation.skipped["ultralytics"]
+    assert "The same oriented boxes under each protocol" in str(explanation)
+
+
+def test_the_table_of_all_protocols_does_not_advise_another_protocol():
+    common = {"images": [1, 1], "labels": [1, 1], "boxes": [box(0), box(20)]}
+    truth = boxscore.Truth.from_arrays(**common, difficult=[0, 1])
+    detections = boxscore.Detections.from_arrays(**common, scores=[0.9, 0.01])
+    assert "difficult" in boxscore.evaluate(truth, detections).warnings[0]
+    assert boxscore.explain(truth, detections).dataset.warnings == ()

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import boxscore
 from boxscore.cli import main
-from tests.analysis.examples import SHAPES
+from tests.analysis.examples import SHAPES, box, tables
 
 COMMANDS = [["thresholds"], ["errors"], ["explain"], ["explain", "--from", "coco", "--to", "ultralytics"]]
 
@@ -103,3 +103,18 @@ def test_printed_steps_add_up():
     *steps, gap = (float(line.split()[-2]) for line in lines[5:] if " +" in line or " -" in line)
     assert len(steps) > 2
     assert sum(steps) == pytest.approx(gap, abs=1e-9)
+
+
+def test_class_thresholds_that_miss_the_goal_together_say_so():
+    objects = [("cat", box(0)), ("dog", box(20))]
+    found = [("cat", box(0), 0.9), ("dog", box(50), 0.6), ("dog", box(20), 0.5)]
+    result = boxscore.evaluate(*tables(objects, found))
+    assert "below 90%, as not every class can" in str(boxscore.thresholds(result, precision=0.9))
+    assert "not every class can" not in str(boxscore.thresholds(result, precision=0.5))
+
+
+def test_printing_in_python_shows_the_warnings_too():
+    inputs = tables([], [("cat", box(0), 0.9)])
+    result = boxscore.evaluate(*inputs)
+    for shown in result, boxscore.thresholds(result), boxscore.errors(result), boxscore.explain(*inputs):
+        assert "Warning: the truth arrays holds no objects" in str(shown)

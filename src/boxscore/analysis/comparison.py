@@ -117,9 +117,10 @@ class Comparison:
         return f"<Comparison: mAP {self.map.a:.4f} to {self.map.b:.4f}, {self.verdict}>"
 
     def __str__(self) -> str:
-        from boxscore.render.comparison import comparison_text
+        from boxscore.render.comparison import comparison
+        from boxscore.render.terminal import as_text
 
-        return comparison_text(self)
+        return as_text(comparison(self), self.warnings)
 
 
 def compare_results(a: Result, b: Result, bootstrap: Bootstrap) -> Comparison:

@@ -138,4 +138,4 @@ class Explanation:
         from boxscore.render.explanation import explanation_summary
         from boxscore.render.terminal import as_text
 
-        return as_text(explanation_summary(self))
+        return as_text(explanation_summary(self), self.dataset.warnings)

@@ -191,9 +191,10 @@ class Rankings:
         return f"<Rankings: {self.method} mAP {self.map:.4f} of {counted(len(self.lists), 'list')}>"
 
     def __str__(self) -> str:
-        from boxscore.render.rankings import rankings_text
+        from boxscore.render.rankings import rankings
+        from boxscore.render.terminal import as_text
 
-        return rankings_text(self)
+        return as_text(rankings(self), self.warnings)
 
 
 def list_ap(relevant: Bools, scores: NDArray[Any], method: str) -> float:

@@ -17,7 +17,7 @@ FEW_OBJECTS = 20
 """With fewer true positives than this, a single one moves precision or recall by whole points."""
 
 # 99.9% is not the same double as 999 / 1000.
-_SLACK = 1e-12
+SLACK = 1e-12
 
 Status = Literal["ok", "few-objects", "unreachable", "no-objects"]
 
@@ -52,9 +52,9 @@ class Choice:
         if goal.kind == "f-score":
             required, least, merit = sweep.recall, 0.0, sweep.f_score(goal.value)
         elif goal.kind == "precision":
-            required, least, merit = sweep.precision, goal.value - _SLACK, sweep.recall
+            required, least, merit = sweep.precision, goal.value - SLACK, sweep.recall
         else:
-            required, least, merit = sweep.recall, goal.value - _SLACK, sweep.precision
+            required, least, merit = sweep.recall, goal.value - SLACK, sweep.precision
         allowed = (required >= min(least, required.max())) & (sweep.tp > 0)
         best = np.flatnonzero(allowed & (merit == merit[allowed].max()))
         # At equal precision, more recall comes free.
@@ -154,4 +154,4 @@ class Thresholds:
         from boxscore.render.terminal import as_text
         from boxscore.render.thresholds import thresholds_summary
 
-        return as_text(thresholds_summary(self))
+        return as_text(thresholds_summary(self), self.result.warnings)

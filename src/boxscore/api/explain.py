@@ -12,7 +12,7 @@ from boxscore.data.errors import InputError
 from boxscore.data.pairing import Dataset
 from boxscore.diagnosis.fit import protocol_problems
 from boxscore.diagnosis.problems import refuse_fatal
-from boxscore.protocols import PROTOCOLS, Protocol
+from boxscore.protocols import PROTOCOLS, Protocol, shapes_of
 
 
 def explain(
@@ -40,26 +40,29 @@ def _under_each_protocol(truth: Input, detections: Input, options: Mapping[str, 
     reader, default = split_options("coco", options)
     dataset = load(reader, reader.truth(truth), detections, default)
     shared = {**options, "iou_type": default.iou_type, "unknown_images": default.unknown_images}
-    scores, skipped = {}, {}
-    for name, own in PROTOCOLS.items():
+    protocols, skipped = {}, {}
+    for name in PROTOCOLS:
         try:
-            protocol = split_options(name, shared)[1]
-            _require_applicable(dataset, protocol, own)
+            protocols[name] = _applicable(name, dataset, shared)
         except InputError as error:
             skipped[name] = str(error)
-        else:
-            scores[name] = Scored.of(dataset, protocol)
+    # Advice to choose another protocol is idle beside a table of them all.
+    remarks = [set(refuse_fatal(protocol_problems(dataset, protocol))) for protocol in protocols.values()]
+    idle = set.union(*remarks) - set.intersection(*remarks)
+    dataset = replace(dataset, warnings=tuple(text for text in dataset.warnings if text not in idle))
+    scores = {name: Scored.of(dataset, protocol) for name, protocol in protocols.items()}
     return Explanation(dataset, scores, skipped)
 
 
-def _require_applicable(dataset: Dataset, protocol: Protocol, own: Protocol) -> None:
-    if own.iou_type not in ("bbox", protocol.iou_type):
-        raise InputError(f"Made for other shapes: --iou-type {own.iou_type}.")
-    if protocol.pixels == "inclusive" and protocol.iou_type != "bbox":
-        raise InputError("Made for upright boxes only.")
-    if protocol.verified_labels_only and not _has_verified_labels(dataset):
+def _applicable(name: str, dataset: Dataset, options: Mapping[str, Any]) -> Protocol:
+    """Return the named protocol with the options applied, or raise the reason why it does not apply."""
+    if options["iou_type"] not in shapes_of(name):
+        raise InputError(f"Made for other shapes: --iou-type {' or '.join(shapes_of(name))}.")
+    if PROTOCOLS[name].verified_labels_only and not _has_verified_labels(dataset):
         raise InputError("The truth does not say which classes were checked in each image.")
+    protocol = split_options(name, options)[1]
     refuse_fatal(protocol_problems(dataset, protocol))
+    return protocol
 
 
 def _has_verified_labels(dataset: Dataset) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from boxscore.data.errors import InputError
-from boxscore.protocols import AreaRange, IouType, Protocol, named
+from boxscore.protocols import AreaRange, IouType, Protocol, for_shapes, named
 
 
 class Settings(TypedDict, total=False):
@@ -31,7 +31,7 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
     if unknown := settings.keys() - Settings.__annotations__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    base = named(protocol, given.pop("iou_type", None)) if isinstance(protocol, str) else protocol
+    base = for_shapes(named(protocol) if isinstance(protocol, str) else protocol, given.pop("iou_type", None))
 
     for name in "iou", "max_dets", "keypoint_sigmas", "recall_grid":
         if name in given:
@@ -54,7 +54,10 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
         given["ignored_classes"] = (names,) if isinstance(names, str) else tuple(map(str, names))
     if "area_ranges" in given:
         given["area_ranges"] = _area_ranges(given["area_ranges"], base)
-    return replace(base, **given) if given else base
+    configured = replace(base, **given) if given else base
+    if configured.class_agnostic and configured.class_iou:
+        raise InputError("With --class-agnostic there is one class, so set its threshold with --iou.")
+    return configured
 
 
 def _numbers(name: str, given: Any) -> tuple[Any, ...]:

@@ -170,9 +170,10 @@ class Result:
         return f"<Result {self.protocol.name}: mAP {self.map:.4f} on {self.image_count} images>"
 
     def __str__(self) -> str:
-        from boxscore.render.summary import summary_text
+        from boxscore.render.summary import summary
+        from boxscore.render.terminal import as_text
 
-        return summary_text(self)
+        return as_text(summary(self), self.warnings)
 
     def _repr_html_(self) -> str | None:
         from boxscore.render.notebook import result_html

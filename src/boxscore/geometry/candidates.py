@@ -1,6 +1,6 @@
 """The overlap stage: every pair of a detection and an object that overlap enough to matter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.errors import InputError
 from boxscore.data.ordering import Groups
 from boxscore.data.pairing import Dataset
+from boxscore.data.shapes import Boxes
 from boxscore.data.threads import in_parallel, spans
 from boxscore.geometry import _candidates
 from boxscore.geometry.base import Geometry
@@ -50,7 +51,8 @@ def find_candidates(
     `detections` and `truths` group the rows by image. `skipped` flags the detections to leave
     out, and `regions` the objects that are measured by how much of a detection they cover.
     """
-    detection_bounds, truth_bounds = geometry.detections.bounds, geometry.truth.bounds
+    detection_bounds = _in_units_of(protocol, geometry.detections.bounds)
+    truth_bounds = _in_units_of(protocol, geometry.truth.bounds)
 
     def search(span: range) -> Candidates:
         detection, truth, overlap = _candidates.overlapping_pairs(
@@ -98,3 +100,10 @@ def _too_crowded(dataset: Dataset, image: int) -> InputError:
         f"{_candidates.MAX_COMPARISONS:,} lie above one another. Remove duplicate boxes, lower --max-dets, "
         "or cut the image into tiles."
     )
+
+
+def _in_units_of(protocol: Protocol, boxes: Boxes) -> Boxes:
+    """Single precision adds 1e-7 to each union, which is negligible only in something like pixels."""
+    if protocol.pixels == "float32" and boxes.normalised:
+        return replace(boxes, values=boxes.values * 1024, normalised=False)
+    return boxes

@@ -10,7 +10,7 @@ from boxscore.analysis.comparison import Comparison
 from boxscore.analysis.cutoffs import Tally
 from boxscore.render.intervals import ends, interval_remark, interval_title, points
 from boxscore.render.summary import heading
-from boxscore.render.terminal import as_text, percent, plain, table
+from boxscore.render.terminal import percent, plain, table
 from boxscore.render.wording import inputs_of
 
 _MOST_CLASSES = 30
@@ -44,11 +44,6 @@ def comparison(compared: Comparison, *, all_classes: bool = False) -> Renderable
         "",
         plain(f"Scores in percent. {bootstrap.resamples:,} paired resamples, seed {bootstrap.seed}.", "dim"),
     )
-
-
-def comparison_text(compared: Comparison) -> str:
-    warnings = (plain(f"Warning: {warning}") for warning in compared.warnings)
-    return as_text(Group(comparison(compared), *warnings))
 
 
 def _metrics(compared: Comparison) -> Iterator[RenderableType]:

@@ -59,11 +59,11 @@ def _types(errors: Errors) -> Section:
 
 def _confusion(errors: Errors, top: int) -> Section:
     confusion, totals = errors.confusion, errors.confusion.totals()
-    reason = "" if errors.given_score is not None else ", the threshold of the best F1"
+    reason = ", the threshold of the best F1" if errors.given_score is None and totals["correct"] else ""
     yield _title("Confusion", f"scores >= {errors.score}{reason}")
     yield plain(
         "{correct:,} correct, {confused:,} taken for another class, {missed:,} missed, "
-        "{background:,} on no free object".format(**totals)
+        "{background:,} false alarms".format(**totals)
     )
     if len(confusion.names) <= _MOST_MATRIX_CLASSES:
         # Columns go by number, as names would not fit.

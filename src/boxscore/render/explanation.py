@@ -50,6 +50,9 @@ def _scores(explanation: Explanation) -> Iterator[RenderableType]:
         (name, percent(scored.map, 2), percent(scored.ap50, 2), ", ".join(rules_of(scored.protocol)[1:]))
         for name, scored in explanation.scores.items()
     ]
+    shapes = rules_of(next(iter(explanation.scores.values())).protocol)[0]
+    yield plain(f"The same {shapes} under each protocol", "bold cyan")
+    yield ""
     yield _with_text_last(table(["Protocol", "mAP", "AP50", "Rules"], rows))
     yield ""
     for reason in dict.fromkeys(explanation.skipped.values()):

@@ -10,7 +10,7 @@ from rich.text import Text
 from boxscore.analysis.cutoffs import Cutoff
 from boxscore.analysis.ranking import Classifier, RankedList, Rankings
 from boxscore.data.errors import counted
-from boxscore.render.terminal import as_text, percent, plain, table
+from boxscore.render.terminal import percent, plain, table
 
 _MOST_ROWS = 30
 _METHOD_NAMES = {"step": "uninterpolated"}
@@ -51,10 +51,6 @@ def rankings(scored: Rankings, *, everything: bool = False) -> RenderableType:
         for each in lists:
             parts += ["", *([] if is_single else [plain(each.name, "bold")]), _cutoff_table(each, everything)]
     return Group(*parts, "", _matrices(scored), "", plain("Shares in percent.", "dim"))
-
-
-def rankings_text(scored: Rankings) -> str:
-    return as_text(Group(rankings(scored), *(plain(f"Warning: {warning}") for warning in scored.warnings)))
 
 
 def _where(cutoff: Cutoff) -> str:

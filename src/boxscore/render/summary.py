@@ -9,7 +9,7 @@ from boxscore.analysis.bootstrap import Intervals
 from boxscore.engine.metrics import threshold_index
 from boxscore.engine.result import ClassResult, Result
 from boxscore.render.intervals import ends, interval_remark, interval_title
-from boxscore.render.terminal import as_text, percent, plain, table
+from boxscore.render.terminal import percent, plain, table
 from boxscore.render.wording import inputs_of, protocol_title, rules_of
 
 # Enough for all of COCO's classes. Past it, only both ends of the ranking are shown.
@@ -35,10 +35,6 @@ def summary(
     headline = f"mAP {percent(result.map, 2)}%" if result.map == result.map else "mAP undefined"
     parts = [heading(result), "", Text.assemble((headline, "bold cyan"), plain(remark and f"  {remark}"))]
     return Group(*parts, *_metrics(result), "", *_classes(result, all_classes, intervals))
-
-
-def summary_text(result: Result) -> str:
-    return as_text(Group(summary(result), *(plain(f"Warning: {warning}") for warning in result.warnings)))
 
 
 def _metrics(result: Result) -> Iterator[RenderableType]:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Sequence
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -35,7 +35,9 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_column
     return built
 
 
-def as_text(renderable: RenderableType, width: int = 80) -> str:
+def as_text(renderable: RenderableType, warnings: Iterable[str] = ()) -> str:
+    """Return what a command would print, for `print` in Python."""
     output = io.StringIO()
-    Console(file=output, width=width, force_jupyter=False, color_system=None).print(renderable)
+    whole = Group(renderable, *(plain(f"Warning: {warning}") for warning in warnings))
+    Console(file=output, width=80, force_jupyter=False, color_system=None).print(whole)
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())

@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from boxscore.analysis.sweep import Counts
-from boxscore.analysis.thresholds import FEW_OBJECTS, Choice, Goal, Thresholds
+from boxscore.analysis.thresholds import FEW_OBJECTS, SLACK, Choice, Goal, Thresholds
 from boxscore.data.errors import counted
 from boxscore.render.summary import MOST_CLASSES, heading
 from boxscore.render.terminal import percent, plain, table
@@ -60,6 +60,8 @@ def _advice(found: Thresholds) -> Iterator[RenderableType]:
     if goal.kind != "score" and len(found.classes) > 1 and found.deployed.classes:
         yield plain("With a threshold for each class")
         yield plain(f"  {_shares(found.combined)}")
+        if goal.kind != "f-score" and getattr(found.combined, goal.kind) < goal.value - SLACK:
+            yield plain(f"  That is below {100 * goal.value:g}%, as not every class can reach it.", "yellow")
 
 
 def _shares(counts: Counts) -> str:
@@ -88,7 +90,7 @@ def _classes(found: Thresholds, all_classes: bool) -> Iterator[RenderableType]:
     notes = {
         "Shares in percent. LAMR is the log-average miss rate; lower is better.": True,
         f"* Rests on fewer than {FEW_OBJECTS} found objects.": "few-objects" in statuses,
-        "! The goal is out of reach; this threshold comes closest.": "unreachable" in statuses,
+        "! The goal is out of reach; a threshold, if given, comes closest.": "unreachable" in statuses,
         "A class without a threshold uses that of (all).": None in chosen,
         "The largest classes only; --all-classes or --json gives them all.": len(shown) < len(listed),
     }

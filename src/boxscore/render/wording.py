@@ -7,7 +7,7 @@ from boxscore.data.errors import counted, some
 from boxscore.data.pairing import Dataset
 from boxscore.data.tables import Table
 from boxscore.engine.result import Result
-from boxscore.protocols import PROTOCOLS, Protocol, named
+from boxscore.protocols import PROTOCOLS, Protocol, named, shapes_of
 
 ERROR_NAMES = {
     "Cls": "Wrong class",
@@ -44,7 +44,8 @@ def protocol_title(protocol: Protocol) -> str:
     standard = named(protocol.name, protocol.iou_type)
     rules = (field.name for field in fields(protocol) if field.name != "unknown_images")
     changed = any(getattr(protocol, rule) != getattr(standard, rule) for rule in rules)
-    return f"{protocol.name} (modified)" if changed else protocol.name
+    is_own = not changed and protocol.iou_type in shapes_of(protocol.name)
+    return protocol.name if is_own else f"{protocol.name} (modified)"
 
 
 def overlap_name(protocol: Protocol) -> str:

@@ -117,4 +117,4 @@ class Errors:
         from boxscore.render.errors import errors_summary
         from boxscore.render.terminal import as_text
 
-        return as_text(errors_summary(self))
+        return as_text(errors_summary(self), self.result.warnings)
