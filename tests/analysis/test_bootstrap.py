@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 
 import boxscore
 from benchmarks.coverage import coverage, draw
-from boxscore.analysis.bootstrap import Resampler, _student_t
+from boxscore.analysis.bootstrap import _student_t, estimates
+from boxscore.analysis.resampler import Resampler
 from boxscore.protocols import COCO, PROTOCOLS, Metric
+from boxscore.render.summary import summary
+from boxscore.render.terminal import as_text
 from tests.scenes import scenes
 
 LVIS_LISTS = ("neg_category_ids", "not_exhaustive_category_ids")
@@ -77,6 +80,14 @@ def test_intervals_cover_the_truth_about_as_often_as_they_claim():
     assert coverage(images=40, classes=3, trials=200, resamples=48) == pytest.approx([0.95] * 3, abs=0.046)
 
 
+def test_one_models_interval_allows_for_more_bias_than_the_resamples_show():
+    # Resamples that all lie a point too high, and so have no spread.
+    arguments = np.array([0.5]), np.full((100, 1), 0.51), np.array([50]), 0.95
+    (own,), (lead,) = estimates(*arguments), estimates(*arguments, differences=True)
+    assert (own.low, own.high) == pytest.approx((0.4612, 0.5), abs=1e-4)
+    assert (lead.low, lead.high) == pytest.approx((0.49, 0.5))
+
+
 def test_the_seed_alone_decides_the_interval(monkeypatch):
     result = boxscore.evaluate(*draw(np.random.default_rng(0), 1000)[:2])
 
@@ -102,6 +113,9 @@ def test_a_class_in_few_images_has_no_interval_but_counts_in_the_mean():
     intervals = boxscore.interval(result)
     assert math.isnan(intervals.classes["dog"].low)
     assert "hold dog." in intervals.warnings[0]
+    headline, caution = as_text(summary(result, intervals=intervals)).split("\n\n")[1].split("\n", 1)
+    assert "95% interval" in headline
+    assert "(1 of 2) flatter mAP" in caution
     assert intervals.classes["cat"].low < 0.5 < intervals.classes["cat"].high
     assert intervals.map.low < intervals.map.value == 0.25 < intervals.map.high
 

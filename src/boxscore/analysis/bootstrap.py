@@ -1,29 +1,29 @@
 """How much AP would move on another set of images, found by resampling this one."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from numbers import Integral, Real
 from statistics import NormalDist
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from boxscore.analysis import _bootstrap
-from boxscore.data.arrays import Floats, Indices, Offsets
+from boxscore.analysis.resampler import Resampler
+from boxscore.data.arrays import Floats, Offsets
 from boxscore.data.errors import InputError, some
-from boxscore.data.ordering import Groups, grouped
 from boxscore.data.threads import in_parallel
-from boxscore.engine.accumulation import Ranking
-from boxscore.engine.integration import Weights, integrate
-from boxscore.engine.outcomes import HIT_BITS, WORD_THRESHOLDS, Outcomes, words
+from boxscore.engine.metrics import mean_of_defined
 from boxscore.engine.result import Result, defined
-from boxscore.protocols import Metric, Protocol
 
 FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 100_000
 # Resamples of fewer images are too much alike to show how far AP could move.
 FEWEST_IMAGES = 5
 # Resamples weighed in one pass: their counts for an image fill a cache line.
 _BATCH = 16
+# A small set flatters AP by about c / sqrt(images). A resample holds 1 - 1/e of the images, so it
+# flatters by a quarter as much again, and the set's own bias is this many times the resamples'.
+_BIAS_OF_THE_SET = 1 / (1 / math.sqrt(1 - 1 / math.e) - 1)
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,15 @@ class Intervals:
     bootstrap: Bootstrap
 
     @property
+    def rare_classes(self) -> list[str]:
+        """Those in too few images for an interval. They make that of mAP, if it has one, less sure."""
+        if np.isnan(self.map.low):
+            return []
+        return [name for name, estimate in self.classes.items() if np.isnan(estimate.low)]
+
+    @property
     def warnings(self) -> tuple[str, ...]:
-        rare = [name for name, estimate in self.classes.items() if np.isnan(estimate.low)]
-        if not rare or np.isnan(self.map.low):
+        if not (rare := self.rare_classes):
             return ()
         return (
             f"Fewer than {FEWEST_IMAGES} images hold {some(rare)}. Such a class has no interval, and its AP "
@@ -90,99 +96,6 @@ class Intervals:
         classes = [{"name": name, **estimate.to_json()} for name, estimate in self.classes.items()]
         scores = {"map": self.map.to_json(), "classes": classes}
         return self.bootstrap.to_json() | scores | {"warnings": list(self.warnings)}
-
-
-@dataclass(frozen=True, eq=False)
-class Resampler:
-    """A result's ranking, cut down once to what can move its AP.
-
-    Matching is local to an image, so drawing an image twice only doubles the weight of its rows.
-    Most detections are plain false positives, and each run of those is one entry with their total weight.
-    """
-
-    protocol: Protocol
-    labels: Offsets
-    """The classes that have objects. Everything below numbers only these."""
-    by_class: Groups
-    outcomes: Outcomes
-    scores: Floats
-    entry_images: Groups
-    """For each entry of the ranking, the images of the detections that it stands for."""
-    object_images: Groups
-    """For each class, the images of its objects."""
-
-    @classmethod
-    def of(cls, result: Result, image_numbers: Indices | None = None) -> Self:
-        """Prepare a result. `image_numbers` places its images among those that will be drawn."""
-        ranking, matches = result.ranking, result.ranking.matches
-        if result.protocol.metrics[0] != Metric(result.protocol.metrics[0].name):
-            raise InputError("Intervals need a protocol whose first metric is the mean AP of all classes.")
-        if image_numbers is None:
-            image_numbers = np.arange(result.image_count, dtype=np.int32)
-        labels = np.flatnonzero(ranking.objects[0])
-        rows, class_starts = _rows_that_matter(ranking, labels)
-        marked = matches.outcomes[0].any(axis=0)[rows]
-        begins = np.append(marked, True) | np.append(True, marked)
-        begins[class_starts] = True
-        starts = np.flatnonzero(begins).astype(np.int64)
-        firsts = rows[starts[:-1]]
-        objects = grouped(matches.object_label, len(ranking.by_class)).where(matches.object_counts[0])
-        return cls(
-            result.protocol,
-            labels,
-            Groups(np.arange(len(firsts), dtype=np.int32), np.searchsorted(starts, class_starts)),
-            matches.outcomes[:1].take(firsts, axis=2),
-            matches.score[firsts],
-            Groups(image_numbers[matches.image[rows]], starts),
-            Groups(image_numbers[matches.object_image[objects.rows]], np.unique(objects.starts)),
-        )
-
-    def ap(self, counts: Indices) -> Floats:
-        """Return (resamples, classes) of AP, given how often (images, resamples) were drawn.
-
-        It is NaN where a class has no object left.
-        """
-        aps = [
-            integrate(
-                self.by_class,
-                self.outcomes,
-                self.scores,
-                objects.astype(np.int64)[None],
-                self.protocol,
-                weights=Weights(self.by_class.rows, weights),
-                threaded=False,
-            ).ap[0]
-            for weights, objects in zip(
-                _weigh(self.entry_images, counts), _weigh(self.object_images, counts), strict=True
-            )
-        ]
-        ap: Floats = np.mean(aps, axis=2)
-        return ap
-
-    def images_with_objects(self) -> Offsets:
-        """Count them for all classes together, then for each."""
-        groups = self.object_images.rows, *map(self.object_images.of, range(len(self.labels)))
-        return np.array([len(np.unique(images)) for images in groups], np.int64)
-
-
-def _weigh(images: Groups, counts: Indices) -> Indices:
-    weights = np.empty((counts.shape[1], len(images)), np.int32)
-    _bootstrap.weigh(counts, images.rows, images.starts, weights)
-    return weights
-
-
-def _rows_that_matter(ranking: Ranking, labels: Offsets) -> tuple[Indices, Offsets]:
-    """Leave out detections that are always ignored, and those below their class's last hit."""
-    outcomes, protocol = ranking.matches.outcomes[0], ranking.protocol
-    widths = [covered.stop - covered.start for covered in words(len(protocol.iou_thresholds))]
-    ignored = np.array([((1 << width) - 1) << WORD_THRESHOLDS for width in widths], np.uint32)
-    by_class = ranking.by_class.where((outcomes != ignored[:, None]).any(axis=0))
-    ever_hit = (outcomes & HIT_BITS).any(axis=0)
-    kept = [by_class.of(label) for label in labels]
-    # The closing ramp starts from the precision at the very last detection.
-    if protocol.integration != "trapezoid-ramp":
-        kept = [rows[: np.flatnonzero(ever_hit[rows]).max(initial=-1) + 1] for rows in kept]
-    return np.concatenate([by_class.rows[:0], *kept]), np.cumsum([0, *map(len, kept)], dtype=np.int64)
 
 
 def resampled(models: Sequence[Resampler], images: int, bootstrap: Bootstrap) -> Floats:
@@ -202,7 +115,7 @@ def resampled(models: Sequence[Resampler], images: int, bootstrap: Bootstrap) ->
         batch[:] = [model.ap(counts) for model in models]
 
     in_parallel(resample, range(0, bootstrap.resamples, _BATCH), _BATCH * len(models[0].by_class.rows))
-    samples[..., 0] = _mean(samples[..., 1:], axis=2)
+    samples[..., 0] = mean_of_defined(samples[..., 1:], axis=2)
     return samples
 
 
@@ -212,28 +125,23 @@ def observed(result: Result, model: Resampler) -> Floats:
 
 
 def estimates(
-    values: Floats, samples: Floats, images: Offsets, confidence: float, lowest: float = 0
+    values: Floats, samples: Floats, images: Offsets, confidence: float, *, differences: bool = False
 ) -> list[Estimate]:
     """Put an interval around each value from its column of samples, which rests on so many `images`.
 
     The interval reaches Student's t times the samples' standard deviation to either side. Their
     percentiles would lie too high: repeated images roughen a curve, and interpolation keeps the peaks.
-    A small set flatters AP for the same reason, so the samples' bias widens the opposite side.
+    A small set flatters AP for the same reason, so the samples' bias widens the opposite side. In
+    `differences` between two models nearly all of it cancels, and what is left is not scaled up.
     """
     freedom = np.where(images >= FEWEST_IMAGES, images - 1, np.nan)
-    centre = _mean(samples, axis=0)
-    variance = _mean((samples - centre) ** 2, axis=0) * images / freedom
+    centre = mean_of_defined(samples, axis=0)
+    variance = mean_of_defined((samples - centre) ** 2, axis=0) * images / freedom
     reach = _student_t((1 + confidence) / 2, freedom) * np.sqrt(variance)
-    unbiased = 2 * values - centre
+    lowest, scale = (-1, 1.0) if differences else (0, _BIAS_OF_THE_SET)
+    unbiased = values - scale * (centre - values)
     ends = np.clip([np.minimum(values, unbiased) - reach, np.maximum(values, unbiased) + reach], lowest, 1)
     return list(map(Estimate, values.tolist(), *ends.tolist()))
-
-
-def _mean(values: Floats, axis: int) -> Floats:
-    """NumPy's `nanmean`, without its warning where there is nothing to average."""
-    known = np.count_nonzero(~np.isnan(values), axis=axis)
-    mean: Floats = np.nansum(values, axis=axis) / np.where(known, known, np.nan)
-    return mean
 
 
 def _student_t(share: float, freedom: Floats) -> Floats:

@@ -10,16 +10,16 @@ from boxscore.analysis.bootstrap import (
     FEWEST_IMAGES,
     Bootstrap,
     Estimate,
-    Resampler,
     estimates,
     observed,
     resampled,
 )
 from boxscore.analysis.cutoffs import Tally, best_f1, curve_of
+from boxscore.analysis.resampler import Resampler
 from boxscore.data.arrays import Indices, Offsets
 from boxscore.data.errors import InputError
-from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import Result, defined
+from boxscore.engine.verdicts import right_and_wrong
 
 FORMAT_VERSION = 1
 # Equal scores can differ in their last bits.
@@ -138,7 +138,11 @@ def compare_results(a: Result, b: Result, bootstrap: Bootstrap) -> Comparison:
     a_samples, b_samples = resampled(models, len(names), bootstrap)
     a_values, b_values = observed(a, models[0]), observed(b, models[1])
     leads = estimates(
-        b_values - a_values, b_samples - a_samples, models[0].images_with_objects(), bootstrap.confidence, -1
+        b_values - a_values,
+        b_samples - a_samples,
+        models[0].images_with_objects(),
+        bootstrap.confidence,
+        differences=True,
     )
     overall, *each = map(_difference, a_values.tolist(), b_values.tolist(), leads)
 
@@ -170,8 +174,8 @@ def _all_images(a: Result, b: Result) -> tuple[list[str], Indices]:
 def _image_counts(result: Result, image_numbers: Indices, images: int) -> tuple[float, Offsets]:
     """Return the score with the best F1 over all classes, and there each image's TP, FP and FN."""
     matches = result.ranking.matches
-    hit, ignored = unpack(matches.outcomes, 0, 0)
-    counted = ~ignored & result.ranking.within_class_cap()
+    hit, wrong = right_and_wrong(result.ranking, 0)
+    counted = hit | wrong
     hit, scores, image = hit[counted], matches.score[counted], image_numbers[matches.image[counted]]
     object_image = image_numbers[matches.object_image[matches.object_counts[0]]]
     threshold = best_f1(curve_of(hit, scores, len(object_image))).threshold

@@ -83,7 +83,7 @@ def cut(curve: Curve, cutoffs: int, threshold: float | None = None) -> Cutoff:
 
 
 def at_threshold(curve: Curve, threshold: float) -> Cutoff:
-    return cut(curve, int(np.count_nonzero(curve.scores >= threshold)), threshold)
+    return cut(curve, len(curve.scores) - int(curve.scores[::-1].searchsorted(threshold)), threshold)
 
 
 def best_f1(curve: Curve) -> Cutoff:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from boxscore.analysis.cutoffs import Tally, cutoffs_of, short_threshold
-from boxscore.data.arrays import Floats
+from boxscore.analysis.cutoffs import Tally, at_threshold, cutoffs_of
+from boxscore.data.arrays import Floats, offsets_of
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.curves import Curve
-from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import defined
+from boxscore.engine.verdicts import right_and_wrong
 
 MISS_RATE_POINTS = np.logspace(-2, 0, 9)
 """The false positives per image at which the Caltech pedestrian benchmark samples the miss rate."""
@@ -46,13 +47,32 @@ class Sweep(Curve):
     images: int
 
     @classmethod
-    def of(cls, ranking: Ranking, threshold: int, images: int, label: int | None = None) -> Self:
-        """Sweep one class, or all classes together, at one of the protocol's IoU thresholds."""
-        rows = ranking.by_class.rows if label is None else ranking.by_class.of(label)
-        hit, ignored = unpack(ranking.matches.outcomes, 0, threshold, rows)
-        scores = ranking.matches.score[rows]
-        objects = ranking.objects[0].sum() if label is None else ranking.objects[0, label]
-        return cls(*cutoffs_of(scores[~ignored], scores[hit]), int(objects), images)
+    def of_all_classes(cls, ranking: Ranking, threshold: int, images: int) -> Self:
+        """Sweep all classes together at one of the protocol's IoU thresholds."""
+        hit, wrong = right_and_wrong(ranking, threshold)
+        scores = ranking.matches.score
+        return cls(*cutoffs_of(scores[hit | wrong], scores[hit]), int(ranking.objects[0].sum()), images)
+
+    @classmethod
+    def of_each_class(cls, ranking: Ranking, threshold: int, images: int) -> list[Self]:
+        """Sweep the classes one by one, but count in a single pass, as there may be many thousands."""
+        hit, wrong = right_and_wrong(ranking, threshold)
+        by_class = ranking.by_class.where(hit | wrong)
+        scores, starts = ranking.matches.score[by_class.rows], by_class.starts
+        is_boundary = np.ones(len(scores) + 1, np.bool_)
+        is_boundary[1:-1] = scores[1:] != scores[:-1]
+        is_boundary[starts] = True
+        ends = np.flatnonzero(is_boundary)[1:]
+        bounds = np.searchsorted(ends, starts, side="right")
+        firsts, hits = np.repeat(starts[:-1], np.diff(bounds)), offsets_of(hit[by_class.rows])
+        tp = hits[ends] - hits[firsts]
+        cutoffs, fp = scores[ends - 1], ends - firsts - tp
+        return [
+            cls(cutoffs[first:end], tp[first:end], fp[first:end], objects, images)
+            for (first, end), objects in zip(
+                pairwise(bounds.tolist()), ranking.objects[0].tolist(), strict=True
+            )
+        ]
 
     @property
     def fp_per_image(self) -> Floats:
@@ -82,10 +102,5 @@ class Sweep(Curve):
 
     def at(self, threshold: float) -> Counts:
         """Count the detections whose score is at least `threshold`."""
-        kept = len(self.scores) - int(np.searchsorted(self.scores[::-1], threshold))
-        tp, fp = (int(self.tp[kept - 1]), int(self.fp[kept - 1])) if kept else (0, 0)
-        return Counts(tp, fp, self.objects - tp, self.images)
-
-    def threshold(self, cutoff: int) -> float:
-        """Return a number with few digits that keeps exactly the entries down to `cutoff`."""
-        return short_threshold(self, cutoff)
+        cutoff = at_threshold(self, threshold)
+        return Counts(cutoff.tp, cutoff.fp, cutoff.fn, self.images)

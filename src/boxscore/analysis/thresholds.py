@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from boxscore.analysis.cutoffs import short_threshold
 from boxscore.analysis.sweep import Counts, Sweep
 from boxscore.analysis.threshold_file import ScoreThresholds
 from boxscore.data.files import PathLike
@@ -47,21 +48,11 @@ class Choice:
             return cls(sweep, "ok", goal.value)
         if not sweep.objects:
             return cls(sweep, "no-objects")
-        if not sweep.tp.any():
+        if not len(sweep.tp) or not sweep.tp[-1]:
             return cls(sweep, "unreachable")
-        if goal.kind == "f-score":
-            required, least, merit = sweep.recall, 0.0, sweep.f_score(goal.value)
-        elif goal.kind == "precision":
-            required, least, merit = sweep.precision, goal.value - SLACK, sweep.recall
-        else:
-            required, least, merit = sweep.recall, goal.value - SLACK, sweep.precision
-        allowed = (required >= min(least, required.max())) & (sweep.tp > 0)
-        best = np.flatnonzero(allowed & (merit == merit[allowed].max()))
-        # At equal precision, more recall comes free.
-        cutoff = int(best[-1 if goal.kind == "recall" else 0])
-        if required[cutoff] < least:
-            return cls(sweep, "unreachable", sweep.threshold(cutoff))
-        return cls(sweep, "few-objects" if sweep.tp[cutoff] < FEW_OBJECTS else "ok", sweep.threshold(cutoff))
+        cutoff, is_met = _best_cutoff(sweep, goal)
+        status: Status = "few-objects" if sweep.tp[cutoff] < FEW_OBJECTS else "ok"
+        return cls(sweep, status if is_met else "unreachable", short_threshold(sweep, cutoff))
 
     @property
     def counts(self) -> Counts | None:
@@ -76,6 +67,20 @@ class Choice:
             "counts": counts and counts.to_json(),
             "log_average_miss_rate": defined(self.sweep.log_average_miss_rate),
         }
+
+
+def _best_cutoff(sweep: Sweep, goal: Goal) -> tuple[int, bool]:
+    """Return the best cutoff that meets the goal, or else the closest, and whether it does meet it."""
+    if goal.kind == "f-score":
+        return int(sweep.f_score(goal.value).argmax()), True
+    required, merit = sweep.precision, sweep.recall
+    if goal.kind == "recall":
+        required, merit = merit, required
+    least, highest = goal.value - SLACK, float(required.max())
+    allowed = (required >= min(least, highest)) & (sweep.tp > 0)
+    best = np.flatnonzero(allowed & (merit == merit[allowed].max()))
+    # At equal precision, more recall comes free.
+    return int(best[-1 if goal.kind == "recall" else 0]), highest >= least
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,12 +98,16 @@ class Thresholds:
     @cached_property
     def overall(self) -> Choice:
         """One threshold for all classes, judged by their summed counts."""
-        return self._choose(None)
+        return Choice.of(
+            Sweep.of_all_classes(self.result.ranking, self.iou_index, self.result.image_count), self.goal
+        )
 
     @cached_property
     def classes(self) -> Mapping[str, Choice]:
         """Each class's own threshold by its name."""
-        return {name: self._choose(label) for label, name in enumerate(self.result.class_list.all_names())}
+        sweeps = Sweep.of_each_class(self.result.ranking, self.iou_index, self.result.image_count)
+        names = self.result.class_list.all_names()
+        return {name: Choice.of(sweep, self.goal) for name, sweep in zip(names, sweeps, strict=True)}
 
     @cached_property
     def deployed(self) -> ScoreThresholds:
@@ -141,11 +150,6 @@ class Thresholds:
             "ladder": [{"threshold": step, **counts.to_json()} for step, counts in self.ladder.items()],
             "warnings": list(self.result.warnings),
         }
-
-    def _choose(self, label: int | None) -> Choice:
-        return Choice.of(
-            Sweep.of(self.result.ranking, self.iou_index, self.result.image_count, label), self.goal
-        )
 
     def __repr__(self) -> str:
         return f"<Thresholds for {self.goal.kind} {self.goal.value:g}: {self.overall.threshold} overall>"

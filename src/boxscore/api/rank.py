@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from boxscore.analysis.ranking import METHODS, Method, Rankings, assess, list_ap
+from boxscore.analysis.ranking import METHODS, Method, Rankings
+from boxscore.analysis.ranking_ap import assess, list_ap
 from boxscore.data.arrays import Bools, Floats, Offsets
 from boxscore.data.catalogues import Key
 from boxscore.data.errors import InputError, counted, some, unknown_name

@@ -28,10 +28,16 @@ def threshold_index(protocol: Protocol, iou: float) -> int | None:
     return next(close, None)
 
 
+def mean_of_defined(values: Floats, axis: int) -> Floats:
+    """NumPy's `nanmean`, without its warning where there is nothing to average."""
+    known = np.count_nonzero(~np.isnan(values), axis=axis)
+    mean: Floats = np.nansum(values, axis=axis) / np.where(known, known, np.nan)
+    return mean
+
+
 def class_mean(values: Floats) -> float:
     """Average over the classes where a value is defined; NaN if there are none."""
-    known = values[~np.isnan(values)]
-    return float(known.mean()) if len(known) else float("nan")
+    return float(mean_of_defined(values, 0))
 
 
 def summarise(

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Floats, Indices
+from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.pairing import Dataset
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import match_with_partners
@@ -33,6 +33,13 @@ class Verdicts:
     """The overlap with that object, else NaN."""
     object_verdict: NDArray[np.uint8]
     """`Verdict.TP`, `FN` or `IGNORED`."""
+
+
+def right_and_wrong(ranking: Ranking, threshold: int) -> tuple[Bools, Bools]:
+    """Flag the true and the false positives in the first area range. The rest are ignored."""
+    hit, ignored = unpack(ranking.matches.outcomes, 0, threshold)
+    inside = ranking.within_class_cap()
+    return hit & inside, inside & ~(hit | ignored)
 
 
 def judge(dataset: Dataset, ranking: Ranking, threshold: int = 0, area: int = 0) -> Verdicts:

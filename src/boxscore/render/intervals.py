@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Estimate
+from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Estimate, Intervals
 from boxscore.render.terminal import percent
 
 if TYPE_CHECKING:
@@ -34,3 +34,13 @@ def interval_remark(
     if math.isnan(interval.low):
         return f"no interval: fewer than {FEWEST_IMAGES} images hold objects"
     return f"{interval_title(bootstrap)} {ends(interval, spell, digits)}"
+
+
+def rare_class_remark(intervals: Intervals) -> str:
+    """Say that the interval of mAP is less sure than it claims, where that is so."""
+    if not (rare := len(intervals.rare_classes)):
+        return ""
+    return (
+        f"Classes in fewer than {FEWEST_IMAGES} images ({rare:,} of {len(intervals.classes):,}) flatter mAP, "
+        "so on a large set it may lie below this interval."
+    )

@@ -8,7 +8,7 @@ from rich.text import Text
 from boxscore.analysis.bootstrap import Intervals
 from boxscore.engine.metrics import threshold_index
 from boxscore.engine.result import ClassResult, Result
-from boxscore.render.intervals import ends, interval_remark, interval_title
+from boxscore.render.intervals import ends, interval_remark, interval_title, rare_class_remark
 from boxscore.render.terminal import percent, plain, table
 from boxscore.render.wording import inputs_of, protocol_title, rules_of
 
@@ -34,6 +34,8 @@ def summary(
     remark = interval_remark(intervals.map, intervals.bootstrap) if intervals else ""
     headline = f"mAP {percent(result.map, 2)}%" if result.map == result.map else "mAP undefined"
     parts = [heading(result), "", Text.assemble((headline, "bold cyan"), plain(remark and f"  {remark}"))]
+    if intervals and (caution := rare_class_remark(intervals)):
+        parts.append(plain(caution, "yellow"))
     return Group(*parts, *_metrics(result), "", *_classes(result, all_classes, intervals))
 
 

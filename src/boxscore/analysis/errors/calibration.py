@@ -7,8 +7,8 @@ import numpy as np
 
 from boxscore.data.arrays import Floats, Offsets
 from boxscore.engine.accumulation import Ranking
-from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import defined
+from boxscore.engine.verdicts import right_and_wrong
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +25,8 @@ class Calibration:
     @classmethod
     def of(cls, ranking: Ranking, iou_index: int, bins: int) -> Self | None:
         """Return None if some score lies outside 0 to 1, and so is no probability."""
-        hit, ignored = unpack(ranking.matches.outcomes, 0, iou_index)
-        counted = ~ignored & ranking.within_class_cap()
+        hit, wrong = right_and_wrong(ranking, iou_index)
+        counted = hit | wrong
         scores = ranking.matches.score[counted]
         if scores.min(initial=0) < 0 or scores.max(initial=1) > 1:
             return None

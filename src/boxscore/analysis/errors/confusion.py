@@ -53,9 +53,8 @@ class Confusion:
 
         With `labels`, only the cells among those classes and the background.
         """
-        chosen = np.append(np.arange(self.background) if labels is None else labels, self.background).astype(
-            int
-        )
+        classes = np.arange(self.background) if labels is None else np.asarray(labels, np.int64)
+        chosen = np.append(classes, self.background)
         position = np.full(self.background + 1, -1)
         position[chosen] = np.arange(len(chosen))
         rows, columns = position[self.true], position[self.predicted]

@@ -40,22 +40,16 @@ class Costs:
         cases = np.where(evidence.hit, np.int8(_HIT), types.detection_type)
         cases[types.claimant[types.claimant >= 0]] += _CLAIMANT
         # Gathered once, as the integrator is several times faster on rows that lie in order.
-        cases, starts, objects = (
-            cases.take(ranking.by_class.rows),
-            ranking.by_class.starts,
-            ranking.objects[0],
-        )
+        cases = cases.take(ranking.by_class.rows)
+        starts, objects = ranking.by_class.starts, ranking.objects[0]
         hit, ignored = cases == _HIT, cases == NO_ERROR
         in_order = np.arange(len(cases) + len(truth), dtype=np.int32)
 
         def ap(hit: Bools, ignored: Bools, objects: Offsets = objects, starts: Offsets = starts) -> Floats:
-            by_class, outcomes = (
-                Groups(in_order[: len(hit)], starts),
-                pack(hit[None, None], ignored[None, None]),
-            )
-            return integrate(by_class, outcomes, np.zeros(len(hit)), objects[None], evidence.protocol).ap[
-                0, :, 0
-            ]
+            by_class = Groups(in_order[: len(hit)], starts)
+            outcomes = pack(hit[None, None], ignored[None, None])
+            integrals = integrate(by_class, outcomes, np.zeros(len(hit)), objects[None], evidence.protocol)
+            return integrals.ap[0, :, 0]
 
         def repaired(kind: ErrorType) -> Floats:
             """Let the type's claimants find their objects, and remove its other errors."""

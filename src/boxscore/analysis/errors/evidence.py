@@ -10,9 +10,9 @@ from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.ordering import Groups, grouped
 from boxscore.data.pairing import Dataset
 from boxscore.engine.matching import class_thresholds, match_with_partners
-from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import Result
 from boxscore.engine.screening import Objects, screen
+from boxscore.engine.verdicts import right_and_wrong
 from boxscore.geometry.base import Geometry
 from boxscore.geometry.candidates import Candidates, find_candidates
 from boxscore.protocols import Protocol
@@ -42,9 +42,7 @@ class Evidence:
         protocol = replace(
             rules, iou_thresholds=(rules.iou_thresholds[iou_index],), area_ranges=rules.area_ranges[:1]
         )
-        hit, ignored = unpack(ranking.matches.outcomes, 0, iou_index)
-        inside = ranking.within_class_cap()
-        hit &= inside
+        hit, wrong = right_and_wrong(ranking, iou_index)
         # Only hits take wanted objects, so matching them alone gives the same partners far sooner.
         hits = np.flatnonzero(hit)
         screening = screen(replace(dataset, detections=dataset.detections.take(hits)), protocol)
@@ -54,7 +52,7 @@ class Evidence:
             dataset=dataset,
             protocol=protocol,
             hit=hit,
-            wrong=inside & ~(hit | ignored),
+            wrong=wrong,
             objects=screening.objects,
             wanted=ranking.matches.object_counts[0],
             finder=finder,

@@ -1,0 +1,109 @@
+"""AP on a resample of the images, without matching again."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from boxscore.analysis import _bootstrap
+from boxscore.data.arrays import Floats, Indices, Offsets
+from boxscore.data.errors import InputError
+from boxscore.data.ordering import Groups, grouped
+from boxscore.engine.accumulation import Ranking
+from boxscore.engine.integration import Weights, integrate
+from boxscore.engine.outcomes import HIT_BITS, WORD_THRESHOLDS, Outcomes, words
+from boxscore.engine.result import Result
+from boxscore.protocols import Metric, Protocol
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    """A result's ranking, cut down once to what can move its AP.
+
+    Matching is local to an image, so drawing an image twice only doubles the weight of its rows.
+    Most detections are plain false positives, and each run of those is one entry with their total weight.
+    """
+
+    protocol: Protocol
+    labels: Offsets
+    """The classes that have objects. Everything below numbers only these."""
+    by_class: Groups
+    outcomes: Outcomes
+    scores: Floats
+    entry_images: Groups
+    """For each entry of the ranking, the images of the detections that it stands for."""
+    object_images: Groups
+    """For each class, the images of its objects."""
+
+    @classmethod
+    def of(cls, result: Result, image_numbers: Indices | None = None) -> Self:
+        """Prepare a result. `image_numbers` places its images among those that will be drawn."""
+        ranking, matches = result.ranking, result.ranking.matches
+        if result.protocol.metrics[0] != Metric(result.protocol.metrics[0].name):
+            raise InputError("Intervals need a protocol whose first metric is the mean AP of all classes.")
+        if image_numbers is None:
+            image_numbers = np.arange(result.image_count, dtype=np.int32)
+        labels = np.flatnonzero(ranking.objects[0])
+        rows, class_starts = _rows_that_matter(ranking, labels)
+        marked = matches.outcomes[0].any(axis=0)[rows]
+        begins = np.append(marked, True) | np.append(True, marked)
+        begins[class_starts] = True
+        starts = np.flatnonzero(begins).astype(np.int64)
+        firsts = rows[starts[:-1]]
+        objects = grouped(matches.object_label, len(ranking.by_class)).where(matches.object_counts[0])
+        return cls(
+            result.protocol,
+            labels,
+            Groups(np.arange(len(firsts), dtype=np.int32), np.searchsorted(starts, class_starts)),
+            matches.outcomes[:1].take(firsts, axis=2),
+            matches.score[firsts],
+            Groups(image_numbers[matches.image[rows]], starts),
+            Groups(image_numbers[matches.object_image[objects.rows]], np.unique(objects.starts)),
+        )
+
+    def ap(self, counts: Indices) -> Floats:
+        """Return (resamples, classes) of AP, given how often (images, resamples) were drawn.
+
+        It is NaN where a class has no object left.
+        """
+        aps = [
+            integrate(
+                self.by_class,
+                self.outcomes,
+                self.scores,
+                objects.astype(np.int64)[None],
+                self.protocol,
+                weights=Weights(self.by_class.rows, weights),
+                threaded=False,
+            ).ap[0]
+            for weights, objects in zip(
+                _weigh(self.entry_images, counts), _weigh(self.object_images, counts), strict=True
+            )
+        ]
+        ap: Floats = np.mean(aps, axis=2)
+        return ap
+
+    def images_with_objects(self) -> Offsets:
+        """Count them for all classes together, then for each."""
+        groups = self.object_images.rows, *map(self.object_images.of, range(len(self.labels)))
+        return np.array([len(np.unique(images)) for images in groups], np.int64)
+
+
+def _weigh(images: Groups, counts: Indices) -> Indices:
+    weights = np.empty((counts.shape[1], len(images)), np.int32)
+    _bootstrap.weigh(counts, images.rows, images.starts, weights)
+    return weights
+
+
+def _rows_that_matter(ranking: Ranking, labels: Offsets) -> tuple[Indices, Offsets]:
+    """Leave out detections that are always ignored, and those below their class's last hit."""
+    outcomes, protocol = ranking.matches.outcomes[0], ranking.protocol
+    widths = [covered.stop - covered.start for covered in words(len(protocol.iou_thresholds))]
+    ignored = np.array([((1 << width) - 1) << WORD_THRESHOLDS for width in widths], np.uint32)
+    by_class = ranking.by_class.where((outcomes != ignored[:, None]).any(axis=0))
+    ever_hit = (outcomes & HIT_BITS).any(axis=0)
+    kept = [by_class.of(label) for label in labels]
+    # The closing ramp starts from the precision at the very last detection.
+    if protocol.integration != "trapezoid-ramp":
+        kept = [rows[: np.flatnonzero(ever_hit[rows]).max(initial=-1) + 1] for rows in kept]
+    return np.concatenate([by_class.rows[:0], *kept]), np.cumsum([0, *map(len, kept)], dtype=np.int64)
