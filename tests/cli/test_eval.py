@@ -100,3 +100,9 @@ def test_json_output_loads_no_heavy_library(run):
         "assert not {'rich', 'pyarrow', 'PIL', 'yaml', 'altair'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("flag", ["--resamples=1000", "--confidence=90%", "--seed=1"])
+def test_a_setting_for_intervals_asks_for_them(run, flag):
+    assert "interval" in json.loads(run("--json", flag).stdout)
+    assert "interval" not in json.loads(run("--json").stdout)

@@ -11,6 +11,7 @@ from boxscore.api.evaluate import evaluate
 from boxscore.cli.drawing import Drawings, plot_flags, report_flag
 from boxscore.cli.options import (
     PATH,
+    any_given,
     bootstrap_flags,
     evaluation_flags,
     json_flag,
@@ -60,6 +61,7 @@ def command(
     """Score detections DT against ground truth GT."""
     drawings = Drawings.taken_from(options, truth, detections)
     protect_inputs([csv_path], [truth, detections, *options.values()])
+    interval = interval or any_given("resamples", "confidence", "seed")
     if scheduler is not None and (interval or drawings.report):
         raise click.UsageError(
             "--interval and --report need each detection's outcome, which --scheduler does not keep."

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 import numpy as np
+from click.core import ParameterSource
 
 from boxscore.data.shapes import BOX_LAYOUTS
 from boxscore.formats import FORMATS
@@ -29,6 +30,12 @@ def parsed_by(
             raise click.BadParameter(f"expected something like {example}.") from None
 
     return callback
+
+
+def any_given(*names: str) -> bool:
+    """Tell whether the command line sets one of these options, if only to its default."""
+    context = click.get_current_context()
+    return any(context.get_parameter_source(name) is ParameterSource.COMMANDLINE for name in names)
 
 
 def share(text: str) -> float:
