@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from boxscore.analysis.cutoffs import Tally, at_threshold, cutoffs_of
-from boxscore.data.arrays import Floats, offsets_of
+from boxscore.data.arrays import Floats
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.curves import Curve
 from boxscore.engine.result import defined
@@ -64,7 +64,8 @@ class Sweep(Curve):
         is_boundary[starts] = True
         ends = np.flatnonzero(is_boundary)[1:]
         bounds = np.searchsorted(ends, starts, side="right")
-        firsts, hits = np.repeat(starts[:-1], np.diff(bounds)), offsets_of(hit[by_class.rows])
+        firsts = np.repeat(starts[:-1], np.diff(bounds))
+        hits = np.append(0, np.cumsum(hit[by_class.rows]))
         tp = hits[ends] - hits[firsts]
         cutoffs, fp = scores[ends - 1], ends - firsts - tp
         return [
