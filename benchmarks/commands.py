@@ -9,11 +9,11 @@ import sys
 from pathlib import Path
 
 
-def boxscore(truth, detections, iou_type, protocol):
+def boxscore(truth, detections, iou_type, protocol, *flags):
     search_path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     command = shutil.which("boxscore", path=search_path)
     printed = _output(
-        command, "eval", truth, detections, "--iou-type", iou_type, "--protocol", protocol, "--json"
+        command, "eval", truth, detections, "--iou-type", iou_type, "--protocol", protocol, "--json", *flags
     )
     return [math.nan if value is None else value for value in json.loads(printed)["metrics"].values()]
 

@@ -99,8 +99,8 @@ def telling_images(models: Sequence[Marks], limit: int) -> list[Key]:
         for keys, marks in zip(catalogues, models, strict=True)
     ]
     first, last = mistakes[0], mistakes[-1]
-    faulty = [key for key in first if key in last and first[key] + last[key]]
-    worst = sorted(faulty, key=lambda key: (-abs(first[key] - last[key]), -last[key]))
+    shared = [key for key in first if key in last]
+    worst = sorted(shared, key=lambda key: (-abs(first[key] - last[key]), -last[key]))
 
     image, label, kind = models[-1].mistakes()
     of_groups = chain(

@@ -55,8 +55,8 @@ class Drawings:
             require_report_extra()
             if wanted.plots.is_file():
                 raise InputError(f"--plots takes a folder, and {wanted.plots} is a file.")
-            if wanted.images and wanted.plots.resolve() == wanted.images.resolve():
-                raise InputError(f"{wanted.plots} holds the pictures. Choose another folder for --plots.")
+            if wanted.images and wanted.plots.resolve().is_relative_to(wanted.images.resolve()):
+                raise InputError(f"{wanted.plots} lies among the pictures. Give --plots another folder.")
         return wanted
 
     def write(self, subject: Any, intervals: "Intervals | None" = None) -> None:

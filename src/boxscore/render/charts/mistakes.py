@@ -45,8 +45,8 @@ def confusion_matrix(errors: Errors) -> Chart:
     shades = np.sqrt(matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1))
     rows = [
         {
-            "true": true,
-            "detected": detected,
+            "true": style.band(row, true),
+            "detected": style.band(column, detected),
             "label": _short(int(matrix[row, column])),
             "shade": 0.05 + 0.55 * shades[row, column],
             "series": "empty" if not matrix[row, column] else "right" if row == column else "wrong",
@@ -56,8 +56,13 @@ def confusion_matrix(errors: Errors) -> Chart:
     ]
     side = max(_CELL * len(matrix), style.HEIGHT)
     base = style.plot(rows, side, side * 3 // 2).encode(
-        x=alt.X("detected:N", sort=None, title="Detected as", axis=alt.Axis(labelAngle=-40, labelLimit=110)),
-        y=alt.Y("true:N", sort=None, title="True class", axis=alt.Axis(labelLimit=110)),
+        x=alt.X(
+            "detected:N",
+            sort=None,
+            title="Detected as",
+            axis=style.band_axis(labelAngle=-40 if len(names) > 2 else 0, labelLimit=110),
+        ),
+        y=alt.Y("true:N", sort=None, title="True class", axis=style.band_axis(labelLimit=110)),
     )
     shaded = style.colours({"right": style.GREEN, "wrong": style.RED, "empty": style.GREY}).legend(None)
     cells = base.mark_rect(cornerRadius=2).encode(color=shaded, opacity=alt.Opacity("shade:Q", scale=None))

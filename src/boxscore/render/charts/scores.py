@@ -1,5 +1,7 @@
 """What a score threshold does, and what a score means."""
 
+from typing import Any
+
 import altair as alt
 import numpy as np
 
@@ -28,11 +30,12 @@ def score_sweep(thresholds: Thresholds) -> Chart:
     x = alt.X("score:Q", title="Score threshold")
     lines = style.plot(rows).transform_flatten(["score", "value"]).mark_line(interpolate="step-before")
     lines = lines.encode(x, alt.Y("value:Q", scale=SHARE, axis=percent_axis("")), **style.strokes(_MEASURES))
-    rule = style.plot([] if chosen is None else [{"score": chosen}]).mark_rule(color=style.GREY).encode(x)
     subtitle = f"All classes at {overlap_name(thresholds.result.protocol)} {thresholds.iou:g}."
+    chart: Any = lines
     if chosen is not None:
-        subtitle += f" The line marks the threshold {chosen}."
-    return style.finished(lines + rule, "Precision, recall and F1 by score", subtitle)
+        chart += style.plot([{"score": chosen}]).mark_rule(color=style.GREY).encode(x)
+        subtitle += f" The line marks {chosen}."
+    return style.finished(chart, "Precision, recall and F1 by score", subtitle)
 
 
 def miss_rate(thresholds: Thresholds) -> Chart:
@@ -50,7 +53,7 @@ def miss_rate(thresholds: Thresholds) -> Chart:
         y=alt.Y("missed:Q", scale=SHARE, axis=percent_axis("Objects missed")),
     )
     subtitle = f"The log-average miss rate is {percent(sweep.log_average_miss_rate)}%."
-    return style.finished(line, "Miss rate", subtitle if sweep.objects else "There are no objects.")
+    return style.finished(line, "Miss rate", subtitle)
 
 
 def reliability(calibration: Calibration) -> Chart:

@@ -38,7 +38,7 @@ def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str
     """Return Altair charts, by name, of what `evaluate`, `compare` or one of the analyses returned.
 
     `curves` names the classes or lists whose precision-recall curves are drawn. By default
-    they are the 100 with the most objects.
+    they are the 100 with the most objects. A chart with nothing to show is left out.
     """
     match subject:
         case Result():
@@ -48,15 +48,9 @@ def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str
         case Rankings():
             return _of_rankings(subject, curves)
         case Thresholds():
-            return {"score-sweep": scores.score_sweep(subject), "miss-rate": scores.miss_rate(subject)}
+            return _of_thresholds(subject)
         case Errors():
-            drawn = {
-                "error-types": mistakes.error_types(subject),
-                "confusion": mistakes.confusion_matrix(subject),
-            }
-            return drawn | (
-                {"reliability": scores.reliability(subject.calibration)} if subject.calibration else {}
-            )
+            return _of_errors(subject)
         case Explanation(walk=walk) if walk:
             return {"steps": changes.walk_steps(walk)}
         case Explanation():
@@ -100,24 +94,56 @@ def class_curve(results: Sequence[Result], name: str, points: int = 400) -> list
     ]
 
 
+def overview(models: Sequence[Errors]) -> dict[str, Chart]:
+    """Return the charts that one model and two have alike, other than their curves."""
+    results = [model.result for model in models]
+    return ({"error-types": mistakes.error_types(*models)} if _has_objects(results[0]) else {}) | _by_iou(
+        results
+    )
+
+
+def _has_objects(result: Result) -> bool:
+    return bool(result.totals.objects[0].any())
+
+
+def _by_iou(results: Sequence[Result]) -> dict[str, Chart]:
+    several = len(results[0].protocol.iou_thresholds) > 1
+    return {"ap-by-iou": classes.ap_by_iou(*results)} if several and _has_objects(results[0]) else {}
+
+
+def _of_thresholds(found: Thresholds) -> dict[str, Chart]:
+    if not (_has_objects(found.result) and len(found.overall.sweep.scores)):
+        return {}
+    return {"score-sweep": scores.score_sweep(found), "miss-rate": scores.miss_rate(found)}
+
+
+def _of_errors(found: Errors) -> dict[str, Chart]:
+    drawn = {"error-types": mistakes.error_types(found)} if _has_objects(found.result) else {}
+    if found.calibration and found.calibration.count.any():
+        drawn["reliability"] = scores.reliability(found.calibration)
+    return drawn | {"confusion": mistakes.confusion_matrix(found)}
+
+
 def _of_result(result: Result, curves: Sequence[str] | None) -> dict[str, Chart]:
-    drawn = {"ap-by-class": classes.ap_by_class(result), "counts-by-class": classes.counts_by_class(result)}
-    drawn |= _shared([result], curves)
+    drawn = _class_curves([result], curves) | _by_iou([result])
+    if _has_objects(result):
+        drawn |= {
+            "ap-by-class": classes.ap_by_class(result),
+            "counts-by-class": classes.counts_by_class(result),
+        }
     # Results from batches keep no boxes, and those from a cluster no outcomes.
     if isinstance(result.curves, Ranking):
-        drawn |= charts(thresholds(result))
-    return drawn if result.dataset is None else drawn | charts(errors(result))
+        drawn |= _of_thresholds(thresholds(result))
+    return drawn if result.dataset is None else drawn | _of_errors(errors(result))
 
 
 def _of_comparison(compared: Comparison, curves: Sequence[str] | None) -> dict[str, Chart]:
-    return {
-        "differences": changes.differences(compared),
-        "error-types": mistakes.error_types(errors(compared.a), errors(compared.b)),
-        **_shared([compared.a, compared.b], curves),
-    }
+    results = compared.a, compared.b
+    drawn = {"differences": changes.differences(compared)} if compared.classes else {}
+    return drawn | overview(list(map(errors, results))) | _class_curves(results, curves)
 
 
-def _shared(results: Sequence[Result], curves: Sequence[str] | None) -> dict[str, Chart]:
+def _class_curves(results: Sequence[Result], curves: Sequence[str] | None) -> dict[str, Chart]:
     protocol = results[0].protocol
 
     def panel(name: str) -> tuple[str, list[Row]]:
@@ -127,8 +153,7 @@ def _shared(results: Sequence[Result], curves: Sequence[str] | None) -> dict[str
 
     sizes = {name: each.objects for name, each in results[0].classes.items()}
     subtitle = f"At {overlap_name(protocol)} {protocol.iou_thresholds[0]:g}."
-    drawn = _sheets(sizes, curves, panel, subtitle, models=len(results) > 1)
-    return drawn | ({"ap-by-iou": classes.ap_by_iou(*results)} if len(protocol.iou_thresholds) > 1 else {})
+    return _sheets(sizes, curves, panel, subtitle, models=len(results) > 1)
 
 
 def _of_rankings(rankings: Rankings, curves: Sequence[str] | None) -> dict[str, Chart]:

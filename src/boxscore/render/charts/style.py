@@ -61,10 +61,20 @@ def _plain(value: Any) -> Any:
     return printable(value) if isinstance(value, str) else value
 
 
+def band(position: int, name: str) -> str:
+    """Make a name safe as a key: Vega takes `constructor` for a property of its own. See `band_axis`."""
+    return f"{position} {printable(name)}"
+
+
+def band_axis(**options: Any) -> alt.Axis:
+    return alt.Axis(labelExpr="slice(datum.value, indexof(datum.value, ' ') + 1)", **options)
+
+
 def bars(rows: Sequence[Mapping[str, Any]], step: int = 22) -> alt.Chart:
     """Start a chart with a band for each `name`, in the order of the rows."""
-    names = list(dict.fromkeys(printable(row["name"]) for row in rows)) or [""]
-    return plot(rows, step * len(names)).encode(y=alt.Y("name:N", scale=alt.Scale(domain=names), title=None))
+    bands = {name: band(at, name) for at, name in enumerate(dict.fromkeys(row["name"] for row in rows))}
+    y = alt.Y("name:N", scale=alt.Scale(domain=list(bands.values())), axis=band_axis(title=None))
+    return plot(({**row, "name": bands[row["name"]]} for row in rows), step * len(bands)).encode(y=y)
 
 
 def beside(chart: alt.Chart, field: str) -> alt.Chart:

@@ -1,7 +1,6 @@
 """`write_report`: putting the page together."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,9 @@ from boxscore.api.thresholds import thresholds
 from boxscore.data.errors import InputError
 from boxscore.data.files import PathLike, write_text
 from boxscore.engine.result import Result
-from boxscore.render.charts import changes, mistakes
-from boxscore.render.charts.classes import ap_by_iou
+from boxscore.render.charts.changes import differences
 from boxscore.render.charts.curves import precision_recall
-from boxscore.render.charts.sets import charts, class_curve, specification
+from boxscore.render.charts.sets import charts, class_curve, overview, specification
 from boxscore.render.charts.style import Chart
 from boxscore.render.report import classes
 from boxscore.render.report.gallery import gallery_of
@@ -49,10 +47,8 @@ def write_report(
     check_name(path)
     if not isinstance(subject, Result | Comparison):
         raise InputError(f"A report is about a result or a comparison, not a {type(subject).__name__}.")
-    with ThreadPoolExecutor(1) as pool:
-        library = pool.submit(_chart_library)
-        contents = _contents(subject, None if images is None else Path(images).expanduser(), intervals)
-        write_text(path, filled("report.html", **contents, library=library.result()))
+    contents = _contents(subject, None if images is None else Path(images).expanduser(), intervals)
+    write_text(path, filled("report.html", **contents, library=_chart_library()))
 
 
 def check_name(path: PathLike) -> None:
@@ -104,14 +100,9 @@ def _contents(
 
 
 def _charts(subject: Result | Comparison, analyses: Sequence[Errors]) -> Mapping[str, Chart]:
-    results = [analysis.result for analysis in analyses]
-    drawn = {"error-types": mistakes.error_types(*analyses)}
-    if len(results[0].protocol.iou_thresholds) > 1:
-        drawn["ap-by-iou"] = ap_by_iou(*results)
-    if isinstance(subject, Comparison):
-        return drawn | {"differences": changes.differences(subject)}
-    drawn |= charts(thresholds(subject)) | charts(analyses[0])
-    return drawn | {"confusion": drawn.pop("confusion")}
+    if isinstance(subject, Result):
+        return overview(analyses) | charts(thresholds(subject)) | charts(analyses[0])
+    return overview(analyses) | ({"differences": differences(subject)} if subject.classes else {})
 
 
 def _for_page(chart: Chart) -> dict[str, Any]:

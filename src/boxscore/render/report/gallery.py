@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,15 +46,16 @@ def gallery_of(models: Sequence[Marks], folder: Path | None) -> Gallery:
     keys = telling_images(models, MOST_IMAGES)
     chosen = catalogue.take([positions[0][key] for key in keys])
     paths = [None] * len(catalogue) if folder is None else picture_paths(folder, catalogue)
-    pictures = thumbnails([paths[positions[0][key]] for key in keys], chosen.known_sizes())
+    sizes = chosen.known_sizes()
 
     images: list[Data] = []
     room = MOST_BYTES
-    for index, key in enumerate(keys):
-        image = _image(models, positions, key, chosen.known_sizes()[index], pictures[index])
-        if (room := room - len(json.dumps(image, separators=(",", ":")))) < 0 and images:
-            break
-        images.append(image | {"name": printable(chosen.name(index))})
+    with closing(thumbnails([paths[positions[0][key]] for key in keys], sizes)) as pictures:
+        for key, name, size, picture in zip(keys, chosen.all_names(), sizes, pictures, strict=True):
+            image = _image(models, positions, key, size, picture) | {"name": printable(name)}
+            if (room := room - len(json.dumps(image, separators=(",", ":")))) < 0 and images:
+                break
+            images.append(image)
     return Gallery(images, list(_left_out(images, len(catalogue), folder)))
 
 

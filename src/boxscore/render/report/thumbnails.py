@@ -3,14 +3,14 @@
 import base64
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image, ImageOps
 
 from boxscore.data.arrays import Floats
-from boxscore.data.threads import in_parallel
+from boxscore.data.threads import streamed
 
 SIDE = 560
 _QUALITY = 55
@@ -23,12 +23,10 @@ class Thumbnail:
     """The width and height of the whole picture."""
 
 
-def thumbnails(paths: Sequence[Path | None], stated_sizes: Floats) -> list[Thumbnail | None]:
-    """Return None for a picture that is missing or cannot be decoded."""
+def thumbnails(paths: Sequence[Path | None], stated_sizes: Floats) -> Generator[Thumbnail | None, None, None]:
+    """Yield None for a picture that is missing or cannot be decoded."""
     with warnings.catch_warnings(action="ignore"):  # Of damaged EXIF data and of large pictures.
-        return in_parallel(
-            lambda task: _thumbnail(*task), list(zip(paths, stated_sizes.tolist(), strict=True))
-        )
+        yield from streamed(lambda task: _thumbnail(*task), zip(paths, stated_sizes.tolist(), strict=True))
 
 
 def _thumbnail(path: Path | None, stated: list[float]) -> Thumbnail | None:

@@ -61,7 +61,7 @@ function addCards() {
   byId("more").hidden = cards.length === matching.length;
   byId("gallery-status").textContent = matching.length
     ? `Showing ${cards.length} of the ${matching.length} in this file that match, ${compared ? "largest change" : "worst"} first.`
-    : "No image in this file has such a mistake.";
+    : "None of the images in this file has such a mistake.";
   return added;
 }
 

@@ -1,0 +1,69 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import boxscore
+from boxscore.render.charts.curves import curve_rows
+from tests.analysis.examples import box, ranking, tables
+from tests.render.pages import AWKWARD_NAMES, BLURRY, SHARP, TRUTH, named
+
+
+def texts_of(path):
+    return list(ElementTree.parse(path).getroot().itertext())
+
+
+def test_the_drawn_curve_gives_the_ap():
+    for protocol in "coco", "voc12":
+        result = boxscore.evaluate(TRUTH, BLURRY, protocol)
+        for scores in result.classes.values():
+            raw, envelope, sampled = curve_rows(scores.curve(), result.protocol.recall_grid)
+            area = np.diff(envelope["recall"]) @ envelope["precision"][1:]
+            assert (sampled["precision"].mean() if protocol == "coco" else area) == pytest.approx(
+                scores.ap_by_iou[0.5]
+            )
+            assert len(raw["recall"]) == scores.tp + scores.fp
+
+
+def test_a_thinned_curve_keeps_its_ends_and_stays_on_the_curve():
+    curve = ranking([n % 3 == 0 for n in range(900)], 400).classes["cat"].curve()
+    raw = curve_rows(curve, (), points=40)[0]
+    drawn, whole = (
+        list(zip(*pair, strict=True))
+        for pair in ((raw["recall"], raw["precision"]), (curve.recall, curve.precision))
+    )
+    assert 30 <= len(drawn) <= 41
+    assert (drawn[0], drawn[-1]) == (whole[0], whole[-1])
+    assert set(drawn) <= set(whole)
+
+
+def test_every_definition_is_valid_vega_lite():
+    subjects = boxscore.evaluate(TRUTH, SHARP), boxscore.compare(TRUTH, SHARP, BLURRY, resamples=20)
+    titles = [
+        chart.to_dict()["title"]["text"] for each in subjects for chart in boxscore.charts(each).values()
+    ]
+    assert len(titles) == 13
+
+
+def test_names_stay_text(tmp_path):
+    boxscore.write_plots(named([*AWKWARD_NAMES, "bell\a"]), tmp_path, "svg")
+    for chart in "ap-by-class", "counts-by-class", "confusion":
+        assert {*AWKWARD_NAMES, "bell\\x07"} <= set(texts_of(tmp_path / f"{chart}.svg"))
+    assert {f"{name}: AP 25.2" for name in AWKWARD_NAMES} <= set(texts_of(tmp_path / "precision-recall.svg"))
+
+
+@pytest.mark.parametrize(("objects", "detections"), [([("cat", box(0))], []), ([], [("cat", box(0), 0.5)])])
+def test_an_empty_side(tmp_path, objects, detections):
+    files = boxscore.write_plots(boxscore.evaluate(*tables(objects, detections)), tmp_path, "svg")
+    assert len(files) == (6 if objects else 2)
+    assert not [path for path in files if "NaN" in "".join(texts_of(path))]
+
+
+def test_curves_come_in_sheets_or_as_chosen():
+    result = named([f"class {n}" for n in range(130)], size=(2000, 100))
+    sheets = [chart for name, chart in boxscore.charts(result).items() if name.startswith("precision-recall")]
+    assert len(sheets) == 5
+    assert "100 commonest among 130" in sheets[0].title.subtitle
+    assert "class 129" in boxscore.charts(result, curves=["class 129"])["precision-recall"].title.subtitle
+    with pytest.raises(boxscore.InputError, match="Unknown class or list 'cow'"):
+        boxscore.charts(result, curves=["cow"])
