@@ -137,3 +137,15 @@ def test_another_threshold_gives_what_it_gives_alone():
     assert boxscore.errors(boxscore.evaluate(*inputs)).types.counts["Loc"] == 0
     errors = boxscore.errors(boxscore.evaluate(*inputs), iou=0.75)
     assert (errors.types.counts["Loc"], errors.costs.by_type["Loc"]) == (1, pytest.approx(1))
+
+
+def test_an_image_may_get_its_size_from_a_false_positives_mask():
+    place = {"image_id": 1, "category_id": 1}
+    truth = {
+        "images": [{"id": 1}],
+        "categories": [{"id": 1, "name": "cat"}],
+        "annotations": [place | {"id": 1, "segmentation": [[5, 5, 9, 5, 9, 9]]}],
+    }
+    found = [place | {"score": 1, "segmentation": {"size": [10, 10], "counts": [0, 2, 98]}}]
+    counts = boxscore.errors(boxscore.evaluate(truth, found, iou_type="segm")).types.counts
+    assert {kind: count for kind, count in counts.items() if count} == {"Bkg": 1, "Miss": 1}

@@ -43,11 +43,18 @@ class Evidence:
             rules, iou_thresholds=(rules.iou_thresholds[iou_index],), area_ranges=rules.area_ranges[:1]
         )
         hit, wrong = right_and_wrong(ranking, iou_index)
-        # Only hits take wanted objects, so matching them alone gives the same partners far sooner.
-        hits = np.flatnonzero(hit)
-        screening = screen(replace(dataset, detections=dataset.detections.take(hits)), protocol)
+        # Only hits take wanted objects, so matching them alone gives the same partners far sooner. But
+        # how shapes other than boxes are read can rest on any row, such as a mask that sizes its image.
+        only_boxes = protocol.iou_type == "bbox" and dataset.detections.boxes is not None
+        rows = np.flatnonzero(hit) if only_boxes else np.arange(len(hit))
+        screening = screen(replace(dataset, detections=dataset.detections.take(rows)), protocol)
         finder = np.full(len(dataset.truth), -1, np.int32)
-        finder[match_with_partners(screening)[1][0, 0]] = hits
+        finder[match_with_partners(screening)[1][0, 0, hit[rows]]] = np.flatnonzero(hit)
+        shapes = (
+            geometry.prepare(dataset.truth, dataset.detections, protocol)
+            if only_boxes
+            else screening.geometry
+        )
         return cls(
             dataset=dataset,
             protocol=protocol,
@@ -56,7 +63,7 @@ class Evidence:
             objects=screening.objects,
             wanted=ranking.matches.object_counts[0],
             finder=finder,
-            shapes=geometry.prepare(dataset.truth, dataset.detections, protocol),
+            shapes=shapes,
             by_image=grouped(dataset.detections.image, len(dataset.images)),
         )
 
