@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import boxscore
 from boxscore import InputError
 from boxscore.cli import main
 from boxscore.formats import WRITERS
+from tests.diagnosis.street import coco, street
 from tests.formats.reading import detections_at, objects, saved, truth_at
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "shapes"
@@ -164,3 +166,24 @@ def test_mask_results_without_boxes(tmp_path):
     mask = {"size": [32, 64], "counts": "8ho1"}
     results = [{"image_id": 1, "category_id": 2, "score": 0.5, "segmentation": mask}]
     assert json.loads(converted(results, tmp_path, "coco", iou_type="segm").read_text()) == results
+
+
+@pytest.mark.parametrize(
+    ("name", "fault", "mended_by"),
+    [
+        ("--class-map", lambda side: replace(side, label=side.label + 1), {"class_map": -1}),
+        ("--dt-boxes xyxy", lambda side: side.laid_out("xyxy"), {"dt_boxes": "xyxy"}),
+    ],
+)
+def test_misread_detections_are_not_written(tmp_path, name, fault, mended_by):
+    (truth, found), target = street(), tmp_path / "out.json"
+    with pytest.raises(InputError, match=name):
+        boxscore.convert(coco(fault(found)), target, "coco", truth=coco(truth))
+    assert not target.exists()
+    assert boxscore.convert(coco(fault(found)), target, "coco", truth=coco(truth), **mended_by).warnings == ()
+    assert boxscore.evaluate(coco(truth), target).map == boxscore.evaluate(coco(truth), coco(found)).map
+
+
+def test_misread_truth_is_not_written(tmp_path):
+    with pytest.raises(InputError, match="--gt-boxes xyxy"):
+        boxscore.convert(coco(street()[0].laid_out("xyxy")), tmp_path / "out", "voc")

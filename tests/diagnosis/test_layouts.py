@@ -136,3 +136,13 @@ def test_checks_go_on_past_the_wrong_unit():
     )
     assert "--dt-boxes cxcywhn" in first
     assert "--class-map -1" in second
+
+
+@pytest.mark.parametrize(
+    ("order", "wording"), [([1, 0, 3, 2], "y before x"), ([0, 2, 1, 3], "both x before")]
+)
+@pytest.mark.parametrize(("format_name", "layout"), [("coco", "xyxy"), ("csv", "xyxy"), ("csv", "xyxyn")])
+def test_corners_in_another_order(tmp_path, format_name, layout, order, wording):
+    mixed = replace(FOUND, numbers=FOUND.laid_out(layout).numbers[:, order])
+    with pytest.raises(InputError, match=wording):
+        boxscore.evaluate(coco(TRUTH), write(mixed, tmp_path / "dt", format_name))

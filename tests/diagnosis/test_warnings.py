@@ -95,3 +95,38 @@ def test_a_flag_that_the_protocol_lacks():
 def test_the_example_gets_no_warning(request, model):
     folder = request.config.rootpath / "examples" / "shapes"
     assert warnings_of(folder / "truth.json", folder / f"{model}.json") == ""
+
+
+@pytest.mark.parametrize("images", [3, 600])
+def test_duplicates_in_the_truth(images):
+    truth, found = map(coco, street(images))
+    truth["annotations"] *= 2
+    assert "duplicate of an earlier object" in warnings_of(truth, found)
+    assert "duplicate of an earlier object" in boxscore.check(truth).problems[0].message
+
+
+@pytest.mark.parametrize(("names", "warns"), [(("Cat", "cat"), True), (("A", "a"), False)])
+def test_classes_that_differ_only_in_case(names, warns):
+    truth = coco(TRUTH)
+    for category, name in zip(truth["categories"], names, strict=False):
+        category["name"] = name
+    assert ("only in case (Cat and cat)" in warnings_of(truth, coco(FOUND))) == warns
+
+
+def test_areas_of_zero():
+    truth = coco(TRUTH)
+    for annotation in truth["annotations"]:
+        annotation["area"] = 0
+    assert "every `area` is 0" in warnings_of(truth, coco(FOUND))
+    assert warnings_of(truth, coco(FOUND), protocol="voc12") == ""
+
+
+def test_a_class_that_only_marks_empty_images():
+    truth, clean = coco(TRUTH), boxscore.evaluate(coco(TRUTH), coco(FOUND)).map
+    truth["categories"].append({"id": 9, "name": "No finding"})
+    truth["annotations"].append({"image_id": 0, "category_id": 9, "bbox": [0, 0, 1, 1]})
+    with pytest.raises(boxscore.InputError, match="Pass --ignore 'No finding'"):
+        boxscore.evaluate(truth, coco(FOUND))
+    assert boxscore.evaluate(truth, coco(FOUND), ignore="No finding").map == clean
+    truth["annotations"][-1]["bbox"] = [0, 0, 9, 9]
+    assert boxscore.evaluate(truth, coco(FOUND)).classes["No finding"].ap == 0

@@ -135,3 +135,30 @@ def test_darknet(tmp_path):
     detections = detections_at(saved(tmp_path / "result.json", json.dumps(frames)))
     assert objects(detections) == [("data/a", "cat", 0.25, 0.375, 0.75, 0.625)]
     assert (detections.boxes.normalised, detections.score.tolist()) == (True, [0.75])
+
+
+def test_labelme_masks_hold_their_last_pixel(tmp_path):
+    shapes = [{"label": "cat", "shape_type": "mask", "points": [[1, 2], [3, 4]]}]
+    truth = truth_at(saved(tmp_path / "a.json", json.dumps({"shapes": shapes})))
+    assert objects(truth) == [("a", "cat", 1, 2, 4, 5)]
+
+
+def test_cvat_video_groups_are_on_the_tracks(tmp_path):
+    track = '<track label="dog" group_id="1"><polygon frame="0" outside="0" points="{}"/></track>'
+    text = f"<annotations>{track.format('0,0;4,0;4,4')}{track.format('5,5;9,5;9,9')}</annotations>"
+    assert objects(truth_at(saved(tmp_path / "gt.xml", text))) == [("frame_000000", "dog", 0, 0, 9, 9)]
+
+
+@pytest.mark.parametrize(
+    ("prediction", "message"),
+    [
+        ({"result": [region()], "score": 0.5}, "each region needs its own"),
+        (
+            {"result": [region(score=0.5) | {"to_name": name} for name in ("left", "right")]},
+            "several pictures",
+        ),
+    ],
+)
+def test_label_studio_refusals(tmp_path, prediction, message):
+    with pytest.raises(InputError, match=message):
+        detections_at(saved(tmp_path / "dt.json", json.dumps([task("a.jpg", predictions=[prediction])])))

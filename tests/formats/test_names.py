@@ -8,6 +8,11 @@ from boxscore.formats.names import read_image_list, read_names
     ("file", "text", "names"),
     [
         ("obj.names", "\ufeffoil can \r\n猫\r\n\r\n", {0: "oil can", 1: "猫"}),
+        ("colon.txt", "3: cat\n1: oil can", {3: "cat", 1: "oil can"}),
+        ("names.csv", 'id,name\n1,cat\n2,"dog"', {1: "cat", 2: "dog"}),
+        ("spaced.txt", "0 cat\n1 dog\n2 oil can", {0: "cat", 1: "dog", 2: "oil can"}),
+        ("stars.txt", "1 star\n2 star\n3 star", {0: "1 star", 1: "2 star", 2: "3 star"}),
+        ("signs.txt", "30 km/h\n50 zone\n60 end", {0: "30 km/h", 1: "50 zone", 2: "60 end"}),
         ("data.yaml", "names: [no, 007]", {0: "no", 1: "007"}),
         ("data.yml", "names:\n  3: cat\n  1: dog", {3: "cat", 1: "dog"}),
         ("coco.json", '{"categories": [{"id": 7, "name": "cat"}]}', {7: "cat"}),

@@ -8,6 +8,7 @@ from boxscore.api.inputs import Input
 from boxscore.data.errors import InputError
 from boxscore.data.pairing import Dataset
 from boxscore.diagnosis.contents import Contents
+from boxscore.diagnosis.fit import truth_problems
 from boxscore.diagnosis.problems import Problem
 from boxscore.engine.scoring import score
 from boxscore.protocols import Protocol
@@ -61,9 +62,9 @@ def check(
         if dataset is not None and not any(problem.fatal for problem in problems):
             problems += _scoring_problems(dataset, rules)
     elif objects is not None:
-        problems += examination.of_truth(objects)
+        problems += [*examination.of_table(objects), *truth_problems(objects, rules)]
     elif found is not None:
-        problems += examination.of_detections(found)
+        problems += examination.of_table(found)
 
     steps = [dataset] if dataset else [table.source for table in (objects, found) if table is not None]
     problems += (Problem(warning, fatal=False) for step in steps for warning in step.warnings)

@@ -12,6 +12,7 @@ from typing import Literal, Unpack, get_args
 import numpy as np
 
 from boxscore.api.inputs import Input, Reader, Reading
+from boxscore.api.settings import configure
 from boxscore.data.catalogues import Classes, Images
 from boxscore.data.errors import InputError, unknown_name
 from boxscore.data.files import PathLike, replacing, replacing_folder
@@ -22,7 +23,7 @@ from boxscore.diagnosis.problems import refuse_fatal
 from boxscore.diagnosis.values import value_problems
 from boxscore.formats import WRITERS
 from boxscore.formats.options import scores_in_truth
-from boxscore.protocols import IouType
+from boxscore.protocols import IouType, Protocol
 
 Side = Literal["truth", "detections"]
 
@@ -72,7 +73,6 @@ def convert(
         ("format to write", to, list(WRITERS)),
         ("side", side or "truth", get_args(Side)),
         ("iou_type", iou_type, get_args(IouType)),
-        ("rule for unknown images", unknown_images, ("refuse", "drop", "background")),
         *(("option", option, list(Reading.__annotations__)) for option in reading),
     ):
         if name not in valid:
@@ -82,11 +82,13 @@ def convert(
     _check_target(Path(target), to, overwrite, [source, truth, *reading.values()])
 
     reader = Reader(reading, iou_type)
+    # Nothing is scored, so nothing is capped.
+    protocol = configure("coco", iou_type=iou_type, unknown_images=unknown_images, max_dets=2**31 - 1)
     if truth is None:
         table = _listed_only(_read(reader, source, side or _side_of_options(reading)), reader)
-        warnings = table.source.warnings
+        warnings = table.source.warnings + refuse_fatal(reader.examination(protocol).of_table(table))
     else:
-        table, warnings = _numbered_as(reader, source, reader.truth(truth), unknown_images)
+        table, warnings = _numbered_as(reader, source, reader.truth(truth), protocol)
         if to == "coco":
             table = _with_ids_alone(table)
     notes = table.source.assumptions
@@ -181,19 +183,22 @@ def _listed_only(table: Truth | Detections, reader: Reader) -> Truth | Detection
 
 
 def _numbered_as(
-    reader: Reader, source: Input, truth: Truth, unknown_images: str
+    reader: Reader, source: Input, truth: Truth, protocol: Protocol
 ) -> tuple[Truth | Detections, tuple[str, ...]]:
     """Return detections on the truth's images and classes. Classes that it lacks get the next free ids."""
     detections = reader.detections(source, truth)
-    refuse_fatal(value_problems(detections))
-    dataset = reader.paired(truth, detections, unknown_images)
+    if protocol.unknown_images == "background":
+        detections = reader.sized(detections)
+    dataset, problems = reader.examination(protocol).of_reading(truth, detections)
+    warnings = refuse_fatal(problems)
+    assert dataset is not None
     classes, known = dataset.classes, len(truth.classes)
     if len(ids := [key for key in truth.classes.keys if isinstance(key, int)]) == known:
         free = count(max(ids, default=0) + 1)
         classes = replace(classes, keys=[*classes.keys[:known], *(next(free) for _ in classes.keys[known:])])
     if classes.all_names() == list(map(str, classes.keys)):
         classes = replace(classes, names=None)
-    return replace(dataset.detections, classes=classes), dataset.warnings
+    return replace(dataset.detections, classes=classes), dataset.warnings + warnings
 
 
 def _with_ids_alone(table: Truth | Detections) -> Truth | Detections:

@@ -1,7 +1,7 @@
 """From whatever the user has to a pair of tables."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -18,14 +18,14 @@ from boxscore.data.errors import InputError, counted, some, unknown_name
 from boxscore.data.files import PathLike
 from boxscore.data.keys import number_keys
 from boxscore.data.naming import UNKNOWN, ImagesBy, as_number, find_images, has_names
-from boxscore.data.pairing import Dataset, renumbered
+from boxscore.data.pairing import renumbered
 from boxscore.data.tables import Detections, Table, Truth
 from boxscore.diagnosis.examination import Examination
 from boxscore.formats import coco
 from boxscore.formats.class_map import read_class_map
 from boxscore.formats.names import read_image_list, read_names
 from boxscore.formats.options import ReadOptions
-from boxscore.protocols import COCO, IouType, Protocol
+from boxscore.protocols import IouType, Protocol
 
 AnyTable = TypeVar("AnyTable", bound=Table)
 Input = Any
@@ -81,12 +81,6 @@ class Reader:
         if options.names and not (options.names_are_borrowed and _is_named_by(known, options.names)):
             detections = _named(detections, options.names)
         return detections if truth is not None else self.sized(detections)
-
-    def paired(self, truth: Truth, detections: Detections, unknown_images: str) -> Dataset:
-        """Pair two tables as the options say, without diagnosis."""
-        if unknown_images == "background":
-            detections = self.sized(detections)
-        return self.examination(COCO).paired(truth, detections, unknown_images)[1]
 
     def sized(self, table: AnyTable) -> AnyTable:
         """Fill in the image sizes that the source lacks from the pictures' headers."""
@@ -169,7 +163,9 @@ def listed_images(given: PathLike | Collection[Key]) -> list[Key]:
     """Return the images that a file lists, or those of a collection."""
     if isinstance(given, str | os.PathLike):
         return list(read_image_list(Path(given)))
-    return number_keys("image_list", list(given))[0]
+    if not isinstance(given, Iterable) or not (keys := number_keys("image_list", list(given))[0]):
+        raise InputError(f"`image_list` must be a file, or the ids or names of images, not {given!r:.60}.")
+    return keys
 
 
 def _read(given: Input, options: ReadOptions, kind: type[Table]) -> Any:

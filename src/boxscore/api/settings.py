@@ -5,8 +5,6 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any, TypedDict, Unpack
 
-import numpy as np
-
 from boxscore.data.errors import InputError
 from boxscore.protocols import AreaRange, IouType, Protocol, for_shapes, named
 
@@ -31,7 +29,8 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
     if unknown := settings.keys() - Settings.__annotations__:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    base = for_shapes(named(protocol) if isinstance(protocol, str) else protocol, given.pop("iou_type", None))
+    base = protocol if isinstance(protocol, Protocol) else named(protocol)
+    base = for_shapes(base, given.pop("iou_type", None))
 
     for name in "iou", "max_dets", "keypoint_sigmas", "recall_grid":
         if name in given:
@@ -48,10 +47,11 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
                 )
             (given["max_dets_per_image"],) = given.pop("max_dets")
     if "class_iou" in given:
+        if not isinstance(given["class_iou"], Mapping):
+            raise InputError("`class_iou` must map each class's name to its threshold.")
         given["class_iou"] = tuple((str(name), iou) for name, iou in given["class_iou"].items())
     if "ignore" in given:
-        names = given.pop("ignore")
-        given["ignored_classes"] = (names,) if isinstance(names, str) else tuple(map(str, names))
+        given["ignored_classes"] = tuple(map(str, _one_or_several(given.pop("ignore"))))
     if "area_ranges" in given:
         given["area_ranges"] = _area_ranges(given["area_ranges"], base)
     configured = replace(base, **given) if given else base
@@ -60,12 +60,14 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
     return configured
 
 
+def _one_or_several(given: Any) -> list[Any]:
+    given = given.tolist() if hasattr(given, "tolist") else given
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [value.item() if hasattr(value, "item") else value for value in several]
+
+
 def _numbers(name: str, given: Any) -> tuple[Any, ...]:
-    values = tuple(
-        np.ravel(
-            list(given) if isinstance(given, Iterable) and not isinstance(given, str) else given
-        ).tolist()
-    )
+    values = tuple(_one_or_several(given))
     if not all(isinstance(value, Real) for value in values):
         raise InputError(f"`{name}` must be a number or a list of numbers, not {given!r:.60}.")
     return values

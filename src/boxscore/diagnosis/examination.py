@@ -14,9 +14,11 @@ from boxscore.data.selection import with_images
 from boxscore.data.tables import Detections, Table, Truth
 from boxscore.diagnosis import layouts
 from boxscore.diagnosis.classes import ClassCheck, Votes
-from boxscore.diagnosis.fit import protocol_problems, truth_problems
-from boxscore.diagnosis.output import cap_problems, coverage_problems, duplicate_problems, score_problems
+from boxscore.diagnosis.duplicates import duplicate_problems
+from boxscore.diagnosis.fit import protocol_problems
+from boxscore.diagnosis.output import cap_problems, coverage_problems, score_problems
 from boxscore.diagnosis.problems import Problem, Suspicion, boxes_flag
+from boxscore.diagnosis.resizing import by_resizing
 from boxscore.diagnosis.sample import Gain, Sample
 from boxscore.diagnosis.units import as_normalised, holds_fractions, in_likely_units, unit_suspicions
 from boxscore.diagnosis.values import finite_rows, value_problems
@@ -37,21 +39,22 @@ class Examination:
     class_table: Mapping[Key, Key] = field(default_factory=dict)
     listed_images: Collection[Key] | None = None
 
-    def of_truth(self, truth: Truth) -> list[Problem]:
-        """Check the truth by itself."""
-        finite = finite_rows(truth)
+    def of_table(self, table: Table) -> list[Problem]:
+        """Check truth or detections by themselves, whatever the protocol."""
+        finite = finite_rows(table)
         suspicions = [*unit_suspicions(finite)] or [*layouts.by_bounds(finite)]
-        return [*self._judged(suspicions), *value_problems(truth), *truth_problems(truth, self.protocol)]
-
-    def of_detections(self, detections: Detections) -> list[Problem]:
-        """Check detections by themselves."""
-        return [*self._judged([*unit_suspicions(finite_rows(detections))]), *value_problems(detections)]
+        return [*self._judged(suspicions), *value_problems(table), *duplicate_problems(finite, finite)]
 
     def of_values(self, detections: Detections) -> list[Problem]:
         return list(value_problems(detections))
 
     def of(self, truth: Truth, detections: Detections) -> tuple[Dataset | None, list[Problem]]:
         """Return the paired tables, which are fit to score only if no problem is fatal, and the problems."""
+        dataset, problems = self.of_reading(truth, detections)
+        return dataset, [*problems, *(() if dataset is None else protocol_problems(dataset, self.protocol))]
+
+    def of_reading(self, truth: Truth, detections: Detections) -> tuple[Dataset | None, list[Problem]]:
+        """Do the same without asking whether the protocol suits the truth."""
         if faults := [*value_problems(truth), *self.of_values(detections)]:
             truth, detections = finite_rows(truth), finite_rows(detections)
         problems = []
@@ -80,7 +83,7 @@ class Examination:
                     dataset = replace(
                         dataset, warnings=tuple(w for w in dataset.warnings if w not in dropped)
                     )
-                return dataset, [*refusals, *problems, *faults, *protocol_problems(dataset, self.protocol)]
+                return dataset, [*refusals, *problems, *faults]
         return None, [*problems, *faults, *dict.fromkeys(refusals)]
 
     def _judged(self, suspicions: list[Suspicion]) -> list[Problem]:
@@ -112,6 +115,7 @@ class Examination:
             *score_problems(detections),
             *cap_problems(confident, self.protocol),
             *duplicate_problems(dataset.detections, confident),
+            *duplicate_problems(dataset.truth, sample.dataset.truth),
         ]
         if not (len(dataset.truth) and len(dataset.detections)):
             return remarks
@@ -119,9 +123,9 @@ class Examination:
         suspicions: list[Suspicion] = []
         outside = [*layouts.by_bounds(confident), *layouts.by_bounds(sample.dataset.truth)]
         if outside or not sample.looks_right():
-            if found := layouts.by_overlap(sample):
-                suspicions.append(found[1])
-                dataset = found[0].applied(dataset)
+            if found := layouts.by_overlap(sample, dataset) or by_resizing(sample, dataset):
+                dataset, suspicion = found
+                suspicions.append(suspicion)
                 sample = Sample.of(dataset, self.protocol, FIRST_LOOK)
             else:
                 suspicions += outside or self._other_images(sample, truth, detections, pairing.images_by)
@@ -135,7 +139,7 @@ class Examination:
         self, sample: Sample, truth: Truth, detections: Detections, way: ImagesBy
     ) -> Iterator[Suspicion]:
         """Ids can be both the truth's ids and its pictures' names, of different images."""
-        if not truth.images.file_names or 4 * np.count_nonzero(sample.overlaps) > len(sample.overlaps):
+        if not truth.images.file_names or sample.share_of_hits > 0.25:
             return
         other: ImagesBy = "id" if way == "name" else "name"
         try:

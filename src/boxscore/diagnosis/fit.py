@@ -1,16 +1,20 @@
 """Whether a dataset and a protocol suit each other."""
 
+import shlex
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
 from boxscore.data.catalogues import Fact
-from boxscore.data.errors import counted
+from boxscore.data.errors import counted, some
 from boxscore.data.pairing import Dataset
 from boxscore.data.scaling import is_normalised
 from boxscore.data.tables import Truth
 from boxscore.diagnosis.problems import Problem
 from boxscore.protocols import Protocol
+
+_NO_CLASS = {"background", "__background__", "none", "no finding", "no object", "negative", "empty", "nan"}
 
 
 def protocol_problems(dataset: Dataset, protocol: Protocol) -> Iterator[Problem]:
@@ -28,6 +32,15 @@ def protocol_problems(dataset: Dataset, protocol: Protocol) -> Iterator[Problem]
 def truth_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]:
     """Remark on what the truth holds and the protocol passes over, and the reverse."""
     yield from _image_level_problems(truth, protocol)
+    if not protocol.class_agnostic:
+        yield from _twin_classes(truth)
+    yield from _placeholders(truth, protocol)
+    if len(protocol.area_ranges) > 1 and len(truth) > 1 and truth.area is not None and not truth.area.any():
+        yield Problem(
+            f"{truth.source.name}: every `area` is 0, so all objects count as the smallest size. "
+            "Remove the field, and the shapes' own areas are used.",
+            fatal=False,
+        )
     for name, flags, honoured in (
         ("difficult", truth.difficult, protocol.honours_difficult),
         ("ignore", truth.ignore, protocol.honours_ignore),
@@ -52,6 +65,36 @@ def truth_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]:
         yield Problem(
             f"{truth.source.name} holds no objects to find, so every score is undefined.", fatal=False
         )
+
+
+def _twin_classes(truth: Truth) -> Iterator[Problem]:
+    """Find classes that differ only in case. Single letters may well be meant so."""
+    names = truth.classes.all_names()
+    if len(set(map(str.casefold, names))) == len(names):
+        return
+    spellings = defaultdict(set)
+    for label in np.unique(truth.label).tolist():
+        spellings[names[label].casefold()].add(names[label])
+    if twins := [
+        " and ".join(sorted(alike)) for name, alike in spellings.items() if len(alike) > 1 < len(name)
+    ]:
+        yield Problem(
+            f"{truth.source.name} has classes that differ only in case ({some(twins)}), and each has an AP "
+            "of its own. If they are one class, spell it one way.",
+            fatal=False,
+        )
+
+
+def _placeholders(truth: Truth, protocol: Protocol) -> Iterator[Problem]:
+    """Find rows such as `background 0 0 0 0`, which people write for an image without objects."""
+    for label, name in enumerate(truth.classes.all_names()):
+        if name.casefold() in _NO_CLASS and name not in protocol.ignored_classes and truth.boxes is not None:
+            rows = np.flatnonzero(truth.label == label)
+            if len(rows) and np.isin(truth.boxes[rows].values, (-1, 0, 1)).all():
+                yield Problem(
+                    f"{truth.where(rows[0])}: the class {name!r} has no real box, so it seems to mark images "
+                    f"without objects, and would lower the mean. Pass --ignore {shlex.quote(name)}."
+                )
 
 
 def _image_level_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]:

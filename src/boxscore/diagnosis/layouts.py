@@ -24,7 +24,10 @@ _LAYOUTS = {
 _TURNS = {
     "flipped": ("are upside down, with y growing upward", "Replace each y with the image's height minus y."),
     "transposed": ("have y before x", "Put each x before its y."),
+    "yxyx": ("are corners with y before x", "Write left, top, right, bottom, and read them as xyxy."),
+    "xxyy": ("give both x before both y", "Write left, top, right, bottom, and read them as xyxy."),
 }
+_ORDERS = {"transposed": [1, 0, 3, 2], "yxyx": [1, 0, 3, 2], "xxyy": [0, 2, 1, 3]}
 _SLACK = 0.05
 _MANY_OUTSIDE = 0.25
 _FEW_OUTSIDE = 0.02
@@ -48,8 +51,13 @@ class Rereading:
         if self.meaning in _LAYOUTS:
             reread = Boxes.from_layout(table.boxes.as_written(layout_of(table)), self.meaning)
             return replace(reread, normalised=table.boxes.normalised)
-        if self.meaning == "transposed":
-            return replace(table.boxes, values=table.boxes.values.take([1, 0, 3, 2], axis=1))
+        if self.meaning in _ORDERS:
+            layout = layout_of(table)
+            # Fractions have been scaled by now, each by the side that its place stands for.
+            units = np.tile(_sizes(table), 2) if layout.endswith("n") else 1
+            numbers = (table.boxes.as_written(layout) / units).take(_ORDERS[self.meaning], axis=1) * units
+            reread = Boxes.from_layout(numbers, layout if self.meaning == "transposed" else "xyxy")
+            return replace(reread, normalised=table.boxes.normalised)
         values = table.boxes.xyxy.copy()
         values[:, 1::2] = np.sort(np.nan_to_num(_sizes(table)[:, 1:]) - values[:, 1::2])
         return replace(table.boxes, values=values, corners=True)
@@ -95,8 +103,8 @@ def _other_layouts(table: Table) -> Iterator[Rereading]:
         )
 
 
-def by_overlap(sample: Sample) -> tuple[Rereading, Suspicion] | None:
-    """Find a reading under which the detections lie on the objects, if as read they do not."""
+def by_overlap(sample: Sample, dataset: Dataset) -> tuple[Dataset, Suspicion] | None:
+    """Find a reading under which the detections lie on the objects, and apply it to `dataset`."""
     truth, detections = sample.dataset.truth, sample.dataset.detections
     if truth.boxes is None or detections.boxes is None:
         return None
@@ -119,7 +127,8 @@ def by_overlap(sample: Sample) -> tuple[Rereading, Suspicion] | None:
     evidence = gain.evidence
     if mends := outside_as_read >= FEWEST_TO_REFUSE and not outside_then:
         evidence += f", and {outside_as_read:,} boxes that do not fit their image then do"
-    return rereading, rereading.suspicion(rereading.table(sample.dataset), evidence, gain.strong or mends)
+    suspicion = rereading.suspicion(rereading.table(sample.dataset), evidence, gain.strong or mends)
+    return rereading.applied(dataset), suspicion
 
 
 def by_bounds(table: Table) -> Iterator[Suspicion]:

@@ -1,10 +1,9 @@
-"""Signs that the detections are not all that the detector found, or are more."""
+"""Signs that the detections are not all that the detector found."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Ragged, Rows
 from boxscore.data.errors import counted, some
 from boxscore.data.pairing import Dataset, Pairing
 from boxscore.data.tables import Detections
@@ -18,7 +17,7 @@ _FEWEST_NEAR_THE_CUT = 8
 _FEWEST_CAPPED = 10
 _MANY_CAPPED = 0.02
 _FEWEST_UNREPORTED = 10
-_SMALL_TABLE = 2000
+_FIRST_SCORES = 2000
 
 
 def score_problems(detections: Detections) -> Iterator[Problem]:
@@ -31,7 +30,7 @@ def score_problems(detections: Detections) -> Iterator[Problem]:
             "says little. Save the detector's confidences; if this is the truth, give it first.",
             fatal=False,
         )
-    elif scores[:_SMALL_TABLE].min() >= _LOWEST_CUT:
+    elif scores[:_FIRST_SCORES].min() >= _LOWEST_CUT:
         lowest = scores.min()
         # A cut leaves a sharp edge; scores that only thin out are scarce in the first tenth of this band.
         band, edge = ((scores <= reach * lowest).sum() for reach in (2, 1.1))
@@ -68,43 +67,6 @@ def cap_problems(confident: Detections, protocol: Protocol) -> Iterator[Problem]
                 "of the confident ones, which lowers AP. For crowded images, raise it with --max-dets.",
                 fatal=False,
             )
-
-
-def duplicate_problems(detections: Detections, confident: Detections) -> Iterator[Problem]:
-    """Find rows that repeat another. A large table is searched only if its sample has some."""
-    if len(detections) > _SMALL_TABLE and not len(_repeats(confident)):
-        return
-    if len(repeats := _repeats(detections)):
-        yield Problem(
-            f"{detections.where(int(repeats.min()))}: an exact duplicate of an earlier detection "
-            f"({len(repeats):,} of {len(detections):,} are). Duplicates count as false positives; saving "
-            "predictions twice to one folder makes them.",
-            fatal=False,
-        )
-
-
-def _repeats(table: Detections) -> Rows:
-    columns: list[Floats] = [table.score, table.image.astype(np.float64), table.label.astype(np.float64)]
-    shapes = None if table.boxes is None else table.boxes.values, table.quads, table.keypoints
-    columns += [shape.reshape(len(table), -1) for shape in shapes if shape is not None and shape.size]
-    if table.masks is not None and table.boxes is None:
-        columns += map(_checksums, (table.masks.strings, table.masks.runs, table.masks.points))
-    rows = np.column_stack(columns) + 0.0  # no negative zero
-    # Odd multipliers that wrap around mix each row's bits into one number.
-    mixers = np.cumprod(np.full(rows.shape[1], 0x9E3779B97F4A7C15, np.uint64))
-    bits = rows.view(np.uint64)
-    hashes = (bits ^ (bits >> np.uint64(32))) @ mixers
-    if np.diff(np.sort(hashes)).all():
-        return np.empty(0, np.intp)
-    order = np.argsort(hashes, kind="stable")
-    repeats: Rows = order[1:][(rows[order[1:]] == rows[order[:-1]]).all(axis=1)]
-    return repeats
-
-
-def _checksums(rows: Ragged) -> Floats:
-    owner = np.repeat(np.arange(len(rows)), rows.lengths)
-    place = np.arange(len(owner)) - rows.offsets[owner]
-    return np.bincount(owner, rows.values * np.sqrt(place + 2), len(rows)).astype(np.float64)
 
 
 def coverage_problems(dataset: Dataset, detections: Detections, pairing: Pairing) -> Iterator[Problem]:

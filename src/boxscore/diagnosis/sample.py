@@ -74,6 +74,10 @@ class Sample:
         """Each detection's best overlap with an object of any class, or 0 if that is no hit."""
         return self._best(self.hits)
 
+    @property
+    def share_of_hits(self) -> float:
+        return int(np.count_nonzero(self.overlaps)) / max(len(self.overlaps), 1)
+
     def overlaps_with(self, truth: Boxes, detections: Boxes) -> Floats:
         """Return what `overlaps` would be with other boxes in the same rows."""
         return self._best(self._hits(Geometry(Outlines(truth), Outlines(detections))))

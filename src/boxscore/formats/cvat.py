@@ -27,7 +27,7 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
             drawings.add_new_image(image_key(file_name), file_name, image.get("width"), image.get("height"))
             for shape in image:
                 drawings.number += 1
-                _add_shape(drawings, shape, shape.get("label"))
+                _add_shape(drawings, shape, shape)
     return drawings.table()
 
 
@@ -47,23 +47,24 @@ def _add_tracks(drawings: Drawings, root: Element) -> None:
         for shape in track:
             drawings.number += 1
             if not flag_of(shape.get("outside", 0), "outside"):
-                shapes[int(shape.attrib["frame"])].append((drawings.number, shape, track.get("label")))
+                shapes[int(shape.attrib["frame"])].append((drawings.number, shape, track))
     width, height = (root.findtext(f"meta//original_size/{side}") for side in ("width", "height"))
     for frame in sorted({*range(first, last + 1, step), *shapes}):
         drawings.add_image(f"frame_{frame:06d}", "", width, height)
-        for drawings.number, shape, label in shapes.get(frame, ()):
-            _add_shape(drawings, shape, label)
+        for drawings.number, shape, track in shapes.get(frame, ()):
+            _add_shape(drawings, shape, track)
     drawings.assumptions.append("Read the video's frames as the images frame_000000, frame_000001 ...")
 
 
-def _add_shape(drawings: Drawings, shape: Element, label: str | None) -> None:
+def _add_shape(drawings: Drawings, shape: Element, owner: Element) -> None:
+    """`owner` has the label and the group: the shape itself, or in a video its track."""
     if (outline := _outline(shape)) is None:
         drawings.skip(shape.tag)
         return
     attributes = {child.get("name", "").lower(): child.text for child in shape}
-    group = shape.get("group_id", "0")
+    group = owner.get("group_id", "0")
     drawings.add(
-        label,
+        owner.get("label"),
         outline,
         score=shape.get("score") or attributes.get("score") or attributes.get("confidence"),
         difficult=attributes.get("difficult"),

@@ -35,7 +35,7 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
                 continue
             if len(versions) > 1:
                 contested.append(file_name)
-            _add_regions(drawings, file_name, versions[-1])
+            _add_regions(drawings, file_name, versions[-1], scored=options.side == "detections")
         drawings.number = 0
         if tasks and len(unlabelled) == len(tasks):
             raise ValueError(f"no task has {field}, which hold the {options.side}; are the two swapped?")
@@ -73,8 +73,13 @@ def _versions(entries: list[Any]) -> list[Record]:
     return sorted(approved or submitted, key=lambda entry: entry.get("updated_at") or "")
 
 
-def _add_regions(drawings: Drawings, file_name: str, version: Record) -> None:
+def _add_regions(drawings: Drawings, file_name: str, version: Record, scored: bool) -> None:
     results = [result for result in version["result"] if "value" in result]
+    pictures = {
+        (result.get("to_name"), result.get("item_index")) for result in results if "original_width" in result
+    }
+    if len(pictures) > 1:
+        raise ValueError("its regions lie on several pictures, and only one a task is read")
     sized: Record = next((result for result in results if result.get("original_width")), {})
     size = sized.get("original_width"), sized.get("original_height")
     drawings.add_new_image(image_key(file_name), file_name, *size)
@@ -89,6 +94,10 @@ def _add_regions(drawings: Drawings, file_name: str, version: Record) -> None:
         if (outline := _outline(region, *size)) is None:
             drawings.skip(str(region["type"]))
             continue
+        if scored and version.get("score") is not None and region.get("score") is None:
+            raise ValueError(
+                "only the whole prediction has a `score`; each region needs its own, to be ranked"
+            )
         labels = [label for field in LABEL_FIELDS for label in region.get(field) or ()]
         for label in labels or [None]:
             drawings.add(label, outline, score=region.get("score"))

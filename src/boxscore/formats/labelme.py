@@ -34,9 +34,13 @@ def _add_shape(drawings: Drawings, shape: dict[str, Any]) -> None:
     points = [number_of(value, "a coordinate") for x, y in shape["points"] for value in (x, y)]
     if kind in POLYGONS:
         outline = polygons([points])
-    elif kind in ("rectangle", "mask"):
+    elif kind == "rectangle":
         # The corners come in the order that they were clicked.
-        outline = Outline(polygons([points]).box, () if kind == "rectangle" else None)
+        outline = Outline(polygons([points]).box)
+    elif kind == "mask":
+        # The points are its first and its last pixel.
+        left, top, right, bottom = map(math.floor, polygons([points]).box)
+        outline = Outline((left, top, right + 1, bottom + 1), rings=None)
     elif kind == "circle":
         radius = math.dist(points[:2], points[2:])
         outline = ellipse(points[:2], (radius, radius))

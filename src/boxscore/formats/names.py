@@ -13,6 +13,8 @@ MAX_YAML_VALUES = 1_000_000
 YAML_SUFFIXES = (".yaml", ".yml")
 
 _WORDNET_ROW = re.compile(r"(n\d{8})\s+(\d{1,9})(?:\s.*)?")
+_ID_HEADING = re.compile(r"(?i)\w*(?:id|index)\W+\w*(?:name|label|class)")
+_ID_AND_NAME = re.compile(r"(\d{1,9})(\s*[:,;]\s*|\s+)(\D.*)")
 _NAME_AND_NUMBER = re.compile(r"(.+?)\s+(-?\d{1,9})")
 
 
@@ -63,7 +65,8 @@ def read_names(path: Path) -> dict[int, str]:
     """Return the name of each class id.
 
     The file is a `data.yaml`, JSON (COCO categories, a list or a mapping), a TensorFlow label map,
-    ImageNet's `map_det.txt`, whose names are WordNet ids, or else one name a line, counted from 0.
+    ImageNet's `map_det.txt`, whose names are WordNet ids, lines such as `3: cat`, or else one name
+    a line, counted from 0.
     """
     suffix = path.suffix.lower()
     if suffix in YAML_SUFFIXES:
@@ -73,9 +76,7 @@ def read_names(path: Path) -> dict[int, str]:
     elif suffix == ".pbtxt":
         names = _label_map_names(path)
     else:
-        lines = read_lines(path)
-        rows = [row for line in lines if (row := _WORDNET_ROW.fullmatch(line))]
-        names = {int(row[2]): row[1] for row in rows} if len(rows) == len(lines) else dict(enumerate(lines))
+        names = _listed_names(read_lines(path))
     if not names:
         raise InputError(f"{path} names no classes. Give a data.yaml, COCO JSON, or one name a line.")
     return names
@@ -93,6 +94,25 @@ def numbered_names(path: Path, names: object) -> dict[int, str]:
             raise InputError(f"{path}: each class needs a whole number and a name; check the entry {key!r}.")
         numbered[number] = str(name)
     return numbered
+
+
+def _listed_names(lines: list[str]) -> dict[int, str]:
+    if len(rows := _matches(_WORDNET_ROW, lines)) == len(lines):
+        return {int(row[2]): row[1] for row in rows}
+    body = lines[1:] if _ID_HEADING.fullmatch(lines[0]) else lines
+    rows = _matches(_ID_AND_NAME, body)
+    names = {int(row[1]): row[3].strip("\"'") for row in rows}
+    # `30 km/h` and `1 star, 2 star` are names: after a mere space, ids must count up and names differ.
+    counting = list(names) in (list(range(first, first + len(rows))) for first in (0, 1))
+    marked = all(row[2].strip(" ") for row in rows)
+    distinct = len({name.casefold().removesuffix("s") for name in names.values()}) == len(body)
+    if len(names) == len(body) and (marked or (counting and distinct and len(body) > 2)):
+        return names
+    return dict(enumerate(lines))
+
+
+def _matches(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[str]]:
+    return [row for line in lines if (row := pattern.fullmatch(line))]
 
 
 def _json_names(path: Path) -> dict[int, str]:
@@ -123,7 +143,7 @@ def read_numbered_image_list(path: Path) -> list[tuple[str, int | None]]:
     lines = read_lines(path)
     if not lines:
         raise InputError(f"{path} lists no images. Give one image name a line.")
-    rows = [row for line in lines if (row := _NAME_AND_NUMBER.fullmatch(line))]
+    rows = _matches(_NAME_AND_NUMBER, lines)
     if len(rows) == len(lines):
         return [(image_key(row[1]).removeprefix("./"), int(row[2])) for row in rows]
     return [(image_key(line).removeprefix("./"), None) for line in lines]

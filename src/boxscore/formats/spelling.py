@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boxscore.data.arrays import Indices
+from boxscore.data.arrays import Floats, Indices
 from boxscore.data.catalogues import Key
 
 FLAGS = {
@@ -15,6 +15,20 @@ FLAGS = {
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "f", "", "unspecified", "-1", "-1.0"), False),
 }
 WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]0+)?")
+_TOTALS = frozenset(("total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "合计"))
+
+
+def says_total(text: str) -> bool:
+    return text.casefold().strip('":;, ') in _TOTALS
+
+
+def sums_up(rows: Floats) -> bool:
+    """Whether the last row holds nothing but sums or means of those above. `Total` may be a real class."""
+    last, above = rows[-1], rows[:-1]
+    sums = np.nansum(above, axis=0)
+    means = sums / np.maximum((~np.isnan(above)).sum(axis=0), 1)
+    fits = (np.isnan(last) | np.isclose(last, summary, rtol=0.005) for summary in (sums, means))
+    return any(fit.all() for fit in fits)
 
 
 def number_of(value: object, name: str) -> float:

@@ -154,3 +154,29 @@ def test_reading_does_not_wait_for_pandas(tmp_path):
         "detections_at(pathlib.Path(sys.argv[1])); sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("names", "images"),
+    [
+        (["a", "a.jpg", "a.JPG"], [0, 0, 0]),
+        (["d\\a.jpg", "d/a.jpg"], [0, 0]),
+        (["a.jpg", "a.png", "a"], [0, 1, 2]),
+    ],
+)
+def test_spellings_of_one_image(tmp_path, names, images):
+    text = "image,class,x1,y1,x2,y2\n" + "".join(f"{name},cat,1,2,30,40\n" for name in names)
+    assert truth_at(saved(tmp_path / "gt.csv", text)).image.tolist() == images
+
+
+@pytest.mark.parametrize(("column", "advice"), [("video", "Join the two"), ("Model", "rows of one model")])
+def test_a_column_that_splits_an_image(tmp_path, column, advice):
+    text = f"{column},frame,class,x1,y1,x2,y2,score\na,1,cat,1,2,30,40,0.5\n"
+    assert len(detections_at(saved(tmp_path / "dt.csv", text + "b,2,cat,1,2,30,40,0.5"))) == 2
+    with pytest.raises(InputError, match=f"line 3.*{advice}"):
+        detections_at(saved(tmp_path / "dt.csv", text + "b,1,cat,1,2,30,40,0.5"))
+
+
+def test_an_infinity_does_not_turn_fractions_into_pixels(tmp_path):
+    text = "image,class,x1,y1,x2,y2\na,cat,0.1,0.2,0.3,0.4\na,cat,0.1,0.2,inf,0.4\n"
+    assert truth_at(saved(tmp_path / "gt.csv", text)).boxes.normalised

@@ -96,8 +96,9 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
         label = _resolved(class_keys, label, classes.keys, "category_id", "categories", source.where)
 
     masks = columns.masks("segmentation")
-    keypoints = _points(columns.lists("keypoints"), 3, "keypoints", source.where)
-    quads = _points(columns.lists("poly"), 2, "poly", source.where)
+    # A true object without keypoints is one with none labelled.
+    keypoints = _points(columns.lists("keypoints"), 3, "keypoints", source.where, options.side == "truth")
+    quads = _points(columns.lists("poly"), 2, "poly", source.where, optional=False)
     if quads is not None and quads.shape[1] != 4:
         raise InputError(f"{source.where(0)}: `poly` must hold the 8 coordinates of four corners.")
     numbers = columns.numbers("bbox") if columns.rows else np.empty(0)
@@ -141,8 +142,10 @@ def _resolved(
     return positions[numbers]
 
 
-def _points(lists: Ragged | None, width: int, field: str, where: Callable[[int], str]) -> Floats | None:
-    """Return (records, points, width). A record without the field gets zeros, which mean unlabelled."""
+def _points(
+    lists: Ragged | None, width: int, field: str, where: Callable[[int], str], optional: bool
+) -> Floats | None:
+    """Return (records, points, width). Where the field is optional, a record without it gets zeros."""
     if lists is None or not len(lists.values):
         return None
     lengths = lists.lengths
@@ -155,6 +158,11 @@ def _points(lists: Ragged | None, width: int, field: str, where: Callable[[int],
         )
     if lengths.all():
         return lists.values.reshape(len(lists), -1, width)
+    if not optional:
+        raise InputError(
+            f"{where(int(lengths.argmin()))}: there is no `{field}`, which other records have. "
+            "Add it, or remove the record."
+        )
     points = np.zeros((len(lists), length // width, width))
     points[lengths > 0] = lists.values.reshape(-1, length // width, width)
     return points

@@ -55,7 +55,9 @@ def find_box_columns(sheet: Sheet) -> BoxColumns:
         return BoxColumns([column], plain_name(column), named=plain_name(column)[:4] != "xywh")
     if column := sheet.find("bbox", "box", "boundingbox"):
         return BoxColumns([column], "xywh", named=False)
-    raise sheet.lacking("boxes", "Call them xmin, ymin, xmax, ymax, or left, top, width, height.")
+    raise sheet.lacking(
+        "boxes", "Call them xmin, ymin, xmax, ymax, or left, top, width, height, in a first row of names."
+    )
 
 
 def coordinates(sheet: Sheet, columns: BoxColumns) -> Floats:
@@ -65,12 +67,17 @@ def coordinates(sheet: Sheet, columns: BoxColumns) -> Floats:
     return np.column_stack(in_parallel(sheet.numbers, columns.names))
 
 
+def _holds_pixels(values: Floats) -> bool:
+    return bool((np.isfinite(values) & (values > LARGEST_FRACTION)).any())
+
+
 def layout_of(sheet: Sheet, columns: BoxColumns, values: Floats, options: ReadOptions) -> str:
     """Return the layout that the names stand for, normalised if the numbers can only be fractions."""
     if options.boxes:
         return options.boxes
-    small = values.size and values[:100].max() <= LARGEST_FRACTION and values.max() <= LARGEST_FRACTION
-    if not small or not (options.format == "openimages" or (values % 1).any()):
+    if not values.size or _holds_pixels(values[:100]) or _holds_pixels(values):
+        return columns.layout
+    if options.format != "openimages" and (values == values.round()).all():
         return columns.layout
     if not columns.named:
         flag = options.flag("boxes")

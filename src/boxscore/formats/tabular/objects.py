@@ -4,6 +4,7 @@ A row without a box only lists its image, which then has no objects, or its clas
 """
 
 import json
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections, Truth
 from boxscore.data.threads import in_parallel
 from boxscore.formats.options import ReadOptions, scores_in_truth
+from boxscore.formats.spelling import keys_of, says_total, sums_up
 from boxscore.formats.tabular.box_columns import QUAD, BoxColumns, coordinates, find_box_columns, layout_of
 from boxscore.formats.tabular.sheet import Sheet, plain_name
 
@@ -39,6 +41,17 @@ IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, "frame", "frameid")
 CLASS_NAMES = ("classname", "categoryname", "labelname", "class", "label", "category", "name")
 CLASSES = ("classid", "categoryid", "labelid", "clsid", "cls", "class", "label", "category", *CLASS_NAMES)
 SCORES = ("score", "confidence", "conf", "confidencescore", "probability", "prob")
+# Rows that differ in one of these are not about one image, or not from one detector.
+SPLITTING_COLUMNS = {
+    (
+        "video",
+        "videoid",
+        "videoname",
+        "sequence",
+        "sequenceid",
+    ): "Join the two into one column, as in `clip/7`.",
+    ("model", "modelname"): "Give the rows of one model; to pool them, drop the column.",
+}
 FLAG_COLUMNS = {
     "crowd": ("iscrowd", "crowd", "isgroupof"),
     "difficult": ("difficult", "isdifficult"),
@@ -47,7 +60,7 @@ FLAG_COLUMNS = {
 
 
 def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
-    sheet = Sheet(table, "the truth")
+    sheet = _without_total(Sheet(table, "the truth"))
     columns, rows = _common_columns(sheet, table, options)
     for field, spellings in FLAG_COLUMNS.items():
         if column := sheet.find(*spellings):
@@ -58,7 +71,7 @@ def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
 
 
 def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
-    sheet = Sheet(table, "the detections")
+    sheet = _without_total(Sheet(table, "the detections"))
     column = score_column(sheet)
     columns, rows = _common_columns(sheet, table, options)
     scores = sheet.numbers(column)
@@ -88,16 +101,47 @@ def score_column(sheet: Sheet) -> str:
     return column
 
 
+def _without_total(sheet: Sheet) -> Sheet:
+    if any(map(says_total, sheet.last_texts())) and sums_up(coordinates(sheet, find_box_columns(sheet))):
+        sheet.drop_last_row()
+    return sheet
+
+
 def images_of(sheet: Sheet) -> tuple[Images, Indices]:
     """Return the images, by their id where there is one, and each row's position among them; -1 if empty."""
     column = image_column(sheet)
     keys, image = sheet.keys(column)
-    stems = [image_key(key) if isinstance(key, str) else key for key in keys]
+    for spellings, remedy in SPLITTING_COLUMNS.items():
+        if other := sheet.find(*spellings):
+            _names_of_keys(sheet, column, keys, image, other, remedy)
+    stems = _stems(keys)
+    if len(set(stems)) < len(keys):
+        keys, image = _one_for_each_picture(keys, image)
+        stems = _stems(keys)
     file_names = [str(key) for key in keys] if stems != keys else None
     if (file_column := sheet.find(*IMAGE_FILES, "image")) not in (None, column):
         file_names = _names_of_keys(sheet, column, keys, image, str(file_column))
     # `a.jpg` and `a.png` are two images.
     return Images(stems if len(set(stems)) == len(keys) else keys, file_names), image
+
+
+def _stems(keys: list[Key]) -> list[Key]:
+    return [image_key(key) if isinstance(key, str) else key for key in keys]
+
+
+def _one_for_each_picture(keys: list[Key], codes: Indices) -> tuple[list[Key], Indices]:
+    """Merge spellings of one name: `a`, `a.jpg` and `a.JPG`, unless there is an `a.png` too."""
+    names = list(map(str, keys))
+    stems = list(map(image_key, names))
+    spellings: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for stem, name in zip(stems, names, strict=True):
+        spellings[stem].setdefault(name[len(stem) :].lower(), name)
+    merged = []
+    for stem, name in zip(stems, names, strict=True):
+        ending, endings = name[len(stem) :].lower(), spellings[stem].keys() - {""}
+        merged.append(spellings[stem][endings.pop() if len(endings) == 1 else ending])
+    distinct, positions = keys_of(merged)
+    return distinct, np.append(positions, np.int32(-1))[codes]
 
 
 def classes_of(sheet: Sheet) -> tuple[Classes, Indices]:
@@ -111,12 +155,19 @@ def classes_of(sheet: Sheet) -> tuple[Classes, Indices]:
     return Classes(keys), label
 
 
-def _names_of_keys(sheet: Sheet, column: str, keys: list[Key], codes: Indices, name_column: str) -> list[str]:
+def _names_of_keys(
+    sheet: Sheet,
+    column: str,
+    keys: list[Key],
+    codes: Indices,
+    name_column: str,
+    remedy: str = "Mend it, or drop one of the two columns.",
+) -> list[str]:
     names, name_codes = sheet.texts(name_column)
     stated = (codes >= 0) & (name_codes >= 0)
     chosen = np.full(len(keys) + 1, -1, np.int32)
     chosen[codes[stated][::-1]] = name_codes[stated][::-1]
-    advice = f"An earlier row with the same {column} has another. Mend it, or drop one of the two columns."
+    advice = f"An earlier row with the same {column} has another. {remedy}"
     sheet.refuse(stated & (chosen[codes] != name_codes), name_column, advice)
     return [names[code] if code >= 0 else "" for code in chosen[:-1].tolist()]
 

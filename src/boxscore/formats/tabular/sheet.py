@@ -82,6 +82,14 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.table)
 
+    def last_texts(self) -> list[str]:
+        """Return the text cells of the last row."""
+        last = self.table.slice(max(len(self) - 1, 0))
+        return [text for cells in last.columns if _is_text(cells) for text in cells.to_pylist() if text]
+
+    def drop_last_row(self) -> None:
+        self.table, self.row_numbers = self.table.slice(0, len(self) - 1), self.row_numbers[:-1]
+
     def find(self, *spellings: str) -> str | None:
         """Return the name of the first column that has one of these plain names."""
         columns = next((self._spelled[name] for name in spellings if name in self._spelled), [])

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from boxscore.data.source import Source
 from boxscore.data.threads import streamed
 from boxscore.formats.folders import files_in
 from boxscore.formats.names import read_text
+from boxscore.formats.spelling import says_total, sums_up
 from boxscore.formats.text._files import read_plain_files
 from boxscore.formats.text._tokens import MARKS, tokenise
 
@@ -136,7 +137,7 @@ class Lines:
 
 def read_lines(files: Files, most: int = ANY_NUMBER, *, text_first: bool = True) -> Lines:
     """Read lines of text and up to `most` numbers. Numbers beyond those count as part of the text."""
-    lines = _without_asides(split_lines(files, most, text_first=text_first))
+    lines = _without_totals(_without_asides(split_lines(files, most, text_first=text_first)))
     if any(undecodable := ["\ufffd" in text for text in lines.texts]):
         lines.refuse(lines.with_text(undecodable), "This is not UTF-8 text. Save the file as UTF-8.")
     if not lines.marked("decimal comma").any():
@@ -215,6 +216,18 @@ def _without_asides(lines: Lines) -> Lines:
             f"{lines.files.paths()[file[row]]}: {lines.texts[lines.text[row]][:60]!r}."
         )
     return replace(lines.keeping(~comment & ~heading & ~stray[file], ~stray), warnings=tuple(warnings))
+
+
+def _without_totals(lines: Lines) -> Lines:
+    """Drop the row of sums that a spreadsheet puts at the end of a file."""
+    if not any(worded := list(map(says_total, lines.texts))):
+        return lines
+    kept, labelled, offsets = np.ones(len(lines), np.bool_), lines.with_text(worded), lines.numbers.offsets
+    for first, end in pairwise(lines.file_starts.tolist()):
+        if end - first > 1 and labelled[end - 1] and np.ptp(lines.counts[first:end]) == 0:
+            rows = lines.numbers.values[offsets[first] : offsets[end]].reshape(end - first, -1)
+            kept[end - 1] = not sums_up(rows[:, -BOX_NUMBERS:])
+    return lines.keeping(kept, np.ones(len(lines.files.names), np.bool_))
 
 
 def is_companion(key: str) -> bool:
