@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import accumulate, chain, pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,13 +17,11 @@ from boxscore.data.keys import number_keys
 from boxscore.data.pairing import Dataset
 from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.source import Source
-from boxscore.data.tables import Detections, Table, Truth, shape_columns
+from boxscore.data.tables import AnyTable, Detections, Truth, shape_columns
 from boxscore.diagnosis.problems import refuse_fatal
 from boxscore.diagnosis.values import are_plainly_sound, value_problems
 from boxscore.formats.coco.header import LVIS_FACTS
 from boxscore.protocols import Protocol
-
-AnyTable = TypeVar("AnyTable", bound=Table)
 
 MIXED_IDS = "Some images have an `image_id` and others have none. Give one to all or to none."
 _SHAPE_FIELDS = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "quads"}

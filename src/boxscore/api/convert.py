@@ -17,7 +17,7 @@ from boxscore.data.catalogues import Classes, Images
 from boxscore.data.errors import InputError, unknown_name
 from boxscore.data.files import PathLike, replacing, replacing_folder
 from boxscore.data.naming import UNKNOWN, find_images
-from boxscore.data.pairing import renumbered
+from boxscore.data.selection import only_images
 from boxscore.data.tables import Detections, Truth
 from boxscore.diagnosis.problems import refuse_fatal
 from boxscore.diagnosis.values import value_problems
@@ -177,9 +177,8 @@ def _listed_only(table: Truth | Detections, reader: Reader) -> Truth | Detection
     wanted = np.array(find_images(table.images, Images(listed))) != UNKNOWN
     if not wanted.any():
         raise InputError(f"{table.source.name} has none of the listed images. Check --image-list.")
-    images = table.images.take(np.flatnonzero(wanted).tolist())
-    positions = np.where(wanted, np.cumsum(wanted) - 1, UNKNOWN).astype(np.int32)
-    return renumbered(table, images, positions, table.classes, np.arange(len(table.classes), dtype=np.int32))
+    kept: list[int] = np.flatnonzero(wanted).tolist()
+    return only_images(table, kept)
 
 
 def _numbered_as(

@@ -10,8 +10,8 @@ from boxscore.api.settings import Settings, configure
 from boxscore.data.errors import InputError
 from boxscore.data.pairing import Dataset
 from boxscore.data.tables import Detections, Truth
+from boxscore.diagnosis.completeness import has_one_score
 from boxscore.diagnosis.examination import Examination
-from boxscore.diagnosis.output import has_one_score
 from boxscore.diagnosis.problems import Problem, refuse_fatal
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import score

@@ -7,27 +7,25 @@ from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, TypedDict, TypeVar, get_args
+from typing import Any, Literal, TypedDict, get_args
 
 import numpy as np
 
 from boxscore import formats
+from boxscore.api.class_options import is_named_by, with_names, with_rule_applied
 from boxscore.data.catalogues import Classes, Images, Key
-from boxscore.data.class_maps import COMMON_RULES, by_rule, with_ids
-from boxscore.data.errors import InputError, counted, some, unknown_name
+from boxscore.data.errors import InputError, some, unknown_name
 from boxscore.data.files import PathLike
 from boxscore.data.keys import number_keys
-from boxscore.data.naming import UNKNOWN, ImagesBy, as_number, find_images, has_names
-from boxscore.data.pairing import renumbered
-from boxscore.data.tables import Detections, Table, Truth
+from boxscore.data.naming import UNKNOWN, ImagesBy, find_images
+from boxscore.data.tables import AnyTable, Detections, Table, Truth
 from boxscore.diagnosis.examination import Examination
 from boxscore.formats import coco
 from boxscore.formats.class_map import read_class_map
-from boxscore.formats.names import read_image_list, read_names
+from boxscore.formats.names import read_image_list
 from boxscore.formats.options import ReadOptions
 from boxscore.protocols import IouType, Protocol
 
-AnyTable = TypeVar("AnyTable", bound=Table)
 Input = Any
 """A path, a COCO dataset or results list, a data frame, or a table."""
 
@@ -60,7 +58,7 @@ class Reader:
     def truth(self, given: Input) -> Truth:
         options = self._options("truth", None)
         truth: Truth = _read(given, options, Truth)
-        truth = self._with_listed_images(_named(truth, options.names))
+        truth = self._with_listed_images(with_names(truth, options.names))
         if labels := self._path("image_labels"):
             truth = import_module("boxscore.formats.tabular.openimages").with_image_labels(truth, labels)
         if hierarchy := self._path("hierarchy"):
@@ -76,10 +74,10 @@ class Reader:
         detections: Detections = _read(given, options, Detections)
         known = Classes([]) if truth is None else truth.classes
         if isinstance(rule := self._class_map, str):
-            detections = _renumbered(detections, rule, known)
+            detections = with_rule_applied(detections, rule, known)
         # Where the truth has the file's ids itself, ids pair as they are, and a stray one is only reported.
-        if options.names and not (options.names_are_borrowed and _is_named_by(known, options.names)):
-            detections = _named(detections, options.names)
+        if options.names and not (options.names_are_borrowed and is_named_by(known, options.names)):
+            detections = with_names(detections, options.names)
         return detections if truth is not None else self.sized(detections)
 
     def sized(self, table: AnyTable) -> AnyTable:
@@ -193,53 +191,3 @@ def _as_its_own_source(selection: Table) -> Table:
     name = f"the selection from {selection.source.name}"
     source = replace(selection.source, name=name, unit="row", files=(), file_starts=None, numbers=None)
     return replace(selection, source=source, source_rows=None)
-
-
-def _named(table: AnyTable, path: Path | None) -> AnyTable:
-    """Name a table's classes from a names file, unless they have names already."""
-    if path is None or has_names(table.classes):
-        return table
-    names = read_names(path)
-    ids = [as_number(key) for key in table.classes.keys]
-    for label, key in enumerate(ids):
-        if key not in names and (rows := np.flatnonzero(table.label == label)).size:
-            raise InputError(
-                f"{table.where(rows[0])}: class {key} has no name in {path}, which names "
-                f"{min(names, default=0)} to {max(names, default=0)}. {_advice_on(table, ids, names)}"
-            )
-    ids += sorted(names.keys() - set(ids))
-    return replace(table, classes=Classes(ids, [names.get(int(key), str(key)) for key in ids]))
-
-
-def _advice_on(table: Table, ids: list[Key], names: Mapping[int, str]) -> str:
-    for rule, meaning in COMMON_RULES.items():
-        if isinstance(table, Detections) and names.keys() >= set(by_rule(rule, ids, Classes([]))):
-            return f"The ids seem to {meaning}: if so, pass --class-map {rule}."
-    return "Check that it belongs to this data."
-
-
-def _is_named_by(classes: Classes, path: Path) -> bool:
-    names = read_names(path).items()
-    return len(classes) > 0 and names >= set(zip(classes.keys, classes.all_names(), strict=True))
-
-
-def _renumbered(detections: Detections, rule: str, known: Classes) -> Detections:
-    """Apply a `--class-map` rule. Detections whose id it does not cover are left out, with a warning."""
-    classes, source = detections.classes, detections.source
-    if rule == "0":
-        return detections
-    if any(isinstance(as_number(key), str) for key in classes.keys):
-        raise InputError(
-            f"--class-map {rule} renumbers ids, but {source.name} names its classes "
-            f"({some(classes.keys)}). Map names one by one, as in --class-map tvmonitor=tv."
-        )
-    ids = by_rule(rule, classes.keys, known)
-    kept = {key: position for position, key in enumerate(key for key in ids if key is not None)}
-    new_label = np.array([UNKNOWN if key is None else kept[key] for key in ids], np.int32)
-    same_image = np.arange(len(detections.images), dtype=np.int32)
-    moved = renumbered(detections, detections.images, same_image, with_ids(classes, list(kept)), new_label)
-    if lost := int(detections.class_counts()[new_label == UNKNOWN].sum()):
-        uncovered = [classes.keys[label] for label in np.unique(detections.label) if ids[label] is None]
-        note = f"Left out {counted(lost, 'detection')} whose class ({some(uncovered)}) is not part of {rule}."
-        moved = replace(moved, source=replace(source, warnings=(*source.warnings, note)))
-    return moved

@@ -1,16 +1,13 @@
 """Turning coordinates that are fractions of an image into pixels."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from boxscore.data.arrays import Ragged
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections, Table, Truth
-
-AnyTable = TypeVar("AnyTable", bound=Table)
+from boxscore.data.tables import AnyTable, Detections, Table, Truth
 
 
 def is_normalised(table: Table) -> bool:
@@ -25,16 +22,20 @@ def unsized_images(table: Table) -> list[int]:
     return np.flatnonzero(unsized & (np.bincount(table.image, minlength=len(table.images)) > 0)).tolist()
 
 
+def require_sizes(table: Table, purpose: str) -> None:
+    if lacking := unsized_images(table):
+        names = some([table.images.name(index) for index in lacking])
+        raise InputError(
+            f"{table.source.name}: {purpose} needs the size of {counted(len(lacking), 'image')} ({names}). "
+            "Name the folder of pictures with --images."
+        )
+
+
 def in_pixels(table: AnyTable) -> AnyTable:
     """Scale normalised shapes by their images' sizes, which must be known."""
     if table.boxes is None or not table.boxes.normalised:
         return table
-    if lacking := unsized_images(table):
-        names = some([table.images.name(index) for index in lacking])
-        raise InputError(
-            f"{table.source.name}: the boxes are normalised, and turning them into pixels needs the size of "
-            f"{counted(len(lacking), 'image')} ({names}). Name the folder of pictures with --images."
-        )
+    require_sizes(table, "the boxes are normalised, and turning them into pixels")
     factors = np.tile(table.images.known_sizes(), 2).take(table.image, axis=0)
     sizes = factors[:, :2]
     masks, keypoints, quads = table.masks, table.keypoints, table.quads

@@ -8,24 +8,30 @@ import numpy as np
 from boxscore.data.arrays import Indices
 from boxscore.data.catalogues import Classes, Images, Key, key_order
 from boxscore.data.errors import InputError, counted, some
+from boxscore.data.links import new_positions
 from boxscore.data.naming import UNKNOWN, find_images
 from boxscore.data.ordering import grouped
 from boxscore.data.pairing import Dataset, renumbered
+from boxscore.data.tables import AnyTable
 
 
-def _positions(count: int, kept: Sequence[int]) -> Indices:
-    positions = np.full(count, UNKNOWN, np.int32)
-    positions[list(kept)] = np.arange(len(kept))
-    return positions
+def only_images(table: AnyTable, kept: Sequence[int]) -> AnyTable:
+    """Keep the images at these positions, and their rows."""
+    same_label = np.arange(len(table.classes), dtype=np.int32)
+    new_image = new_positions(len(table.images), kept)
+    return renumbered(table, table.images.take(kept), new_image, table.classes, same_label)
 
 
-def _moved(
-    dataset: Dataset, images: Images, new_image: Indices, classes: Classes, new_label: Indices
-) -> Dataset:
+def relabelled(table: AnyTable, classes: Classes, new_label: Indices) -> AnyTable:
+    """Move a table to other classes, given each old one's new position; `UNKNOWN` drops its rows."""
+    return renumbered(table, table.images, np.arange(len(table.images), dtype=np.int32), classes, new_label)
+
+
+def _both_relabelled(dataset: Dataset, classes: Classes, new_label: Indices) -> Dataset:
     return replace(
         dataset,
-        truth=renumbered(dataset.truth, images, new_image, classes, new_label),
-        detections=renumbered(dataset.detections, images, new_image, classes, new_label),
+        truth=relabelled(dataset.truth, classes, new_label),
+        detections=relabelled(dataset.detections, classes, new_label),
     )
 
 
@@ -39,32 +45,23 @@ def with_images(dataset: Dataset, wanted: Collection[Key]) -> Dataset:
             "Check that the list belongs to this set."
         )
     kept = sorted(set(found))
-    same_label = np.arange(len(dataset.classes), dtype=np.int32)
-    return _moved(
-        dataset, dataset.images.take(kept), _positions(len(dataset.images), kept), dataset.classes, same_label
+    return replace(
+        dataset, truth=only_images(dataset.truth, kept), detections=only_images(dataset.detections, kept)
     )
 
 
 def without_classes(dataset: Dataset, names: Collection[str]) -> Dataset:
     kept = [label for label, name in enumerate(dataset.classes.all_names()) if name not in names]
-    same_image = np.arange(len(dataset.images), dtype=np.int32)
-    return _moved(
-        dataset,
-        dataset.images,
-        same_image,
-        dataset.classes.take(kept),
-        _positions(len(dataset.classes), kept),
-    )
+    return _both_relabelled(dataset, dataset.classes.take(kept), new_positions(len(dataset.classes), kept))
 
 
 def pooled(dataset: Dataset) -> Dataset:
     """Make all classes one. Rows are ordered by their old class's key, to settle ties as pycocotools does."""
     count = len(dataset.classes)
-    by_key = _positions(count, key_order(dataset.classes.keys))
+    by_key = new_positions(count, key_order(dataset.classes.keys))
     by_class = replace(
         dataset,
         truth=dataset.truth.take(grouped(by_key[dataset.truth.label], count).rows),
         detections=dataset.detections.take(grouped(by_key[dataset.detections.label], count).rows),
     )
-    same_image = np.arange(len(dataset.images), dtype=np.int32)
-    return _moved(by_class, dataset.images, same_image, Classes(["object"]), np.zeros(count, np.int32))
+    return _both_relabelled(by_class, Classes(["object"]), np.zeros(count, np.int32))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -90,6 +90,9 @@ class Table:
     def where(self, row: int) -> str:
         """Describe where a row stands in the source."""
         return self.source.where(row if self.source_rows is None else int(self.source_rows[row]))
+
+
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -14,9 +14,9 @@ from boxscore.data.selection import with_images
 from boxscore.data.tables import Detections, Table, Truth
 from boxscore.diagnosis import layouts
 from boxscore.diagnosis.classes import ClassCheck, Votes
+from boxscore.diagnosis.completeness import cap_problems, coverage_problems, score_problems
 from boxscore.diagnosis.duplicates import duplicate_problems
 from boxscore.diagnosis.fit import protocol_problems
-from boxscore.diagnosis.output import cap_problems, coverage_problems, score_problems
 from boxscore.diagnosis.problems import Problem, Suspicion, boxes_flag
 from boxscore.diagnosis.resizing import by_resizing
 from boxscore.diagnosis.sample import Gain, Sample

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
 from boxscore.data.arrays import Bools, Floats
 from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Table
+from boxscore.data.tables import AnyTable, Table
 from boxscore.diagnosis.problems import Suspicion, boxes_flag, layout_of, layout_option
-
-AnyTable = TypeVar("AnyTable", bound=Table)
 
 # Unclipped boxes overshoot their image, but not by much, and not many of them.
 _LARGEST_FRACTION = 1.5

@@ -1,18 +1,15 @@
 """Numbers that cannot be scored, whatever format they came in."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 import numpy as np
 
 from boxscore.data.arrays import Bools, Floats
 from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections, Table
+from boxscore.data.tables import AnyTable, Detections, Table
 from boxscore.data.threads import in_parallel
 from boxscore.diagnosis import _values
 from boxscore.diagnosis.problems import Problem, layout_of, layout_option
-
-AnyTable = TypeVar("AnyTable", bound=Table)
 
 # Far beyond any picture, and small enough that no product of two sides overflows.
 MAX_COORDINATE = 1e15

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Ragged
+from boxscore.data.arrays import Ragged
 from boxscore.data.errors import InputError
 from boxscore.data.scaling import in_pixels
 from boxscore.data.shapes import Boxes
@@ -27,17 +27,6 @@ def boxes_of(table: Table) -> Boxes:
             f"{table.source.name} has no boxes. Its masks need --iou-type segm, and only COCO holds them."
         )
     return table.boxes
-
-
-def image_sizes(table: Table) -> Floats:
-    """Return the width and height of each row's image, all of which must be known."""
-    sizes = table.images.known_sizes()[table.image]
-    if (unknown := ~(sizes > 0).all(axis=1)).any():
-        raise InputError(
-            f"{table.source.name}: scaling between pixels and fractions needs the size of the image "
-            f"{table.images.name(table.image[unknown.argmax()])!r}. Give the pictures with --images."
-        )
-    return sizes
 
 
 def pixel_boxes(table: Table) -> Boxes:

@@ -71,7 +71,7 @@ def _holds_pixels(values: Floats) -> bool:
     return bool((np.isfinite(values) & (values > LARGEST_FRACTION)).any())
 
 
-def layout_of(sheet: Sheet, columns: BoxColumns, values: Floats, options: ReadOptions) -> str:
+def choose_layout(sheet: Sheet, columns: BoxColumns, values: Floats, options: ReadOptions) -> str:
     """Return the layout that the names stand for, normalised if the numbers can only be fractions."""
     if options.boxes:
         return options.boxes

@@ -20,7 +20,13 @@ from boxscore.data.tables import Detections, Truth
 from boxscore.data.threads import in_parallel
 from boxscore.formats.options import ReadOptions, scores_in_truth
 from boxscore.formats.spelling import keys_of, says_total, sums_up
-from boxscore.formats.tabular.box_columns import QUAD, BoxColumns, coordinates, find_box_columns, layout_of
+from boxscore.formats.tabular.box_columns import (
+    QUAD,
+    BoxColumns,
+    choose_layout,
+    coordinates,
+    find_box_columns,
+)
 from boxscore.formats.tabular.sheet import Sheet, plain_name
 
 FORMAT_VERSION = 1
@@ -184,7 +190,7 @@ def _common_columns(
     sizes = _image_sizes(sheet, box_columns, values, image, len(images))
     rows = _object_rows(sheet, box_columns, values, image, label)
     values = values[rows]
-    layout = (not options.boxes and stored_layout) or layout_of(sheet, box_columns, values, options)
+    layout = (not options.boxes and stored_layout) or choose_layout(sheet, box_columns, values, options)
     quads = values.reshape(-1, 4, 2) if len(box_columns.names) == len(QUAD) else None
     area = sheet.find("area")
     columns = {

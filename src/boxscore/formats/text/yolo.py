@@ -8,6 +8,7 @@ import numpy as np
 
 from boxscore.data.catalogues import Classes, Images, key_order
 from boxscore.data.errors import InputError, counted
+from boxscore.data.scaling import require_sizes
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.pictures import sizes_of
@@ -16,7 +17,7 @@ from boxscore.formats.text.lines import read_lines
 from boxscore.formats.text.writing import write_rows
 from boxscore.formats.text.yolo_dataset import find_dataset
 from boxscore.formats.text.yolo_rows import guess_keypoint_shape, shapes_of, split_scores
-from boxscore.formats.writing import boxes_of, image_sizes, losses
+from boxscore.formats.writing import boxes_of, losses
 
 
 def read_truth(path: Path, options: ReadOptions) -> Truth:
@@ -75,7 +76,8 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     else:
         numbers = table.quads.reshape(-1, 8)
     if not boxes.normalised:
-        numbers = numbers / np.tile(image_sizes(table), numbers.shape[1] // 2)
+        require_sizes(table, "turning pixels into YOLO's fractions")
+        numbers = numbers / np.tile(table.images.known_sizes()[table.image], numbers.shape[1] // 2)
     if isinstance(table, Detections):
         numbers = np.column_stack([numbers, table.score])
 

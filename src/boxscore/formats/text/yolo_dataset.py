@@ -24,7 +24,7 @@ _DESCRIPTION_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
-class Dataset:
+class YoloDataset:
     labels: Files
     pictures: Mapping[str, Path | None] = field(default_factory=dict)
     """The images that are known besides those with label files, by key, and their pictures."""
@@ -34,7 +34,7 @@ class Dataset:
     warnings: tuple[str, ...] = ()
 
 
-def find_dataset(path: Path, options: ReadOptions) -> Dataset:
+def find_dataset(path: Path, options: ReadOptions) -> YoloDataset:
     """Resolve a description, a list of pictures, a dataset's root, a folder of labels or one label file."""
     if path.is_dir():
         if len(descriptions := descriptions_in(path)) > 1:
@@ -44,7 +44,7 @@ def find_dataset(path: Path, options: ReadOptions) -> Dataset:
         return _described(path, options)
     if lists_pictures(path):
         return _with_names(_of_entries([path], path.parent), [path.parent])
-    return _with_names(Dataset(Files.at(path)), [path.parent])
+    return _with_names(YoloDataset(Files.at(path)), [path.parent])
 
 
 def lists_pictures(path: Path) -> bool:
@@ -65,7 +65,7 @@ def _settings(description: Path) -> dict[str, object]:
     return dict(re.findall(r"(?m)^\s*(\w+)\s*=\s*(.*\S)", read_text(description)))
 
 
-def _described(description: Path, options: ReadOptions) -> Dataset:
+def _described(description: Path, options: ReadOptions) -> YoloDataset:
     settings, home = _settings(description), description.parent
     split = next((split for split in _SPLITS if settings.get(split) not in (None, "", "null", "~", [])), None)
     if split is None:
@@ -118,7 +118,7 @@ def _label_place(folder: Path) -> Path:
     return folder
 
 
-def _of_entries(entries: Iterable[Path], home: Path) -> Dataset:
+def _of_entries(entries: Iterable[Path], home: Path) -> YoloDataset:
     """Gather the pictures of folders and lists, and the label file of each."""
     # Both go by the folder of labels and the image's key in it.
     pictures: dict[tuple[Path, str], Path | None] = {}
@@ -148,7 +148,7 @@ def _of_entries(entries: Iterable[Path], home: Path) -> Dataset:
 
     prefixes = {folder: "".join(f"{part}/" for part in folder.relative_to(base).parts) for folder in folders}
     warning = f"Left out, as YOLO does, label files that have no picture: {some(orphans)}."
-    return Dataset(
+    return YoloDataset(
         Files(base, sorted({prefixes[folder] + name for (folder, _), name in labels.items()})),
         {prefixes[folder] + key: picture for (folder, key), picture in pictures.items()},
         warnings=(warning,) if orphans else (),
@@ -179,13 +179,13 @@ def _listed_pictures(listing: Path, home: Path) -> dict[tuple[Path, str], Path |
     return pictures
 
 
-def _of_folder(root: Path, options: ReadOptions) -> Dataset:
+def _of_folder(root: Path, options: ReadOptions) -> YoloDataset:
     in_splits = (pattern.format(split) for split in _SPLITS for pattern in ("labels/{}", "{}/labels"))
     folder = next((root / name for name in (*in_splits, "labels") if (root / name).is_dir()), root)
     if folder.name == "labels":
         folder = next((folder / split for split in _SPLITS if (folder / split).is_dir()), folder)
     assumptions = [f"Read the labels in {folder}."] if folder != root else []
-    dataset = Dataset(Files.at(folder), assumptions=tuple(assumptions))
+    dataset = YoloDataset(Files.at(folder), assumptions=tuple(assumptions))
     if options.side == "detections":
         return _with_names(dataset, [folder, root])
 
@@ -202,7 +202,7 @@ def _of_folder(root: Path, options: ReadOptions) -> Dataset:
     return _with_names(replace(dataset, pictures=pictures, assumptions=tuple(assumptions)), around)
 
 
-def _with_names(dataset: Dataset, folders: list[Path]) -> Dataset:
+def _with_names(dataset: YoloDataset, folders: list[Path]) -> YoloDataset:
     for folder in folders:
         if len(descriptions := descriptions_in(folder)) == 1:
             return _with_settings(dataset, descriptions[0])
@@ -211,7 +211,7 @@ def _with_names(dataset: Dataset, folders: list[Path]) -> Dataset:
     return dataset
 
 
-def _with_settings(dataset: Dataset, description: Path) -> Dataset:
+def _with_settings(dataset: YoloDataset, description: Path) -> YoloDataset:
     settings = _settings(description)
     names = settings.get("names")
     if isinstance(names, str):
