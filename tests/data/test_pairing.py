@@ -119,3 +119,13 @@ def test_one_id_for_two_file_names():
         for name, at in (("7.jpg", 0), ("07.jpg", 50))
     ]
     assert boxscore.evaluate(truth, found).map == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("ids", "hint"), [([0, 1, 2], "too low"), ([2, 3, 4], "too high"), ([1, 2, 9], None)]
+)
+def test_image_ids_that_may_be_one_off(ids, hint):
+    columns = {"labels": [0] * 3, "boxes": [[0, 0, 9, 9]] * 3}
+    truth = Truth.from_arrays(images=[1, 2, 3], **columns)
+    with pytest.raises(InputError, match=hint or r"hold no objects\.$"):
+        boxscore.evaluate(truth, Detections.from_arrays(images=ids, scores=[1] * 3, **columns))

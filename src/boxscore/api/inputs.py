@@ -141,7 +141,10 @@ class Reader:
 
     def listed_images(self) -> list[Key] | None:
         given = self.reading.get("image_list")
-        return None if given is None else listed_images(given)
+        listed = None if given is None else listed_images(given)
+        if listed == []:
+            raise InputError("`image_list` must be left out, or name at least one image.")
+        return listed
 
     def _with_listed_images(self, truth: Truth) -> Truth:
         """Add listed images that have no file or row: they hold no objects. COCO lists such images itself."""
@@ -161,9 +164,9 @@ def listed_images(given: PathLike | Collection[Key]) -> list[Key]:
     """Return the images that a file lists, or those of a collection."""
     if isinstance(given, str | os.PathLike):
         return list(read_image_list(Path(given)))
-    if not isinstance(given, Iterable) or not (keys := number_keys("image_list", list(given))[0]):
+    if not isinstance(given, Iterable):
         raise InputError(f"`image_list` must be a file, or the ids or names of images, not {given!r:.60}.")
-    return keys
+    return number_keys("image_list", list(given))[0]
 
 
 def _read(given: Input, options: ReadOptions, kind: type[Table]) -> Any:

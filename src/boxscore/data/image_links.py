@@ -11,6 +11,7 @@ from boxscore.data.links import Link, as_indices, new_positions
 from boxscore.data.naming import (
     UNKNOWN,
     ImagesBy,
+    as_number,
     find_images_by,
     first_ambiguity,
     pair_images,
@@ -41,6 +42,7 @@ def link_images(
             raise InputError(
                 f"{detections.where(rows[0])}: {what}. Pass --unknown-images drop if they come from another "
                 "set, or --unknown-images background if those images hold no objects."
+                + _hint_of_shift(detected, known)
             )
         if rule == "drop":
             warnings.append(f"Left out {what}.")
@@ -55,6 +57,21 @@ def link_images(
     order = key_order(known.keys)
     position = np.append(new_positions(len(order), order), np.int32(UNKNOWN))
     return known.take(order), Link(position[: len(truth.images)], position[found], assumptions, warnings), way
+
+
+def _hint_of_shift(detected: Images, known: Images) -> str:
+    """Frames and positions are counted from 0 by some and from 1 by others. Only one end then sticks out."""
+    ids, known_ids = (
+        {key for key in map(as_number, side.keys) if isinstance(key, int)} for side in (detected, known)
+    )
+    for shift, wording in (1, "low"), (-1, "high"):
+        if (
+            len(ids) == len(detected) > 2
+            and len(ids - known_ids) == 1
+            and {key + shift for key in ids} <= known_ids
+        ):
+            return f" But first check whether every image id is one too {wording}: they would all fit then."
+    return ""
 
 
 def _refuse_unpaired(

@@ -180,3 +180,11 @@ def test_a_column_that_splits_an_image(tmp_path, column, advice):
 def test_an_infinity_does_not_turn_fractions_into_pixels(tmp_path):
     text = "image,class,x1,y1,x2,y2\na,cat,0.1,0.2,0.3,0.4\na,cat,0.1,0.2,inf,0.4\n"
     assert truth_at(saved(tmp_path / "gt.csv", text)).boxes.normalised
+
+
+@pytest.mark.parametrize("extent", ["bbox_width,bbox_height", "box_w,box_h", "w,h"])
+def test_the_size_of_the_box_beside_that_of_the_image(tmp_path, extent):
+    truth = truth_at(
+        saved(tmp_path / "gt.csv", f"image,width,height,class,x,y,{extent}\na,64,48,cat,1,2,30,40")
+    )
+    assert (objects(truth), truth.images.sizes.tolist()) == ([("a", "cat", 1, 2, 31, 42)], [[64, 48]])

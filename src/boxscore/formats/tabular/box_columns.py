@@ -28,7 +28,12 @@ CENTRES = (
     *((f"{word}x", f"{word}y") for word in ("center", "centre")),
 )
 ORIGINS = (*(names[:2] for names in CORNERS), ("x", "y"))
-EXTENTS = (("boxwidth", "boxheight"), ("w", "h"), ("width", "height"))
+# Bare `width` and `height` come last, since they may be the image's.
+EXTENTS = tuple(
+    (prefix + across, prefix + down)
+    for prefix in PREFIXES
+    for across, down in (("w", "h"), ("width", "height"))
+)
 SPELLINGS = (
     *((names, "xyxy") for names in CORNERS),
     *((centre + extent, "cxcywh") for centre, extent in product(CENTRES, EXTENTS)),
