@@ -11,9 +11,11 @@ import dask
 import numpy as np
 import pandas as pd
 import psutil
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 from distributed import Client, WorkerPlugin
+from pyarrow.parquet import write_table
 
 import boxscore
 from boxscore import InputError
@@ -148,6 +150,20 @@ def test_keys_that_are_numbers_in_some_files_only(client, tmp_path):
         frame["image_id"] = frame.image_id.astype(str).replace("1", "one")
     detections = detections.sort_values("image_id", kind="stable")
     assert_same(client, write(tmp_path, truth, detections))
+
+
+def test_nested_columns_and_text_as_views(client, tmp_path):
+    truth, detections = scene()
+    truth["class"] = truth.pop("class_id").map(dict(enumerate(NAMES)))
+    truth.to_parquet(tmp_path / "gt.parquet")
+    columns = {
+        "image_id": detections.image_id,
+        "class": pa.array(NAMES[detections.class_id].tolist(), pa.string_view()),
+        "box": detections[BOX].to_dict("records"),
+        "score": detections.score.astype("float32"),
+    }
+    write_table(pa.table(columns), tmp_path / "dt.parquet", row_group_size=400)
+    assert_same(client, (tmp_path / "gt.parquet", tmp_path / "dt.parquet"))
 
 
 def test_a_class_map_that_leaves_detections_out(client, tmp_path):

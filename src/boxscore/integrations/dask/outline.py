@@ -42,7 +42,7 @@ def _outline(excerpt: Excerpt, storage: Storage) -> Excerpt:
     for numbers in values, scores[:, None], -scores[:, None]:
         kept[_row_of_highest(numbers)] = True
     kept[_row_of_highest(np.abs(np.modf(values)[0]))] = True
-    return Excerpt(_filtered(excerpt.table, kept), excerpt.positions[kept])
+    return Excerpt(_filtered(sheet.table, kept), excerpt.positions[kept])
 
 
 def _telling_rows(sheet: Sheet, key: str, details: list[str], has_box: Bools) -> Iterator[Rows]:
@@ -82,4 +82,7 @@ def _row_of_highest(values: Floats) -> list[int]:
 
 
 def _filtered(table: pa.Table, kept: Bools) -> pa.Table:
-    return table.filter(pa.array(kept)).combine_chunks()
+    # Arrow cannot filter views, in which Polars stores text.
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    columns = [field.with_type(plain.get(field.type, field.type)) for field in table.schema]
+    return table.cast(pa.schema(columns, table.schema.metadata)).filter(pa.array(kept)).combine_chunks()
