@@ -172,6 +172,14 @@ def test_two_models_side_by_side(opened):
     assert totals(page, 1) == tally(boxscore.thresholds(compared.b, score=score).overall.counts)
 
 
+def test_a_class_that_only_one_model_reports(opened):
+    truth, a = tables([("cat", box(0))], [("cat", box(0), 0.5)])
+    b = tables([], [("cat", box(0), 0.5), ("dog", box(0), 0.7)])[1]
+    page = opened(boxscore.compare(truth, a, b, resamples=20))
+    page.get_by_role("button", name="dog", exact=True).click()
+    assert (totals(page, 0), totals(page, 1)) == ((0, 0, 0), (0, 1, 0))
+
+
 def missed(iou_type, **shapes):
     truth = boxscore.Truth.from_arrays(images=["a"], labels=["cat"], **shapes)
     nothing = {name: np.asarray(values)[:0] for name, values in shapes.items()}

@@ -1,5 +1,6 @@
 """Differences: between two models, and between two protocols."""
 
+import math
 from typing import Any
 
 import altair as alt
@@ -29,6 +30,8 @@ def differences(compared: Comparison) -> Chart:
         x=alt.X("lead:Q", title="B minus A, in points of AP"), shape=alt.Shape("series:N", scale=shapes)
     )
     zero: Any = alt.Chart(style.inline([{"lead": 0}])).mark_rule(color=style.GREY).encode(x="lead:Q")
+    if math.isnan(compared.map.low):
+        return style.finished(zero + dots, "Difference in AP", f"Too few images for intervals.{cut}")
     chart = zero + base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q") + dots
     return style.finished(chart, "Difference in AP", f"With its {interval_title(compared.bootstrap)}.{cut}")
 
