@@ -177,7 +177,7 @@ def test_entries_that_do_not_fit_the_params_are_refused():
     ("fault", "message"),
     [
         ({"score": float("nan")}, "record 3: `score` is nan"),
-        ({"bbox": [5, 5, -2, 3]}, "record 3: .*negative"),
+        ({"bbox": [5, 5, float("inf"), 3]}, "record 3: `bbox` is .*inf"),
     ],
 )
 def test_numbers_that_cannot_be_scored_are_refused(fault, message):
@@ -191,4 +191,23 @@ def test_results_are_paired_by_ids_whatever_file_names_they_carry(tmp_path):
     truth, results = sample()
     results = [result | {"file_name": f"crop-{number}.png"} for number, result in enumerate(results)]
     on_both(scored, truth, results)
+    on_both(scored, *saved(tmp_path, truth, results))
+
+
+def test_poses_that_are_not_finite_are_refused():
+    truth, results = sample("keypoints")
+    results[2]["keypoints"][3] = np.float32("nan")
+    with pytest.raises(InputError, match="record 3: `keypoints`"):
+        scored(OURS, truth, results, "keypoints")
+
+
+@pytest.mark.parametrize("offset", [2**63, 2**100])
+@pytest.mark.parametrize("spelling", [int, str])
+@pytest.mark.parametrize(("field", "section"), [("image_id", "images"), ("category_id", "categories")])
+def test_ids_beyond_64_bits(offset, spelling, field, section, tmp_path):
+    truth, results = sample()
+    for records, name in (truth[section], "id"), (truth["annotations"], field), (results, field):
+        for record in records:
+            record[name] = spelling(record[name] + offset)
+    assert on_both(scored, truth, results)["stats"][0] > 0
     on_both(scored, *saved(tmp_path, truth, results))

@@ -123,3 +123,33 @@ def test_a_subset_chosen_after_evaluating_is_looked_up_by_id(subset):
         evaluator.accumulate()
     evaluator.summarize()
     assert_same(numbers(evaluator), theirs(*sample(), "bbox", subset))
+
+
+@pytest.mark.parametrize("factors", [(-1, 1), (-1, -1)])
+@pytest.mark.parametrize(
+    ("side", "iou_type"), [("detections", "bbox"), ("detections", "segm"), ("true objects", "bbox")]
+)
+def test_boxes_of_negative_size_get_pycocotools_number_and_a_warning(factors, side, iou_type, score):
+    truth, results = sample()
+    for record in (results if side == "detections" else truth["annotations"])[::3]:
+        record["bbox"][2:] = np.multiply(record["bbox"][2:], factors).tolist()
+        record["area"] = record["bbox"][2] * record["bbox"][3]
+    with pytest.warns(UserWarning, match=f"Some {side} have a negative width"):
+        assert_same(score(truth, results, iou_type), theirs(truth, results, iou_type))
+
+
+@pytest.mark.filterwarnings("ignore:Some detections")
+@pytest.mark.parametrize(("iou_type", "at"), [("bbox", slice(2, 4)), ("keypoints", slice(0, 2))])
+def test_so_do_the_vast_shapes_of_an_untrained_model(iou_type, at, score):
+    truth, results = sample(iou_type)
+    for result in results[::3]:
+        result[iou_type][at] = 3e38, 1e20
+    assert_same(score(truth, results, iou_type), theirs(truth, results, iou_type))
+
+
+def test_a_crowd_flag_in_text_is_read_as_its_number(score):
+    truth, results = sample()
+    expected = theirs(truth, results)
+    for record in truth["annotations"]:
+        record["iscrowd"] = str(record["iscrowd"])
+    assert_same(score(truth, results), expected)

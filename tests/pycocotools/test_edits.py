@@ -91,6 +91,7 @@ EDITS = {
     "an entry's array": ("accumulate", ignore_in_place),
     "ious": ("accumulate", rematch_by_own_overlaps),
     "recalls": ("accumulate", lambda evaluator: evaluator.params.recThrs.__imul__(0.5)),
+    "fewer recalls": ("accumulate", lambda evaluator: vars(evaluator.params).update(recThrs=[0, 0.5, 1])),
     "the first images": ("accumulate", lambda evaluator: evaluator.params.imgIds.__delitem__(slice(3, None))),
     "eval": ("summarize", lambda evaluator: evaluator.eval["precision"][:, :, 0].fill(-1)),
 }
@@ -200,3 +201,13 @@ def test_so_may_large_files_of_boxes_which_are_not_held(spoil, last, tmp_path, m
         return numbers(finished(evaluator)), evaluator.cocoDt.dataset
 
     on_both(client, *sample())
+
+
+def test_a_patched_overlap_function(files, monkeypatch):
+    def client(api):
+        original = api.mask.iou
+        monkeypatch.setattr(api.mask, "iou", lambda *arguments: np.multiply(original(*arguments), 0.8))
+        return scored(api, *files)
+
+    plain = scored(OURS, *files)
+    assert on_both(client)["stats"][0] < plain["stats"][0]

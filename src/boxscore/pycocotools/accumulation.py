@@ -38,7 +38,8 @@ class Accumulation:
     @classmethod
     def of_evaluation(cls, evaluation: Evaluation, params: Params) -> Self:
         screening, protocol = evaluation.screening, protocol_of(params)
-        ranking = match_and_rank(screening)
+        # The matches are those of `evaluate`, but `recThrs` may have changed since.
+        ranking = replace(match_and_rank(screening), protocol=protocol)
         return cls(params, [(ranking, area) for area in range(len(protocol.area_ranges))], protocol.max_dets)
 
     @classmethod

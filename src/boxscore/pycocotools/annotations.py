@@ -70,8 +70,13 @@ def _moves(old_position: Mapping[Key, int], listed: Sequence[Key]) -> Indices:
     """Return where each old key stands among the listed ones."""
     # The spare last entry takes the listed keys that are not among the old ones.
     moves = np.full(len(old_position) + 1, UNKNOWN, np.int32)
-    moves[list(map(old_position.get, listed, repeat(-1)))] = np.arange(len(listed))
+    moves[list(map(old_position.get, map(_as_read, listed), repeat(-1)))] = np.arange(len(listed))
     return moves[:-1]
+
+
+def _as_read(key: Key) -> Key:
+    """The reader keeps an integer that is too long for 64 bits, such as a UUID's, as text."""
+    return str(key) if isinstance(key, int) and not -(2**63) <= key < 2**63 else key
 
 
 @cache

@@ -17,7 +17,9 @@ from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.annotations import Record
 from boxscore.pycocotools.held_file import HeldFile
 from boxscore.pycocotools.overrides import is_replaced, skippable
-from boxscore.pycocotools.unread import ResultsList, TruthFile, Unread, load_results
+from boxscore.pycocotools.unread import Unread
+from boxscore.pycocotools.unread_results import ResultsList, load_results
+from boxscore.pycocotools.unread_truth import TruthFile
 
 _HOLD_ANNOTATIONS = frozenset({"dataset", "anns", "imgToAnns"})
 

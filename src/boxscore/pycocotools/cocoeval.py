@@ -25,6 +25,7 @@ from boxscore.pycocotools.summary import lines_of
 __all__ = ["COCOeval", "Params"]
 
 _STEPS = ("_prepare", "computeIoU", "computeOks", "evaluateImg")
+_OWN_IOU = maskUtils.iou
 
 
 class COCOeval:
@@ -93,6 +94,7 @@ class COCOeval:
         params, sources = self.params, (self.cocoGt, self.cocoDt)
         return (
             is_replaced(self, *_STEPS)
+            or maskUtils.iou is not _OWN_IOU
             or (params.iouType == "segm" and any(is_replaced(coco, "annToRLE") for coco in sources))
             or len(set(params.catIds)) < len(params.catIds)
         )
@@ -116,7 +118,7 @@ class COCOeval:
         """Fill `_gts` and `_dts`, and drop earlier results."""
         self._gts = steps.objects_by_cell(self.cocoGt, self.params)
         self._dts = steps.by_cell(self.cocoDt, self.params)
-        differences.check_ids(steps.ids_in(self._gts), steps.ids_in(self._dts))
+        steps.warn_of_faults(self._gts, self._dts)
         self.evalImgs, self.eval = defaultdict(list), {}
 
     def _cell(self, image: Any, category: Any) -> tuple[list[Record], list[Record]]:
@@ -140,7 +142,7 @@ class COCOeval:
         return maskUtils.iou(
             [record[field] for record in _best(detections, self.params.maxDets[-1])],
             [record[field] for record in objects],
-            [int(record.get("iscrowd", 0)) for record in objects],
+            list(map(steps.crowd_flag, objects)),
         )
 
     @skippable

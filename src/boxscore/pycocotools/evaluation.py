@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from boxscore.data.catalogues import Classes, Images
 from boxscore.data.pairing import Dataset
 from boxscore.data.selection import pooled
 from boxscore.data.tables import Table
-from boxscore.diagnosis.problems import refuse_fatal
 from boxscore.diagnosis.values import value_problems
 from boxscore.engine.screening import Screening, screen
 from boxscore.pycocotools import differences, index
@@ -89,7 +87,10 @@ def _paired(truth: Annotations, detections: Annotations, params: Params) -> Data
     images, classes = (np.asarray(ids).tolist() for ids in (params.imgIds, params.catIds))
     catalogues = Images(images), Classes(classes)
     true, found = truth.within(*catalogues), detections.within(*catalogues)
-    refuse_fatal(chain(value_problems(true), value_problems(found)))
+    # The reader has refused what is not finite.
+    for side, table in ("truth", true), ("detections", found):
+        if any(value_problems(table)):
+            differences.warn_of_odd_shapes(side)
     dataset = Dataset(true, found, len(truth.table), len(detections.table))
     # Pooling settles ties by the classes' keys, but here the order of `catIds` must.
     return dataset if params.useCats else pooled(_with(dataset, classes=Classes(range(len(classes)))))

@@ -11,6 +11,7 @@ from boxscore.engine.matching import match_matrix, match_with_partners
 from boxscore.pycocotools.annotations import Record
 from boxscore.pycocotools.cells import Cells
 from boxscore.pycocotools.evaluation import Evaluation
+from boxscore.pycocotools.steps import crowd_flag
 
 Entry = dict[str, Any]
 
@@ -112,7 +113,7 @@ def one_entry(
         flags = np.array([objects[row]["_ignore"] for row in order])
         if len(overlaps) and ranked:
             matrix = _checked(overlaps, (len(ranked), len(objects)), place).take(order, axis=1)
-            crowds = np.array([bool(objects[row].get("iscrowd")) for row in order])
+            crowds = np.array([crowd_flag(objects[row]) != 0 for row in order])
             partners = match_matrix(matrix, thresholds, crowds, flags > 0)
         else:
             partners = np.full((len(thresholds), len(ranked)), -1, np.int32)

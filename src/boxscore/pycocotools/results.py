@@ -32,7 +32,7 @@ def _is_blank(box: Any) -> bool:
     return box is None or (isinstance(box, list) and not box)
 
 
-def require_known_images(name: str, used: Collection[Any], images: Mapping[Any, Record]) -> None:
+def _require_known_images(name: str, used: Collection[Any], images: Mapping[Any, Record]) -> None:
     if unknown := [repr(image) for image in used if image not in images]:
         raise UnknownImageError(
             f"{name}: there are results on images that the truth lacks ({some(unknown)}); its own ids are "
@@ -53,13 +53,13 @@ def size(name: str, records: list[Record], kind: str, images: Mapping[Any, Recor
                 box = record["bbox"] if kind == "bbox" else _extent(record["keypoints"])
                 record["area"] = box[2] * box[3]
         except (LookupError, TypeError, ValueError) as error:
-            require_known_images(name, used, images)
+            _require_known_images(name, used, images)
             fault = str(error) if isinstance(error, InputError) else f"found {record!r:.120}."
             raise InputError(
                 f"{name}, record {number}: each needs an `image_id` and, like the first, a valid "
                 f"`{_FIELDS[kind]}`; {fault}"
             ) from None
-    require_known_images(name, used, images)
+    _require_known_images(name, used, images)
 
 
 def complete(records: Sequence[Record], kind: str, images: Mapping[Any, Record]) -> None:

@@ -1,0 +1,93 @@
+"""What `loadRes` returns, before anybody looks at it: the caller's list, or a file's columns."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from boxscore.data.errors import InputError
+from boxscore.formats.coco.document import Document
+from boxscore.pycocotools import results
+from boxscore.pycocotools.annotations import (
+    RESULT_FIELDS,
+    Annotations,
+    Record,
+    read_records,
+    table_of,
+)
+from boxscore.pycocotools.held_file import HeldFile
+from boxscore.pycocotools.index import index_annotations
+from boxscore.pycocotools.plain_boxes import PlainBoxes
+from boxscore.pycocotools.unread import Contents, Unread
+
+
+class ResultsList(Unread):
+    """The caller's own records, which are read when they are scored, so that edits count."""
+
+    side = "detections"
+
+    def __init__(self, name: str, given: Any, header: dict[str, Any], images: Mapping[Any, Record]) -> None:
+        if not isinstance(given, list):
+            raise InputError(f"{name} must be a list of results, not a {type(given).__name__}.")
+        self._name, self._given, self._records, self._images = name, given, list(given), images
+        self._kind = results.kind_of(name, given)
+        results.size(name, self._records, self._kind, images)
+        self.header = header
+        if self._kind == "caption":
+            captioned = {record["image_id"] for record in given}
+            header["images"] = [image for image in header["images"] if image["id"] in captioned]
+            del header["categories"]
+
+    def annotations(self, iou_type: str) -> Annotations | None:
+        if self._kind not in ("bbox", iou_type):
+            return None
+        return Annotations(read_records(self._name, self._records, "detections", iou_type))
+
+    def _contents(self) -> Contents:
+        results.complete(self._records, self._kind, self._images)
+        return Contents(self._given, index_annotations(self._records, "categories" in self.header))
+
+
+class ResultsFile(Unread):
+    side = "detections"
+
+    def __init__(
+        self, file: HeldFile | PlainBoxes, table: Any, kind: str, header: dict[str, Any], images: Any
+    ) -> None:
+        self._file, self._table, self._kind, self._images = file, table, kind, images
+        self.header = header
+
+    def annotations(self, iou_type: str) -> Annotations | None:
+        return Annotations(self._table) if self._kind in ("bbox", iou_type) else None
+
+    def _contents(self) -> Contents:
+        return ResultsList(self._file.name, self._file.value(), self.header, self._images).contents
+
+
+def load_results(path: Path, header: dict[str, Any], images: Mapping[Any, Record]) -> Unread:
+    """Keep a file's columns if they are sound. Otherwise its dicts are scored, or name the fault."""
+    file = PlainBoxes.read(path) or HeldFile(path)
+    table, kind = (file.table, "bbox") if isinstance(file, PlainBoxes) else _table_and_kind(file)
+    if kind is not None and all(key in images for key in table.images.keys):
+        return ResultsFile(file, table, kind, header, images)
+    return ResultsList(file.name, file.value(), header, images)
+
+
+def _table_and_kind(file: HeldFile) -> tuple[Any, str | None]:
+    try:
+        document = file.document(*RESULT_FIELDS)
+        table = table_of(document, "detections")
+    except InputError:
+        return None, None
+    return table, _common_kind(document, table) if document.header is None else None
+
+
+def _common_kind(document: Document, table: Any) -> str | None:
+    """Return the shape that sizes the results, if all records have it and none would take precedence."""
+    if table.boxes is not None:
+        return "bbox"
+    if document.columns.numbers("bbox") is not None:
+        return None
+    if table.masks is not None:
+        return "segm" if table.masks.run_coded.all() else None
+    poses = document.columns.lists("keypoints")
+    return "keypoints" if poses and poses.lengths.all() else None

@@ -1,0 +1,74 @@
+"""A truth file, held as its bytes and the columns that scoring needs."""
+
+import os
+from contextlib import suppress
+from typing import Any
+from weakref import WeakSet
+
+from boxscore.data.errors import InputError
+from boxscore.formats.coco.document import Document
+from boxscore.pycocotools.annotations import (
+    ID,
+    Annotations,
+    fields_of,
+    table_of,
+)
+from boxscore.pycocotools.held_file import HeldFile
+from boxscore.pycocotools.index import index_annotations
+from boxscore.pycocotools.unread import Contents, Unread
+
+
+class TruthFile(Unread):
+    side = "truth"
+
+    def __init__(self, file: HeldFile) -> None:
+        """Raises `InputError` for a file that is not fit for scoring, such as one of captions."""
+        self._file = file
+        document = self._document("bbox")
+        if document.header is None:
+            raise InputError(f"{file.name} is a list.")
+        self.header = {**document.header, "annotations": []}
+        self._read = {"bbox": _with_ids(document)}
+        _BEFORE_FORK.add(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if self.is_open or name != "contents"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _BEFORE_FORK.add(self)
+
+    def _document(self, iou_type: str) -> Document:
+        return self._file.document(*fields_of("truth", iou_type), ID)
+
+    def annotations(self, iou_type: str) -> Annotations | None:
+        if iou_type not in self._read:
+            try:
+                self._read[iou_type] = _with_ids(self._document(iou_type))
+            except InputError:
+                self._read[iou_type] = None  # The faulty record may not be among those to score.
+        return self._read[iou_type]
+
+    def _contents(self) -> Contents:
+        records = self._file.value()["annotations"]
+        return Contents(records, index_annotations(records, "categories" in self.header))
+
+
+def _with_ids(document: Document) -> Annotations | None:
+    """Return None if an id is missing or repeated."""
+    ids = document.columns.keys("id")[0]
+    return Annotations(table_of(document, "truth"), ids) if len(ids) == document.columns.rows else None
+
+
+_BEFORE_FORK: WeakSet[Unread] = WeakSet()
+
+
+def _build_before_fork() -> None:
+    """Forked data-loader workers then share one set of dicts, and do not each parse the file every epoch."""
+    for unread in list(_BEFORE_FORK):
+        with suppress(InputError):
+            unread.contents  # noqa: B018
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_build_before_fork)
