@@ -14,9 +14,10 @@ ENVIRONMENT = os.environ | {"BOXSCORE_THREADS": "2", "OPENBLAS_NUM_THREADS": "1"
 
 def run_python(*arguments, file_bytes=None, **streams):
     def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-        if file_bytes is not None:
+        if file_bytes is None:
+            resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+        else:  # The charts' JavaScript engine reserves more addresses than the cap on memory allows.
             resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
 
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
