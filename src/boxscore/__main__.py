@@ -9,8 +9,11 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports leave no garbage, so searching them for it, now or at exit, is time lost.
     gc.disable()
-    import boxscore.api.evaluate  # noqa: F401
-    from boxscore.cli import main
+    try:
+        import boxscore.api.evaluate  # noqa: F401
+        from boxscore.cli import main
+    except KeyboardInterrupt:  # Imports are much of a short run.
+        raise SystemExit(130) from None
 
     gc.freeze()
     gc.enable()

@@ -12,7 +12,7 @@ CPU_SECONDS = 20
 ENVIRONMENT = os.environ | {"BOXSCORE_THREADS": "2", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 
-def run_python(*arguments, file_bytes=None, **streams):
+def run_python(*arguments, file_bytes=None, **options):
     def cap():
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
         if file_bytes is None:
@@ -20,9 +20,9 @@ def run_python(*arguments, file_bytes=None, **streams):
         else:  # The charts' JavaScript engine reserves more addresses than the cap on memory allows.
             resource.setrlimit(resource.RLIMIT_FSIZE, (file_bytes, file_bytes))
 
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
     command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, preexec_fn=cap, env=ENVIRONMENT, text=True, timeout=300, **streams)
+    return subprocess.run(command, preexec_fn=cap, env=ENVIRONMENT, text=True, timeout=300, **options)
 
 
 def run(*arguments, **options):

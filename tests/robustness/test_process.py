@@ -53,6 +53,12 @@ def test_ctrl_c_drops_waiting_work_and_gives_status_130():
     assert process.returncode == 130
 
 
+def test_ctrl_c_during_the_imports(tmp_path):
+    (tmp_path / "numpy.py").write_text("raise KeyboardInterrupt")
+    finished = run("eval", *EXAMPLE, cwd=tmp_path)
+    assert (finished.returncode, finished.stderr) == (130, "")
+
+
 @pytest.mark.parametrize("arguments", PRINTING)
 def test_a_closed_pipe_is_no_failed_gate(arguments):
     reading, writing = os.pipe()
