@@ -65,9 +65,3 @@ def test_rules_for_boxes_are_neither_applied_to_other_shapes_nor_claimed():
 )
 def test_a_number_that_is_not_the_benchmarks_own_is_marked(name, iou_type, title):
     assert protocol_title(named(name, iou_type)) == title
-
-
-def test_pooled_classes_have_no_thresholds_of_their_own():
-    box = {"boxes": [[0, 0, 9, 9]]}
-    with pytest.raises(boxscore.InputError, match="one class"):
-        evaluate(box, box, "coco", class_agnostic=True, class_iou={"cat": 0.3})

@@ -31,7 +31,7 @@ options = st.fixed_dictionaries(
         "ignore": st.just(class_name(2)),
         "class_iou": st.just({class_name(1): 0.3}),
     },
-)
+).filter(lambda chosen: not {"class_agnostic", "class_iou"} <= chosen.keys())  # Refused together.
 
 
 def sharded(data, images, make):

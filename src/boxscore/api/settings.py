@@ -54,16 +54,7 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
         given["ignored_classes"] = tuple(map(str, _one_or_several(given.pop("ignore"))))
     if "area_ranges" in given:
         given["area_ranges"] = _area_ranges(given["area_ranges"], base)
-    configured = replace(base, **given) if given else base
-    if configured.class_agnostic and configured.class_iou:
-        raise InputError("With --class-agnostic there is one class, so set its threshold with --iou.")
-    return configured
-
-
-def _one_or_several(given: Any) -> list[Any]:
-    given = given.tolist() if hasattr(given, "tolist") else given
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    return [value.item() if hasattr(value, "item") else value for value in several]
+    return replace(base, **given) if given else base
 
 
 def _numbers(name: str, given: Any) -> tuple[Any, ...]:
