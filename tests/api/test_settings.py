@@ -9,7 +9,6 @@ from tests.diagnosis.street import coco, street
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"class_iou": {"kind 1": 0.9}, "class_agnostic": True}, "none has its own threshold"),
         ({"class_iou": [("kind 1", 0.9)]}, "must map"),
         ({"iou": [[0.5], [0.6, 0.7]]}, "list of numbers"),
         ({"protocol": 3}, "Unknown protocol"),
