@@ -57,6 +57,12 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
     return replace(base, **given) if given else base
 
 
+def _one_or_several(given: Any) -> list[Any]:
+    given = given.tolist() if hasattr(given, "tolist") else given
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [value.item() if hasattr(value, "item") else value for value in several]
+
+
 def _numbers(name: str, given: Any) -> tuple[Any, ...]:
     values = tuple(_one_or_several(given))
     if not all(isinstance(value, Real) for value in values):
