@@ -117,6 +117,8 @@ def _check_thresholds(protocol: Protocol) -> None:
     for threshold in (*protocol.iou_thresholds, *dict(protocol.class_iou).values()):
         if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
             raise InputError(f"An IoU threshold is a number from 0 to 1, such as 0.5, not {threshold!r}.")
+    if protocol.class_iou and protocol.class_agnostic:
+        raise InputError("With --class-agnostic there is one class, so set its threshold with --iou.")
     grid = protocol.recall_grid
     if not grid and protocol.integration not in ("step", "all-point"):
         raise InputError(f"The {protocol.integration} integration needs a recall grid.")

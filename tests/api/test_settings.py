@@ -9,6 +9,7 @@ from tests.diagnosis.street import coco, street
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"class_iou": {"kind 1": 0.9}, "class_agnostic": True}, "there is one class"),
         ({"class_iou": [("kind 1", 0.9)]}, "must map"),
         ({"iou": [[0.5], [0.6, 0.7]]}, "list of numbers"),
         ({"protocol": 3}, "Unknown protocol"),
