@@ -28,6 +28,14 @@ def test_a_mix_up_names_both_classes():
     assert finding.evidence.endswith("“cat” is taken for “dog”.")
 
 
+def test_the_commonest_mix_up_is_among_all_that_are_counted():
+    objects = [("cat", box(0)), ("cow", box(20)), ("cow", box(40)), ("dog", box(60))]
+    mixed = [("dog", box(0), 0.9), ("dog", box(20), 0.1), ("dog", box(40), 0.1)]
+    (finding,) = found(objects, [*mixed, ("dog", box(60), 0.8)])
+    assert finding.evidence.startswith("3 detections")
+    assert finding.evidence.endswith("“cow” is taken for “dog”.")
+
+
 def test_loose_hits_cost_the_thresholds_that_they_fail():
     (finding,) = found([("cat", box(0, 100))], [("cat", box(0, 72), 0.9)])
     assert (finding.error_type, finding.cost) == (None, pytest.approx(0.5))

@@ -80,8 +80,16 @@ def _of_type(errors: Errors, kind: ErrorType) -> Finding:
     title, noun, fault, advice = _WORDS[kind.name]
     evidence = f"{counted(errors.types.counts[kind.name], noun)} {fault}."
     gains = np.nan_to_num(errors.costs.by_class[kind])
-    if kind is ErrorType.Cls and (pairs := errors.confusion.most_confused(1)):
-        evidence += " Most often, “{}” is taken for “{}”.".format(*pairs[0])
+    if kind is ErrorType.Cls:
+        evidence += " Most often, “{}” is taken for “{}”.".format(*_commonest_mix_up(errors))
     elif len(gains) > 1 and gains.max() > 0:
         evidence += f" “{errors.result.class_list.name(int(gains.argmax()))}” loses the most."
     return Finding(title, evidence, advice, errors.costs.by_type[kind.name], kind.name)
+
+
+def _commonest_mix_up(errors: Errors) -> list[str]:
+    """Return the true and the detected class. The confusion matrix would leave out the lower scores."""
+    tables, rows = errors.result.tables, errors.types.detection_type == ErrorType.Cls
+    labels = np.column_stack([tables.truth.label[errors.types.related[rows]], tables.detections.label[rows]])
+    pairs, counts = np.unique(labels, axis=0, return_counts=True)
+    return [errors.result.class_list.name(label) for label in pairs[counts.argmax()].tolist()]
