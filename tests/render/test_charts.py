@@ -67,3 +67,16 @@ def test_curves_come_in_sheets_or_as_chosen():
     assert "class 129" in boxscore.charts(result, curves=["class 129"])["precision-recall"].title.subtitle
     with pytest.raises(boxscore.InputError, match="Unknown class or list 'cow'"):
         boxscore.charts(result, curves=["cow"])
+
+
+def test_a_name_that_xml_forbids_is_spelled_out(tmp_path):
+    boxscore.write_plots(boxscore.errors(named(["a\ufffe\uffff"])), tmp_path, "svg")
+    assert r">a\ufffe\uffff<" in (tmp_path / "confusion.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize("chart", ["precision-recall", "ap-by-class", "confusion"])
+def test_a_long_name_keeps_both_ends_and_whole_letters(tmp_path, chart):
+    boxscore.charts(named(["a" + "🐱" * 40, "🐱" * 40]))[chart].save(tmp_path / "chart.svg")
+    text = (tmp_path / "chart.svg").read_text("utf-8")
+    assert ">a🐱🐱" in text
+    assert ("🐱… AP 25.2<" if chart == "precision-recall" else "🐱…🐱") in text

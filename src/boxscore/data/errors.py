@@ -32,5 +32,5 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
 
 
 def printable(text: str) -> str:
-    """Spell out the characters that a terminal would act on or choke on."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+    """Spell out the characters that a terminal or an SVG would act on or choke on."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", lambda found: ascii(found[0])[1:-1], text)

@@ -53,7 +53,9 @@ def precision_recall(panels: Mapping[str, list[Row]], subtitle: str, *, models: 
             y=alt.Y("precision:Q", scale=SHARE, axis=percent_axis("Precision")),
         )
     )
-    rows = [row | {"panel": title} for title, panel in panels.items() for row in panel]
+    rows = [
+        row | {"panel": style.band(at, title)} for at, title in enumerate(panels) for row in panels[title]
+    ]
     steps = base.mark_line(interpolate="step-before", strokeWidth=2, order=False)
     layers = [steps.encode(**style.strokes(style.MODELS))]
     if not models:
@@ -72,7 +74,8 @@ def precision_recall(panels: Mapping[str, list[Row]], subtitle: str, *, models: 
     chart: Any = alt.layer(*layers, data=style.inline(rows))
     if several:
         columns = min(math.ceil(math.sqrt(len(panels))), _PANELS_IN_A_ROW)
-        chart = chart.facet(alt.Facet("panel:N", sort=None, title=None), columns=columns)
+        header = alt.Header(labelExpr=style.BAND_NAME)
+        chart = chart.facet(alt.Facet("panel:N", title=None, header=header), columns=columns)
     elif name := next(iter(panels), ""):
         subtitle = f"{name}. {subtitle}"
     return style.finished(chart, "Precision and recall", subtitle)

@@ -11,6 +11,7 @@ from boxscore.render.wording import ERROR_NAMES, overlap_name
 
 _MOST_MATRIX_CLASSES = 20
 _CELL = 26
+_NAME_COLUMNS = 20
 
 
 def error_types(*models: Errors) -> Chart:
@@ -45,8 +46,8 @@ def confusion_matrix(errors: Errors) -> Chart:
     shades = np.sqrt(matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1))
     rows = [
         {
-            "true": style.band(row, true),
-            "detected": style.band(column, detected),
+            "true": style.band(row, true, _NAME_COLUMNS),
+            "detected": style.band(column, detected, _NAME_COLUMNS),
             "label": _short(int(matrix[row, column])),
             "shade": 0.05 + 0.55 * shades[row, column],
             "series": "empty" if not matrix[row, column] else "right" if row == column else "wrong",
@@ -60,9 +61,9 @@ def confusion_matrix(errors: Errors) -> Chart:
             "detected:N",
             sort=None,
             title="Detected as",
-            axis=style.band_axis(labelAngle=-40 if len(names) > 2 else 0, labelLimit=110),
+            axis=style.band_axis(labelAngle=-40 if len(names) > 2 else 0),
         ),
-        y=alt.Y("true:N", sort=None, title="True class", axis=style.band_axis(labelLimit=110)),
+        y=alt.Y("true:N", sort=None, title="True class", axis=style.band_axis()),
     )
     shaded = style.colours({"right": style.GREEN, "wrong": style.RED, "empty": style.GREY}).legend(None)
     cells = base.mark_rect(cornerRadius=2).encode(color=shaded, opacity=alt.Opacity("shade:Q", scale=None))

@@ -1,6 +1,7 @@
 """What all charts share. The colours of marks work on white and on the report's dark theme."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -18,6 +19,7 @@ SOLID, DASHED, DOTTED = [1, 0], [6, 3], [2, 3]
 MODELS = {"A": (BLUE, SOLID), "B": (ORANGE, DASHED)}
 WIDTH, HEIGHT = 480, 260
 MOST_BARS = 30
+BAND_NAME = "slice(datum.value, indexof(datum.value, ' ') + 1)"
 SHARE = alt.Scale(domain=[0, 1])
 
 INK, _MUTED, _LINE = "#1b2230", "#5b6474", "#e4e7ec"
@@ -28,9 +30,9 @@ _CONFIG = {
     "view": {"stroke": None},
     "axis": _TEXT | {"domain": False, "ticks": False, "gridColor": _LINE, "labelPadding": 6},
     "axisQuantitative": {"tickCount": 5, "titlePadding": 8},
-    "axisBand": {"labelLimit": 170},
+    "axisBand": {"labelLimit": 0},
     "legend": _TEXT | {"orient": "top", "title": None, "offset": 10, "symbolOpacity": 1},
-    "header": {"labelColor": INK, "labelFontSize": 12, "labelAnchor": "start", "labelLimit": 190},
+    "header": {"labelColor": INK, "labelFontSize": 12, "labelAnchor": "start", "labelLimit": 0},
     "title": {"anchor": "start", "color": INK, "fontSize": 15, "subtitleColor": _MUTED, "offset": 14},
     "scale": {"rectBandPaddingInner": 0.06},
     "text": {"color": _MUTED, "fontSize": 11},
@@ -61,13 +63,22 @@ def _plain(value: Any) -> Any:
     return printable(value) if isinstance(value, str) else value
 
 
-def band(position: int, name: str) -> str:
-    """Make a name safe as a key: Vega takes `constructor` for a property of its own. See `band_axis`."""
-    return f"{position} {printable(name)}"
+def band(position: int, name: str, columns: int = 30) -> str:
+    """Make a name safe as a key: Vega takes `constructor` for a property of its own. See `BAND_NAME`."""
+    return f"{position:03} {_fitted(printable(name), columns)}"
+
+
+def _fitted(name: str, columns: int) -> str:
+    """Cut out the middle of a long name. Vega's own limit can halve an emoji, and then no file is drawn."""
+    width = sum(2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in name)
+    if width <= columns:
+        return name
+    half = len(name) * (columns - 1) // width // 2
+    return f"{name[:half]}…{name[-half:]}"
 
 
 def band_axis(**options: Any) -> alt.Axis:
-    return alt.Axis(labelExpr="slice(datum.value, indexof(datum.value, ' ') + 1)", **options)
+    return alt.Axis(labelExpr=BAND_NAME, **options)
 
 
 def bars(rows: Sequence[Mapping[str, Any]], step: int = 22) -> alt.Chart:
