@@ -8,6 +8,7 @@ from PIL import Image
 
 import boxscore
 from boxscore.render.report import gallery
+from boxscore.render.report.paths import without_folders
 from tests.analysis.examples import box, tables
 from tests.render.pages import PICTURES, SHARP, TRUTH, data_of, named, written
 
@@ -39,6 +40,62 @@ def test_a_file_name_cannot_reach_outside_the_folder(tmp_path):
     pictures = pictures_in(written(result, tmp_path, images=tmp_path / "pictures"))
     assert len(pictures) == 3
     assert [name for name, picture in pictures.items() if picture] == ["c.png"]
+
+
+def test_a_link_cannot_reach_outside_the_folder(tmp_path):
+    pictures, private = tmp_path / "pictures", tmp_path / "private"
+    for path in private / "a.png", private / "b.png", pictures / "stored.png":
+        path.parent.mkdir(exist_ok=True)
+        Image.new("RGB", (200, 100)).save(path)
+    (pictures / "file.png").symlink_to(private / "a.png")
+    (pictures / "more").symlink_to(private)
+    (pictures / "inside.png").symlink_to("stored.png")
+    (tmp_path / "shortcut").symlink_to(pictures)
+    result = named(["cat"], ["file.png", "more/b.png", "inside.png"])
+    page = written(result, tmp_path, images=tmp_path / "shortcut")
+    assert [name for name, picture in pictures_in(page).items() if picture] == ["inside.png"]
+    assert "not followed, which left out 2 pictures" in page.read_text("utf-8")
+
+
+def test_inputs_are_named_without_their_folders(tmp_path):
+    home = tmp_path / "Secret client"
+    for name, text in {
+        "set/labels/a.txt": "0 0.5 0.5 0.2 0.2",
+        "set/labels/b.txt": "0 0.5 0.5 0.2 0.2",
+        "set/classes.txt": "cat",
+        "run/found/a.txt": "0 0.5 0.5 0.2 0.2 0.9",
+    }.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    (home / "set/images").mkdir()
+    for name in "a.png", "b.png":
+        Image.new("RGB", (200, 100)).save(home / "set/images" / name)
+    result = boxscore.evaluate(home / "set", home / "run/found")
+    assert str(home) in " ".join(result.assumptions)
+    assert str(home) in " ".join(result.warnings)
+    text = written(result, tmp_path).read_text("utf-8")
+    assert "Class names are from classes.txt." in text
+    assert "Secret" not in text
+    assert tmp_path.name not in text
+
+
+def test_only_folders_are_cut_from_a_note():
+    note = "gone/my run/dt.json, line 2: '/m/01g317' and tv/monitor are not in gone/gt.json."
+    assert without_folders([note], ["gone/my run/dt.json", "gone/gt.json"]) == [
+        "dt.json, line 2: '/m/01g317' and tv/monitor are not in gt.json."
+    ]
+
+
+def test_the_page_carries_the_licence_of_its_chart_library(tmp_path):
+    text = " ".join(written(named(["cat"]), tmp_path).read_text("utf-8").split())
+    assert "Copyright (c) 2015-2023, University of Washington Interactive Data Lab" in text
+    assert "2. Redistributions in binary form must reproduce the above copyright notice" in text
+    assert "EVEN IF ADVISED OF THE POSSIBILITY OF SUCH DAMAGE." in text
+
+
+def test_no_threshold_is_said_to_be_best_where_nothing_is_right(tmp_path):
+    result = boxscore.evaluate(*tables([("cat", box(0))], [("cat", box(50), 0.5)]))
+    assert "<b>none</b>. No detection is right." in written(result, tmp_path).read_text("utf-8")
 
 
 @pytest.mark.parametrize("stated", [(200, 100), (100, 200)])

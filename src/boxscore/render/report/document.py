@@ -24,6 +24,7 @@ from boxscore.render.charts.sets import charts, class_curve, overview, specifica
 from boxscore.render.charts.style import Chart
 from boxscore.render.report import classes
 from boxscore.render.report.gallery import gallery_of
+from boxscore.render.report.paths import without_folders
 from boxscore.render.report.templates import filled
 from boxscore.render.wording import ERROR_NAMES, overlap_name
 
@@ -74,13 +75,15 @@ def _contents(
     estimates = (intervals or interval(subject)) if isinstance(subject, Result) else None
     curve = {"": class_curve(results, names[0], points) if names else []}
     specifications = {name: _for_page(chart) for name, chart in _charts(subject, analyses).items()}
+    inputs = [table.source.name for each in results for table in (each.tables.truth, each.tables.detections)]
+    assumptions = dict.fromkeys(note for result in results for note in result.assumptions)
     return {
         "results": results,
         "compared": subject if isinstance(subject, Comparison) else None,
         "estimates": estimates,
-        "warnings": subject.warnings + (estimates.warnings if estimates else ()),
-        "assumptions": list(dict.fromkeys(note for result in results for note in result.assumptions)),
-        "files": [Path(result.tables.detections.source.name).name for result in results],
+        "warnings": without_folders(subject.warnings + (estimates.warnings if estimates else ()), inputs),
+        "assumptions": without_folders(assumptions, inputs),
+        "files": [Path(result.tables.detections.source.name).absolute().name for result in results],
         "findings": findings(analyses[-1]),
         "advice": classes.advice(thresholds(results[-1]).overall),
         "names": names,

@@ -1,6 +1,7 @@
 """The gallery's images, with their shapes and verdicts, as data for the page."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -46,17 +47,30 @@ def gallery_of(models: Sequence[Marks], folder: Path | None) -> Gallery:
     keys = telling_images(models, MOST_IMAGES)
     chosen = catalogue.take([positions[0][key] for key in keys])
     paths = [None] * len(catalogue) if folder is None else picture_paths(folder, catalogue)
+    paths = [paths[positions[0][key]] for key in keys]
+    linked = [path for path in paths if path and folder and not _lies_in(path, folder)]
     sizes = chosen.known_sizes()
 
     images: list[Data] = []
     room = MOST_BYTES
-    with closing(thumbnails([paths[positions[0][key]] for key in keys], sizes)) as pictures:
+    with closing(thumbnails([None if path in linked else path for path in paths], sizes)) as pictures:
         for key, name, size, picture in zip(keys, chosen.all_names(), sizes, pictures, strict=True):
             image = _image(models, positions, key, size, picture) | {"name": printable(name)}
             if (room := room - len(json.dumps(image, separators=(",", ":")))) < 0 and images:
                 break
             images.append(image)
-    return Gallery(images, list(_left_out(images, len(catalogue), folder)))
+    left_out = list(_left_out(images, len(catalogue), folder))
+    if linked:
+        left_out.append(
+            "Links that lead out of --images are not followed, which left out "
+            f"{counted(len(linked), 'picture')}. Name the folder that holds the pictures themselves."
+        )
+    return Gallery(images, left_out)
+
+
+def _lies_in(path: Path, folder: Path) -> bool:
+    # Unlike `Path.resolve`, this does not raise on a link to itself.
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
 def _left_out(images: list[Data], total: int, folder: Path | None) -> Iterator[str]:
