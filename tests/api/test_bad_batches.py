@@ -42,6 +42,7 @@ def refused(evaluator, preds, targets):
         ({"labels": [0, 2]}, {}, "preds: label 2 is not in `names`"),
         ({}, {"image_id": None}, "targets[1]: `image_id` must be"),
         ({}, {"image_id": [1, 2]}, "targets[1]: `image_id` must be"),
+        ({}, {"image_id": [[1], [1, 2]]}, "targets: each `image_id` must be one"),
         ({}, {"image_id": 1, "labels": [1, 1]}, "Image 1 came before with different truth"),
         ({}, {"image_id": 2, "iscrowd": [0, 1]}, "Image 2 came before with different truth"),
     ],

@@ -171,3 +171,22 @@ def test_many_detections_are_warned_of():
 def test_bad_arguments(arguments):
     with pytest.raises(boxscore.InputError):
         MeanAveragePrecision(**arguments)
+
+
+@pytest.mark.parametrize(
+    "thresholds",
+    [{"iou_thresholds": [0.5]}, {"rec_thresholds": [0.0, 1.0]}, {"max_detection_thresholds": [2, 3, 100]}],
+    ids=str,
+)
+def test_thresholds_assigned_later_count(thresholds):
+    metric = fed(MeanAveragePrecision(), IMAGES)
+    vars(metric).update(thresholds)
+    assert_close(metric.compute(), fed(theirs(**thresholds), IMAGES).compute())
+
+
+def test_boxes_play_no_part_beside_masks():
+    odd = [[sample | {"boxes": -sample["boxes"]} for sample in image] for image in IMAGES[:2]]
+    bare = [[{key: sample[key] for key in sample.keys() - {"boxes"}} for sample in image] for image in IMAGES]
+    metric = fed(fed(MeanAveragePrecision(iou_type="segm"), odd), bare[2:])
+    metric.update([], [])
+    assert_close(metric.compute(), fed(theirs(iou_type="segm"), IMAGES).compute())

@@ -82,6 +82,7 @@ EDITS = {
     "replaced records": ("evaluate", replace_by_id),
     "dropped records": ("evaluate", drop_and_index),
     "assigned dataset": ("evaluate", assign_and_index),
+    "emptied by __init__": ("evaluate", lambda evaluator: evaluator.cocoDt.__init__()),
     "getAnnIds": ("evaluate", narrow_the_lookup),
     "computeIoU": ("evaluate", halve_overlaps),
     "_prepare": ("evaluate", honour_only_own_ignore),

@@ -143,11 +143,10 @@ def read_batch(
     if any(protocol.verified_labels_only for protocol in protocols):
         lists = (Samples("targets", targets, field) for field in LVIS_FACTS)
         facts = [Objects(listed.counts, listed.labels(), {}) for listed in lists]
-    fields = {_SHAPE_FIELDS[protocol.iou_type] for protocol in protocols}
     return Batch(
         _image_ids(found, true),
-        Objects(true.counts, true.labels(), _shapes(true, fields, layout) | flags),
-        Objects(found.counts, found.labels(), _shapes(found, fields, layout) | scores),
+        Objects(true.counts, true.labels(), _shapes(true, protocols, layout) | flags),
+        Objects(found.counts, found.labels(), _shapes(found, protocols, layout) | scores),
         tuple(facts),
     )
 
@@ -181,10 +180,12 @@ def _checked(objects: Objects, kind: type[AnyTable], name: str, layout: str) -> 
     return table
 
 
-def _shapes(samples: Samples, fields: set[str], layout: str) -> dict[str, Any]:
-    # Beside another shape, a box gives the object's size.
-    if "boxes" not in fields and samples.has("boxes"):
-        fields = fields | {"boxes"}
+def _shapes(samples: Samples, protocols: Sequence[Protocol], layout: str) -> dict[str, Any]:
+    fields = {_SHAPE_FIELDS[protocol.iou_type] for protocol in protocols}
+    # Beside another shape, a box gives the object's size, unless masks are sized by their pixels.
+    by_pixels = all(rules.iou_type == "segm" and rules.detection_area == "shape" for rules in protocols)
+    if "boxes" not in fields and not by_pixels and samples.has("boxes"):
+        fields.add("boxes")
     given = {field: samples.shapes(field) if field in fields else None for field in _SHAPE_FIELDS.values()}
     try:
         return shape_columns(layout=layout, **given)

@@ -78,8 +78,12 @@ class Samples:
             return values
         if not self.has("image_id"):
             return None
+        try:
+            arrays = separate(values)
+        except ValueError:
+            raise InputError(f"{self.name}: each `image_id` must be one whole number or text.") from None
         ids = []
-        for index, array in enumerate(separate(values)):
+        for index, array in enumerate(arrays):
             if (key := as_key(array.item()) if array.size == 1 else None) is None:
                 raise InputError(
                     f"{self.name}[{index}]: `image_id` must be a whole number or text, not "

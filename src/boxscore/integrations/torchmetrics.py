@@ -20,7 +20,7 @@ from boxscore.data.errors import InputError, unknown_name
 from boxscore.data.files import PathLike
 from boxscore.engine.result import Result
 from boxscore.integrations import torchmetrics_coco, torchmetrics_summary
-from boxscore.protocols import Protocol
+from boxscore.protocols import COCO, Protocol
 
 IouTypes = str | Sequence[str]
 
@@ -61,23 +61,22 @@ class MeanAveragePrecision(Metric):
         self.average = _one_of("average", average, ("macro", "micro"))
         self.backend = _one_of("backend", backend, ("pycocotools", "faster_coco_eval"))
         self.class_metrics, self.extended_summary = class_metrics, extended_summary
-        self.max_detection_thresholds = sorted(max_detection_thresholds or [1, 10, 100])
-        if len(self.max_detection_thresholds) != 3:
-            raise InputError(f"`max_detection_thresholds` takes three caps, not {max_detection_thresholds}.")
-        rules = configure(
-            "coco", iou=iou_thresholds, recall_grid=rec_thresholds, max_dets=self.max_detection_thresholds
-        )
+        self.max_detection_thresholds = sorted(max_detection_thresholds or COCO.max_dets)
+        self.iou_thresholds = COCO.iou_thresholds if iou_thresholds is None else iou_thresholds
+        self.rec_thresholds = COCO.recall_grid if rec_thresholds is None else rec_thresholds
+        # Reading a batch takes only the kinds of shape from these.
+        self._reading = self._protocols()
+        rules = self._reading[0]
         self.iou_thresholds, self.rec_thresholds = list(rules.iou_thresholds), list(rules.recall_grid)
-        self._protocols = [replace(rules, iou_type=kind, detection_area="shape") for kind in self.iou_type]
         self._batches: list[Batch] = []
         self._seen = SeenImages()
 
     def update(self, preds: Sequence[Sample], target: Sequence[Sample]) -> None:
         """Add a batch, as `Evaluator.update` does. An `area` of 0 or less is measured instead."""
-        batch = read_batch(preds, target, self._protocols, self.box_format)
+        batch = read_batch(preds, target, self._reading, self.box_format)
         area = batch.truth.columns["area"]
         area[area <= 0] = np.nan
-        check_batch(batch, self._protocols, self.box_format)
+        check_batch(batch, self._reading, self.box_format)
         if len(self.iou_type) > 1:
             # As in COCO, an object is as large as its mask, also where its box is scored.
             np.copyto(area, torchmetrics_coco.mask_areas(batch), where=np.isnan(area))
@@ -140,15 +139,23 @@ class MeanAveragePrecision(Metric):
     def _sync_dist(self, dist_sync_fn: Any = None, process_group: Any = None) -> None:
         self._batches = _gathered(self._batches, process_group or self.process_group)
 
+    def _protocols(self) -> list[Protocol]:
+        """Return the rules for each kind of overlap, by the thresholds as they now stand."""
+        caps = self.max_detection_thresholds
+        if len(caps) != 3:
+            raise InputError(f"`max_detection_thresholds` takes three caps, not {caps}.")
+        rules = configure("coco", iou=self.iou_thresholds, recall_grid=self.rec_thresholds, max_dets=caps)
+        return [replace(rules, iou_type=kind, detection_area="shape") for kind in self.iou_type]
+
     def _whole(self, batches: list[Batch]) -> Batch:
-        return Batch.concatenate(batches or [read_batch([], [], self._protocols, self.box_format)])
+        return Batch.concatenate(batches or [read_batch([], [], self._reading, self.box_format)])
 
     def _summary(self, batches: list[Batch]) -> dict[str, Any]:
         by_class = self._whole(batches)
         classes = by_class.class_keys()
         averaged = by_class if self.average == "macro" else by_class.in_one_class()
         summary: dict[str, Any] = {}
-        for protocol in self._protocols:
+        for protocol in self._protocols():
             result = self._result(averaged, protocol)
             values = torchmetrics_summary.means(result, self.max_detection_thresholds)
             if self.extended_summary:
@@ -157,7 +164,7 @@ class MeanAveragePrecision(Metric):
             if self.class_metrics and averaged is not by_class:
                 result = self._result(by_class, protocol)
             values |= torchmetrics_summary.per_class(result, self.class_metrics)
-            prefix = f"{protocol.iou_type}_" if len(self._protocols) > 1 else ""
+            prefix = f"{protocol.iou_type}_" if len(self.iou_type) > 1 else ""
             summary |= {prefix + name: value for name, value in values.items()}
         fits = all(abs(key) < 2**31 for key in classes)
         return summary | {

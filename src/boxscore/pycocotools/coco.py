@@ -34,6 +34,9 @@ class COCO:
     _unread: Unread | None = None
 
     def __init__(self, annotation_file: PathLike | None = None) -> None:
+        # A subclass may have assigned these before it called `__init__`.
+        for name in (*_HOLD_ANNOTATIONS, "catToImgs", "imgs", "cats", "_unread"):
+            vars(self).pop(name, None)
         if annotation_file is None:
             return
         file = HeldFile(Path(annotation_file))
@@ -51,9 +54,6 @@ class COCO:
 
     def _hold(self, unread: Unread) -> None:
         self._unread = unread
-        # A subclass may have assigned these before it called `__init__`.
-        for name in (*_HOLD_ANNOTATIONS, "catToImgs", "imgs", "cats"):
-            vars(self).pop(name, None)
         if is_replaced(self, "createIndex"):
             self.createIndex()
 
