@@ -130,3 +130,12 @@ def test_a_class_that_only_marks_empty_images():
     assert boxscore.evaluate(truth, coco(FOUND), ignore="No finding").map == clean
     truth["annotations"][-1]["bbox"] = [0, 0, 9, 9]
     assert boxscore.evaluate(truth, coco(FOUND)).classes["No finding"].ap == 0
+
+
+def test_oriented_boxes_scored_upright_get_a_warning(tmp_path):
+    (tmp_path / "gt").mkdir()
+    (tmp_path / "gt/harbour.txt").write_text("20 0 40 20 20 40 0 20 ship 0\n")
+    (tmp_path / "Task1_ship.txt").write_text("harbour 0.01 20 0 40 20 20 40 0 20\n")
+    inputs = tmp_path / "gt", tmp_path / "Task1_ship.txt"
+    assert "--protocol dota" in " ".join(boxscore.evaluate(*inputs).warnings)
+    assert boxscore.evaluate(*inputs, "dota").warnings == ()

@@ -54,6 +54,12 @@ def truth_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]:
                     f"{protocol.name}: flagged objects count like any other.",
                     fatal=False,
                 )
+    if truth.source.format == "dota" and protocol.iou_type == "bbox":
+        yield Problem(
+            f"{truth.source.name} holds oriented boxes, but {protocol.name} compares the upright boxes "
+            "around them. For DOTA's number pass --protocol dota, or else --iou-type obb.",
+            fatal=False,
+        )
     masks = truth.masks if protocol.iou_type == "segm" else None
     if masks is not None and len(bare := np.flatnonzero(~masks.present)):
         yield Problem(
