@@ -3,8 +3,11 @@ VENV ?= .venv
 EXTRAS_VENV ?= .venv-extras
 BIN := $(VENV)/bin
 EXAMPLE := examples/shapes/truth.json examples/shapes/sharp.json
+PYTEST := $(BIN)/pytest -q --numprocesses auto --dist worksteal
+# These start many processes.
+SLOW_TESTS := tests/robustness tests/test_docs.py
 
-.PHONY: build demo test test-extras test-wheel lint bench fuzz clean
+.PHONY: build demo test test-slow test-extras test-wheel lint bench fuzz clean
 
 $(BIN)/boxscore: WANTED = --editable ".[report]"
 $(EXTRAS_VENV)/bin/boxscore: WANTED = --editable ".[report,torch,dask]" --group test-extras --no-compile
@@ -27,7 +30,10 @@ demo: build
 	$(BIN)/boxscore eval $(EXAMPLE) --images examples/shapes/images --report demo/report.html
 
 test: build $(VENV)/group-test
-	$(BIN)/pytest -q --numprocesses auto --dist worksteal
+	$(PYTEST) $(addprefix --ignore ,$(SLOW_TESTS))
+
+test-slow: build $(VENV)/group-test
+	$(PYTEST) $(SLOW_TESTS)
 
 # Needs Chromium, and about 6 GB of disk for PyTorch.
 test-extras: build $(VENV)/group-test $(EXTRAS_VENV)/bin/boxscore

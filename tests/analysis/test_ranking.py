@@ -76,7 +76,8 @@ def test_a_matrix_equals_scikit_learn(dtype, rows):
     rng = np.random.default_rng(0)
     relevant = rng.random((rows, 11)) < np.linspace(0.05, 0.95, 11)
     scores = (5 * (rng.normal(size=relevant.shape) + relevant)).astype(dtype)
-    expected = metrics.average_precision_score(relevant, scores, average=None)
+    # The same values, widened: newer scikit-learn computes in the precision of the scores.
+    expected = metrics.average_precision_score(relevant, scores.astype(np.float64), average=None)
     assert average_precision(relevant, scores) == exactly(expected)
     assert [each.ap for each in boxscore.rank(relevant, scores).lists.values()] == exactly(expected)
 

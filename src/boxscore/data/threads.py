@@ -1,12 +1,12 @@
 """Spreading kernel calls, which release the GIL, over the CPUs that this process may use."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from operator import call
-from typing import TypeVar, cast
+from queue import Empty, SimpleQueue
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -50,33 +50,74 @@ def streamed(
     if threads <= 1:
         yield from map(work, tasks)
         return
-    pending: deque[tuple[Task, Future[Answer]]] = deque()
+    queue = _Queue(work)
     # A pool for each call costs microseconds, and is safe to nest and to use after a fork.
-    pool = ThreadPoolExecutor(threads - 1)
-    try:
-        for task in tasks:
-            pending.append((task, pool.submit(work, task)))
-            if len(pending) > max(ahead, 3 * threads):
-                yield _next_answer(work, pending)
-        while pending:
-            yield _next_answer(work, pending)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(threads - 1) as pool:
+        try:
+            for _ in range(threads - 1):
+                pool.submit(queue.serve)
+            for task in tasks:
+                queue.add(task)
+                if queue.unanswered > max(ahead, 3 * threads):
+                    yield queue.next_answer()
+            while queue.unanswered:
+                yield queue.next_answer()
+        finally:
+            queue.close(threads - 1)
 
 
-def _next_answer(work: Callable[[Task], Answer], pending: deque[tuple[Task, Future[Answer]]]) -> Answer:
-    """Take over tasks that have not started, rather than sleep: waking a thread is slow."""
-    for index, (task, future) in enumerate(list(pending) if not pending[0][1].done() else ()):
-        if future.cancel():
-            own: Future[Answer] = Future()
-            try:
-                own.set_result(work(task))
-            except Exception as error:  # raised in its turn, so that the first fault is the one reported
-                own.set_exception(error)
-            pending[index] = task, own
-        if pending[0][1].done():
-            break
-    return pending.popleft()[1].result()
+class _Queue(Generic[Task, Answer]):
+    """Tasks that the calling thread shares with others. It works rather than waits, since waking is slow.
+
+    It is built on `SimpleQueue` because Ctrl-C can break the locks of a future for each task.
+    """
+
+    def __init__(self, work: Callable[[Task], Answer]) -> None:
+        self._work = work
+        self._waiting: SimpleQueue[tuple[int, Task] | None] = SimpleQueue()
+        self._finished: SimpleQueue[tuple[int, Answer | BaseException]] = SimpleQueue()
+        self._early: dict[int, Answer | BaseException] = {}
+        self._answered = self.unanswered = 0
+
+    def add(self, task: Task) -> None:
+        self._waiting.put((self._answered + self.unanswered, task))
+        self.unanswered += 1
+
+    def serve(self) -> None:
+        while numbered := self._waiting.get():
+            self._attempt(*numbered, caught=BaseException)
+
+    def next_answer(self) -> Answer:
+        """Return the next answer, or raise its error: the first fault is the one reported."""
+        while self._answered not in self._early:
+            if self._finished.empty() and (numbered := self._take()):
+                self._attempt(*numbered, caught=Exception)
+            number, outcome = self._finished.get()
+            self._early[number] = outcome
+        outcome = self._early.pop(self._answered)
+        self._answered, self.unanswered = self._answered + 1, self.unanswered - 1
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
+
+    def close(self, servers: int) -> None:
+        """Drop the tasks that have not started, and let the other threads end."""
+        while self._take():
+            pass
+        for _ in range(servers):
+            self._waiting.put(None)
+
+    def _take(self) -> tuple[int, Task] | None:
+        try:
+            return self._waiting.get_nowait()
+        except Empty:
+            return None
+
+    def _attempt(self, number: int, task: Task, caught: type[BaseException]) -> None:
+        try:
+            self._finished.put((number, self._work(task)))
+        except caught as error:
+            self._finished.put((number, error))
 
 
 def spans(starts: Offsets, rows: int = TASK_ROWS) -> list[range]:

@@ -70,7 +70,7 @@ def in_source_order(verdicts: Verdicts, dataset: Dataset) -> Verdicts:
         np.full(dataset.objects_read, Verdict.IGNORED, np.uint8),
     )
     placed.verdict[detection_rows] = verdicts.verdict
-    placed.truth[detection_rows] = np.append(object_rows, -1)[verdicts.truth]
+    placed.truth[detection_rows] = np.append(object_rows, np.int32(-1))[verdicts.truth]
     placed.overlap[detection_rows] = verdicts.overlap
     placed.object_verdict[object_rows] = verdicts.object_verdict
     return placed
