@@ -90,7 +90,12 @@ class Numbering:
 
     def keys(self) -> list[Any]:
         """Return the keys seen so far, by number."""
-        integers = iter(cython.cast(object, self.integers))
-        texts = iter(cython.cast(object, self.texts))
-        flags = cython.cast(object, self.is_text)
-        return [next(texts).decode(errors="replace") if is_text else next(integers) for is_text in flags]
+        integers: list[Any] = cython.cast(object, self.integers)
+        if self.texts.empty():
+            return integers
+        encoded: list[bytes] = cython.cast(object, self.texts)
+        texts = [text.decode("utf-8", "replace") for text in encoded]
+        if not integers:
+            return texts
+        kinds = iter(integers), iter(texts)
+        return [next(kinds[is_text]) for is_text in cython.cast(object, self.is_text)]

@@ -35,6 +35,9 @@ def exponents(
             count: cython.int = 0
             dx: cython.double
             dy: cython.double
+            if is_far(guess, pose, cython.address(variances[0]), points, 2.001 * limit * area):
+                counts[pair] = 0
+                continue
             terms: cython.p_double = cython.address(out[length + 1])
             for point in range(points):
                 # An unlabelled point's term is overwritten, which costs less than a branch.
@@ -60,6 +63,30 @@ def exponents(
             counts[pair] = count
             length += count + 1
     return length
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def is_far(
+    guess: cython.p_const_double,
+    pose: cython.p_const_double,
+    variances: cython.p_const_double,
+    points: cython.Py_ssize_t,
+    reach: cython.double,
+) -> cython.bint:
+    """Whether there are labelled points and all are out of reach, which takes no division."""
+    labelled: cython.bint = False
+    point: cython.Py_ssize_t
+    for point in range(points):
+        dx: cython.double = guess[3 * point] - pose[3 * point]
+        dy: cython.double = guess[3 * point + 1] - pose[3 * point + 1]
+        counts: cython.bint = pose[3 * point + 2] > 0
+        if counts & (dx * dx + dy * dy <= reach * variances[point]):
+            return False
+        labelled |= counts
+    return labelled
 
 
 @cython.cfunc

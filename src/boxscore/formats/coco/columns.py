@@ -86,7 +86,10 @@ class Columns:
     def texts(self, name: str) -> list[str]:
         """Return a key field as each record's text, which is empty where it has none."""
         keys, positions = self.keys(name)
-        texts = [*(key if isinstance(key, str) else str(key or "") for key in keys), ""]
+        texts = [str(key) if key else "" for key in keys]
+        if len(texts) == self.rows:  # Keys are numbered as they come, and each came once.
+            return texts
+        texts.append("")
         return [texts[position] for position in positions.tolist()] or [""] * self.rows
 
     def numbers(self, name: str) -> Floats | None:
