@@ -1,5 +1,6 @@
 import copy
 import gzip
+import io
 import json
 import re
 from unittest import mock
@@ -13,6 +14,7 @@ from boxscore import InputError
 from boxscore.data.catalogues import Fact
 from boxscore.formats import coco
 from boxscore.formats.coco import document, pieces
+from boxscore.formats.coco.fields import fields_for
 from boxscore.formats.options import ReadOptions
 
 TRUTH, DETECTIONS = ReadOptions(side="truth"), ReadOptions(side="detections")
@@ -224,3 +226,12 @@ def test_images_read_alike_in_pieces_and_as_dicts(tmp_path):
         np.testing.assert_array_equal(truth.images.sizes, [[np.nan, np.nan], [4, 3]])
         facts = zip(truth.facts.image, truth.facts.label, truth.facts.fact, strict=True)
         assert list(facts) == [(0, 1, Fact.ABSENT), (1, 1, Fact.NOT_EXHAUSTIVE)]
+
+
+def test_nested_objects_do_not_mislead_the_cuts():
+    record = json.dumps(RECORD | {"top": [{"category_id": n, "score": 0.1} for n in range(5)]})
+    text = f"[{', '.join([record] * 50)}]".encode()
+    with mock.patch.object(pieces, "PIECE_BYTES", (700, 700)):
+        _, *commas, _ = pieces._cuts(io.BytesIO(text), 0, fields_for("detections", "bbox"))
+    assert len(commas) > 10
+    assert all(text.startswith(b', {"image_id"', comma) for comma in commas[:-1])

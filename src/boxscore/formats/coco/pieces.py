@@ -4,10 +4,11 @@ The text is cut at guessed record boundaries, and each piece is parsed as a list
 that starts at a true boundary and parses also ends at one, so a wrong guess shows as an error.
 """
 
+import json
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from io import SEEK_END, BytesIO, RawIOBase
 from itertools import islice, pairwise
@@ -25,7 +26,9 @@ Opener = Callable[[], RawIOBase | BytesIO]
 PIECE_BYTES = 128 * 1024, 768 * 1024
 THREADED_BYTES = 1 << 21
 _WINDOW_BYTES = 1 << 12
-_FIRST_KEY = re.compile(rb'\[\s*\{\s*"([^"\\]*)"')
+_BOUNDARY = re.compile(r"\}\s*(,)\s*(?=\{)")
+_MOST_GUESSES = 32
+_DECODER = json.JSONDecoder()
 
 
 @dataclass(frozen=True)
@@ -80,15 +83,25 @@ def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Colu
 def _cuts(file: RawIOBase | BytesIO, start: int, fields: Sequence[Field]) -> Iterator[int]:
     """Yield the list's start, the commas that seem to part records, and the size of the file."""
     size = file.seek(0, SEEK_END)
-    file.seek(start)
-    keys = [field.name.encode() for field in fields] + _FIRST_KEY.findall(file.read(_WINDOW_BYTES))[:1]
-    boundary = re.compile(rb'\}\s*(,)\s*\{\s*"(?:%s)"' % b"|".join(map(re.escape, keys)))
+    required = {field.name for field in fields if field.required}
     yield start
     step = int(np.clip(size // 32, *PIECE_BYTES))
     position = start + step
     while position < size:
         file.seek(position)
-        if found := boundary.search(file.read(_WINDOW_BYTES)):
-            yield position + found.start(1)
-        position += step if found else _WINDOW_BYTES - 256
+        # One character a byte, so that positions stay true.
+        comma = _likely_comma(file.read(_WINDOW_BYTES).decode("latin-1"), required)
+        if comma is not None:
+            yield position + comma
+        position += _WINDOW_BYTES - 256 if comma is None else step
     yield size
+
+
+def _likely_comma(window: str, required: set[str]) -> int | None:
+    """Find a comma between two objects, if possible one before a record rather than a nested object."""
+    for boundary in islice(_BOUNDARY.finditer(window), _MOST_GUESSES):
+        with suppress(ValueError, RecursionError):  # The object runs past the window, or is text.
+            if not required <= _DECODER.raw_decode(window, boundary.end())[0].keys():
+                continue
+        return boundary.start(1)
+    return first.start(1) if (first := _BOUNDARY.search(window)) else None
