@@ -57,6 +57,8 @@ def test_a_weighted_resample_equals_evaluating_the_repeated_images(options, scen
     detections = [
         with_shapes(r) | {"score": score / 100} for r, score in zip(detections, scores, strict=True)
     ]
+    # Repeating an image can make a coincidence look like evidence of another reading.
+    options = options | {"gt_boxes": "xywh", "dt_boxes": "xywh", "class_map": 0}
     result = boxscore.evaluate(truth, detections, **options)
     counts = {key: random.randint(0, 3) for key in result.tables.images.keys}
     counts[truth["annotations"][0]["image_id"]] += 1
