@@ -10,6 +10,8 @@ MEMORY_BYTES = 2 << 30
 CPU_SECONDS = 20
 # Each thread reserves address space, which is what the cap on memory counts.
 ENVIRONMENT = os.environ | {"BOXSCORE_THREADS": "2", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+# Under a cap on file size, Python would leave cut-off bytecode behind for every later process.
+ENVIRONMENT["PYTHONDONTWRITEBYTECODE"] = "1"
 
 
 def run_python(*arguments, file_bytes=None, **options):
