@@ -27,6 +27,7 @@ from boxscore.protocols import COCO, PROTOCOLS
 NAMES = np.array(["cat", "dog", "bird", "fish"])
 BOX = ["left", "top", "width", "height"]
 IMAGES = 60
+OPENMP_THREADS = os.environ.get("OMP_NUM_THREADS")
 
 
 @pytest.fixture(scope="module")
@@ -247,6 +248,14 @@ def test_names_that_disagree_across_files(client, tmp_path):
     assert_same_refusal(client, write(tmp_path, truth, detections), r"part-9\.parquet, row 1: class is 'ant'")
 
 
+@pytest.mark.parametrize("column", ["video", "model"])
+def test_rows_of_two_videos_or_models_are_not_pooled(client, tmp_path, column):
+    truth, detections = scene()
+    detections[column] = "a"
+    detections.loc[1300, column] = "b"
+    assert_same_refusal(client, write(tmp_path, truth, detections), f"row 1101: {column} is 'b'")
+
+
 def test_unusable_inputs(client, files, tmp_path):
     assert_same_refusal(client, files[::-1], "swapped")
     assert_same_refusal(client, files, "Unknown class 'cow'", ignore="cow")
@@ -289,6 +298,10 @@ def test_nothing_listens_beyond_loopback(client):
     processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
     sockets = [each for process in processes for each in process.net_connections()]
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def test_a_local_cluster_leaves_later_processes_their_threads(client):
+    assert os.environ.get("OMP_NUM_THREADS") == OPENMP_THREADS
 
 
 @pytest.mark.parametrize("scheduler", ["address", "local"])

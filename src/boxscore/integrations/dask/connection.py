@@ -23,16 +23,19 @@ _SETTINGS = {
 def local_cluster(**options: Any) -> LocalCluster:
     """Start a worker process for each CPU, out of reach of other machines and with no dashboard."""
     defaults = {"n_workers": thread_count(), "threads_per_worker": 1, "silence_logs": logging.ERROR}
-    return LocalCluster(
-        host=LOOPBACK,
-        dashboard_address=None,
-        # Even without a dashboard, the scheduler would take port 8787 for its health checks.
-        scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
-        env={"BOXSCORE_THREADS": "1"},
-        # A shuffle's buffers take over a gigabyte otherwise, whatever a worker's limit.
-        config={"distributed.p2p.comm.buffer": "32 MiB", "distributed.p2p.storage.buffer": "32 MiB"},
-        **defaults | options,
-    )
+    # By default Dask writes settings for malloc and OpenMP into this process's environment, for its
+    # workers to inherit. They would outlast the cluster, and they make every large array slow to allocate.
+    with dask.config.set({"distributed.nanny.pre-spawn-environ": {}}):
+        return LocalCluster(
+            host=LOOPBACK,
+            dashboard_address=None,
+            # Even without a dashboard, the scheduler would take port 8787 for its health checks.
+            scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
+            env={"BOXSCORE_THREADS": "1"},
+            # A shuffle's buffers take over a gigabyte otherwise, whatever a worker's limit.
+            config={"distributed.p2p.comm.buffer": "32 MiB", "distributed.p2p.storage.buffer": "32 MiB"},
+            **defaults | options,
+        )
 
 
 @contextmanager

@@ -5,6 +5,7 @@ of two outlines is the outline of both tables, and it grows with the images, not
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -12,11 +13,20 @@ import pyarrow.compute as pc
 
 from boxscore.data.arrays import Bools, Floats, Rows
 from boxscore.formats.tabular.box_columns import coordinates, find_box_columns
-from boxscore.formats.tabular.objects import CLASSES, IMAGES, class_column, image_column, score_column
+from boxscore.formats.tabular.objects import (
+    CLASSES,
+    IMAGES,
+    SPLITTING_COLUMNS,
+    class_column,
+    image_column,
+    score_column,
+)
 from boxscore.formats.tabular.sheet import Sheet, as_bools, plain_name
 from boxscore.integrations.dask.storage import Excerpt, Storage
 
 _SIZES = [prefix + side for prefix in ("image", "img", "") for side in ("width", "height")]
+# The columns that the reader expects to be alike in all rows of one image.
+_IMAGE_DETAILS = (*IMAGES, *_SIZES, *chain.from_iterable(SPLITTING_COLUMNS))
 
 
 def outline_piece(storage: Storage, piece: range) -> Excerpt:
@@ -32,24 +42,24 @@ def _outline(excerpt: Excerpt, storage: Storage) -> Excerpt:
     sheet = Sheet(storage.located(excerpt))
     scores, boxes = sheet.numbers(score_column(sheet)), find_box_columns(sheet)
     values = coordinates(sheet, boxes)
-    has_box = np.asarray(~np.isnan(values).all(axis=1))
+    has_box = ~np.isnan(values[:, 0])  # A box that lacks only some numbers is refused later.
     kept = np.zeros(len(sheet), np.bool_)
-    for key, spellings in (image_column(sheet), (*IMAGES, *_SIZES)), (class_column(sheet), CLASSES):
+    for key, spellings in (image_column(sheet), _IMAGE_DETAILS), (class_column(sheet), CLASSES):
         others = set(sheet.table.column_names) - {key, *boxes.names}
         details = [column for column in others if plain_name(column) in spellings]
         for rows in _telling_rows(sheet, key, details, has_box):
             kept[rows] = True
-    for numbers in values, scores[:, None], -scores[:, None]:
-        kept[_row_of_highest(numbers)] = True
-    kept[_row_of_highest(np.abs(np.modf(values)[0]))] = True
+    with np.errstate(invalid="ignore"):
+        for numbers in values, np.abs(values - np.trunc(values)), scores[:, None], -scores[:, None]:
+            kept[_row_of_highest(numbers)] = True
     return Excerpt(_filtered(sheet.table, kept), excerpt.positions[kept])
 
 
 def _telling_rows(sheet: Sheet, key: str, details: list[str], has_box: Bools) -> Iterator[Rows]:
-    """Yield each key's first row, its first with a box, and the first to state or contradict each detail."""
+    """Yield each key's first row with a box and without, and its first to state or contradict each detail."""
     keys = _codes(sheet, key)
-    yield _firsts(keys, np.ones(len(keys), np.bool_))
     yield _firsts(keys, has_box)
+    yield _firsts(keys, ~has_box)
     for column in details:
         codes, stated = _codes(sheet, column), as_bools(sheet.cells(column).is_valid())
         yield (firsts := _firsts(keys, stated))
@@ -77,8 +87,7 @@ def _firsts(keys: Rows, among: Bools) -> Rows:
 
 
 def _row_of_highest(values: Floats) -> list[int]:
-    known = np.where(np.isnan(values), -np.inf, values)
-    return [int(known.argmax()) // values.shape[1]] if values.size else []
+    return [int(np.fmax(values, -np.inf).argmax()) // values.shape[1]] if values.size else []
 
 
 def _filtered(table: pa.Table, kept: Bools) -> pa.Table:

@@ -12,7 +12,7 @@ from distributed import Client
 from boxscore import geometry
 from boxscore.data.arrays import Indices, offsets_of
 from boxscore.data.naming import UNKNOWN
-from boxscore.data.ordering import ranked
+from boxscore.data.ordering import grouped
 from boxscore.data.pairing import Dataset
 from boxscore.data.threads import spans
 from boxscore.engine.accumulation import Ranking, Totals
@@ -101,7 +101,7 @@ def _route(routes: _Routes, piece: range) -> pandas.DataFrame:
     read, positions = routes.reader.read(piece)
     image, label = routes.new_image[read.image], routes.new_label[read.label]
     columns = columns_of(read, positions) | {"image": image // routes.shards, "label": label}
-    kept = (image != UNKNOWN) & (label != UNKNOWN)
+    kept = np.flatnonzero((image != UNKNOWN) & (label != UNKNOWN))
     return _frame(rows_of(columns, kept), image[kept] % routes.shards)
 
 
@@ -127,9 +127,9 @@ def _accumulate(frame: pandas.DataFrame, run: range, protocol: Protocol) -> tupl
     lanes = [values for name, values in columns.items() if name.startswith("lane")]
     areas = len(protocol.area_ranges)
     words = len(lanes) // areas
-    objects, found = np.flatnonzero(rank == _OBJECT), np.flatnonzero(rank != _OBJECT)
     # Within an image and class, the rank has already settled equal scores by file and row.
-    found = found[np.argsort(image[found].astype(np.int64) << 32 | rank[found])]
+    by_rank = grouped(rank - _OBJECT, int(rank.max(initial=_OBJECT)) - _OBJECT + 1)
+    objects, found = np.split(by_rank.rows, by_rank.starts[1:2])
     matches = Matches(
         image=image[found],
         label=label[found],
@@ -141,7 +141,7 @@ def _accumulate(frame: pandas.DataFrame, run: range, protocol: Protocol) -> tupl
         object_label=label[objects],
         object_counts=np.array([lane[objects] != 0 for lane in lanes[::words]]),
     )
-    ranking = Ranking.of(matches, protocol, len(run), ranked(matches.label, len(run), matches.score))
+    ranking = Ranking.of(matches, protocol, len(run))
     return ranking.totals(), ThinCurves.of(ranking)
 
 
