@@ -33,6 +33,7 @@ def refused(evaluator, preds, targets):
         ({"scores": [0.5, np.nan]}, {}, "preds[1], object 1: the score nan"),
         ({"scores": [[0.5], [0.4]]}, {}, "preds: cannot join the images' `scores`"),
         ({"boxes": [[0, 0, 1, np.inf], BOXES[0]]}, {}, "preds[1], object 0: the box"),
+        ({"boxes": [[9, 9, 2, 2], [0, 0, 1, np.nan]]}, {}, "preds[1], object 1: the box"),
         ({}, {"boxes": [BOXES[0], [9, 9, 2, 2]]}, "targets[1], object 1: read as xyxy"),
         ({}, {"boxes": [BOXES[0], [9, 9, 2, 2]]}, "pass xywh as the box layout"),
         ({"boxes": [[0, 0, 1], BOXES[0]]}, {}, "preds: cannot join the images' `boxes`"),

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import boxscore
 from boxscore import Detections, Evaluator, Truth
 from tests.batches import assert_same, class_names, fed, images_of, shapes_example
+from tests.pycocotools.libraries import THEIRS, run, scored
 from tests.scenes import class_name, scenes
 
 lvis_scenes = scenes(
@@ -178,6 +179,25 @@ def test_copies_with_different_detections_count_once_in_any_order():
     for result in results:
         assert_same(result, results[0])
     assert (results[0].image_count, results[0].totals.detections.sum()) == (1, 1)
+
+
+@pytest.mark.parametrize("factors", [(-1, 1), (-1, -1)])
+def test_inverted_predictions_get_pycocotools_number_and_a_warning(factors):
+    truth, detections = shapes_example()
+    for record in detections[::3]:
+        record["bbox"][2:] = np.multiply(record["bbox"][2:], factors).tolist()
+    with pytest.warns(UserWarning, match="read as xywh, have a negative width or height"):
+        result = fed(Evaluator(layout="xywh"), images_of(truth, detections)).compute()
+    stats = run(scored, THEIRS, truth, detections)[0]["stats"]
+    assert np.nan_to_num(list(result.metrics.values()), nan=-1) == pytest.approx(stats, abs=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:Some boxes")
+@pytest.mark.parametrize("protocol", ["voc12", "ultralytics"])
+@pytest.mark.parametrize("box", [[10, 0, 0, 10], [10, 10, 0, 0]])
+def test_elsewhere_they_are_plain_misses(protocol, box):
+    inverted = HIT[0] | {"boxes": [box]}, HIT[1]
+    assert_same(*(fed(Evaluator(protocol), [first, HIT]).compute() for first in (inverted, MISS)))
 
 
 def test_computing_and_merging_change_nothing_else():

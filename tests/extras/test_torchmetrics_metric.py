@@ -1,6 +1,7 @@
 """The torchmetrics metric beside torchmetrics' own, which runs on faster-coco-eval here."""
 
 import pickle
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -149,6 +150,15 @@ def test_float32_grids_move_a_verdict_on_a_threshold():
     alike = MeanAveragePrecision(iou_thresholds=own.iou_thresholds, rec_thresholds=own.rec_thresholds)
     maps = [fed(metric, images).compute()["map"].item() for metric in (MeanAveragePrecision(), own, alike)]
     assert maps == pytest.approx([0.3, 0.2, 0.2])
+
+
+def test_inverted_predictions_are_scored():
+    images = [
+        (pred | {"boxes": pred["boxes"][:, order]}, target)
+        for (pred, target), order in zip(IMAGES, cycle([[2, 1, 0, 3], [2, 3, 0, 1], [0, 1, 2, 3]]))
+    ]
+    with pytest.warns(UserWarning, match="negative width or height"):
+        assert_close(fed(MeanAveragePrecision(), images).compute(), fed(theirs(), images).compute())
 
 
 def test_many_detections_are_warned_of():

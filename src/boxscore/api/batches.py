@@ -1,5 +1,6 @@
 """A training loop's batch, copied and checked, and the tables that batches make."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
@@ -19,11 +20,16 @@ from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.source import Source
 from boxscore.data.tables import AnyTable, Detections, Truth, shape_columns
 from boxscore.diagnosis.problems import refuse_fatal
-from boxscore.diagnosis.values import are_plainly_sound, value_problems
+from boxscore.diagnosis.values import are_plainly_sound, finite_rows, value_problems
 from boxscore.formats.coco.header import LVIS_FACTS
 from boxscore.protocols import Protocol
 
 MIXED_IDS = "Some images have an `image_id` and others have none. Give one to all or to none."
+# It names no box, so that a loop shows it once.
+_INVERTED_BOXES = (
+    "Some boxes in `preds`, read as {}, have a negative width or height, and can match nothing. An untrained "
+    "model makes such boxes; for any other, check the layout."
+)
 _SHAPE_FIELDS = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "quads"}
 
 
@@ -152,16 +158,22 @@ def read_batch(
 
 
 def check_batch(batch: Batch, protocols: Sequence[Protocol], layout: str) -> None:
-    """Refuse now whatever matching would refuse later, or score wrongly."""
+    """Refuse now whatever matching would refuse later, or score wrongly. Inverted predictions are scored."""
     if all(protocol.iou_type == "bbox" for protocol in protocols) and all(
         are_plainly_sound(side["boxes"], side.get("score"), side.get("area"))
         for side in (batch.truth.columns, batch.detections.columns)
     ):
         return
-    truth = _checked(batch.truth, Truth, "targets", layout)
-    detections = _checked(batch.detections, Detections, "preds", layout)
+    truth = _located(batch.truth, Truth, "targets", layout)
+    detections = _located(batch.detections, Detections, "preds", layout)
+    refuse_fatal(value_problems(truth))
+    problems = list(value_problems(detections))
+    if problems and len(finite_rows(detections)) < len(detections):
+        refuse_fatal(problems)
     for protocol in protocols:
         geometry.prepare(truth, detections, protocol)
+    if problems:
+        warnings.warn(_INVERTED_BOXES.format(layout), stacklevel=3)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -173,11 +185,9 @@ class _InBatch(Source):
         return f"{self.name}[{index}], object {row - sum(self.counts[:index])}"
 
 
-def _checked(objects: Objects, kind: type[AnyTable], name: str, layout: str) -> AnyTable:
+def _located(objects: Objects, kind: type[AnyTable], name: str, layout: str) -> AnyTable:
     source = _InBatch(name, "batch", layout, counts=objects.counts)
-    table = objects.table(kind, source, Classes([0]), np.zeros(len(objects.labels), np.int32))
-    refuse_fatal(value_problems(table))
-    return table
+    return objects.table(kind, source, Classes([0]), np.zeros(len(objects.labels), np.int32))
 
 
 def _shapes(samples: Samples, protocols: Sequence[Protocol], layout: str) -> dict[str, Any]:
