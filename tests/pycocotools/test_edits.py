@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.clients import finished
-from boxscore.pycocotools import plain_boxes
+from boxscore.pycocotools import plain_file
 from tests.pycocotools.libraries import OURS, evaluator_of, numbers, on_both, run, sample, saved, scored
 
 
@@ -94,6 +94,8 @@ EDITS = {
     "recalls": ("accumulate", lambda evaluator: evaluator.params.recThrs.__imul__(0.5)),
     "fewer recalls": ("accumulate", lambda evaluator: vars(evaluator.params).update(recThrs=[0, 0.5, 1])),
     "the first images": ("accumulate", lambda evaluator: evaluator.params.imgIds.__delitem__(slice(3, None))),
+    "a copy's entries": ("accumulate", lambda evaluator: rescore_entries(copy.copy(evaluator))),
+    "a copy's eval": ("summarize", lambda evaluator: copy.copy(evaluator).eval["precision"][0].fill(0)),
     "eval": ("summarize", lambda evaluator: evaluator.eval["precision"][:, :, 0].fill(-1)),
 }
 TOO_LATE = {
@@ -140,6 +142,17 @@ def test_details_describe_the_annotations_as_they_were_evaluated(files):
         return evaluator.evalImgs, evaluator.ious, cells
 
     on_both(client)
+
+
+@pytest.mark.parametrize("name", ["eval", "evalImgs", "ious", "_gts", "_dts"])
+def test_a_shallow_copy_shares_what_is_unread_until_the_next_run(name, files):
+    def client(api):
+        evaluator = finished(evaluator_of(api, *files))
+        copied = copy.copy(evaluator)
+        before = getattr(copied, name) is getattr(evaluator, name)
+        return before, getattr(copied, name) is getattr(finished(evaluator), name)
+
+    assert on_both(client) == (True, False)
 
 
 def test_a_second_run_sees_what_changed_since_the_first(files):
@@ -190,18 +203,27 @@ def test_files_may_change_or_vanish_once_loaded(spoil, tmp_path):
 @pytest.mark.parametrize(
     "spoil", [Path.unlink, lambda path: path.write_text(path.read_text().replace("0.5", "0.75")), Path.exists]
 )
-@pytest.mark.parametrize("last", [{}, {"keypoints": [1, 2, 2]}])
-def test_so_may_large_files_of_boxes_which_are_not_held(spoil, last, tmp_path, monkeypatch):
-    monkeypatch.setattr(plain_boxes, "MIN_BYTES", 0)
+@pytest.mark.parametrize(
+    ("iou_type", "last"),
+    [
+        ("bbox", {}),
+        ("bbox", {"keypoints": [1, 2, 2]}),
+        ("bbox", {"segmentation": [[0, 0, 9, 0, 0, 9]]}),
+        ("segm", {}),
+        ("keypoints", {}),
+    ],
+)
+def test_so_may_large_files_of_bare_shapes_which_are_not_held(spoil, iou_type, last, tmp_path, monkeypatch):
+    monkeypatch.setattr(plain_file, "MIN_BYTES", 0)
 
     def client(api, truth, results):
         results[-1] |= last
         files = saved(tmp_path, truth, results)
-        evaluator = evaluator_of(api, *files)
+        evaluator = evaluator_of(api, *files, iou_type)
         spoil(Path(files[1]))
         return numbers(finished(evaluator)), evaluator.cocoDt.dataset
 
-    on_both(client, *sample())
+    on_both(client, *sample(iou_type))
 
 
 def test_a_patched_overlap_function(files, monkeypatch):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from itertools import chain
 from typing import Any, Self
 
@@ -102,8 +103,9 @@ class Accumulation:
             self._sampled[ranking, cap] = ranking.sampled(None if is_applied else cap)
         return self._sampled[ranking, cap]
 
+    @cached_property
     def arrays(self) -> dict[str, Any]:
-        """Return pycocotools' `eval`."""
+        """pycocotools' `eval`."""
         protocol, classes = self._areas[0][0].protocol, len(self._areas[0][0].by_class)
         counts = [
             len(protocol.iou_thresholds),
@@ -117,6 +119,7 @@ class Accumulation:
             precision[..., area, cap] = self.precision(area, cap)
             scores[..., area, cap] = self.precision(area, cap, "score")
             recall[..., area, cap] = self.recall(area, cap)
+        self._sampled.clear()
         described = {"params": self._params, "counts": counts, "date": self._date}
         return described | {"precision": precision, "recall": recall, "scores": scores}
 

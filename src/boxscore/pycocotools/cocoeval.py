@@ -15,9 +15,9 @@ from boxscore.pycocotools import differences, steps
 from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.accumulation import Accumulation
 from boxscore.pycocotools.annotations import Record, read_records
-from boxscore.pycocotools.batch_entries import pending_entry
+from boxscore.pycocotools.details import Details
 from boxscore.pycocotools.evaluation import Evaluation
-from boxscore.pycocotools.image_results import Entry, Sheet, one_entry
+from boxscore.pycocotools.image_results import Entry, one_entry
 from boxscore.pycocotools.overrides import is_replaced, skippable
 from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot, tidy
 from boxscore.pycocotools.summary import lines_of
@@ -26,6 +26,7 @@ __all__ = ["COCOeval", "Params"]
 
 _STEPS = ("_prepare", "computeIoU", "computeOks", "evaluateImg")
 _OWN_IOU = maskUtils.iou
+_SCORE = itemgetter("score")
 
 
 class COCOeval:
@@ -35,7 +36,7 @@ class COCOeval:
     or once one is assigned, the later steps use that value with any edits.
     """
 
-    _evaluation: Evaluation | None = None
+    _details: Details | None = None
     _accumulation: Accumulation | None = None
 
     def __init__(self, cocoGt: Any = None, cocoDt: Any = None, iouType: str = "segm") -> None:
@@ -48,28 +49,23 @@ class COCOeval:
 
     @cached_property
     def _gts(self) -> steps.ByCell:
-        done = self._evaluation
-        return steps.objects_by_cell(done.sources[0], done.params) if done else defaultdict(list)
+        return self._details.objects if self._details else defaultdict(list)
 
     @cached_property
     def _dts(self) -> steps.ByCell:
-        done = self._evaluation
-        return steps.by_cell(done.sources[1], done.params) if done else defaultdict(list)
+        return self._details.detections if self._details else defaultdict(list)
 
     @cached_property
     def ious(self) -> dict[tuple[Any, Any], Any]:
-        return self._evaluation.overlaps() if self._evaluation else {}
+        return self._details.overlaps if self._details else {}
 
     @cached_property
     def evalImgs(self) -> Any:
-        if not (done := self._evaluation):
-            return defaultdict(list)
-        return Sheet(done).laid_out(pending_entry if done.is_batch else Sheet.entry)
+        return self._details.entries if self._details else defaultdict(list)
 
     @cached_property
     def eval(self) -> dict[str, Any]:
-        arrays, self._accumulation = self._accumulation.arrays() if self._accumulation else {}, None
-        return arrays
+        return self._accumulation.arrays if self._accumulation else {}
 
     def _forget(self, *names: str) -> None:
         for name in names:
@@ -83,11 +79,11 @@ class COCOeval:
         tidy(params)
         if params.iouType == "keypoints" and not params.useCats:
             differences.warn(differences.POOLED_POSES)
-        self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_evaluation", "_accumulation")
+        self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_details", "_accumulation")
         if self._needs_steps():
             self._evaluate_in_steps()
         else:
-            self._evaluation = Evaluation(self.cocoGt, self.cocoDt, params)
+            self._details = Details(Evaluation(self.cocoGt, self.cocoDt, params))
         self._paramsEval = snapshot(self.params)
 
     def _needs_steps(self) -> bool:
@@ -170,7 +166,8 @@ class COCOeval:
 
     def accumulate(self, p: Params | None = None) -> None:
         """Rank the matches of all images, which fills `eval`."""
-        params, done = p or self.params, None if "evalImgs" in vars(self) else self._evaluation
+        params, details = p or self.params, None if "evalImgs" in vars(self) else self._details
+        done = details.evaluation if details and "entries" not in vars(details) else None
         if not self._paramsEval:
             raise InputError("Call evaluate(), or assign `evalImgs` and `_paramsEval`, before accumulate().")
         wanted, evaluated = Axes.of(params), Axes.of(self._paramsEval)
@@ -184,7 +181,8 @@ class COCOeval:
 
     def summarize(self) -> None:
         """Print the usual lines, and put their numbers into `stats`."""
-        lazy = None if "eval" in vars(self) else self._accumulation
+        accumulation = None if "eval" in vars(self) else self._accumulation
+        lazy = accumulation if accumulation and "arrays" not in vars(accumulation) else None
         if not lazy and not self.eval:
             raise InputError("Call accumulate() before summarize().")
 
@@ -196,9 +194,6 @@ class COCOeval:
         self.stats = np.array([line.mean(cells, self.params) for line in lines])
         for line, value in zip(lines, self.stats, strict=True):
             print(line.text(value, self.params))
-
-
-_SCORE = itemgetter("score")
 
 
 def _best(detections: list[Record], cap: int) -> list[Record]:

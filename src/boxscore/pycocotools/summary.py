@@ -30,9 +30,8 @@ class Line:
         caps = [at for at, cap in enumerate(params.maxDets) if cap == self.cap]
         if not areas or not caps:
             return UNDEFINED
-        values = np.stack([cells(self.measure, area, cap) for area in areas for cap in caps], axis=-1)
-        if self.iou is not None:
-            values = values[np.flatnonzero(np.asarray(params.iouThrs) == self.iou)]
+        rows = slice(None) if self.iou is None else np.flatnonzero(np.asarray(params.iouThrs) == self.iou)
+        values = np.stack([cells(self.measure, area, cap)[rows] for area in areas for cap in caps], axis=-1)
         defined = values[values > UNDEFINED]
         return float(defined.mean()) if defined.size else UNDEFINED
 

@@ -5,11 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from boxscore.pycocotools.annotations import (
-    Annotations,
-    Record,
-    Side,
-)
+from boxscore.pycocotools.annotations import Annotations, Record, Side
 from boxscore.pycocotools.index import Index
 
 

@@ -7,16 +7,10 @@ from typing import Any
 from boxscore.data.errors import InputError
 from boxscore.formats.coco.document import Document
 from boxscore.pycocotools import results
-from boxscore.pycocotools.annotations import (
-    RESULT_FIELDS,
-    Annotations,
-    Record,
-    read_records,
-    table_of,
-)
+from boxscore.pycocotools.annotations import RESULT_FIELDS, Annotations, Record, read_records, table_of
 from boxscore.pycocotools.held_file import HeldFile
 from boxscore.pycocotools.index import index_annotations
-from boxscore.pycocotools.plain_boxes import PlainBoxes
+from boxscore.pycocotools.plain_file import PlainFile, can_rebuild, rebuilt_records, seems_plain
 from boxscore.pycocotools.unread import Contents, Unread
 
 
@@ -51,7 +45,7 @@ class ResultsFile(Unread):
     side = "detections"
 
     def __init__(
-        self, file: HeldFile | PlainBoxes, table: Any, kind: str, header: dict[str, Any], images: Any
+        self, file: HeldFile | PlainFile, table: Any, kind: str, header: dict[str, Any], images: Any
     ) -> None:
         self._file, self._table, self._kind, self._images = file, table, kind, images
         self.header = header
@@ -60,19 +54,23 @@ class ResultsFile(Unread):
         return Annotations(self._table) if self._kind in ("bbox", iou_type) else None
 
     def _contents(self) -> Contents:
-        return ResultsList(self._file.name, self._file.value(), self.header, self._images).contents
+        records = self._file.value() or rebuilt_records(self._table)
+        return ResultsList(self._file.name, records, self.header, self._images).contents
 
 
 def load_results(path: Path, header: dict[str, Any], images: Mapping[Any, Record]) -> Unread:
     """Keep a file's columns if they are sound. Otherwise its dicts are scored, or name the fault."""
-    file = PlainBoxes.read(path) or HeldFile(path)
-    table, kind = (file.table, "bbox") if isinstance(file, PlainBoxes) else _table_and_kind(file)
-    if kind is not None and all(key in images for key in table.images.keys):
+    file = PlainFile(path) if seems_plain(path) else HeldFile(path)
+    table, kind = _table_and_kind(file)
+    is_sound = kind is not None and all(key in images for key in table.images.keys)
+    if isinstance(file, PlainFile) and not (is_sound and can_rebuild(table)):
+        file = HeldFile(path)
+    if kind is not None and is_sound:
         return ResultsFile(file, table, kind, header, images)
     return ResultsList(file.name, file.value(), header, images)
 
 
-def _table_and_kind(file: HeldFile) -> tuple[Any, str | None]:
+def _table_and_kind(file: HeldFile | PlainFile) -> tuple[Any, str | None]:
     try:
         document = file.document(*RESULT_FIELDS)
         table = table_of(document, "detections")

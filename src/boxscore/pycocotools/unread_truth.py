@@ -7,12 +7,7 @@ from weakref import WeakSet
 
 from boxscore.data.errors import InputError
 from boxscore.formats.coco.document import Document
-from boxscore.pycocotools.annotations import (
-    ID,
-    Annotations,
-    fields_of,
-    table_of,
-)
+from boxscore.pycocotools.annotations import ID, Annotations, fields_of, table_of
 from boxscore.pycocotools.held_file import HeldFile
 from boxscore.pycocotools.index import index_annotations
 from boxscore.pycocotools.unread import Contents, Unread
@@ -24,11 +19,12 @@ class TruthFile(Unread):
     def __init__(self, file: HeldFile) -> None:
         """Raises `InputError` for a file that is not fit for scoring, such as one of captions."""
         self._file = file
-        document = self._document("bbox")
+        # Nearly every file has masks, wanted or not. One that has keypoints is there for them.
+        document = self._document("keypoints")
         if document.header is None:
             raise InputError(f"{file.name} is a list.")
         self.header = {**document.header, "annotations": []}
-        self._read = {"bbox": _with_ids(document)}
+        self._read: dict[str, Annotations | None] = dict.fromkeys(("bbox", "keypoints"), _with_ids(document))
         _BEFORE_FORK.add(self)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,0 +1,32 @@
+"""What callers may read of an evaluation besides its numbers."""
+
+from functools import cached_property
+from typing import Any
+
+from boxscore.pycocotools import steps
+from boxscore.pycocotools.batch_entries import pending_entry
+from boxscore.pycocotools.evaluation import Evaluation
+from boxscore.pycocotools.image_results import Entry, Sheet
+
+
+class Details:
+    """Each is built when it is first read, once for an evaluator and all its shallow copies."""
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        self.evaluation = evaluation
+
+    @cached_property
+    def objects(self) -> steps.ByCell:
+        return steps.objects_by_cell(self.evaluation.sources[0], self.evaluation.params)
+
+    @cached_property
+    def detections(self) -> steps.ByCell:
+        return steps.by_cell(self.evaluation.sources[1], self.evaluation.params)
+
+    @cached_property
+    def overlaps(self) -> dict[tuple[Any, Any], Any]:
+        return self.evaluation.overlaps()
+
+    @cached_property
+    def entries(self) -> list[Entry | None]:
+        return Sheet(self.evaluation).laid_out(pending_entry if self.evaluation.is_batch else Sheet.entry)

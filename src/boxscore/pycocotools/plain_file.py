@@ -1,0 +1,74 @@
+"""A large results file of bare shapes. Its columns say all that it does, so its bytes need not be held."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from boxscore.data.errors import InputError
+from boxscore.data.tables import Detections
+from boxscore.formats.coco.document import Document, read_file
+from boxscore.formats.coco.fields import Field
+from boxscore.pycocotools.annotations import Record
+from boxscore.pycocotools.held_file import HeldFile
+
+# Holding a smaller file costs next to nothing.
+MIN_BYTES = 1 << 22
+_FIRST_RECORD_BYTES = 1 << 16
+_OPENING = re.compile(r"\s*\[\s*(?=\{)")
+_KEYS = {"image_id", "category_id", "score", "bbox", "segmentation", "keypoints"}
+
+
+def seems_plain(path: Path) -> bool:
+    """Judge by the first record."""
+    if path.stat().st_size < MIN_BYTES:
+        return False
+    with path.open("rb") as file, suppress(ValueError, RecursionError):
+        head = file.read(_FIRST_RECORD_BYTES).decode("latin-1")
+        if opening := _OPENING.match(head):
+            return _KEYS.issuperset(json.JSONDecoder().raw_decode(head, opening.end())[0])
+    return False
+
+
+class PlainFile:
+    def __init__(self, path: Path) -> None:
+        self.name, self._path, self._stamp = str(path), path.absolute(), _stamp(path)
+
+    def document(self, *fields: Field) -> Document:
+        return read_file(Path(self.name), fields)
+
+    def value(self) -> Any:
+        """Return the file's records, or None if it is no longer the one that was read."""
+        with suppress(OSError, InputError):
+            file = HeldFile(self._path)
+            if _stamp(self._path) == self._stamp:
+                return file.value()
+        return None
+
+
+def can_rebuild(table: Detections) -> bool:
+    return table.masks is None or bool(table.masks.strings.lengths.all())
+
+
+def rebuilt_records(table: Detections) -> list[Record]:
+    columns: dict[str, Any] = {
+        "image_id": map(table.images.keys.__getitem__, table.image.tolist()),
+        "category_id": map(table.classes.keys.__getitem__, table.label.tolist()),
+        "score": table.score.tolist(),
+    }
+    if table.boxes is not None:
+        columns["bbox"] = table.boxes.values.tolist()
+    if table.keypoints is not None:
+        columns["keypoints"] = table.keypoints.reshape(len(table), -1).tolist()
+    if (masks := table.masks) is not None:
+        columns["segmentation"] = (
+            {"size": size, "counts": masks.strings.row(row).tobytes().decode()}
+            for row, size in enumerate(masks.sizes.tolist())
+        )
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
