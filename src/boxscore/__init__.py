@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from boxscore.engine.verdicts import Verdict as Verdict
     from boxscore.protocols import PROTOCOLS as PROTOCOLS
     from boxscore.protocols import Protocol as Protocol
+    from boxscore.render.charts.files import write_plots as write_plots
     from boxscore.render.charts.sets import charts as charts
-    from boxscore.render.charts.sets import write_plots as write_plots
     from boxscore.render.report.document import write_report as write_report
 
 __version__ = "0.1.0"
@@ -69,7 +69,7 @@ _MODULES = {
     "PROTOCOLS": "protocols",
     "Protocol": "protocols",
     "charts": "render.charts.sets",
-    "write_plots": "render.charts.sets",
+    "write_plots": "render.charts.files",
     "write_report": "render.report.document",
 }
 

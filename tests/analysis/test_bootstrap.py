@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import boxscore
 from benchmarks.coverage import coverage, draw
-from boxscore.analysis.bootstrap import _student_t, estimates
+from boxscore.analysis.bootstrap import _estimates, _student_t
 from boxscore.analysis.resampler import Resampler
 from boxscore.protocols import COCO, PROTOCOLS, Metric
 from boxscore.render.summary import summary
@@ -64,16 +64,16 @@ def test_a_weighted_resample_equals_evaluating_the_repeated_images(options, scen
     counts[truth["annotations"][0]["image_id"]] += 1
 
     model = Resampler.of(result)
-    weighted = model.ap(np.array([[count] for count in counts.values()], np.int32))[0]
+    weighted = model.resampled(np.array([[count] for count in counts.values()], np.int32))[0]
     real = boxscore.evaluate(*repeated(truth, detections, counts), **options)
     expected = [real.classes[result.class_list.name(label)].ap for label in model.labels]
-    assert weighted == pytest.approx(expected, abs=1e-12, nan_ok=True)
+    assert weighted == pytest.approx([real.map, *expected], abs=1e-12, nan_ok=True)
 
 
 def test_a_cap_over_the_whole_set_keeps_the_same_detections():
     truth, detections, _ = draw(np.random.default_rng(0), 30)
     result = boxscore.evaluate(truth, detections, replace(COCO, max_dets_per_class=10))
-    doubled = Resampler.of(result).ap(np.full((30, 1), 2, np.int32))[0]
+    doubled = Resampler.of(result).resampled(np.full((30, 1), 2, np.int32))[0, 1:]
     assert doubled == pytest.approx([scores.ap for scores in result.classes.values()])
 
 
@@ -84,8 +84,8 @@ def test_intervals_cover_the_truth_about_as_often_as_they_claim():
 
 def test_one_models_interval_allows_for_more_bias_than_the_resamples_show():
     # Resamples that all lie a point too high, and so have no spread.
-    arguments = np.array([0.5]), np.full((100, 1), 0.51), np.array([50]), 0.95
-    (own,), (lead,) = estimates(*arguments), estimates(*arguments, differences=True)
+    arguments = np.array([0.5]), np.array([0.01]), np.array([0.0]), np.array([50]), 0.95
+    (own,), (lead,) = _estimates(*arguments), _estimates(*arguments, differences=True)
     assert (own.low, own.high) == pytest.approx((0.4612, 0.5), abs=1e-4)
     assert (lead.low, lead.high) == pytest.approx((0.49, 0.5))
 

@@ -76,4 +76,4 @@ def test_the_table_of_all_protocols_does_not_advise_another_protocol():
     truth = boxscore.Truth.from_arrays(**common, difficult=[0, 1])
     detections = boxscore.Detections.from_arrays(**common, scores=[0.9, 0.01])
     assert "difficult" in boxscore.evaluate(truth, detections).warnings[0]
-    assert boxscore.explain(truth, detections).dataset.warnings == ()
+    assert boxscore.explain(truth, detections).warnings == ()

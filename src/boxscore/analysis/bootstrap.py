@@ -1,8 +1,8 @@
 """How much AP would move on another set of images, found by resampling this one."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from statistics import NormalDist
 from typing import Any
@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from boxscore.analysis.resampler import Resampler
-from boxscore.data.arrays import Floats, Offsets
+from boxscore.data.arrays import Floats, Indices, Offsets
 from boxscore.data.errors import InputError, some
-from boxscore.data.threads import in_parallel
-from boxscore.engine.metrics import mean_of_defined
+from boxscore.data.threads import TASK_ROWS, streamed
 from boxscore.engine.result import Result, defined
 
 FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 100_000
@@ -64,7 +63,7 @@ class Estimate:
     high: float
 
     def to_json(self) -> dict[str, float | None]:
-        return {name: defined(number) for name, number in asdict(self).items()}
+        return {name: defined(number) for name, number in vars(self).items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +77,9 @@ class Intervals:
     @property
     def rare_classes(self) -> list[str]:
         """Those in too few images for an interval. They make that of mAP, if it has one, less sure."""
-        if np.isnan(self.map.low):
+        if math.isnan(self.map.low):
             return []
-        return [name for name, estimate in self.classes.items() if np.isnan(estimate.low)]
+        return [name for name, estimate in self.classes.items() if math.isnan(estimate.low)]
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -98,48 +97,73 @@ class Intervals:
         return self.bootstrap.to_json() | scores | {"warnings": list(self.warnings)}
 
 
-def resampled(models: Sequence[Resampler], images: int, bootstrap: Bootstrap) -> Floats:
-    """Return (models, resamples, 1 + classes): mAP, then each AP. All models see the same draws.
+def intervals_of(result: Result, bootstrap: Bootstrap) -> Intervals:
+    model = Resampler.of(result)
+    spread = _spread(
+        model, lambda counts: model.resampled(counts) - model.observed, result.image_count, bootstrap
+    )
+    overall, *each = _estimates(model.observed, *spread, model.images_with_objects(), bootstrap.confidence)
+    names = map(result.class_list.name, model.labels.tolist())
+    return Intervals(overall, dict(zip(names, each, strict=True)), bootstrap)
 
-    As in any evaluation, a class without objects in a resample has no AP there and is left out of its mean.
+
+def leads(a: Resampler, b: Resampler, images: int, bootstrap: Bootstrap) -> list[Estimate]:
+    """Return B's lead over A in mAP, then in each AP. Both models see the same draws."""
+    lead = b.observed - a.observed
+    spread = _spread(a, lambda counts: b.resampled(counts) - a.resampled(counts) - lead, images, bootstrap)
+    return _estimates(lead, *spread, a.images_with_objects(), bootstrap.confidence, differences=True)
+
+
+def _spread(
+    model: Resampler, deviations: Callable[[Indices], Floats], images: int, bootstrap: Bootstrap
+) -> tuple[Floats, Floats]:
+    """Return the mean and variance of how far the resamples lie from each observed value.
+
+    Only sums are kept, so memory does not grow with the number of resamples.
     """
-    samples = np.full((len(models), bootstrap.resamples, 1 + len(models[0].labels)), np.nan)
-    if len(models[0].labels) == 0:
-        return samples
+    if len(model.labels) == 0:
+        return model.observed, model.observed
 
-    def resample(first: int) -> None:
+    def sums(first: int) -> Floats:
         generator = np.random.default_rng([bootstrap.seed, first])
-        batch = samples[:, first : first + _BATCH, 1:]
-        draws = (generator.integers(images, size=images) for _ in range(batch.shape[1]))
-        counts = np.stack([np.bincount(draw, minlength=images) for draw in draws], axis=1, dtype=np.int32)
-        batch[:] = [model.ap(counts) for model in models]
+        draws = (
+            generator.integers(images, size=images) for _ in range(min(_BATCH, bootstrap.resamples - first))
+        )
+        batch = deviations(
+            np.stack([np.bincount(draw, minlength=images) for draw in draws], axis=1, dtype=np.int32)
+        )
+        powers: Floats = np.nansum([~np.isnan(batch), batch, batch**2], axis=1)
+        return powers
 
-    in_parallel(resample, range(0, bootstrap.resamples, _BATCH), _BATCH * len(models[0].by_class.rows))
-    samples[..., 0] = mean_of_defined(samples[..., 1:], axis=2)
-    return samples
+    threads = None if _BATCH * len(model.scores) >= TASK_ROWS else 1
+    count, total, squares = sum(
+        streamed(sums, range(0, bootstrap.resamples, _BATCH), threads), np.zeros((3, 1))
+    )
+    count[count == 0] = np.nan
+    mean = total / count
+    return mean, np.maximum(squares / count - mean**2, 0)
 
 
-def observed(result: Result, model: Resampler) -> Floats:
-    """Return mAP, then each AP, as `resampled` lists them."""
-    return np.append(result.map, result.totals.ap[0, model.labels].mean(axis=1))
-
-
-def estimates(
-    values: Floats, samples: Floats, images: Offsets, confidence: float, *, differences: bool = False
+def _estimates(
+    values: Floats,
+    bias: Floats,
+    variance: Floats,
+    images: Offsets,
+    confidence: float,
+    *,
+    differences: bool = False,
 ) -> list[Estimate]:
-    """Put an interval around each value from its column of samples, which rests on so many `images`.
+    """Put an interval around each value, which rests on so many `images`, from its resamples' spread.
 
-    The interval reaches Student's t times the samples' standard deviation to either side. Their
+    The interval reaches Student's t times the resamples' standard deviation to either side. Their
     percentiles would lie too high: repeated images roughen a curve, and interpolation keeps the peaks.
-    A small set flatters AP for the same reason, so the samples' bias widens the opposite side. In
+    A small set flatters AP for the same reason, so the resamples' bias widens the opposite side. In
     `differences` between two models nearly all of it cancels, and what is left is not scaled up.
     """
     freedom = np.where(images >= FEWEST_IMAGES, images - 1, np.nan)
-    centre = mean_of_defined(samples, axis=0)
-    variance = mean_of_defined((samples - centre) ** 2, axis=0) * images / freedom
-    reach = _student_t((1 + confidence) / 2, freedom) * np.sqrt(variance)
+    reach = _student_t((1 + confidence) / 2, freedom) * np.sqrt(variance * images / freedom)
     lowest, scale = (-1, 1.0) if differences else (0, _BIAS_OF_THE_SET)
-    unbiased = values - scale * (centre - values)
+    unbiased = values - scale * bias
     ends = np.clip([np.minimum(values, unbiased) - reach, np.maximum(values, unbiased) + reach], lowest, 1)
     return list(map(Estimate, values.tolist(), *ends.tolist()))
 
@@ -153,14 +177,3 @@ def _student_t(share: float, freedom: Floats) -> Floats:
         (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
     )
     return z + (terms[0] + (terms[1] + terms[2] / freedom) / freedom) / freedom
-
-
-def bootstrap_result(result: Result, bootstrap: Bootstrap) -> Intervals:
-    model = Resampler.of(result)
-    (samples,) = resampled([model], result.image_count, bootstrap)
-    overall, *each = estimates(
-        observed(result, model), samples, model.images_with_objects(), bootstrap.confidence
-    )
-    return Intervals(
-        overall, dict(zip(map(result.class_list.name, model.labels), each, strict=True)), bootstrap
-    )

@@ -1,31 +1,25 @@
 """Two models on one truth: how large the difference is, how sure, and where it comes from."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from boxscore.analysis.bootstrap import (
-    FEWEST_IMAGES,
-    Bootstrap,
-    Estimate,
-    estimates,
-    observed,
-    resampled,
-)
-from boxscore.analysis.cutoffs import Tally, best_f1, curve_of
+from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Estimate, leads
+from boxscore.analysis.cutoffs import Tally
+from boxscore.analysis.errors.images import ImageErrors
 from boxscore.analysis.resampler import Resampler
+from boxscore.analysis.thresholds import Thresholds
 from boxscore.data.arrays import Indices, Offsets
 from boxscore.data.errors import InputError
 from boxscore.engine.result import Result, defined
-from boxscore.engine.verdicts import right_and_wrong
 
 FORMAT_VERSION = 1
 # Equal scores can differ in their last bits.
 _ROUNDING = 1e-12
 
-Finding = Literal["better", "worse", "not shown"]
+Conclusion = Literal["better", "worse", "not shown"]
 
 
 @dataclass(frozen=True)
@@ -40,12 +34,12 @@ class Difference:
     high: float
 
     @property
-    def verdict(self) -> Finding:
+    def verdict(self) -> Conclusion:
         """What the interval shows about B."""
         return "better" if self.low > _ROUNDING else "worse" if self.high < -_ROUNDING else "not shown"
 
     def to_json(self) -> dict[str, Any]:
-        return {name: defined(value) for name, value in asdict(self).items()} | {"verdict": self.verdict}
+        return {name: defined(value) for name, value in vars(self).items()} | {"verdict": self.verdict}
 
 
 @dataclass(frozen=True)
@@ -57,6 +51,9 @@ class ImageChange:
     b: Tally
     change: int
     """How many more mistakes, FP and FN together, B makes than A."""
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"a": vars(self.a).copy(), "b": vars(self.b).copy()}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -75,7 +72,7 @@ class Comparison:
     """Where A and B reach their best F1, and the images' mistakes are counted."""
 
     @property
-    def verdict(self) -> Finding:
+    def verdict(self) -> Conclusion:
         """Whether B is `better` or `worse` than A, or a difference is `not shown`."""
         return self.map.verdict
 
@@ -107,7 +104,7 @@ class Comparison:
             "map": self.map.to_json(),
             "classes": [{"name": name, **change.to_json()} for name, change in self.classes.items()],
             "score_thresholds": dict(zip("ab", map(defined, self.score_thresholds), strict=True)),
-            "images": [asdict(image) for image in self.images],
+            "images": [image.to_json() for image in self.images],
             "a": self.a.to_json(),
             "b": self.b.to_json(),
             "warnings": list(self.warnings),
@@ -117,34 +114,26 @@ class Comparison:
         return f"<Comparison: mAP {self.map.a:.4f} to {self.map.b:.4f}, {self.verdict}>"
 
     def __str__(self) -> str:
-        from boxscore.render.comparison import comparison
+        from boxscore.render.comparison import comparison_summary
         from boxscore.render.terminal import as_text
 
-        return as_text(comparison(self), self.warnings)
+        return as_text(comparison_summary(self), self.warnings)
 
 
 def compare_results(a: Result, b: Result, bootstrap: Bootstrap) -> Comparison:
     """Compare two results of one truth and one protocol."""
     names, b_numbers = _all_images(a, b)
-    models = Resampler.of(a), Resampler.of(b, b_numbers)
+    of_a, of_b = Resampler.of(a), Resampler.of(b, b_numbers)
     a_keys, b_keys = (
-        result.class_list.take(np.flatnonzero(result.totals.objects[0]).tolist()).keys for result in (a, b)
+        each.class_list.take(model.labels.tolist()).keys for each, model in ((a, of_a), (b, of_b))
     )
     if a_keys != b_keys:
         raise InputError(
             "A and B give the truth's classes different names, so --ignore leaves out different ones. "
             "Name the truth's classes with --names."
         )
-    a_samples, b_samples = resampled(models, len(names), bootstrap)
-    a_values, b_values = observed(a, models[0]), observed(b, models[1])
-    leads = estimates(
-        b_values - a_values,
-        b_samples - a_samples,
-        models[0].images_with_objects(),
-        bootstrap.confidence,
-        differences=True,
-    )
-    overall, *each = map(_difference, a_values.tolist(), b_values.tolist(), leads)
+    estimates = leads(of_a, of_b, len(names), bootstrap)
+    overall, *each = map(_difference, of_a.observed.tolist(), of_b.observed.tolist(), estimates)
 
     a_threshold, a_counts = _image_counts(a, np.arange(a.image_count, dtype=np.int32), len(names))
     b_threshold, b_counts = _image_counts(b, b_numbers, len(names))
@@ -153,7 +142,7 @@ def compare_results(a: Result, b: Result, bootstrap: Bootstrap) -> Comparison:
         b=b,
         bootstrap=bootstrap,
         map=overall,
-        classes=dict(zip(map(a.class_list.name, models[0].labels), each, strict=True)),
+        classes=dict(zip(map(a.class_list.name, of_a.labels.tolist()), each, strict=True)),
         images=_changes(names, a_counts, b_counts),
         score_thresholds=(a_threshold, b_threshold),
     )
@@ -173,18 +162,12 @@ def _all_images(a: Result, b: Result) -> tuple[list[str], Indices]:
 
 def _image_counts(result: Result, image_numbers: Indices, images: int) -> tuple[float, Offsets]:
     """Return the score with the best F1 over all classes, and there each image's TP, FP and FN."""
-    matches = result.ranking.matches
-    hit, wrong = right_and_wrong(result.ranking, 0)
-    counted = hit | wrong
-    hit, scores, image = hit[counted], matches.score[counted], image_numbers[matches.image[counted]]
-    object_image = image_numbers[matches.object_image[matches.object_counts[0]]]
-    threshold = best_f1(curve_of(hit, scores, len(object_image))).threshold
-    accepted = scores >= threshold
-    tp, fp, objects = (
-        np.bincount(rows, minlength=images)
-        for rows in (image[accepted & hit], image[accepted & ~hit], object_image)
-    )
-    return threshold, np.column_stack([tp, fp, objects - tp])
+    best = Thresholds(result).overall.threshold
+    # Without a right detection none is kept, as no score is at least NaN.
+    threshold = np.nan if best is None else best
+    own, counts = ImageErrors.of(result, 0, threshold), np.zeros((images, 3), np.int64)
+    counts[image_numbers] = np.column_stack([own.tp, own.fp, own.fn])
+    return threshold, counts
 
 
 def _changes(names: list[str], a: Offsets, b: Offsets) -> tuple[ImageChange, ...]:

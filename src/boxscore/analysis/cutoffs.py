@@ -1,14 +1,22 @@
 """Cutting one ranked list: what is right and wrong above and below each cutoff."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Offsets
+from boxscore.data.arrays import Bools, Floats, Offsets, offsets_of
+from boxscore.data.ordering import Groups
 from boxscore.engine.curves import Curve
 from boxscore.engine.result import defined
+
+Cutoffs = tuple[Floats, Offsets, Offsets]
+"""The distinct scores, falling, with the hits and the misses at or above each."""
+
+_SHORTENINGS = [Context(digits, ROUND_FLOOR) for digits in range(3, 17)]
 
 
 @dataclass(frozen=True)
@@ -53,24 +61,34 @@ class Cutoff(Tally):
         return {name: defined(getattr(self, name)) for name in names}
 
 
-def cutoffs_of(scores: Floats, hit_scores: Floats) -> tuple[Floats, Offsets, Offsets]:
-    """Return the distinct scores, falling, with the hits and the misses at or above each."""
+def cutoffs_of(scores: Floats, hit_scores: Floats) -> Cutoffs:
+    """Cut one list, whose items are in any order."""
     rising = np.sort(scores)
     firsts = np.flatnonzero(np.append(True, rising[1:] != rising[:-1])[: len(rising)])
     tp = len(hit_scores) - np.searchsorted(np.sort(hit_scores), rising[firsts])
     return rising[firsts[::-1]], tp[::-1], (len(rising) - firsts - tp)[::-1]
 
 
-def curve_of(hits: Bools, scores: Floats, relevant: int) -> Curve:
-    """Return the curve of items in any order. Equal scores form one cutoff."""
-    return Curve(*cutoffs_of(scores, scores[hits]), relevant)
+def cutoffs_of_each(ranked: Groups, scores: Floats, hit: Bools) -> Iterator[Cutoffs]:
+    """Cut lists that are ranked already. They are counted in one pass, as there may be many thousands."""
+    scores, starts = scores.take(ranked.rows), ranked.starts
+    is_boundary = np.ones(len(scores) + 1, np.bool_)
+    is_boundary[1:-1] = scores[1:] != scores[:-1]
+    is_boundary[starts] = True
+    ends = np.flatnonzero(is_boundary)[1:]
+    bounds = np.searchsorted(ends, starts, side="right")
+    firsts = np.repeat(starts[:-1], np.diff(bounds))
+    hits = offsets_of(hit.take(ranked.rows).view(np.uint8))
+    tp = hits.take(ends) - hits.take(firsts)
+    cutoffs, fp = scores.take(ends - 1), ends - firsts - tp
+    return ((cutoffs[first:end], tp[first:end], fp[first:end]) for first, end in pairwise(bounds.tolist()))
 
 
 def short_threshold(curve: Curve, cutoff: int) -> float:
     """Return a number with few digits that keeps exactly the entries down to `cutoff`."""
     score = float(curve.scores[cutoff])
     next_lower = curve.scores[cutoff + 1] if cutoff + 1 < len(curve.scores) else -np.inf
-    shortened = (float(Context(digits, ROUND_FLOOR).create_decimal(repr(score))) for digits in range(3, 17))
+    shortened = (float(context.create_decimal(repr(score))) for context in _SHORTENINGS)
     return next((short for short in shortened if short > next_lower), score)
 
 

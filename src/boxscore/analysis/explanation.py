@@ -1,9 +1,10 @@
 """Why the same detections get different scores under different protocols."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
+from boxscore.analysis.headline import headline_only
 from boxscore.data.pairing import Dataset
 from boxscore.engine.metrics import class_mean, threshold_index
 from boxscore.engine.result import defined
@@ -26,9 +27,14 @@ class Scored:
     """NaN if 0.5 is not among the protocol's thresholds."""
 
     @classmethod
-    def of(cls, dataset: Dataset, protocol: Protocol) -> Self:
+    def of(cls, dataset: Dataset, protocol: Protocol, *known: Self) -> Self:
+        """Evaluate, unless one of `known` differs only in what has no bearing on the two numbers."""
+        rules = headline_only(protocol)
+        for other in known:
+            if replace(headline_only(other.protocol), name=rules.name) == rules:
+                return replace(other, protocol=protocol)
         # Only two numbers are kept, so that a walk holds one evaluation in memory at a time.
-        result = score(dataset, protocol)
+        result = score(dataset, rules)
         index = None if protocol.class_iou else threshold_index(protocol, 0.5)
         return cls(
             protocol, result.map, float("nan") if index is None else class_mean(result.totals.ap[0, :, index])
@@ -83,7 +89,7 @@ class Walk:
         steps, here = [], start
         for rules in differing_rules(start.protocol, end.protocol):
             protocol = replace(here.protocol, **{rule: getattr(end.protocol, rule) for rule in rules})
-            steps.append(Step(rules, here, Scored.of(dataset, protocol)))
+            steps.append(Step(rules, here, Scored.of(dataset, protocol, here, end)))
             here = steps[-1].after
         return cls(start, end, tuple(steps))
 
@@ -100,13 +106,16 @@ class Walk:
         }
 
 
-def differing_rules(start: Protocol, end: Protocol) -> Iterator[tuple[str, ...]]:
-    """Yield the fields in which two protocols differ, a step at a time, in the order of their definition."""
+def differing_rules(start: Protocol, end: Protocol) -> list[tuple[str, ...]]:
+    """List the fields in which two protocols differ, a step at a time, in the order of their definition."""
     steps: dict[str, list[str]] = {}
     for field in fields(Protocol):
         if field.name != "name" and getattr(start, field.name) != getattr(end, field.name):
             steps.setdefault(_GOES_WITH.get(field.name, field.name), []).append(field.name)
-    yield from map(tuple, steps.values())
+    # A cap is lifted only after the one that replaces it is set, or a crowded image could stop the walk.
+    if "max_dets" in steps and not end.max_dets and "max_dets_per_image" in steps:
+        steps["max_dets"], steps["max_dets_per_image"] = steps["max_dets_per_image"], steps["max_dets"]
+    return list(map(tuple, steps.values()))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,6 +126,7 @@ class Explanation:
     scores: Mapping[str, Scored]
     skipped: Mapping[str, str]
     """Why each of the other protocols does not apply."""
+    warnings: tuple[str, ...]
     walk: Walk | None = None
 
     def to_json(self) -> dict[str, Any]:
@@ -126,7 +136,7 @@ class Explanation:
             "scores": [{"name": name, **scored.to_json()} for name, scored in self.scores.items()],
             "skipped": [{"name": name, "reason": reason} for name, reason in self.skipped.items()],
             "walk": self.walk and self.walk.to_json(),
-            "warnings": list(self.dataset.warnings),
+            "warnings": list(self.warnings),
         }
 
     def __repr__(self) -> str:
@@ -138,4 +148,4 @@ class Explanation:
         from boxscore.render.explanation import explanation_summary
         from boxscore.render.terminal import as_text
 
-        return as_text(explanation_summary(self), self.dataset.warnings)
+        return as_text(explanation_summary(self), self.warnings)

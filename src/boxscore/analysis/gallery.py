@@ -1,7 +1,8 @@
 """What a gallery of mistakes shows: which images, the verdict on each shape, and counts at each score."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Self
 
@@ -12,6 +13,7 @@ from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType
 from boxscore.data.arrays import Floats, Indices, Offsets, Rows
 from boxscore.data.catalogues import Key
+from boxscore.data.ordering import Groups, grouped, ranked
 from boxscore.engine.verdicts import Verdict, judge
 
 KINDS = (*(kind.name for kind in ErrorType), "hit", "ignored")
@@ -71,6 +73,18 @@ class Marks:
     def best_step(self) -> int:
         return int(np.searchsorted(self.thresholds, self.errors.score))
 
+    @cached_property
+    def positions(self) -> Mapping[Key, int]:
+        """Each image's position by its key. Two models may differ in their background images."""
+        return {key: position for position, key in enumerate(self.errors.result.tables.images.keys)}
+
+    @cached_property
+    def by_image(self) -> tuple[Groups, Groups]:
+        """The objects, and the detections by falling score."""
+        tables = self.errors.result.tables
+        images, detections = len(tables.images), tables.detections
+        return grouped(tables.truth.image, images), ranked(detections.image, images, detections.score)
+
     def histogram(self, rows: Rows | slice = slice(None)) -> Offsets:
         """Count detections by (kind, step). Those that a threshold keeps lie at its step or above."""
         cells = self.kind[rows].astype(np.int64) * len(self.thresholds) + self.step[rows]
@@ -116,6 +130,6 @@ def _worst_of_each(image: Indices, group: Rows, each: int) -> list[int]:
     cells, counts = np.unique(group.astype(np.int64) * span + image, return_counts=True)
     groups, images = np.divmod(cells, span)
     order = np.lexsort((-counts, groups, -np.bincount(group)[groups]))
-    ranked = np.split(images[order], np.flatnonzero(np.diff(groups[order])) + 1)
-    turns = zip_longest(*(of_group[:each].tolist() for of_group in ranked))
+    by_group = np.split(images[order], np.flatnonzero(np.diff(groups[order])) + 1)
+    turns = zip_longest(*(of_group[:each].tolist() for of_group in by_group))
     return [index for turn in turns for index in turn if index is not None]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -49,7 +49,7 @@ class TopK:
     """The same out of as many relevant items as the cut list has room for, so that 1 can be reached."""
 
     def to_json(self) -> dict[str, float | None]:
-        return {name: defined(value) for name, value in asdict(self).items()}
+        return {name: defined(value) for name, value in vars(self).items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,9 +153,9 @@ class Rankings:
         if len(self.lists) == 1:
             return next(iter(self.lists.values()))
         relevant = sum(each.relevant for each in self.lists.values())
-        return Classifier(
-            cutoffs.curve_of(self.items.relevant, self.items.score, relevant), self.items.scored
-        )
+        scores = self.items.score
+        curve = Curve(*cutoffs.cutoffs_of(scores, scores.compress(self.items.relevant)), relevant)
+        return Classifier(curve, self.items.scored)
 
     def to_json(self, *, tables: bool = False) -> dict[str, Any]:
         """Return the object that `boxscore rank --json` prints; with `tables`, each list's cutoffs too."""
@@ -188,7 +188,7 @@ class Rankings:
         return f"<Rankings: {self.method} mAP {self.map:.4f} of {counted(len(self.lists), 'list')}>"
 
     def __str__(self) -> str:
-        from boxscore.render.rankings import rankings
+        from boxscore.render.rankings import rankings_summary
         from boxscore.render.terminal import as_text
 
-        return as_text(rankings(self), self.warnings)
+        return as_text(rankings_summary(self), self.warnings)

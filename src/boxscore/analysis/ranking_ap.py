@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.analysis import cutoffs
+from boxscore.analysis.cutoffs import cutoffs_of_each
 from boxscore.analysis.ranking import METHODS, RankedList, Rankings, TopK
 from boxscore.data.arrays import Bools, Floats, Offsets
 from boxscore.data.errors import some
 from boxscore.data.items import Items
 from boxscore.data.ordering import Groups, ranked
+from boxscore.engine.curves import Curve
 from boxscore.engine.integration import Weights, integrate
 
 
@@ -50,14 +51,15 @@ def assess(items: Items, relevant: Offsets, method: str, k: int | None, threshol
     aps = np.column_stack([_aps(items, order, relevant, each) for each in METHODS])
     tops = None if k is None else _at_k(items, order, relevant, method, k)
     lists = {}
-    for index, name in enumerate(items.names):
-        rows, total = order.of(index), int(relevant[index])
+    sizes, totals = np.diff(order.starts).tolist(), relevant.tolist()
+    for index, cutoffs in enumerate(cutoffs_of_each(order, items.score, items.relevant)):
+        name, total = items.names[index], totals[index]
         by_method = dict(zip(METHODS, aps[index].tolist(), strict=True))
         lists[name] = RankedList(
-            curve=cutoffs.curve_of(items.relevant[rows], items.score[rows], total),
+            curve=Curve(*cutoffs, total),
             scored=items.scored,
             name=name,
-            items=len(rows),
+            items=sizes[index],
             relevant=total,
             ap=by_method[method],
             ap_by_method=by_method,

@@ -6,14 +6,16 @@ from typing import Self
 import numpy as np
 
 from boxscore.analysis import _bootstrap
-from boxscore.data.arrays import Floats, Indices, Offsets
+from boxscore.analysis.headline import is_mean_ap
+from boxscore.data.arrays import Floats, Indices, Offsets, offsets_of
 from boxscore.data.errors import InputError
 from boxscore.data.ordering import Groups, grouped
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.integration import Weights, integrate
+from boxscore.engine.metrics import mean_of_defined
 from boxscore.engine.outcomes import HIT_BITS, WORD_THRESHOLDS, Outcomes, words
 from boxscore.engine.result import Result
-from boxscore.protocols import Metric, Protocol
+from boxscore.protocols import Protocol
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,8 @@ class Resampler:
     protocol: Protocol
     labels: Offsets
     """The classes that have objects. Everything below numbers only these."""
+    observed: Floats
+    """The result's own mAP, then each class's AP."""
     by_class: Groups
     outcomes: Outcomes
     scores: Floats
@@ -39,7 +43,7 @@ class Resampler:
     def of(cls, result: Result, image_numbers: Indices | None = None) -> Self:
         """Prepare a result. `image_numbers` places its images among those that will be drawn."""
         ranking, matches = result.ranking, result.ranking.matches
-        if result.protocol.metrics[0] != Metric(result.protocol.metrics[0].name):
+        if not is_mean_ap(result.protocol):
             raise InputError("Intervals need a protocol whose first metric is the mean AP of all classes.")
         if image_numbers is None:
             image_numbers = np.arange(result.image_count, dtype=np.int32)
@@ -54,6 +58,7 @@ class Resampler:
         return cls(
             result.protocol,
             labels,
+            np.append(result.map, result.totals.ap[0, labels].mean(axis=1)),
             Groups(np.arange(len(firsts), dtype=np.int32), np.searchsorted(starts, class_starts)),
             matches.outcomes[:1].take(firsts, axis=2),
             matches.score[firsts],
@@ -61,10 +66,10 @@ class Resampler:
             Groups(image_numbers[matches.object_image[objects.rows]], np.unique(objects.starts)),
         )
 
-    def ap(self, counts: Indices) -> Floats:
-        """Return (resamples, classes) of AP, given how often (images, resamples) were drawn.
+    def resampled(self, counts: Indices) -> Floats:
+        """Return a row like `observed` for each resample, given how often (images, resamples) were drawn.
 
-        It is NaN where a class has no object left.
+        As in any evaluation, a class without objects there has no AP and is left out of the mean.
         """
         aps = [
             integrate(
@@ -80,13 +85,15 @@ class Resampler:
                 _weigh(self.entry_images, counts), _weigh(self.object_images, counts), strict=True
             )
         ]
-        ap: Floats = np.mean(aps, axis=2)
-        return ap
+        ap = np.mean(aps, axis=2)
+        return np.column_stack([mean_of_defined(ap, axis=1), ap])
 
     def images_with_objects(self) -> Offsets:
         """Count them for all classes together, then for each."""
-        groups = self.object_images.rows, *map(self.object_images.of, range(len(self.labels)))
-        return np.array([len(np.unique(images)) for images in groups], np.int64)
+        images, classes = self.object_images.rows, len(self.labels)
+        labels = np.repeat(np.arange(classes), np.diff(self.object_images.starts))
+        cells = np.unique(images * np.int64(classes) + labels)
+        return np.append(len(np.unique(images)), np.bincount(cells % classes))
 
 
 def _weigh(images: Groups, counts: Indices) -> Indices:
@@ -101,9 +108,10 @@ def _rows_that_matter(ranking: Ranking, labels: Offsets) -> tuple[Indices, Offse
     widths = [covered.stop - covered.start for covered in words(len(protocol.iou_thresholds))]
     ignored = np.array([((1 << width) - 1) << WORD_THRESHOLDS for width in widths], np.uint32)
     by_class = ranking.by_class.where((outcomes != ignored[:, None]).any(axis=0))
-    ever_hit = (outcomes & HIT_BITS).any(axis=0)
-    kept = [by_class.of(label) for label in labels]
+    starts, ends = by_class.starts[labels], by_class.starts[labels + 1]
     # The closing ramp starts from the precision at the very last detection.
     if protocol.integration != "trapezoid-ramp":
-        kept = [rows[: np.flatnonzero(ever_hit[rows]).max(initial=-1) + 1] for rows in kept]
-    return np.concatenate([by_class.rows[:0], *kept]), np.cumsum([0, *map(len, kept)], dtype=np.int64)
+        hits = np.flatnonzero((outcomes & HIT_BITS).any(axis=0)[by_class.rows])
+        ends = np.maximum(starts, np.append(0, hits + 1)[np.searchsorted(hits, ends)])
+    offsets = offsets_of(ends - starts)
+    return by_class.rows[np.repeat(starts - offsets[:-1], ends - starts) + np.arange(offsets[-1])], offsets

@@ -1,13 +1,13 @@
 """Counts at every score threshold."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from boxscore.analysis.cutoffs import Tally, at_threshold, cutoffs_of
+from boxscore.analysis.cutoffs import Tally, at_threshold, cutoffs_of, cutoffs_of_each
 from boxscore.data.arrays import Floats
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.curves import Curve
@@ -51,28 +51,17 @@ class Sweep(Curve):
         """Sweep all classes together at one of the protocol's IoU thresholds."""
         hit, wrong = right_and_wrong(ranking, threshold)
         scores = ranking.matches.score
-        return cls(*cutoffs_of(scores[hit | wrong], scores[hit]), int(ranking.objects[0].sum()), images)
+        return cls(
+            *cutoffs_of(scores[hit | wrong], scores.compress(hit)), int(ranking.objects[0].sum()), images
+        )
 
     @classmethod
     def of_each_class(cls, ranking: Ranking, threshold: int, images: int) -> list[Self]:
-        """Sweep the classes one by one, but count in a single pass, as there may be many thousands."""
         hit, wrong = right_and_wrong(ranking, threshold)
-        by_class = ranking.by_class.where(hit | wrong)
-        scores, starts = ranking.matches.score[by_class.rows], by_class.starts
-        is_boundary = np.ones(len(scores) + 1, np.bool_)
-        is_boundary[1:-1] = scores[1:] != scores[:-1]
-        is_boundary[starts] = True
-        ends = np.flatnonzero(is_boundary)[1:]
-        bounds = np.searchsorted(ends, starts, side="right")
-        firsts = np.repeat(starts[:-1], np.diff(bounds))
-        hits = np.append(0, np.cumsum(hit[by_class.rows]))
-        tp = hits[ends] - hits[firsts]
-        cutoffs, fp = scores[ends - 1], ends - firsts - tp
+        each = cutoffs_of_each(ranking.by_class.where(hit | wrong), ranking.matches.score, hit)
         return [
-            cls(cutoffs[first:end], tp[first:end], fp[first:end], objects, images)
-            for (first, end), objects in zip(
-                pairwise(bounds.tolist()), ranking.objects[0].tolist(), strict=True
-            )
+            cls(*cutoffs, objects, images)
+            for cutoffs, objects in zip(each, ranking.objects[0].tolist(), strict=True)
         ]
 
     @property
@@ -97,9 +86,9 @@ class Sweep(Curve):
         if not self.objects:
             return np.nan
         # The slack lets exactly one false positive in a hundred images count as 0.01.
-        within = np.searchsorted(self.fp, MISS_RATE_POINTS * self.images + 1e-9, side="right")
-        miss_rates = 1 - np.append(0, self.tp)[within] / self.objects
-        return float(np.exp(np.log(np.maximum(miss_rates, 1e-10)).mean()))
+        within = self.fp.searchsorted(MISS_RATE_POINTS * self.images + 1e-9, side="right")
+        found = (self.tp.item(cutoffs - 1) if cutoffs else 0 for cutoffs in within.tolist())
+        return float(math.prod(max(1 - tp / self.objects, 1e-10) for tp in found) ** (1 / len(within)))
 
     def at(self, threshold: float) -> Counts:
         """Count the detections whose score is at least `threshold`."""

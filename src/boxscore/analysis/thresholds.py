@@ -88,8 +88,8 @@ class Thresholds:
     """The best score thresholds for a goal. A detection is kept if `score >= threshold`."""
 
     result: Result
-    iou_index: int
-    goal: Goal
+    iou_index: int = 0
+    goal: Goal = field(default_factory=Goal)
 
     @property
     def iou(self) -> float:

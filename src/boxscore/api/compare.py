@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Unpack
 
-from boxscore.analysis.bootstrap import Bootstrap, Intervals, bootstrap_result
+from boxscore.analysis.bootstrap import Bootstrap, Intervals, intervals_of
 from boxscore.analysis.comparison import Comparison, compare_results
 from boxscore.api.evaluate import Options, load, split_options
 from boxscore.api.inputs import Input
@@ -45,11 +45,15 @@ def interval(result: Result, *, resamples: int = 1000, confidence: float = 0.95,
 
     To tell two models apart use `compare`: their own intervals can overlap although one is clearly better.
     """
-    return bootstrap_result(result, Bootstrap(resamples, confidence, seed))
+    return intervals_of(result, Bootstrap(resamples, confidence, seed))
 
 
 def _score(dataset: Dataset, other: Dataset, protocol: Protocol) -> Result:
-    """Score one model. A class to ignore may be one that only the other model reports."""
+    """Score one model. The settings may name a class that only the other model reports."""
     foreign = set(other.classes.all_names()) - set(dataset.classes.all_names())
-    ignored = tuple(name for name in protocol.ignored_classes if name not in foreign)
-    return score(dataset, replace(protocol, ignored_classes=ignored))
+    own = replace(
+        protocol,
+        ignored_classes=tuple(name for name in protocol.ignored_classes if name not in foreign),
+        class_iou=tuple((name, iou) for name, iou in protocol.class_iou if name not in foreign),
+    )
+    return replace(score(dataset, own), protocol=protocol)

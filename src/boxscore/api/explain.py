@@ -1,7 +1,7 @@
 """`explain`: truth and detections in, the reasons why their scores differ out."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from boxscore.analysis.explanation import Explanation, Scored, Walk
@@ -13,6 +13,8 @@ from boxscore.data.pairing import Dataset
 from boxscore.diagnosis.fit import protocol_problems
 from boxscore.diagnosis.problems import refuse_fatal
 from boxscore.protocols import PROTOCOLS, Protocol, shapes_of
+
+_ADVICE_ON_PROTOCOLS = re.compile(r"(?<=\.) [^.]* --protocol [^.]*\.$")
 
 
 def explain(
@@ -40,18 +42,21 @@ def _under_each_protocol(truth: Input, detections: Input, options: Mapping[str, 
     reader, default = split_options("coco", options)
     dataset = load(reader, reader.truth(truth), detections, default)
     shared = {**options, "iou_type": default.iou_type, "unknown_images": default.unknown_images}
-    protocols, skipped = {}, {}
+    scores, skipped, remarks = {}, {}, []
     for name in PROTOCOLS:
         try:
-            protocols[name] = _applicable(name, dataset, shared)
+            protocol = _applicable(name, dataset, shared)
+            remarks.append(set(refuse_fatal(protocol_problems(dataset, protocol))))
+            scores[name] = Scored.of(dataset, protocol)
         except InputError as error:
             skipped[name] = str(error)
-    # Advice to choose another protocol is idle beside a table of them all.
-    remarks = [set(refuse_fatal(protocol_problems(dataset, protocol))) for protocol in protocols.values()]
+    if not scores:
+        raise InputError(skipped[default.name])
+    # What only some protocols make of the truth is what the table is there to show.
     idle = set.union(*remarks) - set.intersection(*remarks)
-    dataset = replace(dataset, warnings=tuple(text for text in dataset.warnings if text not in idle))
-    scores = {name: Scored.of(dataset, protocol) for name, protocol in protocols.items()}
-    return Explanation(dataset, scores, skipped)
+    return Explanation(
+        dataset, scores, skipped, _warnings(text for text in dataset.warnings if text not in idle)
+    )
 
 
 def _applicable(name: str, dataset: Dataset, options: Mapping[str, Any]) -> Protocol:
@@ -60,9 +65,7 @@ def _applicable(name: str, dataset: Dataset, options: Mapping[str, Any]) -> Prot
         raise InputError(f"Made for other shapes: --iou-type {' or '.join(shapes_of(name))}.")
     if PROTOCOLS[name].verified_labels_only and not _has_verified_labels(dataset):
         raise InputError("The truth does not say which classes were checked in each image.")
-    protocol = split_options(name, options)[1]
-    refuse_fatal(protocol_problems(dataset, protocol))
-    return protocol
+    return split_options(name, options)[1]
 
 
 def _has_verified_labels(dataset: Dataset) -> bool:
@@ -81,8 +84,12 @@ def _walk(
     (reader, first), (_, last) = split_options(start, shared), split_options(end, shared)
 
     dataset = load(reader, reader.truth(truth), detections, first)
-    warnings = (*dataset.warnings, *refuse_fatal(protocol_problems(dataset, last)))
-    dataset = replace(dataset, warnings=tuple(dict.fromkeys(warnings)))
+    warnings = _warnings((*dataset.warnings, *refuse_fatal(protocol_problems(dataset, last))))
     walk = Walk.of(dataset, Scored.of(dataset, first), Scored.of(dataset, last))
     last_name = last.name if last.name != first.name else f"{last.name} (to)"
-    return Explanation(dataset, {first.name: walk.start, last_name: walk.end}, {}, walk)
+    return Explanation(dataset, {first.name: walk.start, last_name: walk.end}, {}, warnings, walk)
+
+
+def _warnings(texts: Iterable[str]) -> tuple[str, ...]:
+    """Leave out repeats, and the advice to pass --protocol, which `explain` does not take."""
+    return tuple(dict.fromkeys(_ADVICE_ON_PROTOCOLS.sub("", text) for text in texts))

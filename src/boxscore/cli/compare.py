@@ -48,9 +48,9 @@ def command(
     if as_json:
         show_json(compared.to_json())
     else:
-        from boxscore.render.comparison import comparison
+        from boxscore.render.comparison import comparison_summary
 
-        show(comparison(compared, all_classes=all_classes))
+        show(comparison_summary(compared, all_classes=all_classes))
     warn(compared.warnings)
     drawings.write(compared)
     if margin is not None and compared.is_worse(margin):

@@ -10,7 +10,6 @@ from boxscore.api.evaluate import evaluate
 from boxscore.cli.drawing import Drawings, plot_flags
 from boxscore.cli.options import evaluation_flags, json_flag, parsed_by, truth_and_detections
 from boxscore.cli.output import show, show_json, warn, working
-from boxscore.render.errors import errors_summary
 
 
 def _subsets(texts: tuple[str, ...]) -> dict[str, Path]:
@@ -59,7 +58,12 @@ def command(truth: Path, detections: Path, top: int, as_json: bool, **options: A
     with working("Analysing"):
         found = errors(evaluate(truth, detections, **options), **settings)
         # Made here, as each part is computed when it is first read.
-        answer: Any = found.to_json(top) if as_json else errors_summary(found, top)
+        if as_json:
+            answer: Any = found.to_json(top)
+        else:
+            from boxscore.render.errors import errors_summary
+
+            answer = errors_summary(found, top)
     (show_json if as_json else show)(answer)
     warn(found.result.warnings)
     drawings.write(found)

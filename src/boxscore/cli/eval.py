@@ -73,7 +73,7 @@ def command(
             intervals = boxscore.interval(result, resamples=resamples, confidence=confidence, seed=seed)
 
     if csv_path is not None:
-        from boxscore.render.stored import classes_csv
+        from boxscore.render.spreadsheet import classes_csv
 
         write_text(csv_path, classes_csv(result))
     if as_json:

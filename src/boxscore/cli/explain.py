@@ -47,5 +47,5 @@ def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> Non
         from boxscore.render.explanation import explanation_summary
 
         show(explanation_summary(explanation))
-    warn(explanation.dataset.warnings)
+    warn(explanation.warnings)
     drawings.write(explanation)

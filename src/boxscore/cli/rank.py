@@ -54,8 +54,8 @@ def command(file: Path, scores: Path | None, everything: bool, as_json: bool, **
     if as_json:
         show_json(scored.to_json(tables=everything or len(scored.lists) == 1))
     else:
-        from boxscore.render.rankings import rankings
+        from boxscore.render.rankings import rankings_summary
 
-        show(rankings(scored, everything=everything))
+        show(rankings_summary(scored, everything=everything))
     warn(scored.warnings)
     drawings.write(scored)

@@ -179,6 +179,8 @@ class Integrator:
             while point < self.point_count and self.points[point].found < self.needed[index]:
                 point += 1
             reached: cython.bint = point < self.point_count
+            if not reached and self.method == SAMPLED and not precisions:
+                break
             precision: cython.double = self.points[point].precision if reached else 0
             if not reached and self.method == TRAPEZOID_RAMP and 0 < self.found < objects:
                 precision = self.found / (self.seen + self.epsilon)

@@ -1,7 +1,7 @@
 """A comparison on the terminal."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -10,10 +10,9 @@ from boxscore.analysis.comparison import Comparison
 from boxscore.analysis.cutoffs import Tally
 from boxscore.render.intervals import ends, interval_remark, interval_title, points
 from boxscore.render.summary import heading
-from boxscore.render.terminal import percent, plain, table
-from boxscore.render.wording import inputs_of
+from boxscore.render.terminal import Row, both_ends, percent, plain, table
+from boxscore.render.wording import at_overlap, inputs_of
 
-_MOST_CLASSES = 30
 _IMAGES_EACH_WAY = 5
 _VERDICTS = {
     "better": ("B is better than A.", "bold green"),
@@ -22,7 +21,7 @@ _VERDICTS = {
 }
 
 
-def comparison(compared: Comparison, *, all_classes: bool = False) -> RenderableType:
+def comparison_summary(compared: Comparison, *, all_classes: bool = False) -> RenderableType:
     """Lay out the verdict, then the metrics, the classes and the images."""
     overall, bootstrap = compared.map, compared.bootstrap
     sources = (
@@ -55,14 +54,19 @@ def _metrics(compared: Comparison) -> Iterator[RenderableType]:
 
 
 def _classes(compared: Comparison, all_classes: bool) -> Iterator[RenderableType]:
-    rows: list[Sequence[object]] = [
-        (name, percent(each.a), percent(each.b), points(each.difference), ends(each, points), each.verdict)
-        for name, each in sorted(compared.classes.items(), key=lambda entry: -entry[1].difference)
-    ]
-    if len(rows) > _MOST_CLASSES and not all_classes:
-        half = _MOST_CLASSES // 2
-        rows[half:-half] = [[f"... {len(rows) - _MOST_CLASSES:,} more (--all-classes)"]]
-    if rows:
+    def row(name: str) -> Row:
+        each = compared.classes[name]
+        return (
+            name,
+            percent(each.a),
+            percent(each.b),
+            points(each.difference),
+            ends(each, points),
+            each.verdict,
+        )
+
+    ranked = sorted(compared.classes, key=lambda name: -compared.classes[name].difference)
+    if rows := both_ends(ranked, row, "--all-classes", whole=all_classes):
         yield ""
         yield table(["Class", "A", "B", "B - A", interval_title(compared.bootstrap), "Verdict"], rows)
 
@@ -82,6 +86,6 @@ def _images(compared: Comparison) -> Iterator[RenderableType]:
             yield table([f"{title} ({len(images):,})", "A TP/FP/FN", "B TP/FP/FN", "Mistakes"], rows)
     if compared.images:
         a, b = ("none" if math.isnan(score) else repr(score) for score in compared.score_thresholds)
-        iou = compared.a.protocol.iou_thresholds[0]
+        overlap = at_overlap(compared.a.protocol)
         yield ""
-        yield plain(f"Images at IoU {iou:g} and each model's best score for F1: A {a}, B {b}.", "dim")
+        yield plain(f"Images at {overlap} and each model's best score for F1: A {a}, B {b}.", "dim")

@@ -9,10 +9,10 @@ from rich.text import Text
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.data.errors import counted
 from boxscore.render.summary import heading
-from boxscore.render.terminal import percent, plain, table
-from boxscore.render.wording import overlap_name
+from boxscore.render.terminal import Row, percent, plain, table
+from boxscore.render.wording import at_overlap
 
-MEANINGS = {
+_MEANINGS = {
     "Cls": "right place, wrong class",
     "Loc": "right class, too little overlap",
     "Both": "wrong class and too little overlap",
@@ -45,11 +45,11 @@ def _title(title: str, remark: str) -> Text:
 
 
 def _types(errors: Errors) -> Section:
-    costs, overlap = errors.costs, overlap_name(errors.result.protocol)
-    yield _title("Error types", f"all scores; AP is {percent(costs.base, 2)} at {overlap} {errors.iou:g}")
+    costs, overlap = errors.costs, at_overlap(errors.result.protocol, errors.iou_index)
+    yield _title("Error types", f"all scores; AP is {percent(costs.base, 2)} at {overlap}")
     counts = errors.types.counts
-    rows: list[tuple[object, ...]] = [
-        (kind, MEANINGS[kind], counts[kind], percent(cost, 2)) for kind, cost in costs.by_type.items()
+    rows: list[Row] = [
+        (kind, _MEANINGS[kind], counts[kind], percent(cost, 2)) for kind, cost in costs.by_type.items()
     ]
     rows.append(("FP", "all false positives", "", percent(costs.false_positives, 2)))
     rows.append(("FN", "all objects not found", "", percent(costs.false_negatives, 2)))

@@ -10,24 +10,15 @@ from boxscore.analysis.explanation import Explanation, Step, Walk
 from boxscore.data.errors import some
 from boxscore.protocols import Protocol
 from boxscore.render.terminal import percent, plain, table
-from boxscore.render.wording import integration_name, iou_range, protocol_title, readings_of, rules_of
-
-# Rules whose field name does not speak for itself.
-_TITLES = {
-    "iou_thresholds": "IoU thresholds",
-    "class_iou": "class thresholds",
-    "passes": "overlap test",
-    "pixels": "pixel convention",
-    "equal_overlaps": "winner of equal overlaps",
-    "honours_difficult": "difficult objects ignored",
-    "honours_ignore": "flagged objects ignored",
-    "drops_empty": "empty shapes dropped",
-    "max_dets": "cap per image and class",
-    "max_dets_per_image": "cap per image",
-    "max_dets_per_class": "cap per class",
-    "recall_grid": "recall points",
-    "metrics": "metrics reported",
-}
+from boxscore.render.wording import (
+    integration_name,
+    iou_range,
+    protocol_title,
+    readings_of,
+    rule_title,
+    rules_of,
+    shapes_name,
+)
 
 _VALUES: Mapping[str, Callable[[Protocol], str]] = {
     "iou_thresholds": iou_range,
@@ -50,7 +41,7 @@ def _scores(explanation: Explanation) -> Iterator[RenderableType]:
         (name, percent(scored.map, 2), percent(scored.ap50, 2), ", ".join(rules_of(scored.protocol)[1:]))
         for name, scored in explanation.scores.items()
     ]
-    shapes = rules_of(next(iter(explanation.scores.values())).protocol)[0]
+    shapes = shapes_name(next(iter(explanation.scores.values())).protocol)
     yield plain(f"The same {shapes} under each protocol", "bold cyan")
     yield ""
     yield _with_text_last(table(["Protocol", "mAP", "AP50", "Rules"], rows))
@@ -70,14 +61,14 @@ def _with_text_last(built: Table) -> Table:
 def _walk(walk: Walk) -> Iterator[RenderableType]:
     first, last = protocol_title(walk.start.protocol), protocol_title(walk.end.protocol)
     gap = _signed(walk.start.map, walk.end.map)
-    shapes = rules_of(walk.start.protocol)[0]
+    shapes = shapes_name(walk.start.protocol)
     yield plain(f"From {first} to {last} on {shapes}, mAP changes by {gap} points", "bold cyan")
     yield ""
     idle = [step for step in walk.steps if step.idle]
     rows = [
         (*_described(step), _signed(step.before.map, step.after.map), percent(step.after.map, 2))
         for step in walk.steps
-        if step not in idle
+        if not step.idle
     ]
     ends = [(first, "", "", "", percent(walk.start.map, 2)), (last, "", "", gap, percent(walk.end.map, 2))]
     yield table(["Rule", "From", "To", "Change", "mAP"], [ends[0], *rows, ends[1]], text_columns=3)
@@ -93,13 +84,9 @@ def _walk(walk: Walk) -> Iterator[RenderableType]:
 
 def _signed(before: float, after: float) -> str:
     """Subtract the scores as they are printed, so that the column adds up."""
-    return (
-        "-" if math.isnan(after - before) else f"{float(percent(after, 2)) - float(percent(before, 2)):+.2f}"
-    )
-
-
-def rule_title(rule: str) -> str:
-    return _TITLES.get(rule, rule.replace("_", " "))
+    if math.isnan(after - before):
+        return "-"
+    return f"{float(percent(after, 2)) - float(percent(before, 2)):+.2f}"
 
 
 def _described(step: Step) -> tuple[str, str, str]:

@@ -11,7 +11,7 @@ def result_html(result: Result) -> str | None:
     if lacking_libraries():
         return None
     from boxscore.render.charts.classes import ap_by_class
-    from boxscore.render.charts.sets import converted
+    from boxscore.render.charts.files import converted
     from boxscore.render.report.templates import filled
 
     chart = base64.b64encode(converted(ap_by_class(result), "svg")).decode()

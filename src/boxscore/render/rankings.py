@@ -1,7 +1,7 @@
 """Ranked lists on the terminal."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -10,14 +10,14 @@ from rich.text import Text
 from boxscore.analysis.cutoffs import Cutoff
 from boxscore.analysis.ranking import Classifier, RankedList, Rankings
 from boxscore.data.errors import counted
-from boxscore.render.terminal import percent, plain, table
+from boxscore.render.terminal import Row, both_ends, percent, plain, table
 
-_MOST_ROWS = 30
+_MOST_CUTOFFS = 30
 _METHOD_NAMES = {"step": "uninterpolated"}
 _PLURALS = {"query": "queries", "class": "classes"}
 
 
-def rankings(scored: Rankings, *, everything: bool = False) -> RenderableType:
+def rankings_summary(scored: Rankings, *, everything: bool = False) -> RenderableType:
     """Lay out the means, then a single list's cutoffs or a row for each list, then the confusion matrices."""
     lists, kind = list(scored.lists.values()), scored.items.kind
     is_single = len(lists) == 1
@@ -60,7 +60,7 @@ def _where(cutoff: Cutoff) -> str:
 
 
 def _lists(scored: Rankings, everything: bool) -> RenderableType:
-    def row(each: RankedList) -> Sequence[object]:
+    def row(each: RankedList) -> Row:
         cells: list[object] = [each.name, percent(each.ap), each.items, each.relevant]
         if each.top_k:
             cells += percent(each.top_k.precision), percent(each.top_k.ap)
@@ -70,20 +70,16 @@ def _lists(scored: Rankings, everything: bool) -> RenderableType:
         return [*cells, cutoff.tp, cutoff.fp, cutoff.fn, cutoff.tn, percent(cutoff.f1)]
 
     ordered = sorted(scored.lists.values(), key=lambda each: -each.ap if each.relevant else 1)
-    half, left_out = _MOST_ROWS // 2, 0 if everything else max(len(ordered) - _MOST_ROWS, 0)
-    rows = list(map(row, ordered[:half] + ordered[half + left_out :]))
-    if left_out:
-        rows.insert(half, [f"... {left_out:,} more (--all)"])
     headings = [scored.items.kind.capitalize(), "AP", "Items", "Relevant"]
     headings += [f"P@{scored.k}", f"AP@{scored.k}"] if scored.k else []
     headings += ["Best F1", "Accept"] if scored.threshold is None else ["TP", "FP", "FN", "TN", "F1"]
-    return table(headings, rows)
+    return table(headings, both_ends(ordered, row, "--all", whole=everything))
 
 
 def _cutoff_table(ranking: Classifier, everything: bool) -> RenderableType:
     cutoffs = ranking.table
     shares = cutoffs.precision, cutoffs.interpolated, cutoffs.recall, cutoffs.recall_change
-    shown = len(cutoffs.rank) if everything else min(len(cutoffs.rank), _MOST_ROWS)
+    shown = len(cutoffs.rank) if everything else min(len(cutoffs.rank), _MOST_CUTOFFS)
     rows = (
         (
             int(cutoffs.rank[row]),
@@ -111,7 +107,7 @@ def _matrices(scored: Rankings) -> RenderableType:
     given = {} if scored.threshold is None else {"Given": overall.at(scored.threshold)}
     cutoffs = given | {"Best F1": overall.best_f1, "Best accuracy": overall.best_accuracy}
 
-    def row(name: str, spell: Callable[[Any], object]) -> Sequence[object]:
+    def row(name: str, spell: Callable[[Any], object]) -> Row:
         return name, *(spell(getattr(cutoff, name.lower())) for cutoff in cutoffs.values())
 
     rows = [

@@ -1,6 +1,7 @@
 """A result on the terminal."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -9,12 +10,11 @@ from boxscore.analysis.bootstrap import Intervals
 from boxscore.engine.metrics import threshold_index
 from boxscore.engine.result import ClassResult, Result
 from boxscore.render.intervals import ends, interval_remark, interval_title, rare_class_remark
-from boxscore.render.terminal import percent, plain, table
-from boxscore.render.wording import inputs_of, protocol_title, rules_of
+from boxscore.render.terminal import Row, both_ends, percent, plain, table
+from boxscore.render.wording import at_overlap, inputs_of, protocol_title, rules_of
 
 # Enough for all of COCO's classes. Past it, only both ends of the ranking are shown.
 MOST_CLASSES = 100
-_CLASSES_AT_EACH_END = 15
 _METRICS_IN_A_ROW = 6
 
 
@@ -32,7 +32,7 @@ def summary(
 ) -> RenderableType:
     """Lay out the headline, then the metrics and the classes."""
     remark = interval_remark(intervals.map, intervals.bootstrap) if intervals else ""
-    headline = f"mAP {percent(result.map, 2)}%" if result.map == result.map else "mAP undefined"
+    headline = "mAP undefined" if math.isnan(result.map) else f"mAP {percent(result.map, 2)}%"
     parts = [heading(result), "", Text.assemble((headline, "bold cyan"), plain(remark and f"  {remark}"))]
     if intervals and (caution := rare_class_remark(intervals)):
         parts.append(plain(caution, "yellow"))
@@ -68,27 +68,18 @@ def _classes(result: Result, all_classes: bool, intervals: Intervals | None) -> 
         if (index := threshold_index(protocol, metric.iou)) is not None
     }
 
-    def row(scores: ClassResult) -> Sequence[object]:
+    def row(scores: ClassResult) -> Row:
         aps = list(scores.ap_by_iou.values())
         shares = [percent(ap) for ap in (scores.ap, *(aps[index] for index in extra_ious.values()))]
         if intervals:
             shares.insert(1, ends(intervals.classes[scores.name]) if scores.objects else "-")
         return (scores.name, *shares, scores.objects, scores.detections, scores.tp, scores.fp, scores.fn)
 
-    shown, left_out = [*scored, *unscored], 0
-    if len(shown) > MOST_CLASSES and not all_classes:
-        best, others = scored[:_CLASSES_AT_EACH_END], scored[_CLASSES_AT_EACH_END:]
-        shown = best + others[-_CLASSES_AT_EACH_END:]
-        left_out = len(scored) + len(unscored) - len(shown)
-    rows = list(map(row, shown))
-    if left_out:
-        rows.insert(_CLASSES_AT_EACH_END, [f"... {left_out:,} more"])
-    if rows:
+    whole = all_classes or len(scored) + len(unscored) <= MOST_CLASSES
+    if rows := both_ends(scored + unscored if whole else scored, row, "--all-classes", whole=whole):
         interval = [interval_title(intervals.bootstrap)] if intervals else []
         yield table(["Class", "AP", *interval, *extra_ious, "Objects", "Dets", "TP", "FP", "FN"], rows)
         yield ""
-        yield plain(
-            f"Scores in percent. TP, FP and FN at IoU {protocol.iou_thresholds[0]:g}, for all scores.", "dim"
-        )
-    if left_out:
-        yield plain("Best and worst classes only; --all-classes or --csv gives them all.", "dim")
+        yield plain(f"Scores in percent. TP, FP and FN at {at_overlap(protocol)}, for all scores.", "dim")
+    if unscored and not whole:
+        yield plain(f"Classes with detections but no objects: {len(unscored):,} (--all-classes).", "dim")

@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from rich import box
 from rich.console import Console, Group, RenderableType
@@ -10,6 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from boxscore.data.errors import printable
+
+Item = TypeVar("Item")
+Row = Sequence[object]
+
+_ROWS_AT_EACH_END = 15
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -22,7 +28,7 @@ def percent(value: float, digits: int = 1) -> str:
     return "-" if math.isnan(value) else f"{100 * value:.{digits}f}"
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> Table:
+def table(headings: Sequence[str], rows: Iterable[Row], text_columns: int = 1) -> Table:
     """Build a table whose first columns hold names, which may wrap, and the rest numbers, which may not."""
     built = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
@@ -33,6 +39,15 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], text_column
     for row in rows:
         built.add_row(*(plain(f"{cell:,}" if isinstance(cell, int) else cell) for cell in row))
     return built
+
+
+def both_ends(ranked: Sequence[Item], row: Callable[[Item], Row], flag: str, *, whole: bool) -> list[Row]:
+    """Return the rows of a ranking. Unless `whole`, a long one loses its middle, which `flag` would show."""
+    left_out = len(ranked) - 2 * _ROWS_AT_EACH_END
+    if whole or left_out <= 0:
+        return list(map(row, ranked))
+    gap = [f"... {left_out:,} more ({flag})"]
+    return [*map(row, ranked[:_ROWS_AT_EACH_END]), gap, *map(row, ranked[-_ROWS_AT_EACH_END:])]
 
 
 def as_text(renderable: RenderableType, warnings: Iterable[str] = ()) -> str:

@@ -10,14 +10,14 @@ from boxscore.analysis.thresholds import FEW_OBJECTS, SLACK, Choice, Goal, Thres
 from boxscore.data.errors import counted
 from boxscore.render.summary import MOST_CLASSES, heading
 from boxscore.render.terminal import percent, plain, table
-from boxscore.render.wording import overlap_name
+from boxscore.render.wording import at_overlap
 
 _LARGEST_CLASSES = 30
 _HEADINGS = ("Prec", "Rec", "F1", "TP", "FP", "FN", "FP/img")
 _MARKS = {"few-objects": "*", "unreachable": "!"}
 
 
-def goal_in_words(goal: Goal) -> str:
+def _goal_in_words(goal: Goal) -> str:
     if goal.kind == "f-score":
         return f"the best F{goal.value:g}"
     other = "recall" if goal.kind == "precision" else "precision"
@@ -39,7 +39,7 @@ def thresholds_summary(found: Thresholds, *, all_classes: bool = False) -> Rende
 
 def _advice(found: Thresholds) -> Iterator[RenderableType]:
     goal, overall = found.goal, found.overall
-    at_iou = f"at {overlap_name(found.result.protocol)} {found.iou:g}"
+    at_iou = f"at {at_overlap(found.result.protocol, found.iou_index)}"
     if overall.status == "no-objects":
         yield plain("There are no objects, so no threshold can be chosen.", "bold yellow")
     elif overall.counts is None:
@@ -49,7 +49,7 @@ def _advice(found: Thresholds) -> Iterator[RenderableType]:
         yield plain(f"{wanted}; scores >= {overall.threshold} come closest", "bold yellow")
         yield plain(f"  {_shares(overall.counts)}")
     else:
-        purpose = "" if goal.kind == "score" else f" for {goal_in_words(goal)}"
+        purpose = "" if goal.kind == "score" else f" for {_goal_in_words(goal)}"
         yield Text.assemble((f"Keep scores >= {overall.threshold}", "bold cyan"), f"{purpose} {at_iou}")
         yield plain(f"  {_shares(overall.counts)}")
         if overall.status == "few-objects":

@@ -18,6 +18,22 @@ ERROR_NAMES = {
     "Miss": "Never detected",
 }
 
+# Rules whose field name does not speak for itself.
+_RULE_TITLES = {
+    "iou_thresholds": "IoU thresholds",
+    "class_iou": "class thresholds",
+    "passes": "overlap test",
+    "pixels": "pixel convention",
+    "equal_overlaps": "winner of equal overlaps",
+    "honours_difficult": "difficult objects ignored",
+    "honours_ignore": "flagged objects ignored",
+    "drops_empty": "empty shapes dropped",
+    "max_dets": "cap per image and class",
+    "max_dets_per_image": "cap per image",
+    "max_dets_per_class": "cap per class",
+    "recall_grid": "recall points",
+    "metrics": "metrics reported",
+}
 _SHAPES = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "oriented boxes"}
 _INTEGRATIONS = {
     "step": "uninterpolated AP",
@@ -48,8 +64,21 @@ def protocol_title(protocol: Protocol) -> str:
     return protocol.name if is_own else f"{protocol.name} (modified)"
 
 
+def rule_title(rule: str) -> str:
+    return _RULE_TITLES.get(rule, rule.replace("_", " "))
+
+
+def shapes_name(protocol: Protocol) -> str:
+    return _SHAPES[protocol.iou_type]
+
+
 def overlap_name(protocol: Protocol) -> str:
     return "OKS" if protocol.iou_type == "keypoints" else "IoU"
+
+
+def at_overlap(protocol: Protocol, index: int = 0) -> str:
+    """Name one of the protocol's thresholds, as in `IoU 0.5`."""
+    return f"{overlap_name(protocol)} {protocol.iou_thresholds[index]:g}"
 
 
 def integration_name(protocol: Protocol) -> str:
@@ -72,7 +101,7 @@ def rules_of(protocol: Protocol) -> list[str]:
         f"without {some(protocol.ignored_classes)}": protocol.ignored_classes,
     }
     return [
-        _SHAPES[protocol.iou_type],
+        shapes_name(protocol),
         f"{overlap} {protocol.passes} {iou_range(protocol)}",
         integration_name(protocol),
         *(words for words, applies in optional.items() if applies),

@@ -12,7 +12,7 @@ from boxscore.analysis.errors.evidence import Evidence
 from boxscore.analysis.errors.images import ImageErrors
 from boxscore.analysis.errors.label_mistakes import LabelMistakes
 from boxscore.analysis.errors.types import ErrorType, ErrorTypes
-from boxscore.analysis.thresholds import Goal, Thresholds
+from boxscore.analysis.thresholds import Thresholds
 from boxscore.engine.result import Result, defined
 
 FORMAT_VERSION = 1
@@ -35,11 +35,15 @@ class Errors:
         return round(self.result.protocol.iou_thresholds[self.iou_index], 10)
 
     @cached_property
+    def best_f1(self) -> Thresholds:
+        return Thresholds(self.result, self.iou_index)
+
+    @cached_property
     def score(self) -> float:
         """The threshold for `confusion` and `images`: the given one, else that of the best overall F1."""
         if self.given_score is not None:
             return self.given_score
-        best = Thresholds(self.result, self.iou_index, Goal()).overall
+        best = self.best_f1.overall
         return float(best.sweep.scores.min(initial=0)) if best.threshold is None else best.threshold
 
     @cached_property
@@ -61,7 +65,7 @@ class Errors:
 
     @cached_property
     def images(self) -> ImageErrors:
-        return ImageErrors.of(self._evidence, self.score)
+        return ImageErrors.of(self.result, self.iou_index, self.score)
 
     @cached_property
     def label_mistakes(self) -> LabelMistakes:

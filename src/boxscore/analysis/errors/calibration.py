@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from boxscore.analysis.errors._calibration import fill_bins
 from boxscore.data.arrays import Floats, Offsets
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.result import defined
@@ -26,17 +27,12 @@ class Calibration:
     def of(cls, ranking: Ranking, iou_index: int, bins: int) -> Self | None:
         """Return None if some score lies outside 0 to 1, and so is no probability."""
         hit, wrong = right_and_wrong(ranking, iou_index)
-        counted = hit | wrong
-        scores = ranking.matches.score[counted]
-        if scores.min(initial=0) < 0 or scores.max(initial=1) > 1:
+        edges, sums = np.arange(bins + 1) / bins, np.zeros((bins, 3))
+        if not fill_bins(ranking.matches.score, hit.view(np.uint8), wrong.view(np.uint8), edges, sums):
             return None
-        edges = np.arange(bins + 1) / bins
-        which = np.searchsorted(edges[1:-1], scores, side="right")
-        count = np.bincount(which, minlength=bins)
+        count, scores, hits = sums.T
         sizes = np.where(count, count, np.nan)
-        return cls(
-            edges, count, *(np.bincount(which, values, bins) / sizes for values in (scores, hit[counted]))
-        )
+        return cls(edges, count.astype(np.int64), scores / sizes, hits / sizes)
 
     @property
     def gap(self) -> Floats:

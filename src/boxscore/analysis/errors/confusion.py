@@ -29,20 +29,27 @@ class Confusion:
     def of(cls, evidence: Evidence, score: float) -> Self:
         """Count the detections with at least this score."""
         truth, detections = evidence.dataset.truth, evidence.dataset.detections
-        background = len(truth.classes)
-        found = evidence.found(score)
-        wrong, unfound = evidence.wrong & (detections.score >= score), evidence.wanted & ~found
-        takers, taken = _mix_ups(evidence, wrong, unfound)
-        wrong[takers] = False
+        classes, kept = len(truth.classes), detections.score >= score
+        wrong = evidence.wrong & kept
 
-        taken_for = np.where(found, truth.label, np.int64(background))
-        taken_for[taken] = detections.label[takers]
-        side = np.int64(background + 1)
-        cells, counts = np.unique((truth.label * side + taken_for)[evidence.wanted], return_counts=True)
-        on_background = np.bincount(detections.label[wrong])
-        labels = np.flatnonzero(on_background)
-        true, predicted = np.divmod(np.append(cells, background * side + labels), side)
-        return cls(truth.classes.all_names(), true, predicted, np.append(counts, on_background[labels]))
+        def count(labels: Indices) -> Offsets:
+            return np.bincount(labels, minlength=classes)
+
+        true, taken_for = _mix_ups(evidence, wrong, kept)
+        correct = count(detections.label.compress(evidence.hit & kept))
+        missed = count(truth.label.compress(evidence.wanted)) - correct - count(true)
+        false_alarms = count(detections.label.compress(wrong)) - count(taken_for)
+
+        # A cell's number is its place in the dense matrix.
+        side, labels = np.int64(classes + 1), np.arange(classes)
+        between, confused = np.unique(true * side + taken_for, return_counts=True)
+        cells = np.concatenate(
+            [between, labels * (side + 1), labels * side + classes, classes * side + labels]
+        )
+        counts = np.concatenate([confused, correct, missed, false_alarms])
+        order = np.argsort(cells)
+        order = order[counts[order] > 0]
+        return cls(truth.classes.all_names(), cells[order] // side, cells[order] % side, counts[order])
 
     @property
     def background(self) -> int:
@@ -101,9 +108,12 @@ class Confusion:
         return between
 
 
-def _mix_ups(evidence: Evidence, wrong: Bools, unfound: Bools) -> tuple[Indices, Indices]:
-    """Match false positives to unfound objects of other classes. Return the rows of both."""
+def _mix_ups(evidence: Evidence, wrong: Bools, kept: Bools) -> tuple[Indices, Indices]:
+    """Match false positives to objects of other classes that no kept hit found. Return both sides' labels."""
     truth, detections = evidence.dataset.truth, evidence.dataset.detections
+    if len(truth.classes) == 1:
+        return truth.label[:0], truth.label[:0]
+    unfound = evidence.wanted & ~np.append(kept, False)[evidence.finder]
     pairs = evidence.overlaps(wrong, unfound, evidence.needed.min(initial=1))
     order = np.flatnonzero(detections.label[pairs.detection] != truth.label[pairs.truth])
     order = order[np.argsort(-detections.score[pairs.detection[order]], kind="stable")]
@@ -123,4 +133,4 @@ def _mix_ups(evidence: Evidence, wrong: Bools, unfound: Bools) -> tuple[Indices,
         winners=winners,
     )
     hit = unpack(outcomes, 0, 0)[0]
-    return rows[hit], candidates.truth[winners[0, 0, hit]]
+    return truth.label[candidates.truth[winners[0, 0, hit]]], detections.label[rows[hit]]

@@ -1,23 +1,30 @@
 """What each type of error costs: the AP gained by repairing it and nothing else."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boxscore.analysis.errors.evidence import Evidence
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType, ErrorTypes
-from boxscore.data.arrays import Bools, Floats, Indices, Offsets, offsets_of
+from boxscore.data.arrays import Floats, Indices, Offsets, offsets_of
 from boxscore.data.ordering import Groups
 from boxscore.data.tables import Detections
+from boxscore.data.threads import in_parallel
 from boxscore.engine.integration import integrate
 from boxscore.engine.metrics import class_mean
 from boxscore.engine.outcomes import pack
 from boxscore.engine.result import Result
+from boxscore.protocols import Protocol
 
 # A detection's case is its error type, that plus `_CLAIMANT`, `_HIT`, or `NO_ERROR` if it is ignored.
 _CLAIMANT = len(ErrorType)
 _HIT = 2 * len(ErrorType)
+_CASES = np.append(np.arange(_HIT + 1), NO_ERROR)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,47 +43,64 @@ class Costs:
 
     @classmethod
     def of(cls, result: Result, iou_index: int, evidence: Evidence, types: ErrorTypes) -> Self:
-        truth, detections, ranking = evidence.dataset.truth, evidence.dataset.detections, result.ranking
+        ranking = result.ranking
         cases = np.where(evidence.hit, np.int8(_HIT), types.detection_type)
         cases[types.claimant[types.claimant >= 0]] += _CLAIMANT
-        # Gathered once, as the integrator is several times faster on rows that lie in order.
-        cases = cases.take(ranking.by_class.rows)
-        starts, objects = ranking.by_class.starts, ranking.objects[0]
-        hit, ignored = cases == _HIT, cases == NO_ERROR
-        in_order = np.arange(len(cases) + len(truth), dtype=np.int32)
-
-        def ap(hit: Bools, ignored: Bools, objects: Offsets = objects, starts: Offsets = starts) -> Floats:
-            by_class = Groups(in_order[: len(hit)], starts)
-            outcomes = pack(hit[None, None], ignored[None, None])
-            integrals = integrate(by_class, outcomes, np.zeros(len(hit)), objects[None], evidence.protocol)
-            return integrals.ap[0, :, 0]
+        ranked = _RankedCases(
+            evidence.protocol, cases.take(ranking.by_class.rows), ranking.by_class.starts, ranking.objects[0]
+        )
 
         def repaired(kind: ErrorType) -> Floats:
             """Let the type's claimants find their objects, and remove its other errors."""
             if kind is ErrorType.Miss:
-                return ap(hit, ignored, objects - types.class_counts[kind])
-            claimants, removed = cases == kind + _CLAIMANT, ignored | (cases == kind.value)
+                return replace(ranked, objects=ranked.objects - types.class_counts[kind]).ap()
             if kind is not ErrorType.Cls:
-                return ap(hit | claimants, removed)
+                return ranked.ap(removed=[kind], hits=[kind + _CLAIMANT])
             mistaken = np.flatnonzero(types.object_type == kind.value)
-            labels = truth.label[mistaken]
-            places = _places(ranking.by_class, detections, types.claimant[mistaken], labels)
-            longer = starts + offsets_of(np.bincount(labels, minlength=len(objects)))
-            return ap(
-                np.insert(hit, places, True), np.insert(removed | claimants, places, False), starts=longer
-            )
+            labels = evidence.dataset.truth.label[mistaken]
+            places = _places(ranking.by_class, evidence.dataset.detections, types.claimant[mistaken], labels)
+            return ranked.with_hits(places, labels).ap(removed=[kind, kind + _CLAIMANT])
 
-        before = result.totals.ap[0, :, iou_index]
-        after = np.array([repaired(kind) for kind in ErrorType])
         found = result.totals.hits[0, :, iou_index].astype(np.int64)
+        repairs: list[Callable[[], Floats]] = [
+            *(partial(repaired, kind) for kind in ErrorType),
+            partial(ranked.ap, removed=range(_HIT)),
+            replace(ranked, objects=found).ap,
+        ]
+        *after, without_false_positives, without_misses = in_parallel(call, repairs, len(cases))
+        before = result.totals.ap[0, :, iou_index]
         base = class_mean(before)
         return cls(
             base=base,
             by_type={kind.name: class_mean(after[kind]) - base for kind in ErrorType},
-            false_positives=class_mean(ap(hit, ~hit)) - base,
-            false_negatives=class_mean(ap(hit, ignored, found)) - base,
-            by_class=after - before,
+            false_positives=class_mean(without_false_positives) - base,
+            false_negatives=class_mean(without_misses) - base,
+            by_class=np.array(after) - before,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class _RankedCases:
+    """The detections' cases by class and rank. The integrator is several times as fast on rows in order."""
+
+    protocol: Protocol
+    cases: NDArray[np.int8]
+    starts: Offsets
+    objects: Offsets
+
+    def with_hits(self, places: Offsets, labels: Indices) -> Self:
+        starts = self.starts + offsets_of(np.bincount(labels, minlength=len(self.objects)))
+        return replace(self, cases=np.insert(self.cases, places, _HIT), starts=starts)
+
+    def ap(self, removed: Sequence[int] = (), hits: Sequence[int] = ()) -> Floats:
+        """Return each class's AP once some cases are removed and others have become hits."""
+        flags = ((_CASES[:, None] == each).any(axis=1) for each in ([_HIT, *hits], [NO_ERROR, *removed]))
+        outcomes = pack(*(each[None, None] for each in flags))[0, 0].take(self.cases)[None, None]
+        by_class = Groups(np.arange(len(self.cases), dtype=np.int32), self.starts)
+        scores = np.zeros(len(self.cases))
+        return integrate(by_class, outcomes, scores, self.objects[None], self.protocol, threaded=False).ap[
+            0, :, 0
+        ]
 
 
 def _places(by_class: Groups, detections: Detections, rows: Indices, labels: Indices) -> Offsets:

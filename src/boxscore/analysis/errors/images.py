@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from boxscore.analysis.errors.evidence import Evidence
-from boxscore.data.arrays import Bools, Offsets, Rows
+from boxscore.data.arrays import Bools, Indices, Offsets, Rows
 from boxscore.data.catalogues import Images
-from boxscore.data.tables import Table
+from boxscore.engine.result import Result
+from boxscore.engine.verdicts import right_and_wrong
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,18 +21,15 @@ class ImageErrors:
     fn: Offsets
 
     @classmethod
-    def of(cls, evidence: Evidence, score: float) -> Self:
-        dataset, found = evidence.dataset, evidence.found(score)
+    def of(cls, result: Result, iou_index: int, score: float) -> Self:
+        images, matches = result.tables.images, result.ranking.matches
 
-        def count(table: Table, rows: Bools) -> Offsets:
-            return np.bincount(table.image[rows], minlength=len(dataset.images))
+        def count(image: Indices, rows: Bools) -> Offsets:
+            return np.bincount(image.compress(rows), minlength=len(images))
 
-        return cls(
-            dataset.images,
-            tp=count(dataset.truth, found),
-            fp=count(dataset.detections, evidence.wrong & (dataset.detections.score >= score)),
-            fn=count(dataset.truth, evidence.wanted & ~found),
-        )
+        kept = matches.score >= score
+        tp, fp = (count(matches.image, rows & kept) for rows in right_and_wrong(result.ranking, iou_index))
+        return cls(images, tp, fp, count(matches.object_image, matches.object_counts[0]) - tp)
 
     @property
     def order(self) -> Rows:

@@ -9,10 +9,9 @@ from boxscore.analysis.comparison import Comparison, Difference
 from boxscore.analysis.explanation import Walk
 from boxscore.render.charts import style
 from boxscore.render.charts.style import Chart, Row, percent_axis
-from boxscore.render.explanation import rule_title
 from boxscore.render.intervals import interval_title, points
 from boxscore.render.terminal import percent
-from boxscore.render.wording import protocol_title
+from boxscore.render.wording import protocol_title, rule_title
 
 _VERDICTS = {"better": style.GREEN, "worse": style.RED, "not shown": style.GREY}
 

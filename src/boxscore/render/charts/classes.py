@@ -1,5 +1,6 @@
 """AP and counts, by class and by IoU threshold."""
 
+import math
 from collections.abc import Mapping
 
 import altair as alt
@@ -9,12 +10,12 @@ from boxscore.engine.result import Result
 from boxscore.render.charts import style
 from boxscore.render.charts.style import SHARE, Chart, Row, percent_axis
 from boxscore.render.terminal import percent
-from boxscore.render.wording import iou_range, overlap_name
+from boxscore.render.wording import at_overlap, iou_range, overlap_name
 
 
 def ap_bars(aps: Mapping[str, float], title: str, subtitle: str) -> Chart:
     """Draw the APs that are defined, the highest first."""
-    ranked = sorted((name for name, ap in aps.items() if ap == ap), key=lambda name: -aps[name])
+    ranked = sorted((name for name, ap in aps.items() if not math.isnan(ap)), key=lambda name: -aps[name])
     rows, cut = style.both_ends(
         [{"name": name, "ap": aps[name], "label": percent(aps[name])} for name in ranked]
     )
@@ -60,7 +61,5 @@ def counts_by_class(result: Result) -> Chart:
     base = style.bars(rows, step=42).encode(yOffset=alt.YOffset("series:N", sort=list(series)))
     bars = base.mark_bar().encode(x=alt.X("count:Q", title="Count"), color=style.colours(series))
     cut = f" The {len(shown)} commonest of {len(present):,} classes." if len(present) > len(shown) else ""
-    subtitle = (
-        f"At {overlap_name(result.protocol)} {result.protocol.iou_thresholds[0]:g}, for all scores.{cut}"
-    )
+    subtitle = f"At {at_overlap(result.protocol)}, for all scores.{cut}"
     return style.finished(bars + style.beside(base, "count"), "Objects and detections by class", subtitle)

@@ -7,7 +7,7 @@ from boxscore.analysis.errors.analysis import Errors
 from boxscore.render.charts import style
 from boxscore.render.charts.style import Chart, Row
 from boxscore.render.terminal import percent
-from boxscore.render.wording import ERROR_NAMES, overlap_name
+from boxscore.render.wording import ERROR_NAMES, at_overlap
 
 _MOST_MATRIX_CLASSES = 20
 _CELL = 26
@@ -33,9 +33,8 @@ def error_types(*models: Errors) -> Chart:
     if len(models) > 1:
         base = base.encode(yOffset=alt.YOffset("series:N", scale=alt.Scale(domain=list(style.MODELS))))
         bars = base.mark_bar(cornerRadiusEnd=2).encode(x, color=style.model_colours())
-    subtitle = (
-        f"At {overlap_name(models[0].result.protocol)} {models[0].iou:g}, for all scores. Counts in brackets."
-    )
+    overlap = at_overlap(models[0].result.protocol, models[0].iou_index)
+    subtitle = f"At {overlap}, for all scores. Counts in brackets."
     return style.finished(bars + style.beside(base, "cost"), "What each type of error costs", subtitle)
 
 

@@ -10,7 +10,7 @@ from boxscore.analysis.thresholds import Thresholds
 from boxscore.render.charts import style
 from boxscore.render.charts.style import SHARE, Chart, percent_axis
 from boxscore.render.terminal import percent
-from boxscore.render.wording import overlap_name
+from boxscore.render.wording import at_overlap
 
 _POINTS = 400
 _MEASURES = {
@@ -30,7 +30,7 @@ def score_sweep(thresholds: Thresholds) -> Chart:
     x = alt.X("score:Q", title="Score threshold")
     lines = style.plot(rows).transform_flatten(["score", "value"]).mark_line(interpolate="step-before")
     lines = lines.encode(x, alt.Y("value:Q", scale=SHARE, axis=percent_axis("")), **style.strokes(_MEASURES))
-    subtitle = f"All classes at {overlap_name(thresholds.result.protocol)} {thresholds.iou:g}."
+    subtitle = f"All classes at {at_overlap(thresholds.result.protocol, thresholds.iou_index)}."
     chart: Any = lines
     if chosen is not None:
         chart += style.plot([{"score": chosen}]).mark_rule(color=style.GREY).encode(x)

@@ -1,10 +1,6 @@
-"""Which charts each kind of result has, and writing them as files."""
+"""Which charts each kind of result has."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
-
-import vl_convert
 
 from boxscore.analysis.comparison import Comparison
 from boxscore.analysis.errors.analysis import Errors
@@ -14,24 +10,18 @@ from boxscore.analysis.thresholds import Thresholds
 from boxscore.api.errors import errors
 from boxscore.api.thresholds import thresholds
 from boxscore.data.errors import InputError, unknown_name
-from boxscore.data.files import PathLike, replacing
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.result import Result
 from boxscore.render.charts import changes, classes, mistakes, scores
 from boxscore.render.charts.curves import curve_rows, envelope_row, precision_recall
 from boxscore.render.charts.style import MODELS, Chart, Row
 from boxscore.render.terminal import percent
-from boxscore.render.wording import overlap_name
+from boxscore.render.wording import at_overlap
 
 Subject = Result | Comparison | Errors | Thresholds | Rankings | Explanation
 
-MOST_CURVES = 100
+_MOST_CURVES = 100
 _CURVES_ON_A_SHEET = 20
-_CONVERTERS: Mapping[str, Callable[..., bytes]] = {
-    "png": lambda spec, **options: vl_convert.vegalite_to_png(spec, scale=2, **options),
-    "svg": lambda spec, **options: vl_convert.vegalite_to_svg(spec, **options).encode(),
-    "pdf": vl_convert.vegalite_to_pdf,
-}
 
 
 def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str, Chart]:
@@ -59,30 +49,6 @@ def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str
     raise InputError(f"A {type(subject).__name__} has no charts. Give a result, a comparison or an analysis.")
 
 
-def write_plots(
-    subject: Subject, folder: PathLike, format: str = "png", *, curves: Sequence[str] | None = None
-) -> list[Path]:
-    """Write each of `charts` into a folder, as `png`, `svg` or `pdf`. Return the files."""
-    if format not in _CONVERTERS:
-        raise unknown_name("plot format", format, _CONVERTERS)
-    files = {
-        Path(folder, f"{name}.{format}"): chart for name, chart in charts(subject, curves=curves).items()
-    }
-    for path, chart in files.items():
-        with replacing(path) as scratch:
-            scratch.write_bytes(converted(chart, format))
-    return list(files)
-
-
-def specification(chart: Chart) -> dict[str, Any]:
-    # Validation walks every number of the data, and takes longer than drawing.
-    return chart.to_dict(validate=False)
-
-
-def converted(chart: Chart, format: str) -> bytes:
-    return _CONVERTERS[format](specification(chart), allowed_base_urls=[])
-
-
 def class_curve(results: Sequence[Result], name: str, points: int = 400) -> list[Row]:
     """Return one class's rows for `precision_recall`: those of one model, or of A and B."""
     if len(results) == 1:
@@ -96,14 +62,15 @@ def class_curve(results: Sequence[Result], name: str, points: int = 400) -> list
 
 def overview(models: Sequence[Errors]) -> dict[str, Chart]:
     """Return the charts that one model and two have alike, other than their curves."""
-    results = [model.result for model in models]
-    return ({"error-types": mistakes.error_types(*models)} if _has_objects(results[0]) else {}) | _by_iou(
-        results
-    )
+    return _error_types(models) | _by_iou([model.result for model in models])
 
 
 def _has_objects(result: Result) -> bool:
     return bool(result.totals.objects[0].any())
+
+
+def _error_types(models: Sequence[Errors]) -> dict[str, Chart]:
+    return {"error-types": mistakes.error_types(*models)} if _has_objects(models[0].result) else {}
 
 
 def _by_iou(results: Sequence[Result]) -> dict[str, Chart]:
@@ -118,7 +85,7 @@ def _of_thresholds(found: Thresholds) -> dict[str, Chart]:
 
 
 def _of_errors(found: Errors) -> dict[str, Chart]:
-    drawn = {"error-types": mistakes.error_types(found)} if _has_objects(found.result) else {}
+    drawn = _error_types([found])
     if found.calibration and found.calibration.count.any():
         drawn["reliability"] = scores.reliability(found.calibration)
     return drawn | {"confusion": mistakes.confusion_matrix(found)}
@@ -144,15 +111,13 @@ def _of_comparison(compared: Comparison, curves: Sequence[str] | None) -> dict[s
 
 
 def _class_curves(results: Sequence[Result], curves: Sequence[str] | None) -> dict[str, Chart]:
-    protocol = results[0].protocol
-
     def panel(name: str) -> tuple[str, list[Row]]:
         found = (result.classes[name] for result in results if name in result.classes)
         aps = " to ".join(percent(next(iter(each.ap_by_iou.values()))) for each in found)
         return f"{name}: AP {aps}", class_curve(results, name)
 
     sizes = {name: each.objects for name, each in results[0].classes.items()}
-    subtitle = f"At {overlap_name(protocol)} {protocol.iou_thresholds[0]:g}."
+    subtitle = f"At {at_overlap(results[0].protocol)}."
     return _sheets(sizes, curves, panel, subtitle, models=len(results) > 1)
 
 
@@ -161,9 +126,8 @@ def _of_rankings(rankings: Rankings, curves: Sequence[str] | None) -> dict[str, 
 
     def panel(name: str) -> tuple[str, list[Row]]:
         title = f"{name}: AP" if len(lists) > 1 else "AP"
-        return f"{title} {percent(lists[name].ap)}", curve_rows(
-            lists[name].curve, METHODS[rankings.method].recall_grid
-        )
+        rows = curve_rows(lists[name].curve, METHODS[rankings.method].recall_grid)
+        return f"{title} {percent(lists[name].ap)}", rows
 
     drawn = _sheets({name: each.relevant for name, each in lists.items()}, curves, panel, subtitle)
     if len(lists) > 1:
@@ -183,9 +147,9 @@ def _sheets(
 ) -> dict[str, Chart]:
     if chosen is None:
         present = sorted(filter(sizes.__getitem__, sizes), key=lambda name: -sizes[name])
-        chosen = present[:MOST_CURVES]
-        if len(present) > MOST_CURVES:
-            subtitle += f" Of the {MOST_CURVES} commonest among {len(present):,}."
+        chosen = present[:_MOST_CURVES]
+        if len(present) > _MOST_CURVES:
+            subtitle += f" Of the {_MOST_CURVES} commonest among {len(present):,}."
     names = [chosen] if isinstance(chosen, str) else list(chosen)
     if unknown := [name for name in names if name not in sizes]:
         raise unknown_name("class or list", unknown[0], sizes)

@@ -8,7 +8,6 @@ import numpy as np
 from boxscore.analysis.errors.types import ErrorType
 from boxscore.analysis.gallery import IGNORED, Marks
 from boxscore.analysis.thresholds import Choice
-from boxscore.api.thresholds import thresholds
 from boxscore.data.arrays import Offsets
 from boxscore.data.errors import printable
 from boxscore.engine.result import Result
@@ -41,7 +40,7 @@ def model_data(marks: Marks, names: Sequence[str]) -> dict[str, Any]:
     errors, result = marks.errors, marks.errors.result
     labels = {name: label for label, name in enumerate(result.class_list.all_names())}
     positions = {name: position for position, name in enumerate(names)}
-    chosen, misses = thresholds(result), errors.types.class_counts[ErrorType.Miss]
+    chosen, misses = errors.best_f1, errors.types.class_counts[ErrorType.Miss]
 
     def of_class(name: str) -> dict[str, Any]:
         label = labels[name]
@@ -73,9 +72,8 @@ def advice(choice: Choice) -> tuple[str, str]:
     if (counts := choice.counts) is None:
         return "none", "There are no objects." if choice.status == "no-objects" else "No detection is right."
     doubt = " From few objects." if choice.status == "few-objects" else ""
-    return str(
-        choice.threshold
-    ), f"Precision {percent(counts.precision)}%, recall {percent(counts.recall)}%.{doubt}"
+    outcome = f"Precision {percent(counts.precision)}%, recall {percent(counts.recall)}%.{doubt}"
+    return str(choice.threshold), outcome
 
 
 def _trimmed(histogram: Offsets) -> list[list[int]]:

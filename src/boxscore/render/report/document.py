@@ -14,13 +14,13 @@ from boxscore.analysis.findings import findings
 from boxscore.analysis.gallery import KINDS, Marks
 from boxscore.api.compare import interval
 from boxscore.api.errors import errors
-from boxscore.api.thresholds import thresholds
 from boxscore.data.errors import InputError
 from boxscore.data.files import PathLike, write_text
 from boxscore.engine.result import Result
 from boxscore.render.charts.changes import differences
 from boxscore.render.charts.curves import precision_recall
-from boxscore.render.charts.sets import charts, class_curve, overview, specification
+from boxscore.render.charts.files import specification
+from boxscore.render.charts.sets import charts, class_curve, overview
 from boxscore.render.charts.style import Chart
 from boxscore.render.report import classes
 from boxscore.render.report.gallery import gallery_of
@@ -85,7 +85,7 @@ def _contents(
         "assumptions": without_folders(assumptions, inputs),
         "files": [Path(result.tables.detections.source.name).absolute().name for result in results],
         "findings": findings(analyses[-1]),
-        "advice": classes.advice(thresholds(results[-1]).overall),
+        "advice": classes.advice(analyses[-1].best_f1.overall),
         "names": names,
         "figures": {name: spec.pop("title") for name, spec in specifications.items()},
         "left_out": left_out,
@@ -104,7 +104,7 @@ def _contents(
 
 def _charts(subject: Result | Comparison, analyses: Sequence[Errors]) -> Mapping[str, Chart]:
     if isinstance(subject, Result):
-        return overview(analyses) | charts(thresholds(subject)) | charts(analyses[0])
+        return overview(analyses) | charts(analyses[0].best_f1) | charts(analyses[0])
     return overview(analyses) | ({"differences": differences(subject)} if subject.classes else {})
 
 

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,13 +41,11 @@ class Gallery:
 def gallery_of(models: Sequence[Marks], folder: Path | None) -> Gallery:
     """Take the most telling images for as long as they fit."""
     catalogue = models[0].errors.result.tables.images
-    positions = [
-        {key: index for index, key in enumerate(marks.errors.result.tables.images.keys)} for marks in models
-    ]
     keys = telling_images(models, MOST_IMAGES)
-    chosen = catalogue.take([positions[0][key] for key in keys])
+    positions = [models[0].positions[key] for key in keys]
+    chosen = catalogue.take(positions)
     paths = [None] * len(catalogue) if folder is None else picture_paths(folder, catalogue)
-    paths = [paths[positions[0][key]] for key in keys]
+    paths = [paths[position] for position in positions]
     linked = [path for path in paths if path and folder and not _lies_in(path, folder)]
     sizes = chosen.known_sizes()
 
@@ -55,7 +53,7 @@ def gallery_of(models: Sequence[Marks], folder: Path | None) -> Gallery:
     room = MOST_BYTES
     with closing(thumbnails([None if path in linked else path for path in paths], sizes)) as pictures:
         for key, name, size, picture in zip(keys, chosen.all_names(), sizes, pictures, strict=True):
-            image = _image(models, positions, key, size, picture) | {"name": printable(name)}
+            image = _image(models, key, size, picture) | {"name": printable(name)}
             if (room := room - len(json.dumps(image, separators=(",", ":")))) < 0 and images:
                 break
             images.append(image)
@@ -89,18 +87,12 @@ def _left_out(images: list[Data], total: int, folder: Path | None) -> Iterator[s
         yield f"No picture could be found or read for {some(blank)}."
 
 
-def _image(
-    models: Sequence[Marks],
-    positions: Sequence[Mapping[Key, int]],
-    key: Key,
-    size: Floats,
-    picture: Thumbnail | None,
-) -> Data:
+def _image(models: Sequence[Marks], key: Key, size: Floats, picture: Thumbnail | None) -> Data:
     if not (size > 0).all():
         size = np.array(picture.size if picture else (np.nan, np.nan))
     if is_normalised(models[0].errors.result.tables.truth):
         size = np.nan_to_num(size, nan=_UNIT_SIDE)
-    views = [_view(marks, place[key], size) for marks, place in zip(models, positions, strict=True)]
+    views = [_view(marks, marks.positions[key], size) for marks in models]
     if np.isnan(size).any():
         corners = [mark["box"][2:] for view in views for mark in view["objects"] + view["detections"]]
         size = np.ceil(1.04 * np.max([[1, 1], *corners], axis=0))
@@ -111,9 +103,8 @@ def _view(marks: Marks, image: int, size: Floats) -> Data:
     """Return one model's shapes in one image. An object that was found has its finder's score."""
     result = marks.errors.result
     truth, detections = result.tables.truth, result.tables.detections
-    all_objects, found = np.flatnonzero(truth.image == image), np.flatnonzero(detections.image == image)
-    objects = all_objects[:MOST_SHAPES]
-    rows = found[np.argsort(-detections.score[found], kind="stable")[:MOST_SHAPES]]
+    all_objects, found = (groups.of(image) for groups in marks.by_image)
+    objects, rows = all_objects[:MOST_SHAPES], found[:MOST_SHAPES]
     tables = truth.take(objects), detections.take(rows)
     true_shapes, found_shapes = _shapes(tables, result.protocol.iou_type, size)
 

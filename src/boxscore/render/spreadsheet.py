@@ -1,4 +1,4 @@
-"""Results as text for scripts and spreadsheets."""
+"""A result as CSV."""
 
 import csv
 import io

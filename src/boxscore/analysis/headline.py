@@ -1,0 +1,23 @@
+"""The rules that a protocol's headline number rests on."""
+
+from dataclasses import replace
+
+from boxscore.protocols import Metric, Protocol
+
+
+def is_mean_ap(protocol: Protocol) -> bool:
+    """Tell whether the headline is AP averaged over all classes and thresholds, as in every benchmark."""
+    first = protocol.metrics[0]
+    return first == Metric(first.name) and "{" not in first.name
+
+
+def headline_only(protocol: Protocol) -> Protocol:
+    """Leave out the other metrics, and the area ranges and smaller caps that only they need."""
+    if not is_mean_ap(protocol):
+        return protocol
+    return replace(
+        protocol,
+        metrics=protocol.metrics[:1],
+        area_ranges=protocol.area_ranges[:1],
+        max_dets=tuple(sorted(protocol.max_dets)[-1:]),
+    )
