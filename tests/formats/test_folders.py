@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
 from boxscore.data.naming import image_key
-from boxscore.formats.folders import files_in, output_path, output_paths
+from boxscore.formats.folders import files_in
+from boxscore.formats.image_files import output_path, output_paths
 
 
 def test_files_are_found_at_any_depth_and_strays_are_not(tmp_path):

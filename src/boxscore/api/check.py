@@ -42,7 +42,7 @@ def check(
 ) -> Check:
     """Read the inputs as `evaluate` would, and list every problem in place of raising the first.
 
-    A side that cannot be read at all gives one problem: the first fault that its reader meets.
+    A side that cannot be read at all gives the faults of the first kind that its reader meets.
     """
     reader, rules = split_options(protocol, options)
     examination = reader.examination(rules)
@@ -51,11 +51,11 @@ def check(
     try:
         objects = reader.truth(truth)
     except InputError as error:
-        problems.append(Problem(str(error)))
+        problems += _faults(error)
     try:
         found = None if detections is None else reader.detections(detections, objects)
     except InputError as error:
-        problems.append(Problem(str(error)))
+        problems += _faults(error)
 
     if objects is not None and found is not None:
         dataset, problems = examine(reader, objects, found, rules)
@@ -74,6 +74,10 @@ def check(
         tuple(note for step in steps for note in step.assumptions),
         tuple(sorted(dict.fromkeys(problems), key=lambda problem: not problem.fatal)),
     )
+
+
+def _faults(error: InputError) -> list[Problem]:
+    return [Problem(fault) for fault in (str(error), *getattr(error, "__notes__", ()))]
 
 
 def _scoring_problems(dataset: Dataset, protocol: Protocol) -> list[Problem]:

@@ -33,13 +33,11 @@ class Contents:
     @classmethod
     def of(cls, table: Table, protocol: Protocol) -> "Contents":
         columns, source = table.columns(), table.source
-        counts = np.bincount(table.label, minlength=len(table.classes)).tolist()
+        counts = table.class_counts().tolist()
         classes: Counter[str] = Counter()
         for label in key_order(table.classes.keys):
             classes[table.classes.name(label)] += counts[label]
-        sizes = Counter(
-            map(tuple, table.images.known_sizes()[(table.images.known_sizes() > 0).all(axis=1)].tolist())
-        )
+        sizes = Counter(tuple(size) for size in table.images.known_sizes().tolist() if size[0] > 0 < size[1])
         scores = table.score[np.isfinite(table.score)] if isinstance(table, Detections) else np.empty(0)
         areas = _areas(table)
         ranges = () if areas is None else protocol.area_ranges[1:] or COCO.area_ranges[1:]
@@ -50,7 +48,7 @@ class Contents:
             shapes=[name for name in ("boxes", "masks", "keypoints", "quads") if name in columns],
             rows=len(table),
             images=len(table.images),
-            empty_images=len(table.images) - len(np.unique(table.image)),
+            empty_images=int((table.image_counts() == 0).sum()),
             image_sizes={f"{width:g}x{height:g}": count for (width, height), count in sizes.most_common()},
             classes=dict(classes),
             areas={

@@ -8,6 +8,7 @@ from typing import Any
 
 from boxscore.data.errors import InputError, unknown_name
 from boxscore.data.tables import Detections, Truth
+from boxscore.formats.contents import unreadable
 from boxscore.formats.folders import listing_once
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import recognise
@@ -24,17 +25,21 @@ FORMATS = {
     "labelme": "labelme",
     "label-studio": "label_studio",
     "darknet": "darknet",
-    "openimages": "tabular.openimages",
+    "openimages": "tabular.reading",
     "imagenet": "text.imagenet",
     "dota": "text.dota",
-    "csv": "tabular.csv",
-    "jsonl": "tabular.jsonl",
-    "parquet": "tabular.parquet",
+    "csv": "tabular.reading",
+    "jsonl": "tabular.reading",
+    "parquet": "tabular.reading",
 }
 # Each has `write(table, path)`, which returns sentences on what the format could not hold.
 WRITERS = {
     "coco": "coco.writing",
-    **{name: FORMATS[name] for name in ("voc", "yolo", "txt", "csv", "parquet")},
+    "voc": "voc",
+    "yolo": "text.yolo",
+    "txt": "text.txt",
+    "csv": "tabular.csv",
+    "parquet": "tabular.parquet",
 }
 
 
@@ -70,4 +75,4 @@ def _read(path: Path, options: ReadOptions) -> Any:
             )
         return reader(path, replace(options, format=format_name))
     except OSError as error:
-        raise InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None
+        raise unreadable(path, error) from None

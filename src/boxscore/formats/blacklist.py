@@ -9,8 +9,9 @@ from boxscore.data.errors import InputError
 from boxscore.data.keys import number_keys
 from boxscore.data.naming import UNKNOWN, find_images, has_names
 from boxscore.data.tables import Truth
+from boxscore.formats.contents import read_text
 from boxscore.formats.facts import with_classes, with_facts
-from boxscore.formats.names import read_numbered_image_list, read_text
+from boxscore.formats.names import read_numbered_image_list
 
 
 def with_blacklist(truth: Truth, path: Path, image_list: Path | None) -> Truth:

@@ -10,7 +10,7 @@ from boxscore.data.catalogues import Key
 from boxscore.data.class_maps import is_rule
 from boxscore.data.errors import InputError
 from boxscore.data.keys import as_key
-from boxscore.formats.names import YAML_SUFFIXES, read_lines, read_yaml
+from boxscore.formats.contents import YAML_SUFFIXES, filled_lines, read_yaml
 
 _SEPARATORS = "=", ":", "\t", ",", " "
 
@@ -28,7 +28,7 @@ def read_class_map(given: object) -> str | Mapping[Key, Key] | None:
         path = Path(given)
         if path.suffix.lower() in (*YAML_SUFFIXES, ".json"):
             return _table(path, read_yaml(path).items())
-        return _table(path, map(_split, read_lines(path)))
+        return _table(path, map(_split, filled_lines(path)))
     if isinstance(given, str) and "=" in given:
         return _table("--class-map", map(_split, given.split(",")))
     raise InputError(

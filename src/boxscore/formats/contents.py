@@ -1,7 +1,9 @@
-"""The content of a file as bytes, JSON or XML, with errors that name the file."""
+"""The content of a file as bytes, text, JSON, YAML or XML, with errors that name the file."""
 
 import json
-from io import BytesIO
+import re
+from collections.abc import Iterator
+from io import BytesIO, FileIO, TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,9 @@ if TYPE_CHECKING:
 MAX_UNPACKED_BYTES = 4 << 30
 # Annotations seldom pack more than 30 times. Small files may pack as well as they like.
 MAX_PACKING, SMALL_BYTES = 200, 128 << 20
+MAX_YAML_VALUES = 1_000_000
+YAML_SUFFIXES = (".yaml", ".yml")
+JSON_CHUNK = 1 << 20
 
 
 def inner_suffix(path: Path) -> str:
@@ -20,15 +25,34 @@ def inner_suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def is_gzipped(path: Path) -> bool:
+    return path.name.lower().endswith(".gz")
+
+
+def most_unpacked_bytes(path: Path) -> int:
+    return max(MAX_PACKING * path.stat().st_size, SMALL_BYTES)
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.")
+
+
 def read_bytes(path: Path, limit: int = -1) -> bytes:
     """Return a file's content, or its first `limit` bytes, unpacked if its name ends in `.gz`."""
-    if not path.name.lower().endswith(".gz"):
-        with path.open("rb") as file:
+    try:
+        if is_gzipped(path):
+            return _unpacked(path, limit)
+        with FileIO(path) as file:
             return file.read(limit)
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
+def _unpacked(path: Path, limit: int) -> bytes:
     import gzip
     import zlib
 
-    most = min(max(MAX_PACKING * path.stat().st_size, SMALL_BYTES), MAX_UNPACKED_BYTES)
+    most = min(most_unpacked_bytes(path), MAX_UNPACKED_BYTES)
     unpacked = BytesIO()
     try:
         with gzip.open(path) as packed:
@@ -45,13 +69,84 @@ def read_bytes(path: Path, limit: int = -1) -> bytes:
     return unpacked.getvalue()
 
 
-def read_json(path: Path) -> Any:
+def read_text(path: Path) -> str:
+    content = read_bytes(path)
     try:
-        return json.loads(read_bytes(path))
-    except InputError:
-        raise
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Check the path, or save the file as UTF-8.") from None
+
+
+def filled_lines(path: Path) -> list[str]:
+    """Return the lines that are not blank, without the space around them."""
+    return [stripped for line in read_text(path).splitlines() if (stripped := line.strip())]
+
+
+def read_json(path: Path) -> Any:
+    text = read_text(path)
+    try:
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: this is not valid JSON ({error}). Export it again.") from None
+        raise InputError(f"{path}: this is not valid JSON ({error}). Mend it or export it again.") from None
+
+
+def read_json_list(path: Path) -> Iterator[Any]:
+    """Yield the entries of a JSON list, holding only a few at a time. Any other value is its one entry."""
+    done = 0
+    try:
+        for entry in _streamed_entries(path):
+            done += 1
+            yield entry
+    except (ValueError, RecursionError):  # Reading the whole names the fault, if there is one.
+        content = read_json(path)
+        yield from content[done:] if isinstance(content, list) else [content]
+
+
+def _streamed_entries(path: Path) -> Iterator[Any]:
+    decode, mark = json.JSONDecoder().raw_decode, re.compile(r"\s*([\[,\]])\s*")
+    with TextIOWrapper(FileIO(path), "utf-8-sig", newline="") as file:
+        text, position, expected = "", 0, "["
+        while more := file.read(max(JSON_CHUNK, len(text) - position)):
+            text, position = text[position:] + more, 0
+            while (before := mark.match(text, position)) and before[1] == expected:
+                try:
+                    entry, end = decode(text, before.end())
+                except ValueError:  # It may go on in the next chunk.
+                    break
+                if not mark.match(text, end):  # So may a number.
+                    break
+                yield entry
+                position, expected = end, ","
+    if expected == "[" or text[position:].strip() != "]":
+        raise ValueError("this is no plain list")
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """Return a YAML mapping with every value as text, so that a class called `no` stays a name."""
+    import yaml
+
+    try:
+        content = yaml.load(read_text(path), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is not a dataset description: it should have an entry such as `names:`.")
+    if _is_too_large(content):
+        raise InputError(
+            f"{path} has more than {MAX_YAML_VALUES:,} values once its aliases are spelt out. Remove them."
+        )
+    return content
+
+
+def _is_too_large(content: object) -> bool:
+    """Aliases of aliases let a few lines stand for billions of values."""
+    values = [content]
+    for value in values:
+        if isinstance(value, dict | list):
+            values.extend(value.values() if isinstance(value, dict) else value)
+        if len(values) > MAX_YAML_VALUES:
+            return True
+    return False
 
 
 def read_xml(path: Path, root_tag: str) -> "Element":

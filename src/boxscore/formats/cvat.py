@@ -7,16 +7,17 @@ from xml.etree.ElementTree import Element
 from boxscore.data.naming import image_key
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.contents import read_xml
-from boxscore.formats.drawings import Drawings, Outline, ellipse, polygons, rectangle
+from boxscore.formats.drawings import Drawings
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.spelling import flag_of, number_of
+from boxscore.formats.outlines import Outline, ellipse, polygon, rectangle
+from boxscore.formats.spelling import flag_of, number_of, numbers_of
 
 MOST_FRAMES = 1_000_000
 
 
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     root = read_xml(path, "annotations")
-    drawings = Drawings(path, options, "cvat", "shape")
+    drawings = Drawings(path, options, "shape")
     with drawings.reading(path):
         for name in root.iterfind("meta//labels/label/name"):
             drawings.add_class(name.text)
@@ -75,14 +76,14 @@ def _add_shape(drawings: Drawings, shape: Element, owner: Element) -> None:
 
 def _outline(shape: Element) -> Outline | None:
     def numbers(*names: str) -> list[float]:
-        return list(map(number_of, map(shape.get, names), names))
+        return numbers_of([*map(shape.get, names)], *names)
 
     degrees = number_of(shape.get("rotation", 0), "rotation")
     if shape.tag == "box":
         return rectangle(numbers("xtl", "ytl", "xbr", "ybr"), degrees)
     if shape.tag == "polygon":
         points = shape.attrib["points"].replace(";", ",").split(",")
-        return polygons([[number_of(value, "a coordinate") for value in points]])
+        return polygon(numbers_of(points, "a coordinate"))
     if shape.tag == "ellipse":
         return ellipse(numbers("cx", "cy"), numbers("rx", "ry"), degrees)
     if shape.tag == "mask":

@@ -1,19 +1,16 @@
-"""Finding the files of a folder, and naming the files of a new one."""
+"""Finding the files of a folder."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
 from boxscore.data.naming import image_key
 
 # Hidden files, Office's lock files, and what a zip made on a Mac unpacks beside the data.
 _STRAY = (".", "~$", "__MACOSX")
-_FORBIDDEN_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*]|^(?:\.|~(?=\$)|_(?=_MACOSX))')
 
 Listing = tuple[list[str], list[str]]
 _listings: ContextVar[dict[Path, Listing]] = ContextVar("listings")
@@ -64,24 +61,21 @@ def files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
     return sorted(found)
 
 
-def output_path(folder: Path, image_name: str, suffix: str) -> Path:
-    """Return the path of an image's file inside `folder`, whatever the name holds. Subfolders are kept."""
-    parts = [part for part in image_key(image_name).split("/") if part.strip(". ")] or ["_"]
-    *subfolders, stem = (_FORBIDDEN_IN_NAMES.sub("_", part) for part in parts)
-    return folder.joinpath(*subfolders, stem + suffix)
+def annotation_files(path: Path, suffix: str) -> dict[str, Path]:
+    """Return by image key the files of a format that has one an image: a folder's, or the one given."""
+    folder, names = (path, files_in(path, [suffix])) if path.is_dir() else (path.parent, [path.name])
+    if not names:
+        raise InputError(f"{path}: the folder has no {suffix} files. Check the path and the format.")
+    files: dict[str, Path] = {}
+    for name in names:
+        key = image_key(name.rpartition(".")[0] or name)
+        if key in files:
+            raise InputError(f"{files[key]} and {folder / name} describe the same image. Remove one.")
+        files[key] = folder / name
+    return files
 
 
-def output_paths(folder: Path, images: Images, suffix: str) -> list[Path]:
-    """Return a path of its own for each image, and create the folders that they lie in."""
-    paths = [output_path(folder, images.name(index), suffix) for index in range(len(images))]
-    owners: dict[str, int] = {}
-    for index, path in enumerate(paths):
-        # Some file systems ignore case.
-        if (owner := owners.setdefault(str(path).casefold(), index)) != index:
-            raise InputError(
-                f"The images {images.name(owner)!r} and {images.name(index)!r} would share the file "
-                f"{path.name}. Rename one, or choose a format that is a single file."
-            )
-    for parent in {folder, *(path.parent for path in paths)}:
-        parent.mkdir(parents=True, exist_ok=True)
-    return paths
+def picture_name(key: str, stated: str | None) -> str:
+    """Return the key with the extension of the name that its file states, which renaming leaves stale."""
+    stated = (stated or "").strip()
+    return key + stated[len(image_key(stated)) :]

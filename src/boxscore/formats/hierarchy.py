@@ -55,8 +55,6 @@ def _read_ancestors(path: Path) -> dict[str, dict[str, None]]:
             node, above = pending.pop()
             ancestors[name := node["LabelName"].strip()].update(above)
             pending += [(child, {**above, name: None}) for child in node.get("Subcategory", ())]
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     except (LookupError, TypeError, AttributeError):
         ancestors.clear()
     if not ancestors:

@@ -1,6 +1,7 @@
 """Label Studio's JSON: a list of tasks, each with `annotations` (truth) and `predictions` (detections)."""
 
 import re
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -8,10 +9,11 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from boxscore.data.errors import counted, some
 from boxscore.data.naming import PICTURE_SUFFIXES, image_key
 from boxscore.data.tables import Detections, Truth
-from boxscore.formats.contents import read_json
-from boxscore.formats.drawings import Drawings, Outline, ellipse, polygons, rectangle
+from boxscore.formats.contents import read_json_list
+from boxscore.formats.drawings import Drawings
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.spelling import number_of
+from boxscore.formats.outlines import Outline, ellipse, polygon, rectangle
+from boxscore.formats.spelling import number_of, numbers_of
 
 Record = dict[str, Any]
 
@@ -21,12 +23,10 @@ _UPLOAD_PREFIX = re.compile(r"^/?(?:data/)?upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
 
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     field = "annotations" if options.side == "truth" else "predictions"
-    content = read_json(path)
-    drawings = Drawings(path, options, "label-studio", "task")
+    drawings = Drawings(path, options, "task")
     unlabelled, contested = [], []
     with drawings.reading(path):
-        tasks = content if isinstance(content, list) else [content]
-        for drawings.number, task in enumerate(tasks, 1):
+        for drawings.number, task in enumerate(read_json_list(path), 1):
             if "data" not in task:
                 raise ValueError("`data` is missing, as in a JSON-MIN export; the JSON export is needed")
             file_name = _file_name(task["data"])
@@ -36,8 +36,8 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
             if len(versions) > 1:
                 contested.append(file_name)
             _add_regions(drawings, file_name, versions[-1], scored=options.side == "detections")
-        drawings.number = 0
-        if tasks and len(unlabelled) == len(tasks):
+        task_count, drawings.number = drawings.number, 0
+        if 0 < task_count == len(unlabelled):
             raise ValueError(f"no task has {field}, which hold the {options.side}; are the two swapped?")
     if unlabelled and options.side == "truth":
         tasks_left = counted(len(unlabelled), "task")
@@ -106,20 +106,19 @@ def _add_regions(drawings: Drawings, file_name: str, version: Record, scored: bo
 def _outline(region: Record, width: object, height: object) -> Outline | None:
     """Return a region in pixels. The file holds percentages, and turns a box about its first corner."""
 
-    def pixels(x: object, y: object) -> list[float]:
-        return [
-            number_of(x, "an x or a width") * number_of(width, "original_width") / 100,
-            number_of(y, "a y or a height") * number_of(height, "original_height") / 100,
-        ]
+    def pixels(*percentages: object) -> list[float]:
+        numbers = numbers_of(percentages, "an x or a width", "a y or a height")
+        size = numbers_of((width, height), "original_width", "original_height")
+        return [number * side / 100 for number, side in zip(numbers, cycle(size))]
 
     degrees = number_of(region.get("rotation") or 0, "rotation")
     if "points" in region:
-        return polygons([[value for x, y in region["points"] for value in pixels(x, y)]])
+        return polygon(pixels(*(value for x, y in region["points"] for value in (x, y))))
     if "radiusX" in region:
-        centre, radii = pixels(region["x"], region["y"]), pixels(region["radiusX"], region["radiusY"])
-        return ellipse(centre, radii, degrees)
+        return ellipse(
+            pixels(region["x"], region["y"]), pixels(region["radiusX"], region["radiusY"]), degrees
+        )
     if "height" in region:
-        left, top = pixels(region["x"], region["y"])
-        across, down = pixels(region["width"], region["height"])
+        left, top, across, down = pixels(region["x"], region["y"], region["width"], region["height"])
         return rectangle((left, top, left + across, top + down), degrees, pivot=(left, top))
     return None

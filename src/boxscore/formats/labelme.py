@@ -6,19 +6,21 @@ from typing import Any
 
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.contents import read_json
-from boxscore.formats.drawings import Drawings, Outline, annotation_files, ellipse, picture_name, polygons
+from boxscore.formats.drawings import Drawings
+from boxscore.formats.folders import annotation_files, picture_name
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.spelling import number_of
+from boxscore.formats.outlines import Outline, box_around, ellipse, polygon
+from boxscore.formats.spelling import numbers_of
 
 POLYGONS = ("polygon", "rotation", "oriented_rectangle", "quadrilateral")
 NO_REGIONS = ("point", "points", "line", "linestrip")
 
 
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
-    drawings = Drawings(path, options, "labelme", "shape")
+    drawings = Drawings(path, options, "shape")
     for key, file in annotation_files(path, ".json").items():
-        content = read_json(file)
         with drawings.reading(file):
+            content = read_json(file)
             file_name = picture_name(key, content.get("imagePath"))
             drawings.add_image(key, file_name, content.get("imageWidth"), content.get("imageHeight"))
             for drawings.number, shape in enumerate(content["shapes"], 1):
@@ -31,15 +33,15 @@ read_truth = read_detections = _read
 
 def _add_shape(drawings: Drawings, shape: dict[str, Any]) -> None:
     kind = (shape.get("shape_type") or "polygon").strip().lower()
-    points = [number_of(value, "a coordinate") for x, y in shape["points"] for value in (x, y)]
+    points = numbers_of([value for x, y in shape["points"] for value in (x, y)], "a coordinate")
     if kind in POLYGONS:
-        outline = polygons([points])
+        outline = polygon(points)
     elif kind == "rectangle":
         # The corners come in the order that they were clicked.
-        outline = Outline(polygons([points]).box)
+        outline = Outline(box_around(points))
     elif kind == "mask":
         # The points are its first and its last pixel.
-        left, top, right, bottom = map(math.floor, polygons([points]).box)
+        left, top, right, bottom = map(math.floor, box_around(points))
         outline = Outline((left, top, right + 1, bottom + 1), rings=None)
     elif kind == "circle":
         radius = math.dist(points[:2], points[2:])
@@ -49,7 +51,7 @@ def _add_shape(drawings: Drawings, shape: dict[str, Any]) -> None:
         return
     else:
         raise ValueError(f"the shape_type {kind!r} is not one of LabelMe's")
-    flags = {**(shape.get("flags") or {}), **shape}
+    flags = shape["flags"] | shape if shape.get("flags") else shape
     drawings.add(
         shape["label"],
         outline,

@@ -1,64 +1,17 @@
 """The small files beside a dataset that name its classes and list its images."""
 
-import json
 import re
 from pathlib import Path
-from typing import Any
 
 from boxscore.data.errors import InputError
 from boxscore.data.keys import as_key
 from boxscore.data.naming import image_key
-
-MAX_YAML_VALUES = 1_000_000
-YAML_SUFFIXES = (".yaml", ".yml")
+from boxscore.formats.contents import YAML_SUFFIXES, filled_lines, read_json, read_text, read_yaml
 
 _WORDNET_ROW = re.compile(r"(n\d{8})\s+(\d{1,9})(?:\s.*)?")
 _ID_HEADING = re.compile(r"(?i)\w*(?:id|index)\W+\w*(?:name|label|class)")
 _ID_AND_NAME = re.compile(r"(\d{1,9})(\s*[:,;]\s*|\s+)(\D.*)")
 _NAME_AND_NUMBER = re.compile(r"(.+?)\s+(-?\d{1,9})")
-
-
-def read_text(path: Path) -> str:
-    try:
-        content = path.read_bytes()
-        return content.decode(json.detect_encoding(content))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Check the path, or save the file as UTF-8.") from None
-
-
-def read_lines(path: Path) -> list[str]:
-    """Return the lines that are not blank, without the space around them."""
-    return [stripped for line in read_text(path).splitlines() if (stripped := line.strip())]
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    """Return a YAML mapping with every value as text, so that a class called `no` stays a name."""
-    import yaml
-
-    try:
-        content = yaml.load(read_text(path), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(content, dict):
-        raise InputError(f"{path} is not a dataset description: it should have an entry such as `names:`.")
-    if _is_too_large(content):
-        raise InputError(
-            f"{path} has more than {MAX_YAML_VALUES:,} values once its aliases are spelt out. Remove them."
-        )
-    return content
-
-
-def _is_too_large(content: object) -> bool:
-    """Aliases of aliases let a few lines stand for billions of values."""
-    values = [content]
-    for value in values:
-        if isinstance(value, dict | list):
-            values.extend(value.values() if isinstance(value, dict) else value)
-        if len(values) > MAX_YAML_VALUES:
-            return True
-    return False
 
 
 def read_names(path: Path) -> dict[int, str]:
@@ -76,7 +29,7 @@ def read_names(path: Path) -> dict[int, str]:
     elif suffix == ".pbtxt":
         names = _label_map_names(path)
     else:
-        names = _listed_names(read_lines(path))
+        names = _listed_names(filled_lines(path))
     if not names:
         raise InputError(f"{path} names no classes. Give a data.yaml, COCO JSON, or one name a line.")
     return names
@@ -116,10 +69,7 @@ def _matches(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[str]]:
 
 
 def _json_names(path: Path) -> dict[int, str]:
-    try:
-        content = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON: {error}.") from None
+    content = read_json(path)
     if isinstance(content, dict):
         content = content.get("categories", content.get("names", content))
     if isinstance(content, list) and all(isinstance(entry, dict) for entry in content):
@@ -140,7 +90,7 @@ def _label_map_names(path: Path) -> dict[int, str]:
 
 def read_numbered_image_list(path: Path) -> list[tuple[str, int | None]]:
     """Return each line's image key, and the number after it if every line has one."""
-    lines = read_lines(path)
+    lines = filled_lines(path)
     if not lines:
         raise InputError(f"{path} lists no images. Give one image name a line.")
     rows = _matches(_NAME_AND_NUMBER, lines)

@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
 
 import numpy as np
 
@@ -31,10 +33,10 @@ def sums_up(rows: Floats) -> bool:
     return any(fit.all() for fit in fits)
 
 
-def number_of(value: object, name: str) -> float:
+def number_of(value: Any, name: str) -> float:
     """Return a finite number, or raise a `ValueError` that says what `name` holds instead."""
     try:
-        number = float(value)  # type: ignore[arg-type]
+        number = float(value)
     except (TypeError, ValueError):
         number = math.nan
     if math.isfinite(number):
@@ -42,6 +44,17 @@ def number_of(value: object, name: str) -> float:
     if value is None:
         raise ValueError(f"{name} is missing")
     raise ValueError(f"{name} must be a finite number such as 12.5, but is {value!r:.60}")
+
+
+def numbers_of(values: Sequence[Any], *names: str) -> list[float]:
+    """Return `number_of` each value, several times as fast. The names repeat."""
+    try:
+        numbers = list(map(float, values))
+        if math.isfinite(sum(numbers)):
+            return numbers
+    except (TypeError, ValueError):
+        pass
+    return list(map(number_of, values, cycle(names)))
 
 
 def flag_of(value: object, name: str) -> bool:

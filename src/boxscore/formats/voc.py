@@ -11,12 +11,13 @@ import numpy as np
 from boxscore.data.errors import InputError, some
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.contents import read_xml
-from boxscore.formats.drawings import Drawings, Outline, annotation_files, picture_name, rectangle
-from boxscore.formats.folders import output_paths
+from boxscore.formats.drawings import Drawings
+from boxscore.formats.folders import annotation_files, picture_name
 from boxscore.formats.options import ReadOptions
+from boxscore.formats.outlines import Outline, rectangle
 from boxscore.formats.recognition import VOC_FOLDER
-from boxscore.formats.spelling import number_of
-from boxscore.formats.writing import losses, pixel_boxes, rows_by_image
+from boxscore.formats.spelling import numbers_of
+from boxscore.formats.writing import losses, pixel_boxes
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 SPLITS = ("train", "val", "trainval", "test")
@@ -29,10 +30,10 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     files = annotation_files(folder, ".xml")
     if folder != path and options.image_list is None:
         _refuse_mixed_splits(path, len(files))
-    drawings = Drawings(path, options, "voc", "object")
+    drawings = Drawings(path, options, "object")
     for key, file in files.items():
-        root = read_xml(file, "annotation")
         with drawings.reading(file):
+            root = read_xml(file, "annotation")
             size = root.find("size")
             width, height = (0, 0) if size is None else map(size.findtext, ("width", "height"))
             file_name = picture_name(key, root.findtext("filename"))
@@ -70,49 +71,42 @@ def _outline(element: Element) -> Outline:
     return Outline(_numbers(box, CORNERS))
 
 
-def _numbers(element: Element, tags: tuple[str, ...]) -> tuple[float, ...]:
-    return tuple(map(number_of, map(element.findtext, tags), tags))
+def _numbers(element: Element, tags: tuple[str, ...]) -> list[float]:
+    return numbers_of([*map(element.findtext, tags)], *tags)
 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new folder of one file an image, and return what the format could not hold."""
-    objects = _object_elements(table)
-    by_image = rows_by_image(table)
-    sizes = np.nan_to_num(table.images.known_sizes())
-    for index, file in enumerate(output_paths(path, table.images, ".xml")):
-        width, height = sizes[index].tolist()
-        file_name = table.images.name(index).replace("\\", "/").rpartition("/")[2]
-        lines = [
-            "<annotation>",
-            f"  <filename>{_text(file_name)}</filename>",
-            f"  <size>{_number('width', width)}{_number('height', height)}<depth>3</depth></size>",
-            *(objects[row] for row in by_image.row(index).tolist()),
-            "</annotation>\n",
-        ]
-        file.write_text("\n".join(lines), encoding="utf-8", newline="")
-    notes = losses(table, "voc", kept={"difficult", "sizes"})
-    if unused := sorted(set(range(len(table.classes))) - set(table.label.tolist())):
-        names = [table.classes.name(index) for index in unused]
-        notes.append(f"The voc format does not list classes that have no objects: {some(names)}.")
-    return notes
+    from boxscore.formats.image_files import Piece, write_image_files
 
-
-def _object_elements(table: Truth | Detections) -> list[str]:
-    names = [_text(name) for name in table.classes.all_names()]
     if isinstance(table, Detections):
         tag, marks = "score", table.score
     else:
         tag, marks = "difficult", np.zeros(len(table)) + (table.difficult is not None and table.difficult)
-    rows = zip(table.label.tolist(), marks.tolist(), pixel_boxes(table).xyxy.tolist(), strict=True)
-    return [
-        f"  <object>\n    <name>{names[label]}</name>\n    {_number(tag, mark)}\n"
-        f"    <bndbox>{''.join(map(_number, CORNERS, box))}</bndbox>\n  </object>"
-        for label, mark, box in rows
+    names = [_text(name) for name in table.classes.all_names()], table.label
+    row: list[Piece] = [
+        "  <object>\n    <name>",
+        names,
+        f"</name>\n    <{tag}>",
+        marks,
+        f"</{tag}>\n    <bndbox>",
     ]
+    for corner, values in zip(CORNERS, pixel_boxes(table).xyxy.T, strict=True):
+        row += f"<{corner}>", values, f"</{corner}>"
+    sizes = np.nan_to_num(table.images.known_sizes()).tolist()
+    heads = list(map(_head, table.images.all_names(), sizes))
+    write_image_files(path, ".xml", table, [*row, "</bndbox>\n  </object>\n"], heads, "</annotation>\n")
+
+    notes = losses(table, "voc", kept={"difficult", "sizes"})
+    if unused := [table.classes.name(label) for label in np.flatnonzero(table.class_counts() == 0).tolist()]:
+        notes.append(f"The voc format does not list classes that have no objects: {some(unused)}.")
+    return notes
 
 
-def _number(tag: str, value: float) -> str:
-    return f"<{tag}>{repr(value).removesuffix('.0')}</{tag}>"
+def _head(image_name: str, size: list[float]) -> str:
+    file_name = _text(image_name.replace("\\", "/").rpartition("/")[2])
+    sides = "<width>{:.17g}</width><height>{:.17g}</height>".format(*size)
+    return f"<annotation>\n  <filename>{file_name}</filename>\n  <size>{sides}<depth>3</depth></size>\n"
 
 
 def _text(text: str) -> str:

@@ -2,9 +2,6 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
-from boxscore.data.arrays import Ragged
 from boxscore.data.errors import InputError
 from boxscore.data.scaling import in_pixels
 from boxscore.data.shapes import Boxes
@@ -31,11 +28,6 @@ def boxes_of(table: Table) -> Boxes:
 
 def pixel_boxes(table: Table) -> Boxes:
     return boxes_of(in_pixels(table))
-
-
-def rows_by_image(table: Table) -> Ragged:
-    order = np.argsort(table.image, kind="stable")
-    return Ragged.from_lengths(order, np.bincount(table.image, minlength=len(table.images)))
 
 
 def losses(table: Table, format_name: str, kept: Collection[str]) -> list[str]:

@@ -8,7 +8,6 @@ import numpy as np
 from boxscore.data.arrays import Floats
 from boxscore.data.errors import InputError
 from boxscore.data.shapes import BOX_LAYOUTS
-from boxscore.data.threads import in_parallel
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.tabular.sheet import Sheet, plain_name
 
@@ -39,6 +38,9 @@ SPELLINGS = (
     *((centre + extent, "cxcywh") for centre, extent in product(CENTRES, EXTENTS)),
     *((origin + extent, "xywh") for origin, extent in product(ORIGINS, EXTENTS)),
 )
+COORDINATES = {
+    prefix + name for prefix in PREFIXES for names, _ in ((QUAD, ""), *SPELLINGS) for name in names
+}
 # A detector's fractions may overshoot the image a little.
 LARGEST_FRACTION = 2
 
@@ -69,7 +71,10 @@ def coordinates(sheet: Sheet, columns: BoxColumns) -> Floats:
     """Return the numbers of each row, with NaN for empty cells."""
     if len(columns.names) == 1:
         return sheet.number_lists(columns.names[0], 4)
-    return np.column_stack(in_parallel(sheet.numbers, columns.names))
+    values = np.empty((len(sheet), len(columns.names)))
+    for position, column in enumerate(columns.names):
+        values[:, position] = sheet.numbers(column)
+    return values
 
 
 def _holds_pixels(values: Floats) -> bool:

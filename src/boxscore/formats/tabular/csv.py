@@ -1,17 +1,67 @@
 """CSV and TSV files with a row of column names, plain or gzipped."""
 
+import csv
+import io
+import json
+import re
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from boxscore.data.arrays import Indices
+from boxscore.data.errors import InputError
 from boxscore.data.files import spreadsheet_text
 from boxscore.data.tables import Detections, Truth
-from boxscore.formats.tabular.reading import read_detections, read_truth
+from boxscore.data.threads import thread_count
+from boxscore.formats.arrow import as_bools, opened
+from boxscore.formats.contents import read_bytes
 from boxscore.formats.tabular.rows import KEPT, arrow_table
+from boxscore.formats.tabular.sheet import plain_name, with_origin
 from boxscore.formats.writing import losses
 
-__all__ = ["read_detections", "read_truth", "write"]
+DELIMITERS = ",;\t|"
+HEAD_BYTES = 1 << 18
+HEAD_ROWS = 50
+
+_NUMERAL = re.compile(r"\s*-?[\d.,]+\s*")
+
+
+class _Header(NamedTuple):
+    delimiter: str
+    line: int
+    names: list[str]
+    encoding: str
+
+
+def load(path: Path, numeric: Container[str] = ()) -> pa.Table:
+    """Return every column as text, so that ids such as `007` and `1e5` survive.
+
+    The columns whose plain names are `numeric` come as numbers, if all of them are spelled plainly.
+    """
+    header = _find_header(path)
+    texts = dict.fromkeys(header.names, pa.string())
+    # Where commas do not part the cells, `1.700` may be 1700.
+    numbers = {
+        name: pa.float64() for name in texts if plain_name(name) in numeric and header.delimiter == ","
+    }
+    for types in [texts | numbers, texts] if numbers else [texts]:
+        with suppress(pa.ArrowInvalid):
+            table, lines = _load_even(path, header, types)
+            break
+    else:
+        table, lines = _load_uneven(path, header)
+    if all(column.null_count for column in table.columns):
+        filled = table.column(0).is_valid()
+        for column in table.columns[1:]:
+            filled = pc.or_(filled, column.is_valid())
+        table, lines = table.filter(filled), lines[as_bools(filled)]
+    return with_origin(table, str(path), "line", lines, header.delimiter)
 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
@@ -20,3 +70,77 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
         options = arrow_csv.WriteOptions(delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
         arrow_csv.write_csv(arrow_table(table, spreadsheet_text), file, options)
     return losses(table, "csv", KEPT)
+
+
+def _find_header(path: Path) -> _Header:
+    """Return the header under the delimiter that gives the most rows of its width."""
+    content = read_bytes(path, HEAD_BYTES)
+    encoding = json.detect_encoding(content)
+    head, found = content.decode(encoding, "replace"), []
+    for delimiter in DELIMITERS:
+        reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, cells) for _, cells in zip(range(HEAD_ROWS), reader, strict=False)]
+        except csv.Error:
+            continue
+        if rows and (names := rows[position := _header_position([cells for _, cells in rows])][1]):
+            alike = sum(len(cells) == len(names) for _, cells in rows[position:])
+            worded = not any(map(_NUMERAL.fullmatch, names))
+            header = _Header(delimiter, rows[position][0], [name.strip() for name in names], encoding)
+            found.append(((len(names) > 1, position == 0 and worded and len(names) > 4, alike), header))
+    if not found:
+        raise InputError(f"{path}: there is no row of column names. Check that this is a CSV file.")
+    return max(found, key=lambda entry: entry[0])[1]
+
+
+def _header_position(rows: Sequence[Sequence[str]]) -> int:
+    """Return the first row that is not a title: titles fill fewer cells than the names below them."""
+    fills = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    first, *later = [position for position, fill in enumerate(fills) if 2 * fill > max(fills)] or [0]
+    for position in later:
+        if fills[position] <= fills[first] or any(map(_NUMERAL.fullmatch, rows[position])):
+            break
+        first = position
+    return first
+
+
+def _load_even(path: Path, header: _Header, types: dict[str, pa.DataType]) -> tuple[pa.Table, Indices]:
+    """Return the table and each row's line. Empty lines are kept for now, so that rows can be counted."""
+    with opened(path) as file:
+        table = arrow_csv.read_csv(
+            file,
+            arrow_csv.ReadOptions(
+                use_threads=thread_count() > 1,
+                skip_rows=header.line,
+                column_names=header.names,
+                encoding=header.encoding.removesuffix("-sig"),
+            ),
+            arrow_csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+            pa.system_memory_pool(),
+        )
+    return table, np.arange(len(table), dtype=np.int32) + header.line + 1
+
+
+def _load_uneven(path: Path, header: _Header) -> tuple[pa.Table, Indices]:
+    """Read row by row what Arrow refuses: rows whose empty cells at the end were left off, or added."""
+    text, width = read_bytes(path).decode(header.encoding), len(header.names)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=header.delimiter, skipinitialspace=True)
+    columns: list[list[str | None]] = [[] for _ in header.names]
+    lines = []
+    try:
+        for cells in reader:
+            if reader.line_num <= header.line:
+                continue
+            if any(cell.strip() for cell in cells[width:]):
+                raise csv.Error(f"{len(cells)} cells under {width} column names")
+            for column, cell in zip(columns, cells + [""] * width, strict=False):
+                column.append(cell.strip() or None)
+            lines.append(reader.line_num)
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {reader.line_num}: {error}. "
+            f"Put double quotes around each cell that holds {header.delimiter!r}."
+        ) from None
+    arrays = [pa.array(column, pa.string()) for column in columns]
+    return pa.table(arrays, names=header.names), np.array(lines, np.int32)

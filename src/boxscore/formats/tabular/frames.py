@@ -1,9 +1,14 @@
 """pandas, Polars and Arrow frames, with the columns that a CSV file has."""
 
+from typing import Any
+
+import pyarrow as pa
+
+from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.tabular.loading import table_of_frame
 from boxscore.formats.tabular.objects import detections_of, truth_of
+from boxscore.formats.tabular.sheet import with_origin
 
 
 def read_truth(frame: object, options: ReadOptions) -> Truth:
@@ -12,3 +17,26 @@ def read_truth(frame: object, options: ReadOptions) -> Truth:
 
 def read_detections(frame: object, options: ReadOptions) -> Detections:
     return detections_of(table_of_frame(frame, "the detections"), options)
+
+
+def table_of_frame(frame: Any, name: str) -> pa.Table:
+    """Return a pandas, Polars or Arrow frame as a table that messages call `name`."""
+    if type(frame).__module__.startswith("pandas") and hasattr(frame, "columns"):
+        if any(frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+        columns = [_of_series(series) for _, series in frame.items()]
+        return with_origin(pa.table(columns, names=list(map(str, frame.columns))), name)
+    try:
+        return with_origin(pa.table(frame), name)
+    except (TypeError, ValueError, pa.ArrowException):
+        raise InputError(
+            f"Cannot read {name} from a {type(frame).__name__}. "
+            "Give a path, COCO records, or a pandas, Polars or Arrow frame."
+        ) from None
+
+
+def _of_series(series: Any) -> pa.Array:
+    try:
+        return pa.array(series, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # Values of several types, such as numbers among names.
+        return pa.array(series.astype("string"), from_pandas=True)

@@ -1,5 +1,53 @@
 """JSON Lines: one object a line, with the fields that a CSV file has as columns."""
 
-from boxscore.formats.tabular.reading import read_detections, read_truth
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
-__all__ = ["read_detections", "read_truth"]
+import pyarrow as pa
+from pyarrow import json as arrow_json
+
+from boxscore.data.errors import InputError
+from boxscore.data.threads import thread_count
+from boxscore.formats.arrow import opened
+from boxscore.formats.contents import read_text
+from boxscore.formats.tabular.sheet import with_origin
+
+
+def load(path: Path) -> pa.Table:
+    with suppress(pa.ArrowException), opened(path) as file:
+        options = arrow_json.ReadOptions(use_threads=thread_count() > 1)
+        table = arrow_json.read_json(file, options, memory_pool=pa.system_memory_pool())
+        # Arrow turns names that look like dates into dates.
+        if not any(pa.types.is_timestamp(kind) for kind in table.schema.types):
+            return with_origin(table, str(path), "record")
+    return with_origin(_load_mixed(path), str(path), "record")
+
+
+def _load_mixed(path: Path) -> pa.Table:
+    """Read line by line, as text, what Arrow refuses: fields whose values are of several types."""
+    records = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        try:
+            if line.strip():
+                records.append(_as_text(json.loads(line)))
+        except (ValueError, AttributeError, RecursionError) as error:
+            fault = error.msg if isinstance(error, json.JSONDecodeError) else "it holds something else"
+            raise InputError(f"{path}, line {number}: each line must be a JSON object ({fault}).") from None
+    return pa.Table.from_struct_array(pa.array(records, pa.struct(_text_fields(records))))
+
+
+def _as_text(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    texts = {}
+    for name, value in record.items():
+        if isinstance(value, dict):
+            texts.update(_as_text(value, f"{prefix}{name}."))
+        elif value is not None:
+            texts[prefix + name] = str(value)
+    return texts
+
+
+def _text_fields(records: Sequence[dict[str, str]]) -> dict[str, pa.DataType]:
+    return dict.fromkeys((name for record in records for name in record), pa.string())

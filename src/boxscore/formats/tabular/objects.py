@@ -4,7 +4,6 @@ A row without a box only lists its image, which then has no objects, or its clas
 """
 
 import json
-from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -12,52 +11,29 @@ import numpy as np
 import pyarrow as pa
 
 from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.catalogues import Classes, Images, Key
+from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
-from boxscore.data.naming import image_key
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections, Truth
 from boxscore.data.threads import in_parallel
 from boxscore.formats.options import ReadOptions, scores_in_truth
-from boxscore.formats.spelling import keys_of, says_total, sums_up
+from boxscore.formats.spelling import says_total, sums_up
 from boxscore.formats.tabular.box_columns import (
+    COORDINATES,
     QUAD,
     BoxColumns,
     choose_layout,
     coordinates,
     find_box_columns,
 )
-from boxscore.formats.tabular.sheet import Sheet, plain_name
+from boxscore.formats.tabular.catalogues import classes_of, images_of
+from boxscore.formats.tabular.sheet import Sheet
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"boxscore"
 
-IMAGE_FILES = (
-    "filename",
-    "imagename",
-    "imagepath",
-    "filepath",
-    "imagefile",
-    "imgname",
-    "imgpath",
-    "file",
-    "path",
-)
-IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, "frame", "frameid")
-CLASS_NAMES = ("classname", "categoryname", "labelname", "class", "label", "category", "name")
-CLASSES = ("classid", "categoryid", "labelid", "clsid", "cls", "class", "label", "category", *CLASS_NAMES)
 SCORES = ("score", "confidence", "conf", "confidencescore", "probability", "prob")
-# Rows that differ in one of these are not about one image, or not from one detector.
-SPLITTING_COLUMNS = {
-    (
-        "video",
-        "videoid",
-        "videoname",
-        "sequence",
-        "sequenceid",
-    ): "Join the two into one column, as in `clip/7`.",
-    ("model", "modelname"): "Give the rows of one model; to pool them, drop the column.",
-}
+NUMBER_COLUMNS = frozenset((*SCORES, *COORDINATES, "area"))
 FLAG_COLUMNS = {
     "crowd": ("iscrowd", "crowd", "isgroupof"),
     "difficult": ("difficult", "isdifficult"),
@@ -66,7 +42,7 @@ FLAG_COLUMNS = {
 
 
 def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
-    sheet = _without_total(Sheet(table, "the truth"))
+    sheet = _without_total(Sheet(table))
     columns, rows = _common_columns(sheet, table, options)
     for field, spellings in FLAG_COLUMNS.items():
         if column := sheet.find(*spellings):
@@ -77,7 +53,7 @@ def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
 
 
 def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
-    sheet = _without_total(Sheet(table, "the detections"))
+    sheet = _without_total(Sheet(table))
     column = score_column(sheet)
     columns, rows = _common_columns(sheet, table, options)
     scores = sheet.numbers(column)
@@ -87,16 +63,6 @@ def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
     if sheet.find("isgroupof") and len(scores) > 1 and (scores == 1).all():
         raise InputError(f"{sheet.name}: this is Open Images truth, so the two are swapped. Give it first.")
     return Detections(**columns, score=scores[rows])
-
-
-def image_column(sheet: Sheet) -> str:
-    return sheet.find("imageid", "imgid") or sheet.require("image", *IMAGES)
-
-
-def class_column(sheet: Sheet) -> str:
-    if (column := sheet.find(*CLASSES)) is None:
-        raise sheet.lacking("class", "Call it class, label or category.")
-    return column
 
 
 def score_column(sheet: Sheet) -> str:
@@ -113,71 +79,6 @@ def _without_total(sheet: Sheet) -> Sheet:
     return sheet
 
 
-def images_of(sheet: Sheet) -> tuple[Images, Indices]:
-    """Return the images, by their id where there is one, and each row's position among them; -1 if empty."""
-    column = image_column(sheet)
-    keys, image = sheet.keys(column)
-    for spellings, remedy in SPLITTING_COLUMNS.items():
-        if other := sheet.find(*spellings):
-            _names_of_keys(sheet, column, keys, image, other, remedy)
-    stems = _stems(keys)
-    if len(set(stems)) < len(keys):
-        keys, image = _one_for_each_picture(keys, image)
-        stems = _stems(keys)
-    file_names = [str(key) for key in keys] if stems != keys else None
-    if (file_column := sheet.find(*IMAGE_FILES, "image")) not in (None, column):
-        file_names = _names_of_keys(sheet, column, keys, image, str(file_column))
-    # `a.jpg` and `a.png` are two images.
-    return Images(stems if len(set(stems)) == len(keys) else keys, file_names), image
-
-
-def _stems(keys: list[Key]) -> list[Key]:
-    return [image_key(key) if isinstance(key, str) else key for key in keys]
-
-
-def _one_for_each_picture(keys: list[Key], codes: Indices) -> tuple[list[Key], Indices]:
-    """Merge spellings of one name: `a`, `a.jpg` and `a.JPG`, unless there is an `a.png` too."""
-    names = list(map(str, keys))
-    stems = list(map(image_key, names))
-    spellings: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for stem, name in zip(stems, names, strict=True):
-        spellings[stem].setdefault(name[len(stem) :].lower(), name)
-    merged = []
-    for stem, name in zip(stems, names, strict=True):
-        ending, endings = name[len(stem) :].lower(), spellings[stem].keys() - {""}
-        merged.append(spellings[stem][endings.pop() if len(endings) == 1 else ending])
-    distinct, positions = keys_of(merged)
-    return distinct, np.append(positions, np.int32(-1))[codes]
-
-
-def classes_of(sheet: Sheet) -> tuple[Classes, Indices]:
-    """Return the classes, by their id where there is one, and each row's position among them; -1 if empty."""
-    column = class_column(sheet)
-    keys, label = sheet.keys(column)
-    others = [other for name in CLASS_NAMES if (other := sheet.find(name)) not in (None, column)]
-    if others and (plain_name(column).endswith("id") or all(isinstance(key, int) for key in keys)):
-        names = _names_of_keys(sheet, column, keys, label, str(others[0]))
-        return Classes(keys, [name or str(key) for name, key in zip(names, keys, strict=True)]), label
-    return Classes(keys), label
-
-
-def _names_of_keys(
-    sheet: Sheet,
-    column: str,
-    keys: list[Key],
-    codes: Indices,
-    name_column: str,
-    remedy: str = "Mend it, or drop one of the two columns.",
-) -> list[str]:
-    names, name_codes = sheet.texts(name_column)
-    stated = (codes >= 0) & (name_codes >= 0)
-    chosen = np.full(len(keys) + 1, -1, np.int32)
-    chosen[codes[stated][::-1]] = name_codes[stated][::-1]
-    advice = f"An earlier row with the same {column} has another. {remedy}"
-    sheet.refuse(stated & (chosen[codes] != name_codes), name_column, advice)
-    return [names[code] if code >= 0 else "" for code in chosen[:-1].tolist()]
-
-
 def _common_columns(
     sheet: Sheet, table: pa.Table, options: ReadOptions
 ) -> tuple[dict[str, Any], Bools | slice]:
@@ -192,7 +93,9 @@ def _common_columns(
     values = values[rows]
     layout = (not options.boxes and stored_layout) or choose_layout(sheet, box_columns, values, options)
     quads = values.reshape(-1, 4, 2) if len(box_columns.names) == len(QUAD) else None
-    area = sheet.find("area")
+    # An area beside normalised boxes is a fraction too, which no area range expects.
+    has_areas = options.side == "truth" and (stored_layout or not layout.endswith("n"))
+    area = sheet.find("area") if has_areas else None
     columns = {
         "source": sheet.source(options.format or "frame", layout, rows),
         "images": Images(images.keys, images.file_names, sizes),
@@ -203,11 +106,8 @@ def _common_columns(
         if quads is None
         else Boxes.enclosing(quads, normalised=layout.endswith("n")),
         "quads": quads if options.iou_type == "obb" else None,
-        "area": sheet.numbers(area)[rows] if area and options.side == "truth" else None,
+        "area": sheet.numbers(area)[rows] if area else None,
     }
-    # An area beside normalised boxes is a fraction too, which no area range expects.
-    if layout.endswith("n") and not stored_layout:
-        columns["area"] = None
     return columns, rows
 
 
@@ -243,7 +143,7 @@ def _image_sizes(sheet: Sheet, box: BoxColumns, values: Floats, image: Indices, 
             sheet.refuse(differs, columns[0], "A later row gives this image another size. Mend one.")
         # A bare width and height may be the box's own.
         elif differs.any() or np.allclose(
-            stated, Boxes.from_layout(values[:, :4], box.layout).xywh[:, 2:], atol=1
+            stated[rows], Boxes.from_layout(values[rows, :4], box.layout).xywh[:, 2:], atol=1
         ):
             return None
         return sizes[:-1] if rows.any() else None

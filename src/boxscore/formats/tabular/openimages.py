@@ -1,4 +1,4 @@
-"""Open Images CSV: normalised boxes, which are read as any CSV file is, and image-level labels."""
+"""Open Images' image-level labels. Its boxes are read as any CSV file is."""
 
 from pathlib import Path
 
@@ -8,12 +8,9 @@ from boxscore.data.catalogues import Fact, ImageFacts
 from boxscore.data.errors import InputError, some
 from boxscore.data.tables import Truth
 from boxscore.formats.facts import with_classes, with_facts, with_images
-from boxscore.formats.tabular.loading import load_table
-from boxscore.formats.tabular.objects import classes_of, images_of
-from boxscore.formats.tabular.reading import read_detections, read_truth
+from boxscore.formats.tabular.catalogues import classes_of, images_of
+from boxscore.formats.tabular.reading import load_table
 from boxscore.formats.tabular.sheet import Sheet
-
-__all__ = ["read_detections", "read_truth", "with_image_labels"]
 
 
 def with_image_labels(truth: Truth, path: Path) -> Truth:

@@ -1,17 +1,76 @@
 """Parquet: a file, or a folder of the parts of one table."""
 
 import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import unquote
 
-from pyarrow.parquet import write_table
+import numpy as np
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile, write_table
 
+from boxscore.data.arrays import offsets_of
+from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections, Truth
+from boxscore.data.threads import thread_count
+from boxscore.formats.contents import unreadable
+from boxscore.formats.folders import files_in
 from boxscore.formats.tabular.objects import FORMAT_VERSION, METADATA_KEY
-from boxscore.formats.tabular.reading import read_detections, read_truth
+from boxscore.formats.tabular.parquet_size import check_size
 from boxscore.formats.tabular.rows import KEPT, arrow_table
+from boxscore.formats.tabular.sheet import with_origin
 from boxscore.formats.writing import boxes_of, losses
 
-__all__ = ["read_detections", "read_truth", "write"]
+
+def load(path: Path) -> pa.Table:
+    folder, names = parquet_files(path)
+    parts = [load_parquet_part(folder, name) for name in names]
+    starts = offsets_of(np.array([len(part) for part in parts]))[:-1]
+    files = {str(folder / name): start for name, start in zip(names, starts.tolist(), strict=True)}
+    return with_origin(joined_parts(path, parts), str(path), files=files if path.is_dir() else None)
+
+
+def parquet_files(path: Path) -> tuple[Path, list[str]]:
+    """Return a folder, and the files in it that make up the table at `path`, in order."""
+    if not path.is_dir():
+        return path.parent, [path.name]
+    if not (names := files_in(path, [".parquet"])):
+        raise InputError(f"{path}: the folder has no .parquet files. Check the path and the format.")
+    return path, names
+
+
+def load_parquet_part(folder: Path, name: str, row_groups: Sequence[int] | None = None) -> pa.Table:
+    # `read_table` would import pandas, which takes longer than the reading.
+    with opened_parquet(folder / name) as file:
+        groups = range(file.num_row_groups) if row_groups is None else row_groups
+        check_size(folder / name, file, groups)
+        part = file.read_row_groups(groups, use_threads=thread_count() > 1)
+    # Spark and Dask move the columns that they partition by into the folders' names.
+    for column, value in re.findall(r"([^/=]+)=([^/]*)/", name):
+        if column not in part.column_names:
+            text = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            part = part.append_column(column, pa.repeat(pa.scalar(text, pa.string()), len(part)))
+    return part
+
+
+def joined_parts(path: Path, parts: Sequence[pa.Table]) -> pa.Table:
+    try:
+        return parts[0] if len(parts) == 1 else pa.concat_tables(parts, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise InputError(f"{path}: its files have different columns ({error}). Give one table.") from None
+
+
+@contextmanager
+def opened_parquet(path: Path) -> Iterator[ParquetFile]:
+    try:
+        with ParquetFile(path) as file:
+            yield file
+    except pa.ArrowException as error:
+        raise InputError(f"{path}: this is not a whole Parquet file ({error}). Write it again.") from None
+    except OSError as error:
+        raise unreadable(path, error) from None
 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:

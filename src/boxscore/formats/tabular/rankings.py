@@ -12,7 +12,8 @@ from boxscore.data.arrays import Floats, Indices
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.items import Items, row_order
 from boxscore.formats.spelling import FLAGS
-from boxscore.formats.tabular.loading import load_table, table_of_frame
+from boxscore.formats.tabular.frames import table_of_frame
+from boxscore.formats.tabular.reading import load_table
 from boxscore.formats.tabular.sheet import Sheet, plain_name
 
 _RELEVANT = ("relevant", "isrelevant", "relevance", "ytrue")

@@ -1,22 +1,41 @@
-"""The two readers that all the table formats share."""
+"""The two readers that all the table formats share. Each format's module only loads an Arrow table."""
 
+from collections.abc import Container
+from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
 
+from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections, Truth
+from boxscore.formats.contents import inner_suffix, read_bytes, unreadable
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.tabular.loading import load_table
-from boxscore.formats.tabular.objects import detections_of, truth_of
+from boxscore.formats.recognition import JSON_LINES_SUFFIXES
+from boxscore.formats.tabular import csv
+from boxscore.formats.tabular.objects import NUMBER_COLUMNS, detections_of, truth_of
 
 
 def read_truth(path: Path, options: ReadOptions) -> Truth:
-    return truth_of(_load(path, options), options)
+    return truth_of(load_table(path, options.format, NUMBER_COLUMNS), options)
 
 
 def read_detections(path: Path, options: ReadOptions) -> Detections:
-    return detections_of(_load(path, options), options)
+    return detections_of(load_table(path, options.format, NUMBER_COLUMNS), options)
 
 
-def _load(path: Path, options: ReadOptions) -> pa.Table:
-    return load_table(path, "csv" if options.format == "openimages" else options.format)
+def load_table(path: Path, format_name: str | None = None, numeric: Container[str] = ()) -> pa.Table:
+    """Return the table in a file, or in a folder of Parquet files. For `numeric`, see `csv.load`."""
+    try:
+        if (format_name := format_name or _format_of(path)) in ("jsonl", "parquet"):
+            return import_module(f"{__package__}.{format_name}").load(path)
+        return csv.load(path, numeric)
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from None
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
+def _format_of(path: Path) -> str:
+    if path.is_dir() or read_bytes(path, 4) == b"PAR1":
+        return "parquet"
+    return "jsonl" if inner_suffix(path) in (*JSON_LINES_SUFFIXES, ".json") else "csv"

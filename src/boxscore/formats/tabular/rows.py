@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Indices
+from boxscore.data.arrays import Floats
 from boxscore.data.catalogues import Key
 from boxscore.data.naming import image_key
 from boxscore.data.tables import Detections, Truth
+from boxscore.formats.arrow import from_numbers, from_texts
 from boxscore.formats.tabular.box_columns import CORNERS, QUAD
 from boxscore.formats.writing import boxes_of
 
@@ -30,17 +31,24 @@ def arrow_table(table: Truth | Detections, spell: Callable[[str], str] = str) ->
     `spell` is applied to all text.
     """
     images, classes = table.images, table.classes
-    bare_images, bare_classes = _unused(table.image, len(images)), _unused(table.label, len(classes))
+    bare_images, bare_classes = (
+        np.flatnonzero(counts == 0) for counts in (table.image_counts(), table.class_counts())
+    )
     image = np.concatenate([table.image, bare_images, np.full(len(bare_classes), -1)])
     label = np.concatenate([table.label, np.full(len(bare_images), -1), bare_classes])
 
-    def looked_up(values: Sequence[Key] | NDArray[Any], positions: NDArray[Any]) -> pa.Array:
-        if not isinstance(values, np.ndarray) and not all(isinstance(value, int) for value in values):
-            values = [spell(str(value)) for value in values]
-        return pa.array(values, from_pandas=True).take(pa.array(positions, mask=positions < 0))
+    def looked_up(values: Sequence[Key] | Floats, positions: NDArray[Any]) -> pa.Array:
+        if isinstance(values, np.ndarray):
+            cells = from_numbers(values, np.isnan(values))
+        elif all(isinstance(value, int) and abs(value) < 2**63 for value in values):
+            cells = from_numbers(np.array(values, np.int64))
+        else:
+            cells = from_texts([spell(str(value)) for value in values])
+        return cells.take(from_numbers(positions, positions < 0))
 
     def padded(values: NDArray[Any]) -> pa.ChunkedArray:
-        cells = pa.array(values.astype(np.int8) if values.dtype == np.bool_ else values, from_pandas=True)
+        is_flag = values.dtype == np.bool_
+        cells = from_numbers(values.astype(np.int8)) if is_flag else from_numbers(values, np.isnan(values))
         return pa.chunked_array([cells, pa.nulls(len(image) - len(table), cells.type)])
 
     file_names = images.all_names()
@@ -58,11 +66,7 @@ def arrow_table(table: Truth | Detections, spell: Callable[[str], str] = str) ->
     columns.update((name, padded(present[field])) for field, name in _OPTIONAL.items() if field in present)
     if images.sizes is not None and (images.sizes > 0).any():
         columns["image_width"], columns["image_height"] = (looked_up(side, image) for side in images.sizes.T)
-    return pa.table(columns)
-
-
-def _unused(positions: Indices, count: int) -> NDArray[Any]:
-    return np.flatnonzero(np.bincount(positions, minlength=count) == 0)
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
 def _coordinates(table: Truth | Detections) -> tuple[Sequence[str], NDArray[Any]]:

@@ -5,31 +5,23 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from boxscore.data.arrays import Bools, Floats, Indices, Rows, offsets_of
 from boxscore.data.catalogues import Key
 from boxscore.data.errors import InputError, some
 from boxscore.data.source import Source
+from boxscore.formats.arrow import as_bools, as_floats, as_numbers, is_text
+from boxscore.formats.faults import refuse_rows
 from boxscore.formats.spelling import FLAGS, keys_of
-
-SAMPLE_ROWS = 200
+from boxscore.formats.tabular.numerals import decimal_marks, numbers_in
 
 _NAME, _UNIT, _FILES = b"boxscore.name", b"boxscore.unit", b"boxscore.files"
 _NUMBERS, _DELIMITER = b"boxscore.numbers", b"boxscore.delimiter"
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
-_NO_VALUE = r"(?i)^(|na|n/a|#n/a|null|none|-)$"
-_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
-_GROUPED = {
-    ",": r"^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$",
-    ".": r"^[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$",
-}
-_DECIMAL = re.compile(r"[+-]?(?:\d+|\d{1,3}(?:[., ]\d{3})+)([.,])\d+(?:[eE][+-]?\d+)?%?")
 
 
 def with_origin(
@@ -58,9 +50,9 @@ def plain_name(name: str) -> str:
 class Sheet:
     """A table's columns by name. A cell that cannot be converted raises an error that gives its place."""
 
-    def __init__(self, table: pa.Table, name: str = "the table") -> None:
+    def __init__(self, table: pa.Table) -> None:
         origin = table.schema.metadata or {}
-        self.name: str = origin.get(_NAME, b"").decode() or name
+        self.name: str = origin.get(_NAME, b"the table").decode()
         self.unit: str = origin.get(_UNIT, b"row").decode()
         self._delimiter = origin.get(_DELIMITER, b"").decode()
         numbers = np.frombuffer(origin.get(_NUMBERS, b""), np.int32)
@@ -85,7 +77,7 @@ class Sheet:
     def last_texts(self) -> list[str]:
         """Return the text cells of the last row."""
         last = self.table.slice(max(len(self) - 1, 0))
-        return [text for cells in last.columns if _is_text(cells) for text in cells.to_pylist() if text]
+        return [text for cells in last.columns if is_text(cells) for text in cells.to_pylist() if text]
 
     def drop_last_row(self) -> None:
         self.table, self.row_numbers = self.table.slice(0, len(self) - 1), self.row_numbers[:-1]
@@ -119,14 +111,13 @@ class Sheet:
         return Source(self.name, format_name, layout, self.unit, self.files, starts, self.row_numbers[rows])
 
     def refuse(self, faulty: Bools, column: str, advice: str) -> None:
-        """Raise an error about the first faulty cell of a column, if there is one."""
-        if faulty.any():
-            self._refuse(int(faulty.argmax()), column, advice)
+        """Raise an error about the faulty cells of a column, if there are any."""
 
-    def _refuse(self, row: int, column: str, advice: str) -> NoReturn:
-        value = self.table[column][row].as_py()
-        found = "is empty" if value is None else f"is {value!r:.60}"
-        raise InputError(f"{self.where(row)}: {column} {found}. {advice}")
+        def fault(row: int) -> str:
+            value = self.table[column][row].as_py()
+            return f"{column} is {'empty' if value is None else format(repr(value), '.60')}. {advice}"
+
+        refuse_rows(faulty, self.where, fault)
 
     def numbers(self, column: str) -> Floats:
         """Return a column as floats, with NaN for an empty cell."""
@@ -135,7 +126,7 @@ class Sheet:
     def number_lists(self, column: str, length: int) -> Floats:
         """Return a column of lists, or of text such as `[1, 2, 3, 4]`, as an (n, length) array."""
         cells = self.cells(column)
-        if _is_text(cells):
+        if is_text(cells):
             cells = pc.split_pattern_regex(pc.utf8_trim(cells, "[]() \t"), r"\s*[,;]\s*|\s+")
         values = np.full((len(cells), length), np.nan)
         advice = f"It must be a list of {length} numbers."
@@ -143,7 +134,7 @@ class Sheet:
             return values
         if not pa.types.is_nested(cells.type):
             self.refuse(as_bools(cells.is_valid()), column, advice)
-        lengths = np.nan_to_num(_floats(pc.list_value_length(cells)))
+        lengths = np.nan_to_num(as_floats(pc.list_value_length(cells)))
         self.refuse((lengths != length) & (lengths != 0), column, advice)
         rows = np.flatnonzero(lengths)
         values[rows] = self._numbers(pc.list_flatten(cells), column, length, rows).reshape(-1, length)
@@ -178,7 +169,7 @@ class Sheet:
         positions: dict[str, int] = {}
         texts = map(self._text_of, encoded.chunks[-1].dictionary.to_pylist())
         codes = [positions.setdefault(text, len(positions)) if text else -1 for text in texts]
-        indices = _values(pa.chunked_array([chunk.indices for chunk in encoded.chunks]), np.int32)
+        indices = as_numbers(pa.chunked_array([chunk.indices for chunk in encoded.chunks]), np.int32)
         return list(positions), np.array(codes, np.int32)[indices]
 
     def _text_of(self, value: object) -> str:
@@ -201,76 +192,16 @@ class Sheet:
             raise InputError(f"{self.name}: the column {column} holds neither text nor numbers.") from None
 
     def _numbers(self, cells: pa.ChunkedArray, column: str, per_row: int, rows: Rows | None = None) -> Floats:
-        def refuse(faulty: pa.ChunkedArray, advice: str) -> None:
-            if pc.any(faulty).as_py():
-                position = pc.index(faulty, True).as_py() // per_row
-                self._refuse(position if rows is None else rows[position], column, advice)
-
-        if self._delimiter not in ("", ",") and not self._decimal_marks:
-            # 1.700 among whole numbers is how a German spreadsheet writes 1700.
-            grouped = pc.match_substring_regex(cells, _GROUPED["."])
-            whole = pc.match_substring_regex(cells, r"^\d+$")
-            if pc.any(whole).as_py() and pc.all(pc.or_(whole, grouped)).as_py():
-                refuse(grouped, "The point may mark decimals or thousands. Write numbers as in 1234.5.")
-        try:
-            if not _is_text(cells) or self._decimal_marks != {","}:
-                return _floats(cells)
-        except pa.ArrowException:
-            if not _is_text(cells):
-                refuse(cells.is_valid(), "It must be a number.")
-        cells = pc.utf8_trim_whitespace(cells)
-        if len(self._decimal_marks) != 1:
-            refuse(
-                pc.match_substring_regex(cells, r"^[+-]?[1-9]\d{0,2},\d{3}$"),
-                "The comma may mark decimals or thousands. Write numbers as in 1234.5.",
+        def refuse(faulty_cells: pa.ChunkedArray, advice: str) -> None:
+            positions = (
+                np.flatnonzero(as_bools(pc.and_kleene(faulty_cells, faulty_cells.is_valid()))) // per_row
             )
-        thousands = "." if self._decimal_marks == {","} else ","
-        if pc.any(pc.match_substring(cells, thousands)).as_py():
-            grouped = pc.match_substring_regex(cells, _GROUPED[thousands])
-            cells = pc.if_else(grouped, pc.replace_substring(cells, thousands, ""), cells)
-        cells = pc.replace_substring(cells, ",", ".")
-        try:
-            return _floats(cells)
-        except pa.ArrowInvalid:
-            pass
-        # What a spreadsheet's number formats add: typographic minus signs, spaced thousands, percentages.
-        cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
-        cells = pc.replace_substring_regex(cells, r"(\d)[\pZ'’](\d{3})", r"\1\2")  # noqa: RUF001
-        cells = pc.replace_substring_regex(cells, r"\pZ*%$", "e-2")
-        cells = pc.replace_substring_regex(cells, _NO_VALUE, "nan")
-        refuse(pc.invert(pc.match_substring_regex(cells, _NUMBER)), "It must be a number such as 12.5.")
-        return _floats(cells)
+            faulty = np.zeros(len(self), np.bool_)
+            faulty[positions if rows is None else rows[positions]] = True
+            self.refuse(faulty, column, advice)
+
+        return numbers_in(cells, self._decimal_marks, self._delimiter, refuse)
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        """The marks that the first rows use for decimals in cells that cannot be read otherwise."""
-        columns = [cells for cells in self.table.slice(0, SAMPLE_ROWS).columns if _is_text(cells)]
-        sample = {text.strip() for cells in columns for text in cells.to_pylist() if text}
-        matches = (match for text in sample if (match := _DECIMAL.fullmatch(text)))
-        return {match[1] for match in matches if not re.match(_GROUPED[match[1]], match[0])}
-
-
-def _is_text(cells: pa.ChunkedArray) -> bool:
-    return cells.type in (pa.string(), pa.large_string())
-
-
-def _floats(cells: pa.ChunkedArray) -> Floats:
-    cells = cells.cast(pa.float64(), safe=False)
-    floats = _values(cells, np.float64)
-    if cells.null_count:
-        floats[as_bools(cells.is_null())] = np.nan
-    return floats
-
-
-def as_bools(cells: pa.ChunkedArray) -> Bools:
-    return _values(cells.cast(pa.uint8()), np.bool_)
-
-
-def _values(cells: pa.ChunkedArray, dtype: type[np.generic]) -> NDArray[Any]:
-    """Copy a column's values. Arrow's own `to_numpy` imports pandas, which takes longer than any reading."""
-    parts = [
-        np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
-        for chunk in cells.chunks
-        if len(chunk)
-    ]
-    return np.concatenate([np.empty(0, dtype), *parts])
+        return decimal_marks(self.table)

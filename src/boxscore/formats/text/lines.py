@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 from pathlib import Path
@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from boxscore.data._numbering import Numbering
 from boxscore.data.arrays import Bools, Floats, Indices, Offsets, Ragged, offsets_of
-from boxscore.data.errors import InputError, counted, some
+from boxscore.data.errors import counted, some
 from boxscore.data.source import Source
 from boxscore.data.threads import streamed
+from boxscore.formats.contents import read_text
+from boxscore.formats.faults import refuse_rows
 from boxscore.formats.folders import files_in
-from boxscore.formats.names import read_text
 from boxscore.formats.spelling import says_total, sums_up
 from boxscore.formats.text._files import read_plain_files
 from boxscore.formats.text._tokens import MARKS, tokenise
@@ -26,8 +27,9 @@ ANY_NUMBER = 1 << 30
 BOX_NUMBERS = 4
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
-_PIECE_FILES = 250
-_FEWEST_PIECES = 8
+_PIECE_FILES = 100
+_FEWEST_PIECES = 32
+_COLUMN_TYPES = np.int32, np.int32, np.uint8, np.int32, np.float64, np.int32
 _COMPANIONS = re.compile(
     r"readme.*|licen[sc]e|notes?|_?classes|labels|names|train|val|valid|trainval|test", re.IGNORECASE
 )
@@ -93,18 +95,18 @@ class Lines:
         return self.numbers.values.reshape(-1, width)
 
     def refuse(self, faulty: Bools, advice: str) -> None:
-        """Raise an error that quotes the first faulty row, if there is one."""
-        if not faulty.any():
-            return
-        row = int(faulty.argmax())
-        path = self.files.paths()[self.file[row]]
-        line = _content(path).splitlines()[self.line_numbers[row] - 1].decode("utf-8-sig", "replace").strip()
-        quoted = repr(line if len(line) <= 100 else f"{line[:100]}...")
-        others = int(faulty.sum()) - 1
-        more = f" (and {counted(others, 'more line')})" if others else ""
-        if _NOT_FINITE.search(line):
-            advice = f"Every number must be finite. {advice}"
-        raise InputError(f"{path}, line {self.line_numbers[row]}{more}: {quoted}. {advice}")
+        """Raise an error that quotes the faulty rows, if there are any."""
+
+        def place(row: int) -> str:
+            return f"{self.files.paths()[self.file[row]]}, line {self.line_numbers[row]}"
+
+        def fault(row: int) -> str:
+            lines = _content(self.files.paths()[self.file[row]]).splitlines()
+            line = lines[self.line_numbers[row] - 1].decode("utf-8-sig", "replace").strip()
+            quoted = repr(line if len(line) <= 100 else f"{line[:100]}...")
+            return f"{quoted}. {'Every number must be finite. ' if _NOT_FINITE.search(line) else ''}{advice}"
+
+        refuse_rows(faulty, place, fault)
 
     def source(self, path: Path, format_name: str, layout: str | None, *, file_per_image: bool) -> Source:
         return Source(
@@ -159,12 +161,16 @@ def split_lines(files: Files, most: int = ANY_NUMBER, *, text_first: bool = True
     paths = files.paths()
     size = min(len(paths) // _FEWEST_PIECES + 1, _PIECE_FILES)
     numbering = Numbering()
-    pieces = []
+    # Unlike arrays that are joined at the end, these grow in place, so nothing is held twice.
+    held = [bytearray() for _ in _COLUMN_TYPES]
     for *columns, lengths, numbers, characters in streamed(
         split, (paths[start : start + size] for start in range(0, len(paths) or 1, size))
     ):
-        pieces.append([*columns, numbers, numbering.of_mixed(np.empty(0, np.int64), characters, lengths)])
-    file_rows, line_numbers, marks, counts, numbers, text = map(np.concatenate, zip(*pieces, strict=True))
+        text = numbering.of_mixed(np.empty(0, np.int64), characters, lengths)
+        for whole, part in zip(held, [*columns, numbers, text], strict=True):
+            whole += part.data
+    joined: Iterator[NDArray[Any]] = map(np.frombuffer, held, _COLUMN_TYPES)
+    file_rows, line_numbers, marks, counts, numbers, text = joined
     file_starts = offsets_of(file_rows)
     numbers = Ragged.from_lengths(numbers, counts)
     return Lines(files, file_starts, line_numbers, marks, numbers, counts, numbering.keys(), text)

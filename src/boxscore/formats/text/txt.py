@@ -19,7 +19,6 @@ from boxscore.formats.text.labels import (
     whole_number,
 )
 from boxscore.formats.text.lines import NUMBER, Lines, read_lines
-from boxscore.formats.text.writing import write_rows
 from boxscore.formats.writing import losses, pixel_boxes
 
 _TRUTH_ROW = "A line of truth is `class left top right bottom`, then `difficult` if it is."
@@ -105,14 +104,15 @@ def _columns(path: Path, options: ReadOptions, lines: Lines, boxes: Floats) -> d
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new folder, and return what the format could not hold."""
+    from boxscore.formats.image_files import spaced, write_image_files
+
     numbers = pixel_boxes(table).xyxy
     if isinstance(table, Detections):
         numbers = np.column_stack([table.score, numbers])
-    names = [_spelling(name) for name in table.classes.all_names()]
-    endings = None
+    row = [([_spelling(name) for name in table.classes.all_names()], table.label), *spaced(numbers)]
     if isinstance(table, Truth) and table.difficult is not None:
-        endings = [" difficult" if flag else "" for flag in table.difficult.tolist()]
-    write_rows(path, table, names, numbers, endings)
+        row.append((["", " difficult"], table.difficult.view(np.uint8)))
+    write_image_files(path, ".txt", table, [*row, "\n"])
     return losses(table, "txt", kept={"difficult"})
 
 

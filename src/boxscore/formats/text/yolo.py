@@ -14,7 +14,6 @@ from boxscore.formats.options import ReadOptions
 from boxscore.formats.pictures import sizes_of
 from boxscore.formats.text.labels import images_of_files, named_classes
 from boxscore.formats.text.lines import read_lines
-from boxscore.formats.text.writing import write_rows
 from boxscore.formats.text.yolo_dataset import find_dataset
 from boxscore.formats.text.yolo_rows import guess_keypoint_shape, shapes_of, split_scores
 from boxscore.formats.writing import boxes_of, losses
@@ -69,6 +68,8 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new folder of `labels` and `data.yaml`, and return what the format could not hold."""
     import yaml
 
+    from boxscore.formats.image_files import spaced, write_image_files
+
     boxes = boxes_of(table)
     if table.quads is None:
         origins, extents = np.hsplit(boxes.xywh, 2)
@@ -82,7 +83,9 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
         numbers = np.column_stack([numbers, table.score])
 
     ids, names = _class_ids(table.classes)
-    write_rows(path / "labels", table, [str(number) for number in ids], numbers)
+    write_image_files(
+        path / "labels", ".txt", table, [(list(map(str, ids)), table.label), *spaced(numbers), "\n"]
+    )
     notes = losses(table, "yolo", kept={"quads"})
     if names:
         description = yaml.safe_dump({"names": names}, allow_unicode=True)

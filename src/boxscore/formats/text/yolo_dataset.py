@@ -8,9 +8,8 @@ from pathlib import Path
 
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.naming import PICTURE_SUFFIXES, image_key
-from boxscore.formats.contents import read_bytes
+from boxscore.formats.contents import YAML_SUFFIXES, filled_lines, read_bytes, read_text, read_yaml
 from boxscore.formats.folders import entries_of, files_in
-from boxscore.formats.names import YAML_SUFFIXES, read_lines, read_text, read_yaml
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import names_file_in
 from boxscore.formats.text.lines import Files, is_companion
@@ -163,7 +162,7 @@ def _listed_pictures(listing: Path, home: Path) -> dict[tuple[Path, str], Path |
     """Return the pictures in a list, by their folder of labels and their key."""
     folders: dict[str, tuple[Path, Path]] = {}
     pictures = {}
-    for line in read_lines(listing):
+    for line in filled_lines(listing):
         written, _, name = line.replace("\\", "/").rpartition("/")
         if written not in folders:
             places = (place for root in (listing.parent, home, Path()) for place in _places(root, written))

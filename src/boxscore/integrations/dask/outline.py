@@ -12,16 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boxscore.data.arrays import Bools, Floats, Rows
+from boxscore.formats.arrow import as_bools
 from boxscore.formats.tabular.box_columns import coordinates, find_box_columns
-from boxscore.formats.tabular.objects import (
-    CLASSES,
-    IMAGES,
-    SPLITTING_COLUMNS,
-    class_column,
-    image_column,
-    score_column,
-)
-from boxscore.formats.tabular.sheet import Sheet, as_bools, plain_name
+from boxscore.formats.tabular.catalogues import CLASSES, IMAGES, SPLITTING_COLUMNS, class_column, image_column
+from boxscore.formats.tabular.objects import score_column
+from boxscore.formats.tabular.sheet import Sheet, plain_name
 from boxscore.integrations.dask.storage import Excerpt, Storage
 
 _SIZES = [prefix + side for prefix in ("image", "img", "") for side in ("width", "height")]

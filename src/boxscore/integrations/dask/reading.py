@@ -14,14 +14,8 @@ from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.tabular.box_columns import find_box_columns
-from boxscore.formats.tabular.objects import (
-    class_column,
-    classes_of,
-    detections_of,
-    image_column,
-    images_of,
-    score_column,
-)
+from boxscore.formats.tabular.catalogues import class_column, classes_of, image_column, images_of
+from boxscore.formats.tabular.objects import detections_of, score_column
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.integrations.dask.storage import Excerpt, Storage
 

@@ -15,7 +15,7 @@ from boxscore.data.source import Source
 from boxscore.data.threads import spans
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import recognise
-from boxscore.formats.tabular.loading import joined_parts, load_parquet_part, opened_parquet, parquet_files
+from boxscore.formats.tabular.parquet import joined_parts, load_parquet_part, opened_parquet, parquet_files
 from boxscore.formats.tabular.sheet import with_origin
 
 # Detections in a piece, in a shard of images and in a group of classes, where they can be cut that fine.

@@ -1,0 +1,57 @@
+"""Between NumPy and Arrow. Arrow's own conversions import pandas, which takes longer than most reading."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from boxscore.data.arrays import Bools, Floats, offsets_of
+from boxscore.formats.contents import is_gzipped, read_bytes
+
+
+def opened(path: Path) -> pa.NativeFile:
+    """Open a file for Arrow, which then holds only the blocks that it is parsing."""
+    return pa.BufferReader(read_bytes(path)) if is_gzipped(path) else pa.OSFile(str(path))
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return cells.type in (pa.string(), pa.large_string())
+
+
+def as_floats(cells: pa.ChunkedArray) -> Floats:
+    """Return a copy, with NaN for the empty cells."""
+    cells = cells.cast(pa.float64(), safe=False)
+    floats = as_numbers(cells, np.float64)
+    if cells.null_count:
+        floats[as_bools(cells.is_null())] = np.nan
+    return floats
+
+
+def as_bools(cells: pa.ChunkedArray) -> Bools:
+    return as_numbers(cells.cast(pa.uint8()), np.bool_)
+
+
+def as_numbers(cells: pa.ChunkedArray, dtype: type[np.generic]) -> NDArray[Any]:
+    """Return a copy of a column that has this type already."""
+    parts = [
+        np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
+        for chunk in cells.chunks
+        if len(chunk)
+    ]
+    return np.concatenate([np.empty(0, dtype), *parts])
+
+
+def from_numbers(values: NDArray[Any], empty: Bools | None = None) -> pa.Array:
+    filled = None if empty is None else pa.py_buffer(np.packbits(~empty, bitorder="little"))
+    buffers = [filled, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def from_texts(texts: Sequence[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)

@@ -1,0 +1,79 @@
+"""Writing a folder of one file an image. Arrow spells the numbers, with every digit and without the GIL."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from boxscore.data.arrays import Floats, Rows
+from boxscore.data.catalogues import Images
+from boxscore.data.errors import InputError
+from boxscore.data.naming import image_key
+from boxscore.data.ordering import grouped
+from boxscore.data.tables import Table
+from boxscore.data.threads import in_parallel, spans
+from boxscore.formats.arrow import from_numbers, from_texts
+
+Piece = str | Floats | tuple[Sequence[str], Rows]
+"""A part of each row's text: the same for all, a number, or one of some texts and each row's choice."""
+
+_TASK_ROWS = 8192
+_FORBIDDEN_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*]|^(?:\.|~(?=\$)|_(?=_MACOSX))')
+
+
+def write_image_files(
+    folder: Path, suffix: str, table: Table, row: Sequence[Piece], heads: Sequence[str] = (), tail: str = ""
+) -> None:
+    """Write each image's head, its rows and the tail. An image without rows gets a file too."""
+    paths, by_image = output_paths(folder, table.images, suffix), grouped(table.image, len(table.images))
+
+    def write(images: range) -> None:
+        starts = by_image.starts_of(images)
+        rows = by_image.rows[starts[0] : starts[-1]]
+        texts = pc.binary_join_element_wise(*(_spelled(piece, rows) for piece in [*row, ""]))
+        _, offsets, characters = texts.buffers()
+        cuts = np.frombuffer(offsets, np.int64, len(rows) + 1)[starts - starts[0]].tolist()
+        for image, start, end in zip(images, cuts, cuts[1:], strict=False):
+            head = heads[image].encode() if heads else b""
+            paths[image].write_bytes(b"".join([head, characters[start:end], tail.encode()]))
+
+    in_parallel(write, spans(by_image.starts, _TASK_ROWS), len(table))
+
+
+def _spelled(piece: Piece, rows: Rows) -> pa.Array | pa.Scalar:
+    if isinstance(piece, str):
+        return from_texts([piece])[0]
+    if isinstance(piece, tuple):
+        return from_texts(piece[0]).take(from_numbers(piece[1][rows]))
+    return from_numbers(piece[rows]).cast(pa.large_string())
+
+
+def spaced(numbers: Floats) -> list[Piece]:
+    """Return the columns, each after a space."""
+    return [piece for column in numbers.T for piece in (" ", column)]
+
+
+def output_path(folder: Path, image_name: str, suffix: str) -> Path:
+    """Return the path of an image's file inside `folder`, whatever the name holds. Subfolders are kept."""
+    parts = [part for part in image_key(image_name).split("/") if part.strip(". ")] or ["_"]
+    *subfolders, stem = (_FORBIDDEN_IN_NAMES.sub("_", part) for part in parts)
+    return folder.joinpath(*subfolders, stem + suffix)
+
+
+def output_paths(folder: Path, images: Images, suffix: str) -> list[Path]:
+    """Return a path of its own for each image, and create the folders that they lie in."""
+    paths = [output_path(folder, images.name(index), suffix) for index in range(len(images))]
+    owners: dict[str, int] = {}
+    for index, path in enumerate(paths):
+        # Some file systems ignore case.
+        if (owner := owners.setdefault(str(path).casefold(), index)) != index:
+            raise InputError(
+                f"The images {images.name(owner)!r} and {images.name(index)!r} would share the file "
+                f"{path.name}. Rename one, or choose a format that is a single file."
+            )
+    for parent in {folder, *(path.parent for path in paths)}:
+        parent.mkdir(parents=True, exist_ok=True)
+    return paths

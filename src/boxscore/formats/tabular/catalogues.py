@@ -1,0 +1,100 @@
+"""The images and the classes that a table's rows name."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from boxscore.data.arrays import Indices
+from boxscore.data.catalogues import Classes, Images, Key
+from boxscore.data.naming import image_key
+from boxscore.formats.spelling import keys_of
+from boxscore.formats.tabular.sheet import Sheet, plain_name
+
+IMAGE_FILES = (
+    *("filename", "imagename", "imagepath", "filepath", "imagefile", "imgname", "imgpath"),
+    *("file", "path"),
+)
+IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, "frame", "frameid")
+CLASS_NAMES = ("classname", "categoryname", "labelname", "class", "label", "category", "name")
+CLASSES = ("classid", "categoryid", "labelid", "clsid", "cls", "class", "label", "category", *CLASS_NAMES)
+_VIDEOS = ("video", "videoid", "videoname", "sequence", "sequenceid")
+# Rows that differ in one of these are not about one image, or not from one detector.
+SPLITTING_COLUMNS = {
+    _VIDEOS: "Join the two into one column, as in `clip/7`.",
+    ("model", "modelname"): "Give the rows of one model; to pool them, drop the column.",
+}
+
+
+def image_column(sheet: Sheet) -> str:
+    return sheet.find("imageid", "imgid") or sheet.require("image", *IMAGES)
+
+
+def class_column(sheet: Sheet) -> str:
+    if (column := sheet.find(*CLASSES)) is None:
+        raise sheet.lacking("class", "Call it class, label or category.")
+    return column
+
+
+def images_of(sheet: Sheet) -> tuple[Images, Indices]:
+    """Return the images, by their id where there is one, and each row's position among them; -1 if empty."""
+    column = image_column(sheet)
+    keys, image = sheet.keys(column)
+    for spellings, remedy in SPLITTING_COLUMNS.items():
+        if other := sheet.find(*spellings):
+            _names_of_keys(sheet, column, keys, image, other, remedy)
+    stems = _stems(keys)
+    if len(set(stems)) < len(keys):
+        keys, image = _one_for_each_picture(keys, image)
+        stems = _stems(keys)
+    file_names = [str(key) for key in keys] if stems != keys else None
+    if (file_column := sheet.find(*IMAGE_FILES, "image")) not in (None, column):
+        file_names = _names_of_keys(sheet, column, keys, image, str(file_column))
+    # `a.jpg` and `a.png` are two images.
+    return Images(stems if len(set(stems)) == len(keys) else keys, file_names), image
+
+
+def _stems(keys: list[Key]) -> list[Key]:
+    return [image_key(key) if isinstance(key, str) else key for key in keys]
+
+
+def _one_for_each_picture(keys: list[Key], codes: Indices) -> tuple[list[Key], Indices]:
+    """Merge spellings of one name: `a`, `a.jpg` and `a.JPG`, unless there is an `a.png` too."""
+    names = list(map(str, keys))
+    stems = list(map(image_key, names))
+    spellings: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for stem, name in zip(stems, names, strict=True):
+        spellings[stem].setdefault(name[len(stem) :].lower(), name)
+    merged = []
+    for stem, name in zip(stems, names, strict=True):
+        ending, endings = name[len(stem) :].lower(), spellings[stem].keys() - {""}
+        merged.append(spellings[stem][endings.pop() if len(endings) == 1 else ending])
+    distinct, positions = keys_of(merged)
+    return distinct, np.append(positions, np.int32(-1))[codes]
+
+
+def classes_of(sheet: Sheet) -> tuple[Classes, Indices]:
+    """Return the classes, by their id where there is one, and each row's position among them; -1 if empty."""
+    column = class_column(sheet)
+    keys, label = sheet.keys(column)
+    others = [other for name in CLASS_NAMES if (other := sheet.find(name)) not in (None, column)]
+    if others and (plain_name(column).endswith("id") or all(isinstance(key, int) for key in keys)):
+        names = _names_of_keys(sheet, column, keys, label, str(others[0]))
+        return Classes(keys, [name or str(key) for name, key in zip(names, keys, strict=True)]), label
+    return Classes(keys), label
+
+
+def _names_of_keys(
+    sheet: Sheet,
+    column: str,
+    keys: list[Key],
+    codes: Indices,
+    name_column: str,
+    remedy: str = "Mend it, or drop one of the two columns.",
+) -> list[str]:
+    names, name_codes = sheet.texts(name_column)
+    stated = (codes >= 0) & (name_codes >= 0)
+    chosen = np.full(len(keys) + 1, -1, np.int32)
+    chosen[codes[stated][::-1]] = name_codes[stated][::-1]
+    advice = f"An earlier row with the same {column} has another. {remedy}"
+    sheet.refuse(stated & (chosen[codes] != name_codes), name_column, advice)
+    return [names[code] if code >= 0 else "" for code in chosen[:-1].tolist()]

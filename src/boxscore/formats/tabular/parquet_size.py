@@ -1,0 +1,66 @@
+"""Refusing a small Parquet file that stands for gigabytes, before it is unpacked."""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.parquet import ParquetFile
+
+from boxscore.data.errors import InputError
+from boxscore.data.tables import check_row_count
+from boxscore.formats.contents import MAX_PACKING, most_unpacked_bytes
+
+_VALUE_BYTES = 8
+_FEWEST_ROWS, _MOST_ROWS = 16, 1 << 16
+
+
+def check_size(path: Path, file: ParquetFile, groups: Sequence[int]) -> None:
+    check_row_count(path, sum(file.metadata.row_group(group).num_rows for group in groups))
+    most, columns = most_unpacked_bytes(path), range(len(file.schema))
+    sizes = chain(
+        (_stated_bytes(file, groups, column) for column in columns),
+        chain.from_iterable(_text_bytes(path, file, groups, column, most) for column in columns),
+    )
+    if any(total > most for total in accumulate(sizes)):
+        raise InputError(
+            f"{path} unpacks to more than {MAX_PACKING} times its size. "
+            "If it is sound, keep only the columns that are needed, or save it as CSV."
+        )
+
+
+def _stated_bytes(file: ParquetFile, groups: Sequence[int], column: int) -> int:
+    """Return what the footer tells. A run of one value is stored once, so the values are counted too."""
+    width = max(file.schema.column(column).length, _VALUE_BYTES)
+    chunks = (file.metadata.row_group(group).column(column) for group in groups)
+    return sum(max(chunk.total_uncompressed_size, width * chunk.num_values) for chunk in chunks)
+
+
+def _text_bytes(
+    path: Path, file: ParquetFile, groups: Sequence[int], column: int, most: int
+) -> Iterator[int]:
+    """Measure, bit by bit, a column in which one long text may stand in every row."""
+    if file.schema.column(column).physical_type != "BYTE_ARRAY":
+        return
+    chunks = [file.metadata.row_group(group).column(column) for group in groups]
+    longest, name = (
+        max((chunk.total_uncompressed_size for chunk in chunks), default=0),
+        file.schema.column(column).path,
+    )
+    if longest * sum(chunk.num_values for chunk in chunks) <= most // len(file.schema):
+        return
+    # Arrow leaves a dictionary packed on request. Texts that share their beginnings it must spell out.
+    spelled_out = any(encoding.startswith("DELTA") for chunk in chunks for encoding in chunk.encodings)
+    rows = min(max(most // longest, _FEWEST_ROWS), _MOST_ROWS) if spelled_out else _MOST_ROWS
+    with ParquetFile(path, metadata=file.metadata, read_dictionary=[] if spelled_out else [name]) as packed:
+        for batch in packed.iter_batches(rows, groups, [name], use_threads=False):
+            yield sum(map(_unpacked_bytes, batch.columns))
+
+
+def _unpacked_bytes(cells: pa.Array) -> int:
+    if pa.types.is_dictionary(cells.type):
+        return pc.sum(pc.binary_length(cells.dictionary).take(cells.indices)).as_py() or 0
+    if pa.types.is_struct(cells.type):
+        return sum(map(_unpacked_bytes, cells.flatten()))
+    return _unpacked_bytes(cells.values) if pa.types.is_nested(cells.type) else int(cells.nbytes)
