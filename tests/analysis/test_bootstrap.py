@@ -1,4 +1,5 @@
 import math
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -120,6 +121,18 @@ def test_a_class_in_few_images_has_no_interval_but_counts_in_the_mean():
     assert "(1 of 2) flatter mAP" in caution
     assert intervals.classes["cat"].low < 0.5 < intervals.classes["cat"].high
     assert intervals.map.low < intervals.map.value == 0.25 < intervals.map.high
+
+
+def test_memory_does_not_grow_with_resamples_times_classes():
+    columns = {"images": np.arange(2000) % 50, "labels": range(2000), "boxes": [[0, 0, 9, 9]] * 2000}
+    detections = boxscore.Detections.from_arrays(**columns, scores=np.linspace(0, 1, 2000))
+    result = boxscore.evaluate(boxscore.Truth.from_arrays(**columns), detections, "voc12")
+    tracemalloc.start()
+    estimate = boxscore.interval(result, resamples=3000).map
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (estimate.low, estimate.high) == (1, 1)
+    assert peak < 3000 * 2000 * 8
 
 
 def test_students_t_against_its_table():

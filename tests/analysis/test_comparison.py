@@ -4,15 +4,12 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import boxscore
 from benchmarks.coverage import draw
 from boxscore import Detections, Truth
-from boxscore.cli import main
-from tests.pages import ROOT
+from tests.analysis.examples import BLURRY, SHARP, TRUTH
 
-TRUTH, SHARP, BLURRY = (ROOT / f"examples/shapes/{name}.json" for name in ("truth", "sharp", "blurry"))
 BOX = [0, 0, 10, 10]
 
 
@@ -86,37 +83,8 @@ def test_too_few_images_give_no_interval_and_no_passed_gate(truth):
         compared.is_worse()
 
 
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)))
-
-
-@pytest.mark.parametrize(
-    ("arguments", "status"),
-    [
-        ((SHARP, BLURRY), 0),
-        ((SHARP, BLURRY, "--fail-if-worse"), 1),
-        ((SHARP, BLURRY, "--fail-if-worse", "--json"), 1),
-        ((SHARP, BLURRY, "--fail-if-worse", "5%"), 1),
-        ((SHARP, BLURRY, "--fail-if-worse", "0.2"), 0),
-        ((BLURRY, SHARP, "--fail-if-worse"), 0),
-        ((SHARP, BLURRY, "--fail-if-worse", "1"), 2),
-    ],
-)
-def test_the_gate(arguments, status):
-    finished = run("compare", TRUTH, *arguments, "--resamples", 100)
-    assert finished.exit_code == status
-    assert ("Failed" in finished.stderr) == (status == 1)
-
-
-def test_the_commands_print_what_the_functions_return():
-    compared = boxscore.compare(TRUTH, SHARP, BLURRY, confidence=0.9, seed=3)
-    settings = "--confidence", "90%", "--seed", 3
-    stored = json.loads(run("compare", TRUTH, SHARP, BLURRY, "--json", *settings).stdout)
-    assert (stored["verdict"], stored["map"]) == ("worse", compared.map.to_json())
-    intervals = boxscore.interval(compared.a, confidence=0.9, seed=3)
-    stored = json.loads(run("eval", TRUTH, SHARP, "--interval", "--json", *settings).stdout)
-    assert stored["interval"] == intervals.to_json()
-    assert (
-        f"90% interval {100 * intervals.map.low:.2f}"
-        in run("eval", TRUTH, SHARP, "--interval", *settings).stdout
-    )
+def test_a_class_threshold_may_name_a_class_that_only_one_model_reports():
+    a, b = found([1]), found([1, 1], ["cat", "bee"])
+    compared = boxscore.compare(cats([1]), a, b, class_iou={"bee": 0.9})
+    assert compared.a.protocol == compared.b.protocol
+    assert "own IoU for bee=0.9" in str(compared)

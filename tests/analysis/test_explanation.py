@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 
 import boxscore
+from boxscore.protocols import Metric
 from tests.analysis.examples import SHAPES, box, box_protocols, flagged_scenes, tables
+from tests.scenes import close_calls
 
 
 def test_each_protocol_that_applies_gives_its_own_number():
@@ -77,3 +79,39 @@ def test_the_table_of_all_protocols_does_not_advise_another_protocol():
     detections = boxscore.Detections.from_arrays(**common, scores=[0.9, 0.01])
     assert "difficult" in boxscore.evaluate(truth, detections).warnings[0]
     assert boxscore.explain(truth, detections).warnings == ()
+
+
+def test_no_warning_advises_the_flag_that_explain_lacks():
+    truth, detections = close_calls(["neg_category_ids"])
+    truth["images"][0]["neg_category_ids"] = [2]
+    (advice,) = boxscore.evaluate(truth, detections).warnings
+    (warning,) = boxscore.explain(truth, detections, "coco", "lvis").warnings
+    assert advice == f"{warning} Pass --protocol lvis or --protocol openimages."
+
+
+@pytest.fixture
+def pile():
+    """An image that is past the limit on pairs unless detections are capped."""
+    return tables([("cat", box(0))] * 4001, [("cat", box(0), 1 - row / 4001) for row in range(4001)])
+
+
+def test_a_protocol_without_a_cap_is_skipped_on_too_crowded_an_image(pile):
+    explanation = boxscore.explain(*pile, iou_type="obb")
+    assert list(explanation.scores) == ["coco"]
+    assert "too crowded" in explanation.skipped["dota"]
+
+
+def test_a_walk_between_two_caps_is_never_without_one(pile):
+    for ends in ("coco", "ultralytics"), ("ultralytics", "coco"):
+        walk = boxscore.explain(*pile, *ends).walk
+        assert sum(step.change for step in walk.steps) == walk.gap != 0
+
+
+def test_what_no_protocol_can_score_is_refused():
+    with pytest.raises(boxscore.InputError, match="Unknown class 'cow'"):
+        boxscore.explain(*SHAPES, ignore="cow")
+
+
+def test_a_headline_that_is_not_the_mean_ap_is_kept():
+    ours = replace(boxscore.PROTOCOLS["coco"], metrics=(Metric("AP{area}"),))
+    assert boxscore.explain(*SHAPES, "coco", ours).walk.end.map == boxscore.evaluate(*SHAPES).metrics["APs"]

@@ -7,9 +7,10 @@ import sys
 
 import pytest
 
+from tests.analysis.examples import BLURRY, PICTURES, SHARP, TRUTH
 from tests.cli.test_analyses import run
 from tests.pages import ROOT
-from tests.render.pages import BLURRY, PICTURES, SHARP, TRUTH, data_of
+from tests.render.pages import data_of
 
 RANKING = ROOT / "examples/rankings/airplanes.csv"
 SCORES, ERRORS = "miss-rate score-sweep", "confusion error-types reliability"

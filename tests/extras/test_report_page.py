@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import boxscore
-from tests.analysis.examples import box, tables
-from tests.render.pages import AWKWARD_NAMES, BLURRY, PICTURES, SHARP, TRUTH, named, written
+from tests.analysis.examples import BLURRY, PICTURES, SHARP, TRUTH, box, tables
+from tests.render.pages import AWKWARD_NAMES, named, written
 
 OFFLINE = [
     "--disable-background-networking",

@@ -4,12 +4,7 @@ import json
 import re
 
 import boxscore
-from tests.pages import ROOT
 
-EXAMPLE = ROOT / "examples/shapes"
-TRUTH, SHARP, BLURRY, PICTURES = (
-    EXAMPLE / name for name in ("truth.json", "sharp.json", "blurry.json", "images")
-)
 AWKWARD_NAMES = [
     "</script><b>",
     "<!--<script>",

@@ -5,8 +5,8 @@ import pytest
 
 import boxscore
 from boxscore.render.charts.curves import curve_rows
-from tests.analysis.examples import box, ranking, tables
-from tests.render.pages import AWKWARD_NAMES, BLURRY, SHARP, TRUTH, named
+from tests.analysis.examples import BLURRY, SHARP, TRUTH, box, ranking, tables
+from tests.render.pages import AWKWARD_NAMES, named
 
 
 def texts_of(path):

@@ -9,8 +9,8 @@ from PIL import Image
 import boxscore
 from boxscore.render.report import gallery
 from boxscore.render.report.paths import without_folders
-from tests.analysis.examples import box, tables
-from tests.render.pages import PICTURES, SHARP, TRUTH, data_of, named, written
+from tests.analysis.examples import PICTURES, SHARP, TRUTH, box, outlined, tables
+from tests.render.pages import data_of, named, written
 
 
 def pictures_in(page):
@@ -132,6 +132,25 @@ def test_normalised_boxes_of_unknown_size_fill_a_canvas(tmp_path):
     found = boxscore.Detections.from_arrays(**common, boxes=[[0.6, 0.6, 0.9, 0.9]], scores=[0.5])
     (image,) = data_of(written(boxscore.evaluate(truth, found), tmp_path))["images"]
     assert (image["size"], image["views"][0]["objects"][0]["box"]) == ([1000, 1000], [100, 200, 500, 600])
+
+
+def first_view(folder, iou_type, without):
+    truth, detections = outlined()
+    for record in truth["annotations"] + detections:
+        del record[without]
+    images = data_of(written(boxscore.evaluate(truth, detections, iou_type=iou_type), folder))["images"]
+    return images[0]["views"][0]
+
+
+def test_masks_that_are_scored_as_boxes_are_drawn_as_boxes(tmp_path):
+    assert first_view(tmp_path, "bbox", without="bbox")["objects"][0]["box"] == pytest.approx(
+        [10, 10, 50, 50], abs=1
+    )
+
+
+def test_polygons_that_are_scored_as_oriented_boxes_are_drawn_so(tmp_path):
+    corners = first_view(tmp_path, "obb", without="keypoints")["objects"][0]["corners"]
+    assert corners == [20, 10, 50, 20, 40, 50, 10, 40]
 
 
 def test_scores_outside_0_to_1_lie_on_the_slider(tmp_path):

@@ -13,7 +13,6 @@ from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType
 from boxscore.data.arrays import Floats, Indices, Offsets, Rows
 from boxscore.data.catalogues import Key
-from boxscore.data.ordering import Groups, grouped, ranked
 from boxscore.engine.verdicts import Verdict, judge
 
 KINDS = (*(kind.name for kind in ErrorType), "hit", "ignored")
@@ -77,13 +76,6 @@ class Marks:
     def positions(self) -> Mapping[Key, int]:
         """Each image's position by its key. Two models may differ in their background images."""
         return {key: position for position, key in enumerate(self.errors.result.tables.images.keys)}
-
-    @cached_property
-    def by_image(self) -> tuple[Groups, Groups]:
-        """The objects, and the detections by falling score."""
-        tables = self.errors.result.tables
-        images, detections = len(tables.images), tables.detections
-        return grouped(tables.truth.image, images), ranked(detections.image, images, detections.score)
 
     def histogram(self, rows: Rows | slice = slice(None)) -> Offsets:
         """Count detections by (kind, step). Those that a threshold keeps lie at its step or above."""

@@ -24,7 +24,7 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
     return Geometry(true_outlines, found_outlines, measure)
 
 
-def _corners(table: Table) -> Floats:
+def corners_of(table: Table) -> Floats:
     if table.quads is not None:
         return table.quads.reshape(-1, 8)
     if table.masks is not None and (drawn := _four_cornered(table, table.masks)) is not None:
@@ -56,7 +56,7 @@ def _four_cornered(table: Table, masks: Masks) -> Floats | None:
 
 
 def _survey(table: Table) -> tuple[_quads.QuadColumn, Outlines]:
-    quads = np.ascontiguousarray(_corners(table), np.float64)
+    quads = np.ascontiguousarray(corners_of(table), np.float64)
     bounds = Boxes.enclosing(quads.reshape(-1, 4, 2), normalised=bool(table.boxes and table.boxes.normalised))
     if len(quads) and not -MAX_COORDINATE <= bounds.values.min() <= bounds.values.max() <= MAX_COORDINATE:
         row = int((np.abs(quads) <= MAX_COORDINATE).all(axis=1).argmin())

@@ -75,7 +75,7 @@ def _images(compared: Comparison) -> Iterator[RenderableType]:
     def spelled(counts: Tally) -> str:
         return f"{counts.tp}/{counts.fp}/{counts.fn}"
 
-    for title, sign in ("Images that B does worse", 1), ("Images that B does better", -1):
+    for title, sign in ("Images where B does worse", 1), ("Images where B does better", -1):
         images = [image for image in compared.images if image.change * sign > 0]
         rows = [
             (image.name, spelled(image.a), spelled(image.b), f"{image.change:+}")

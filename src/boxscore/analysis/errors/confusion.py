@@ -8,6 +8,7 @@ import numpy as np
 
 from boxscore.analysis.errors.evidence import Evidence
 from boxscore.data.arrays import Bools, Indices, Offsets, Rows
+from boxscore.data.threads import together
 from boxscore.engine.matching import match_candidates
 from boxscore.engine.outcomes import unpack
 from boxscore.geometry.candidates import Candidates
@@ -35,10 +36,14 @@ class Confusion:
         def count(labels: Indices) -> Offsets:
             return np.bincount(labels, minlength=classes)
 
-        true, taken_for = _mix_ups(evidence, wrong, kept)
-        correct = count(detections.label.compress(evidence.hit & kept))
-        missed = count(truth.label.compress(evidence.wanted)) - correct - count(true)
-        false_alarms = count(detections.label.compress(wrong)) - count(taken_for)
+        def tally() -> list[Offsets]:
+            flagged = (detections, evidence.hit & kept), (detections, wrong), (truth, evidence.wanted)
+            return [count(table.label.compress(flags)) for table, flags in flagged]
+
+        (correct, false_positives, objects), (true, taken_for) = together(
+            tally, lambda: _mix_ups(evidence, wrong, kept), len(detections)
+        )
+        missed, false_alarms = objects - correct - count(true), false_positives - count(taken_for)
 
         # A cell's number is its place in the dense matrix.
         side, labels = np.int64(classes + 1), np.arange(classes)

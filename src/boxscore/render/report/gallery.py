@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 
-from boxscore.analysis.gallery import HIT, NEVER, Marks, telling_images
-from boxscore.data.arrays import Floats, Rows
+from boxscore.analysis.gallery import NEVER, Marks, telling_images
+from boxscore.data.arrays import Floats
 from boxscore.data.catalogues import Key
 from boxscore.data.errors import counted, printable, some
+from boxscore.data.ordering import Groups, grouped, ranked
 from boxscore.data.scaling import is_normalised
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections, Table
+from boxscore.data.tables import Detections, Truth
 from boxscore.engine.result import defined
 from boxscore.formats.pictures import picture_paths
-from boxscore.geometry.masks import run_lengths
+from boxscore.render.report.shapes import Data, as_scored, shape_data
 from boxscore.render.report.thumbnails import SIDE, Thumbnail, thumbnails
 
 MOST_IMAGES = 160
@@ -28,8 +28,6 @@ MOST_SHAPES = 1000
 MOST_BYTES = 5_000_000
 # The canvas for normalised shapes in an image of unknown size.
 _UNIT_SIDE = 1000
-
-Data = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -49,11 +47,12 @@ def gallery_of(models: Sequence[Marks], folder: Path | None) -> Gallery:
     linked = [path for path in paths if path and folder and not _lies_in(path, folder)]
     sizes = chosen.known_sizes()
 
+    views = list(map(_Views.of, models))
     images: list[Data] = []
     room = MOST_BYTES
     with closing(thumbnails([None if path in linked else path for path in paths], sizes)) as pictures:
         for key, name, size, picture in zip(keys, chosen.all_names(), sizes, pictures, strict=True):
-            image = _image(models, key, size, picture) | {"name": printable(name)}
+            image = _image(views, key, size, picture) | {"name": printable(name)}
             if (room := room - len(json.dumps(image, separators=(",", ":")))) < 0 and images:
                 break
             images.append(image)
@@ -87,87 +86,60 @@ def _left_out(images: list[Data], total: int, folder: Path | None) -> Iterator[s
         yield f"No picture could be found or read for {some(blank)}."
 
 
-def _image(models: Sequence[Marks], key: Key, size: Floats, picture: Thumbnail | None) -> Data:
+@dataclass(frozen=True, eq=False)
+class _Views:
+    """One model's shapes, image by image."""
+
+    marks: Marks
+    truth: Truth
+    detections: Detections
+    iou_type: str
+    objects_by_image: Groups
+    detections_by_image: Groups
+
+    @classmethod
+    def of(cls, marks: Marks) -> Self:
+        tables, iou_type = marks.errors.result.tables, marks.errors.result.protocol.iou_type
+        truth, detections = as_scored(tables.truth, iou_type), as_scored(tables.detections, iou_type)
+        images = len(tables.images)
+        by_image = grouped(truth.image, images), ranked(detections.image, images, detections.score)
+        return cls(marks, truth, detections, iou_type, *by_image)
+
+    def view(self, key: Key, size: Floats) -> Data:
+        """Return one image's shapes. An object that was found has its finder's score."""
+        marks, image = self.marks, self.marks.positions[key]
+        all_objects, found = self.objects_by_image.of(image), self.detections_by_image.of(image)
+        objects, rows = all_objects[:MOST_SHAPES], found[:MOST_SHAPES]
+        truth, detections = self.truth.take(objects), self.detections.take(rows)
+        true_shapes, found_shapes = shape_data((truth, detections), self.iou_type, size)
+        return {
+            "objects": [
+                {"label": int(self.truth.label[row]), "kind": int(marks.object_kind[row]), **shape}
+                | self._score(marks.finder[row])
+                for row, shape in zip(objects, true_shapes, strict=True)
+            ],
+            "detections": [
+                {"label": int(self.detections.label[row]), "kind": int(marks.kind[row]), **shape}
+                | self._score(row)
+                | {"iou": defined(round(float(marks.overlap[row]), 3))}
+                for row, shape in zip(rows, found_shapes, strict=True)
+            ],
+            "cut": len(all_objects) - len(objects) + len(found) - len(rows),
+        }
+
+    def _score(self, row: int) -> Data:
+        if row == NEVER:
+            return {"step": NEVER}
+        return {"step": int(self.marks.step[row]), "score": float(f"{self.detections.score[row]:.4g}")}
+
+
+def _image(models: Sequence[_Views], key: Key, size: Floats, picture: Thumbnail | None) -> Data:
     if not (size > 0).all():
         size = np.array(picture.size if picture else (np.nan, np.nan))
-    if is_normalised(models[0].errors.result.tables.truth):
+    if is_normalised(models[0].truth):
         size = np.nan_to_num(size, nan=_UNIT_SIDE)
-    views = [_view(marks, marks.positions[key], size) for marks in models]
+    views = [model.view(key, size) for model in models]
     if np.isnan(size).any():
         corners = [mark["box"][2:] for view in views for mark in view["objects"] + view["detections"]]
         size = np.ceil(1.04 * np.max([[1, 1], *corners], axis=0))
     return {"size": size.tolist(), "picture": picture and picture.url, "views": views}
-
-
-def _view(marks: Marks, image: int, size: Floats) -> Data:
-    """Return one model's shapes in one image. An object that was found has its finder's score."""
-    result = marks.errors.result
-    truth, detections = result.tables.truth, result.tables.detections
-    all_objects, found = (groups.of(image) for groups in marks.by_image)
-    objects, rows = all_objects[:MOST_SHAPES], found[:MOST_SHAPES]
-    tables = truth.take(objects), detections.take(rows)
-    true_shapes, found_shapes = _shapes(tables, result.protocol.iou_type, size)
-
-    def scored(row: int) -> Data:
-        if row == NEVER:
-            return {"step": NEVER}
-        return {"step": int(marks.step[row]), "score": float(f"{detections.score[row]:.4g}")}
-
-    def described(table: Table, rows: Rows, kinds: Rows, shapes: list[Data]) -> Iterator[tuple[int, Data]]:
-        for row, label, kind, shape in zip(
-            rows.tolist(), table.label.tolist(), kinds.tolist(), shapes, strict=True
-        ):
-            yield row, {"label": label, "kind": kind, **shape}
-
-    return {
-        "objects": [
-            mark | scored(int(marks.finder[row]) if mark["kind"] == HIT else NEVER)
-            for row, mark in described(tables[0], objects, marks.object_kind[objects], true_shapes)
-        ],
-        "detections": [
-            mark | scored(row) | {"iou": defined(round(float(marks.overlap[row]), 3))}
-            for row, mark in described(tables[1], rows, marks.kind[rows], found_shapes)
-        ],
-        "cut": len(all_objects) - len(objects) + len(found) - len(rows),
-    }
-
-
-def _shapes(tables: Sequence[Table], iou_type: str, size: Floats) -> list[list[Data]]:
-    """Return each row's `box`, with its `runs`, `points` or `corners` if those are what was scored."""
-    if iou_type == "segm":
-        return [
-            [{"box": box.tolist(), "runs": runs.tolist(), "height": height} for box, runs, height in masks]
-            for masks in run_lengths(tables)
-        ]
-    return [_outlined(table, iou_type, size if is_normalised(table) else np.ones(2)) for table in tables]
-
-
-def _outlined(table: Table, iou_type: str, scale: Floats) -> list[Data]:
-    def listed(points: Floats) -> Any:
-        return (
-            np.nan_to_num(points.reshape(len(table), -1, 2) * scale).round(1).reshape(len(table), -1).tolist()
-        )
-
-    if not len(table):
-        return []
-    columns, boxes = {}, table.boxes
-    if iou_type == "obb" and table.quads is not None:
-        columns["corners"] = listed(table.quads)
-    if iou_type == "keypoints" and table.keypoints is not None:
-        points, boxes = _poses(table, table.keypoints)
-        columns["points"] = listed(points)
-    assert boxes is not None
-    columns["box"] = listed(boxes.xyxy)
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _poses(table: Table, keypoints: Floats) -> tuple[Floats, Boxes]:
-    """Return the points, with unlabelled ones at the origin, and the boxes around the others."""
-    points = keypoints[:, :, :2]
-    # A detector's third number is a confidence, which plays no part in scoring.
-    seen = points.any(axis=2, keepdims=True) if isinstance(table, Detections) else keypoints[:, :, 2:] > 0
-    around = np.hstack(
-        [points.min(axis=1, where=seen, initial=np.inf), points.max(axis=1, where=seen, initial=-np.inf)]
-    )
-    stated = table.boxes.xyxy if table.boxes else 0
-    return np.where(seen, points, 0), Boxes(np.where(np.isfinite(around), around, stated), corners=True)

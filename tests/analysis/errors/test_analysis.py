@@ -1,4 +1,7 @@
+"""Calibration, the worst images, label mistakes and subsets."""
+
 import json
+import math
 
 import pytest
 
@@ -12,6 +15,14 @@ def test_calibration():
     assert table.mean_score.tolist() == pytest.approx([0.1, 0.8])
     assert table.precision.tolist() == [0, 0.75]
     assert table.ece == pytest.approx((0.1 + 4 * 0.05) / 5)
+
+
+@pytest.mark.parametrize("bins", [7, 10, 100, 1000])
+def test_a_score_on_an_edge_lies_in_the_bin_above_it(bins):
+    edges = [step / bins for step in range(bins, -1, -1)]
+    scores = edges + [math.nextafter(edge, 0) for edge in edges[:-1]]
+    table = boxscore.errors(ranking([0] * len(scores), 1, scores), bins=bins).calibration
+    assert table.count.tolist() == [2] * (bins - 1) + [3]
 
 
 def test_scores_that_are_no_probabilities_have_no_calibration():
