@@ -1,30 +1,27 @@
 """What each type of error costs: the AP gained by repairing it and nothing else."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from operator import call
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from boxscore.analysis.errors.evidence import Evidence
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType, ErrorTypes
-from boxscore.data.arrays import Floats, Indices, Offsets, offsets_of
+from boxscore.data.arrays import Floats, Indices, Offsets, Rows, offsets_of
 from boxscore.data.ordering import Groups
 from boxscore.data.tables import Detections
 from boxscore.data.threads import in_parallel
 from boxscore.engine.integration import integrate
 from boxscore.engine.metrics import class_mean
-from boxscore.engine.outcomes import pack
+from boxscore.engine.outcomes import Outcomes, pack
 from boxscore.engine.result import Result
-from boxscore.protocols import Protocol
 
 # A detection's case is its error type, that plus `_CLAIMANT`, `_HIT`, or `NO_ERROR` if it is ignored.
 _CLAIMANT = len(ErrorType)
 _HIT = 2 * len(ErrorType)
-_CASES = np.append(np.arange(_HIT + 1), NO_ERROR)
+# The place that a `Cls` claimant would take in its object's class. It is ignored until that repair.
+_MOVED = _HIT + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,31 +40,23 @@ class Costs:
 
     @classmethod
     def of(cls, result: Result, iou_index: int, evidence: Evidence, types: ErrorTypes) -> Self:
-        ranking = result.ranking
-        cases = np.where(evidence.hit, np.int8(_HIT), types.detection_type)
-        cases[types.claimant[types.claimant >= 0]] += _CLAIMANT
-        ranked = _RankedCases(
-            evidence.protocol, cases.take(ranking.by_class.rows), ranking.by_class.starts, ranking.objects[0]
-        )
+        by_class, objects = result.ranking.by_class, result.ranking.objects[0]
+        cases, starts = _ranked_cases(by_class, evidence, types)
+        in_order, scores = Groups(np.arange(len(cases), dtype=np.int32), starts), np.zeros(len(cases))
 
-        def repaired(kind: ErrorType) -> Floats:
-            """Let the type's claimants find their objects, and remove its other errors."""
-            if kind is ErrorType.Miss:
-                return replace(ranked, objects=ranked.objects - types.class_counts[kind]).ap()
-            if kind is not ErrorType.Cls:
-                return ranked.ap(removed=[kind], hits=[kind + _CLAIMANT])
-            mistaken = np.flatnonzero(types.object_type == kind.value)
-            labels = evidence.dataset.truth.label[mistaken]
-            places = _places(ranking.by_class, evidence.dataset.detections, types.claimant[mistaken], labels)
-            return ranked.with_hits(places, labels).ap(removed=[kind, kind + _CLAIMANT])
+        def ap(repair: _Repair) -> Floats:
+            outcomes = repair.outcomes().take(cases)[None, None]
+            to_find = (objects - repair.dropped_objects)[None]
+            return integrate(in_order, outcomes, scores, to_find, evidence.protocol, threaded=False).ap[
+                0, :, 0
+            ]
 
-        found = result.totals.hits[0, :, iou_index].astype(np.int64)
-        repairs: list[Callable[[], Floats]] = [
-            *(partial(repaired, kind) for kind in ErrorType),
-            partial(ranked.ap, removed=range(_HIT)),
-            replace(ranked, objects=found).ap,
+        repairs = [
+            *(_Repair.of(kind, types) for kind in ErrorType),
+            _Repair(removed=range(_HIT)),
+            _Repair(dropped_objects=objects - result.totals.hits[0, :, iou_index].astype(np.int64)),
         ]
-        *after, without_false_positives, without_misses = in_parallel(call, repairs, len(cases))
+        *after, without_false_positives, without_misses = in_parallel(ap, repairs, len(cases))
         before = result.totals.ap[0, :, iou_index]
         base = class_mean(before)
         return cls(
@@ -80,27 +69,42 @@ class Costs:
 
 
 @dataclass(frozen=True, eq=False)
-class _RankedCases:
-    """The detections' cases by class and rank. The integrator is several times as fast on rows in order."""
+class _Repair:
+    removed: Sequence[int] = ()
+    """The cases whose detections go."""
+    hits: Sequence[int] = ()
+    """The cases that become hits."""
+    dropped_objects: Offsets | int = 0
 
-    protocol: Protocol
-    cases: NDArray[np.int8]
-    starts: Offsets
-    objects: Offsets
+    @classmethod
+    def of(cls, kind: ErrorType, types: ErrorTypes) -> Self:
+        """Let the type's claimants find their objects, and remove its other errors."""
+        if kind is ErrorType.Miss:
+            return cls(dropped_objects=types.class_counts[kind])
+        if kind is ErrorType.Cls:
+            return cls(removed=[kind, kind + _CLAIMANT], hits=[_MOVED])
+        return cls(removed=[kind], hits=[kind + _CLAIMANT])
 
-    def with_hits(self, places: Offsets, labels: Indices) -> Self:
-        starts = self.starts + offsets_of(np.bincount(labels, minlength=len(self.objects)))
-        return replace(self, cases=np.insert(self.cases, places, _HIT), starts=starts)
+    def outcomes(self) -> Outcomes:
+        """Return the outcome of each case, with that of `NO_ERROR` last."""
+        hit, ignored = np.zeros((2, 1, 1, _MOVED + 2), np.bool_)
+        hit[..., [_HIT, *self.hits]] = True
+        ignored[..., [NO_ERROR, _MOVED, *self.removed]] = True
+        return pack(hit, ignored & ~hit).ravel()
 
-    def ap(self, removed: Sequence[int] = (), hits: Sequence[int] = ()) -> Floats:
-        """Return each class's AP once some cases are removed and others have become hits."""
-        flags = ((_CASES[:, None] == each).any(axis=1) for each in ([_HIT, *hits], [NO_ERROR, *removed]))
-        outcomes = pack(*(each[None, None] for each in flags))[0, 0].take(self.cases)[None, None]
-        by_class = Groups(np.arange(len(self.cases), dtype=np.int32), self.starts)
-        scores = np.zeros(len(self.cases))
-        return integrate(by_class, outcomes, scores, self.objects[None], self.protocol, threaded=False).ap[
-            0, :, 0
-        ]
+
+def _ranked_cases(by_class: Groups, evidence: Evidence, types: ErrorTypes) -> tuple[Rows, Offsets]:
+    """Return the cases by class and rank, and where each class starts.
+
+    They are gathered once, as the integrator is several times as fast on rows that lie in order.
+    """
+    cases = np.where(evidence.hit, np.int8(_HIT), types.detection_type)
+    cases[types.claimant[types.claimant >= 0]] += _CLAIMANT
+    mistaken = np.flatnonzero(types.object_type == ErrorType.Cls.value)
+    labels = evidence.dataset.truth.label[mistaken]
+    places = _places(by_class, evidence.dataset.detections, types.claimant[mistaken], labels)
+    starts = by_class.starts + offsets_of(np.bincount(labels, minlength=len(by_class)))
+    return np.insert(cases.take(by_class.rows), places, _MOVED).astype(np.intp), starts
 
 
 def _places(by_class: Groups, detections: Detections, rows: Indices, labels: Indices) -> Offsets:
