@@ -6,7 +6,9 @@ import math
 import numpy as np
 
 from boxscore.data.masks import encode_dense
-from boxscore.formats.coco._records import PADDING, UNUSUAL, BadRecordError, RecordReader
+from boxscore.formats.coco._batch import Batch
+from boxscore.formats.coco._dicts import BadRecordError, read_dicts
+from boxscore.formats.coco._json import PADDING, UNUSUAL, JsonReader
 from boxscore.formats.coco.fields import fields_for
 from boxscore.formats.text._tokens import tokenise
 from boxscore.geometry import _quads
@@ -15,7 +17,7 @@ from fuzz.mutation import INTEGERS, coordinates, damaged_bytes, damaged_value
 from fuzz.samples import LINES, RECORDS, RUN_LENGTHS
 
 _READERS = [
-    RecordReader(fields_for(side, shape))
+    (JsonReader(fields_for(side, shape)), Batch(fields_for(side, shape)))
     for side in ("truth", "detections")
     for shape in ("bbox", "segm", "keypoints", "obb")
 ]
@@ -24,19 +26,23 @@ _PAIR = np.zeros(1, np.int32), np.zeros(1, np.int32), np.zeros(1, np.uint8)
 
 
 def json_records(rng, folder):
-    text, reader = damaged_bytes(rng, rng.choice(_RECORD_TEXTS)), rng.choice(_READERS)
-    if reader.read_json(np.frombuffer(text + bytes(PADDING), np.uint8).copy(), len(text)) == UNUSUAL:
+    text, (reader, batch) = damaged_bytes(rng, rng.choice(_RECORD_TEXTS)), rng.choice(_READERS)
+    if reader.read(np.frombuffer(text + bytes(PADDING), np.uint8).copy(), len(text), batch) == UNUSUAL:
         return False
-    return reader.batch()
+    return _copy_of(batch)
 
 
 def dict_records(rng, folder):
-    reader = rng.choice(_READERS)
+    _, batch = rng.choice(_READERS)
     try:
-        reader.read_dicts([rng.choice(RECORDS), damaged_value(rng, rng.choice(RECORDS))])
+        read_dicts([rng.choice(RECORDS), damaged_value(rng, rng.choice(RECORDS))], batch)
     except BadRecordError:
         return False
-    return reader.batch()
+    return _copy_of(batch)
+
+
+def _copy_of(batch):
+    return [stream.copy() for streams in batch.streams().values() for stream in streams.values()]
 
 
 def text_lines(rng, folder):

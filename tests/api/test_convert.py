@@ -187,3 +187,9 @@ def test_misread_detections_are_not_written(tmp_path, name, fault, mended_by):
 def test_misread_truth_is_not_written(tmp_path):
     with pytest.raises(InputError, match="--gt-boxes xyxy"):
         boxscore.convert(coco(street()[0].laid_out("xyxy")), tmp_path / "out", "voc")
+
+
+def test_a_pose_that_is_stated_to_have_no_points_stays_so(tmp_path):
+    source = dataset(["a.jpg"], ["cat"], keypoints=[1, 2, 2], num_keypoints=0)
+    written = json.loads(converted(source, tmp_path, "coco", iou_type="keypoints").read_text())
+    assert written["annotations"][0]["num_keypoints"] == 0

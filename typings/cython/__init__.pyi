@@ -32,6 +32,7 @@ p_ulonglong: TypeAlias = Any
 p_double: TypeAlias = Any
 p_const_double: TypeAlias = Any
 p_void: TypeAlias = Any
+p_const_void: TypeAlias = Any
 compiled: builtins.bool
 NULL: Any
 const: Any

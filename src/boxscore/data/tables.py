@@ -107,6 +107,12 @@ class Truth(Table):
     """COCO's `num_keypoints`; NaN where it is absent."""
     facts: ImageFacts | None = None
 
+    def labelled_points(self) -> Floats:
+        """Return how many keypoints each object has: as stated, or else as many as are labelled."""
+        found = np.zeros(len(self)) if self.keypoints is None else (self.keypoints[:, :, 2] > 0).sum(axis=1)
+        stated = np.full(len(self), np.nan) if self.keypoint_counts is None else self.keypoint_counts
+        return np.where(np.isnan(stated), found, stated)
+
     @classmethod
     def from_arrays(
         cls,

@@ -89,6 +89,49 @@ def test_annotations_are_found_wherever_they_stand(tmp_path_factory, annotations
     np.testing.assert_array_equal(area, [record.get("area", np.nan) for record in annotations])
 
 
+OPTIONAL_FIELDS = {
+    "file_name": st.sampled_from([None, "a.jpg"]),
+    "bbox": st.sampled_from([None, [], [1, 2, 3, 4]]),
+    "keypoints": st.sampled_from([None, [], [1, 2, 2]]),
+    "segmentation": st.sampled_from([None, [], [[0, 0, 1, 1, 0, 1]], {"size": [1, 2], "counts": "11"}]),
+}
+
+
+@given(st.lists(st.fixed_dictionaries({}, optional=OPTIONAL_FIELDS), min_size=1, max_size=8))
+def test_absent_fields_keep_the_rows_in_line(tmp_path_factory, entries):
+    results = [{"image_id": 1, "category_id": 2, "score": 0.5} | entry for entry in entries]
+    fields = tuple(dict.fromkeys(fields_for("detections", "segm") + fields_for("detections", "keypoints")))
+    path = tmp_path_factory.getbasetemp() / "dt.json"
+    path.write_text(json.dumps(results))
+    for read in (
+        read_without_fallback(document.read_file, path, fields),
+        document.read_value("", results, fields),
+    ):
+        columns = read.columns
+        assert columns.texts("file_name") == [entry.get("file_name") or "" for entry in entries]
+        boxes, points, masks = (
+            columns.numbers("bbox"),
+            columns.lists("keypoints"),
+            columns.masks("segmentation"),
+        )
+        found = {
+            "bbox": boxes is not None and boxes[::4] == 1,
+            "keypoints": points is not None and points.lengths == 3,
+            "segmentation": masks is not None and masks.present,
+        }
+        for name, present in found.items():
+            assert np.all(present == np.array([bool(entry.get(name)) for entry in entries]))
+        assert ("bbox" in columns.complete) == all(entry.get("bbox") for entry in entries)
+
+
+def test_results_that_only_partly_name_their_file_keep_their_images():
+    named = [RECORD | {"image_id": number, "file_name": f"{number}.jpg"} for number in (1, 2)]
+    results = [named[0], RECORD, RECORD | {"image_id": 2}, named[1]]
+    detections = coco.read_detections(results, DETECTIONS)
+    assert_holds(detections, results)
+    assert detections.images.file_names == ["1.jpg", "2.jpg"]
+
+
 def test_a_nested_list_called_annotations_is_not_taken_for_the_truth(tmp_path):
     path = tmp_path / "gt.json"
     path.write_text(json.dumps({"info": {"annotations": [RECORD] * 2}, "annotations": [RECORD]}))
@@ -232,6 +275,6 @@ def test_nested_objects_do_not_mislead_the_cuts():
     record = json.dumps(RECORD | {"top": [{"category_id": n, "score": 0.1} for n in range(5)]})
     text = f"[{', '.join([record] * 50)}]".encode()
     with mock.patch.object(pieces, "PIECE_BYTES", (700, 700)):
-        _, *commas, _ = pieces._cuts(io.BytesIO(text), 0, fields_for("detections", "bbox"))
+        _, *commas, _ = pieces._cuts(io.BytesIO(text), 0, len(text), fields_for("detections", "bbox"))
     assert len(commas) > 10
     assert all(text.startswith(b', {"image_id"', comma) for comma in commas[:-1])

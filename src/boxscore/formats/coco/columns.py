@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscore.data._numbering import Numbering
-from boxscore.data.arrays import Floats, Indices, Ragged
+from boxscore.data.arrays import Floats, Indices, Ragged, uninitialised
 from boxscore.data.catalogues import Key
 from boxscore.data.errors import InputError, some
 from boxscore.data.shapes import Masks
-from boxscore.formats.coco._records import BadRecordError, RecordReader
+from boxscore.formats.coco._batch import Batch
+from boxscore.formats.coco._dicts import BadRecordError, read_dicts
 from boxscore.formats.coco.fields import EXPECTED, Field, Kind
-
-Batch = tuple[int, Mapping[str, Mapping[str, NDArray[Any]]]]
 
 _DICTS_IN_A_BATCH = 8192
 # The streams that have a fixed number of entries a record: that number, and what an absent field holds.
@@ -37,7 +36,7 @@ class _Stream:
     def extend(self, values: NDArray[Any], share_read: float) -> None:
         end = self.size + len(values)
         if end > len(self._room):
-            held, self._room = self.values, np.empty(int(1.25 * end / share_read), self._room.dtype)
+            held, self._room = self.values, uninitialised(int(1.25 * end / share_read), self._room.dtype)
             self._room[: self.size] = held
         self._room[self.size : end] = values
         self.size = end
@@ -52,21 +51,23 @@ class Columns:
 
     def __init__(self, fields: Sequence[Field]) -> None:
         self.rows = 0
+        self.complete = {field.name for field in fields}
+        """The fields that every record has."""
         self._kinds = {field.name: field.kind for field in fields}
         self._numberings = {field.name: Numbering() for field in fields if field.kind == Kind.KEY}
         self._streams: dict[tuple[str, str], _Stream] = {}
 
     def append(self, batch: Batch, share_read: float) -> None:
         """Add a batch. `share_read` is how much of the input has now been read, to foresee the sizes."""
-        rows, columns = batch
-        for name, streams in columns.items():
+        for name, streams in batch.streams().items():
             if name in self._numberings:
                 streams = {"numbers": _numbered(self._numberings[name], streams)}
             for part, values in streams.items():
                 if (name, part) not in self._streams:
                     self._streams[name, part] = _Stream(values.dtype)
                 self._padded(name, part).extend(values, share_read)
-        self.rows += rows
+        self.rows += batch.rows
+        self.complete &= batch.complete_fields()
 
     def _padded(self, name: str, part: str) -> _Stream:
         stream = self._streams[name, part]
@@ -123,15 +124,15 @@ def _numbered(numbering: Numbering, streams: Mapping[str, NDArray[Any]]) -> Any:
 
 def columns_of_dicts(records: Sequence[Any], fields: Sequence[Field], place: str) -> Columns:
     """Read Python records. `place` names them in messages, as in `dt.json, record`."""
-    columns, reader = Columns(fields), RecordReader(fields)
+    columns, batch = Columns(fields), Batch(fields)
     for first in range(0, len(records), _DICTS_IN_A_BATCH):
-        batch = records[first : first + _DICTS_IN_A_BATCH]
+        part = records[first : first + _DICTS_IN_A_BATCH]
         try:
-            reader.read_dicts(batch)
+            read_dicts(part, batch)
         except BadRecordError as error:
             index, field = error.args
-            raise InputError(f"{place} {first + index + 1}: {_fault(batch[index], field)}") from None
-        columns.append(reader.batch(), (first + len(batch)) / len(records))
+            raise InputError(f"{place} {first + index + 1}: {_fault(part[index], field)}") from None
+        columns.append(batch, (first + len(part)) / len(records))
     return columns
 
 

@@ -18,7 +18,7 @@ from boxscore.formats.contents import read_bytes
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*([\[{])")
 _ANNOTATIONS = re.compile(rb'"annotations"\s*:\s*\[')
 _IMAGES = re.compile(rb'"images"\s*:\s*\[')
-_CHUNK_BYTES = 1 << 18
+_FIRST_BYTES, _CHUNK_BYTES = 1 << 12, 1 << 16
 # Stands in for the records while the rest is parsed. It shows that the list was the top-level one.
 _PLACEHOLDER = "\0records"
 
@@ -105,7 +105,7 @@ def _take_list(
 ) -> tuple[Columns, bytes] | None:
     """Read the list that is the whole text, or else follows `key`. Also return the text around it."""
     with opener() as file:
-        head = bytearray(file.read(_CHUNK_BYTES))
+        head = bytearray(file.read(_FIRST_BYTES))
         if not (opening := _OPENING.match(head)):
             return None
         start, searched = opening.start(1), 0
@@ -117,7 +117,7 @@ def _take_list(
             if not (chunk := file.read(_CHUNK_BYTES)):
                 return None
             head += chunk
-        if not (outcome := read_list(opener, start, fields)):
+        if not (outcome := read_list(file, opener, start, fields)):
             return None
         file.seek(outcome[1])
         return outcome[0], b"".join(

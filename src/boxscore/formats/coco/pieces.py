@@ -12,15 +12,18 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from io import SEEK_END, BytesIO, RawIOBase
 from itertools import islice, pairwise
+from queue import Empty, SimpleQueue
 
 import numpy as np
 
 from boxscore.data.threads import streamed, thread_count
-from boxscore.formats.coco._records import OPEN_ENDED, PADDING, UNUSUAL, RecordReader
-from boxscore.formats.coco.columns import Batch, Columns
+from boxscore.formats.coco._batch import Batch
+from boxscore.formats.coco._json import OPEN_ENDED, PADDING, UNUSUAL, JsonReader
+from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.fields import Field
 
-Opener = Callable[[], RawIOBase | BytesIO]
+File = RawIOBase | BytesIO
+Opener = Callable[[], File]
 
 # Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
 PIECE_BYTES = 128 * 1024, 768 * 1024
@@ -43,8 +46,10 @@ class _Piece:
 
 
 class _PieceParser(threading.local):
-    def __init__(self, opener: Opener, fields: Sequence[Field]) -> None:
-        self.opener, self.reader, self.text = opener, RecordReader(fields), np.empty(0, np.uint8)
+    def __init__(self, opener: Opener, fields: Sequence[Field], spare: SimpleQueue[Batch]) -> None:
+        """`spare` holds the batches that are done with, whose memory is warm."""
+        self.opener, self.fields, self.spare = opener, fields, spare
+        self.reader, self.text = JsonReader(fields), np.empty(0, np.uint8)
 
     def __call__(self, span: tuple[int, int]) -> _Piece:
         start, end = span
@@ -55,17 +60,22 @@ class _PieceParser(threading.local):
             file.seek(start)
             complete = file.readinto(self.text.data[: length - 1]) == length - 1
         self.text[0], self.text[length - 1] = b"[]"
-        rest = self.reader.read_json(self.text, length) if complete else UNUSUAL
-        return _Piece(start, end, rest, (0, {}) if rest == UNUSUAL else self.reader.batch())
+        try:
+            batch = self.spare.get_nowait()
+        except Empty:
+            batch = Batch(self.fields)
+        return _Piece(start, end, self.reader.read(self.text, length, batch) if complete else UNUSUAL, batch)
 
 
-def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Columns, int] | None:
-    """Return the columns of the list that opens at `start` and where the rest starts; None if unusual."""
-    columns, parse = Columns(fields), _PieceParser(opener, fields)
-    with opener() as file:
-        size = file.seek(0, SEEK_END)
+def read_list(file: File, opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Columns, int] | None:
+    """Return the columns of the list that opens at `start` and where the rest starts; None if unusual.
+
+    `opener` opens the file once more, for each thread.
+    """
+    columns, parse = Columns(fields), _PieceParser(opener, fields, SimpleQueue())
+    size = file.seek(0, SEEK_END)
     threads = thread_count() if size > THREADED_BYTES else 1
-    with opener() as file, closing(streamed(parse, pairwise(_cuts(file, start, fields)), threads)) as pieces:
+    with closing(streamed(parse, pairwise(_cuts(file, start, size, fields)), threads)) as pieces:
         for piece in pieces:
             more = 1
             while piece.rest == UNUSUAL and piece.end < size:
@@ -75,14 +85,14 @@ def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Colu
             if piece.rest == UNUSUAL:
                 break
             columns.append(piece.batch, (piece.end - start) / (size - start))
+            parse.spare.put(piece.batch)
             if piece.rest != OPEN_ENDED:
                 return columns, piece.start + piece.rest
     return None
 
 
-def _cuts(file: RawIOBase | BytesIO, start: int, fields: Sequence[Field]) -> Iterator[int]:
+def _cuts(file: File, start: int, size: int, fields: Sequence[Field]) -> Iterator[int]:
     """Yield the list's start, the commas that seem to part records, and the size of the file."""
-    size = file.seek(0, SEEK_END)
     required = {field.name for field in fields if field.required}
     yield start
     step = int(np.clip(size // 32, *PIECE_BYTES))

@@ -71,13 +71,14 @@ def truth_of(document: Document, options: ReadOptions) -> Truth:
 def detections_of(document: Document, options: ReadOptions) -> Detections:
     common, score = _common_columns(document, options), document.columns.numbers("score")
     file_names, file_of_row = document.columns.keys("file_name")
-    if len(file_names) > len(common["images"]) and file_of_row.min() >= 0:
+    if len(file_names) > len(common["images"]) and "file_name" in document.columns.complete:
         # Ultralytics gives 7.jpg, 07.jpg and 7.png one id.
         common |= {"images": Images(file_names, list(map(str, file_names))), "image": file_of_row}
     elif file_names and common["images"].file_names is None:
-        file_of_image = np.full(len(common["images"]), -1, np.int32)
-        file_of_image[common["image"]] = file_of_row
         names = [name if isinstance(name, str) else "" for name in (*file_names, "")]
+        named = np.array(list(map(bool, names)))[file_of_row]
+        file_of_image = np.full(len(common["images"]), -1, np.int32)
+        file_of_image[common["image"][named]] = file_of_row[named]
         common["images"] = replace(
             common["images"], file_names=[names[index] for index in file_of_image.tolist()]
         )
@@ -103,7 +104,7 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
         raise InputError(f"{source.where(0)}: `poly` must hold the 8 coordinates of four corners.")
     numbers = columns.numbers("bbox") if columns.rows else np.empty(0)
     boxes = None if numbers is None else Boxes.from_layout(numbers.reshape(-1, 4), layout)
-    if boxes is None or np.isnan(boxes.values[:, 0].sum()):
+    if boxes is None or "bbox" not in columns.complete:
         if masks is None and keypoints is None and quads is None:
             row = 0 if boxes is None else int(np.isnan(boxes.values[:, 0]).argmax())
             raise InputError(

@@ -17,10 +17,6 @@ cdef extern from "simdjson.h" namespace "simdjson" nogil:
     enum Type "simdjson::ondemand::json_type":
         ARRAY "simdjson::ondemand::json_type::array"
         OBJECT "simdjson::ondemand::json_type::object"
-        NUMBER "simdjson::ondemand::json_type::number"
-        STRING "simdjson::ondemand::json_type::string"
-        BOOLEAN "simdjson::ondemand::json_type::boolean"
-        NOTHING "simdjson::ondemand::json_type::null"
 
     cppclass Array "simdjson::ondemand::array"
     cppclass Object "simdjson::ondemand::object"
@@ -32,6 +28,7 @@ cdef extern from "simdjson.h" namespace "simdjson" nogil:
         Result[double] get_double()
         Result[int64_t] get_int64()
         Result[Flag] get_bool()
+        Result[Flag] is_null()
         Result[Text] get_string()
 
     cppclass RawKey "simdjson::ondemand::raw_json_string":

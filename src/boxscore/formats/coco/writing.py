@@ -9,16 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.catalogues import Fact, Key, key_order
+from boxscore.data.catalogues import Key, key_order
 from boxscore.data.scaling import in_pixels
 from boxscore.data.shapes import Masks
 from boxscore.data.tables import Detections, Table, Truth
 from boxscore.data.threads import TASK_ROWS
+from boxscore.formats.coco.header import LVIS_FACTS
 from boxscore.formats.writing import boxes_of, losses
 
 Record = dict[str, Any]
-
-_FACT_FIELDS = {Fact.ABSENT: "neg_category_ids", Fact.NOT_EXHAUSTIVE: "not_exhaustive_category_ids"}
 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
@@ -67,7 +66,7 @@ def _images(table: Table, ids: list[int], class_ids: list[int]) -> list[Record]:
         if images.sizes is not None and (images.sizes[index] > 0).all():
             record["width"], record["height"] = map(round, images.sizes[index].tolist())
     if isinstance(table, Truth) and (facts := table.facts) is not None:
-        for fact, field in _FACT_FIELDS.items():
+        for field, fact in LVIS_FACTS.items():
             for record in records:
                 record[field] = []
             for row in np.flatnonzero(facts.fact == fact):
@@ -101,7 +100,7 @@ def _annotations(table: Truth | Detections, image_ids: Any, class_ids: Any) -> l
         if table.ignore is not None:
             columns["ignore"] = table.ignore.astype(int)
         if table.keypoints is not None:
-            columns["num_keypoints"] = (table.keypoints[:, :, 2] > 0).sum(axis=1)
+            columns["num_keypoints"] = table.labelled_points().astype(int)
     lists = {name: column.tolist() for name, column in columns.items()}
     if table.masks is not None:
         lists["segmentation"] = list(_segmentations(table.masks))
@@ -117,8 +116,6 @@ def _segmentations(masks: Masks) -> Iterator[object]:
         if counts := masks.strings.row(row).tobytes().decode("latin-1") or masks.runs.row(row).tolist():
             yield {"size": size, "counts": counts}
         else:
-            points, ends = (
-                masks.points.row(row).tolist(),
-                accumulate(masks.rings.row(row).tolist(), initial=0),
-            )
+            points = masks.points.row(row).tolist()
+            ends = accumulate(masks.rings.row(row).tolist(), initial=0)
             yield [points[start:end] for start, end in pairwise(ends)]

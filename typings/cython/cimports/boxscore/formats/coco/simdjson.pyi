@@ -16,6 +16,3 @@ SIMDJSON_PADDING: int
 ARRAY: int
 OBJECT: int
 NUMBER: int
-STRING: int
-BOOLEAN: int
-NOTHING: int
