@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from boxscore.data._gather import gather
 
@@ -14,6 +14,22 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Rows = NDArray[np.integer[Any]]
+
+_HUGE_PAGE = 1 << 21
+
+
+def uninitialised(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Return `np.empty(count, dtype)`, but on whole huge pages if it is large.
+
+    Linux fills those five times as fast as small ones. NumPy asks for them only from 4 MB on, and
+    does not align to them.
+    """
+    size = count * np.dtype(dtype).itemsize
+    if size < _HUGE_PAGE // 2:
+        return np.empty(count, dtype)
+    room = np.empty(size + 2 * _HUGE_PAGE, np.uint8)
+    start = -room.ctypes.data % _HUGE_PAGE
+    return room[start : start + size].view(dtype)
 
 
 def offsets_of(lengths: Rows) -> Offsets:

@@ -9,22 +9,14 @@ from boxscore.data.catalogues import Classes, Key, key_order
 from boxscore.data.class_maps import find_mapped_classes
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.links import Link, as_indices, new_positions
-from boxscore.data.naming import (
-    UNKNOWN,
-    find_classes,
-    has_names,
-    loose_name,
-)
+from boxscore.data.naming import UNKNOWN, find_classes, has_names, loose_name
 from boxscore.data.tables import Detections, Truth
 
 
 def link_classes(truth: Truth, detections: Detections, table: Mapping[Key, Key]) -> tuple[Classes, Link]:
     order = key_order(truth.classes.keys)
-    known, detected, position = (
-        truth.classes.take(order),
-        detections.classes,
-        new_positions(len(order), order),
-    )
+    known, detected = truth.classes.take(order), detections.classes
+    position = new_positions(len(order), order)
     keys, names = list(known.keys), known.all_names()
     in_use = set(position[np.unique(truth.label)].tolist()) if len(set(names)) < len(names) else set()
     found = as_indices(find_classes(detected, known, in_use))

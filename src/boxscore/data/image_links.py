@@ -8,14 +8,7 @@ from boxscore.data.arrays import Indices
 from boxscore.data.catalogues import Images, key_order
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.links import Link, as_indices, new_positions
-from boxscore.data.naming import (
-    UNKNOWN,
-    ImagesBy,
-    as_number,
-    find_images_by,
-    first_ambiguity,
-    pair_images,
-)
+from boxscore.data.naming import UNKNOWN, ImagesBy, as_number, find_images_by, first_ambiguity, pair_images
 from boxscore.data.tables import Detections, Truth
 
 

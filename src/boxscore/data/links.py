@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from boxscore.data.arrays import Indices
-from boxscore.data.naming import (
-    UNKNOWN,
-)
+from boxscore.data.naming import UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boxscore.data import _ordering
-from boxscore.data.arrays import Bools, Floats, Indices, Offsets, offsets_of
+from boxscore.data.arrays import Bools, Floats, Indices, Offsets, offsets_of, uninitialised
 from boxscore.data.threads import in_parallel, spans
 
 
@@ -42,7 +42,7 @@ class Groups:
 
 def grouped(labels: Indices, count: int, order: Indices | None = None) -> Groups:
     """Group rows by labels below `count`. `order` lists distinct rows to take, by default all."""
-    rows = np.empty(len(labels if order is None else order), np.int32)
+    rows = uninitialised(len(labels if order is None else order), np.int32)
     starts = np.zeros(count + 1, np.int64)
     _ordering.group(labels, rows[:0] if order is None else order, rows, starts)
     return Groups(rows, starts)

@@ -6,15 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boxscore.data import _lookup
-from boxscore.data.arrays import Indices
+from boxscore.data.arrays import Indices, uninitialised
 from boxscore.data.catalogues import Classes, ImageFacts, Images, Key
 from boxscore.data.class_links import link_classes
 from boxscore.data.image_links import link_images
 from boxscore.data.links import Link
-from boxscore.data.naming import (
-    UNKNOWN,
-    ImagesBy,
-)
+from boxscore.data.naming import UNKNOWN, ImagesBy
 from boxscore.data.scaling import in_common_units
 from boxscore.data.tables import AnyTable, Detections, Truth
 
@@ -113,6 +110,6 @@ def looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
     """Return each number's new one, without a copy where none changes."""
     if np.array_equal(new_numbers, np.arange(len(new_numbers))):
         return numbers
-    found = np.empty(len(numbers), np.int32)
+    found = uninitialised(len(numbers), np.int32)
     _lookup.look_up(np.ascontiguousarray(new_numbers, np.int32), np.ascontiguousarray(numbers), found)
     return found

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boxscore.data._extents import extents
-from boxscore.data.arrays import Bools, Floats, Indices, Ragged, Rows
+from boxscore.data.arrays import Bools, Floats, Indices, Ragged, Rows, uninitialised
 from boxscore.data.errors import InputError, unknown_name
 
 BOX_LAYOUTS = ("xyxy", "xywh", "cxcywh", "xyxyn", "xywhn", "cxcywhn")
@@ -72,7 +72,8 @@ class Boxes:
 
     @property
     def area(self) -> Floats:
-        return self.width * self.height
+        area: Floats = np.multiply(self.width, self.height, out=uninitialised(len(self), np.float64))
+        return area
 
     @property
     def xywh(self) -> Floats:

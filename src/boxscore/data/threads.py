@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from operator import call
 from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import Generic, TypeVar, cast
 
 import numpy as np
@@ -51,19 +51,21 @@ def streamed(
         yield from map(work, tasks)
         return
     queue = _Queue(work)
-    # A pool for each call costs microseconds, and is safe to nest and to use after a fork.
-    with ThreadPoolExecutor(threads - 1) as pool:
-        try:
-            for _ in range(threads - 1):
-                pool.submit(queue.serve)
-            for task in tasks:
-                queue.add(task)
-                if queue.unanswered > max(ahead, 3 * threads):
-                    yield queue.next_answer()
-            while queue.unanswered:
+    # New threads for each call cost microseconds, and are safe to nest and to use after a fork.
+    servers = [Thread(target=queue.serve) for _ in range(threads - 1)]
+    try:
+        for server in servers:
+            server.start()
+        for task in tasks:
+            queue.add(task)
+            if queue.unanswered > max(ahead, 3 * threads):
                 yield queue.next_answer()
-        finally:
-            queue.close(threads - 1)
+        while queue.unanswered:
+            yield queue.next_answer()
+    finally:
+        queue.close(len(servers))
+        for server in filter(Thread.is_alive, servers):
+            server.join()
 
 
 class _Queue(Generic[Task, Answer]):

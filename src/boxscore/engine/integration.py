@@ -83,7 +83,7 @@ def integrate(
             array[place] = values
 
     tasks = product(spans(ranking.starts, 1 << 16), range(len(objects)), range(len(threshold_words)))
-    in_parallel(integrate_part, list(tasks), rows=len(ranking.rows) * threaded)
+    in_parallel(integrate_part, list(tasks), rows=len(ranking.rows) if threaded else 0)
     if samples:
         _score_zero_recall(whole[4], ranking, scores, grid)
     return Integrals(*whole)

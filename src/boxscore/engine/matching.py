@@ -1,5 +1,6 @@
 """The match stage: each detection's outcome at every threshold and in every area range."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import product
@@ -8,18 +9,17 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Bools, Floats, Indices, Rows
+from boxscore.data.arrays import Bools, Floats, Indices, Rows, uninitialised
 from boxscore.data.pairing import looked_up
 from boxscore.data.threads import in_parallel
 from boxscore.engine import _matching
-from boxscore.engine.outcomes import WORD_THRESHOLDS, Outcomes, words
+from boxscore.engine.outcomes import Outcomes, words
 from boxscore.engine.screening import Objects, Role, Screening
 from boxscore.geometry.candidates import Candidates
 from boxscore.protocols import COCO, Protocol
 
 # Rounding can leave identical shapes just short of an overlap of 1.
 HIGHEST_THRESHOLD = 1 - 1e-10
-_BITS = 1 << np.arange(WORD_THRESHOLDS, dtype=np.uint32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,8 @@ def match_candidates(
     match among the candidates, and is left as it is for a detection without one.
     """
     threshold_words = words(thresholds.shape[1])
-    outcomes = np.empty((len(protocol.area_ranges), len(threshold_words), len(status)), np.uint32)
+    shape = len(protocol.area_ranges), len(threshold_words), len(status)
+    outcomes = uninitialised(math.prod(shape), np.uint32).reshape(shape)
     passes = np.empty((len(threshold_words), len(candidates)), np.uint32)
     for word, covered in enumerate(threshold_words):
         own = np.ascontiguousarray(thresholds[:, covered])
@@ -148,8 +149,12 @@ def match_matrix(overlaps: Floats, thresholds: Floats, reusable: Bools, fallback
         rows.astype(np.int32), columns.astype(np.int32), overlaps[rows, columns], COCO
     )
     flags, lane = (reusable.view(np.uint8), fallback.view(np.uint8)), np.zeros(len(overlaps), np.uint32)
+    one_class, never_eased = np.zeros(len(reusable), np.int32), np.full(len(reusable), np.inf)
+    passes = np.empty(len(pairs), np.uint32)
     for covered in words(len(lowest)):
-        passes = (pairs.overlap[:, None] >= lowest[covered]).dot(_BITS[: covered.stop - covered.start])
+        _matching.mark_passes(
+            pairs.truth, pairs.overlap, one_class, lowest[None, covered], never_eased, passes
+        )
         _matching.match(pairs.detection, pairs.truth, passes, flags[0], *flags, False, lane, winners[covered])
     return np.where(winners < 0, winners, pairs.truth[winners])
 

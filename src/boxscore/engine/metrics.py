@@ -79,9 +79,11 @@ def summarise(
 
 
 def _per_class(totals: Totals, metric: Metric, cell: _Cell) -> Floats:
-    hits = totals.hits[cell.area] if cell.smaller_cap is None else totals.capped_hits[cell.smaller_cap]
-    values: Floats = hits / np.maximum(totals.objects[cell.area, :, None], 1)
-    return values if metric.measure == "recall" else totals.ap[cell.area]
+    values: Floats = totals.ap[cell.area]
+    if metric.measure == "recall":
+        hits = totals.hits[cell.area] if cell.smaller_cap is None else totals.capped_hits[cell.smaller_cap]
+        values = hits / np.maximum(totals.objects[cell.area, :, None], 1)
+    return values
 
 
 def _cells(metric: Metric, protocol: Protocol) -> Iterator[_Cell]:

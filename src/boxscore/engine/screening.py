@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscore import geometry
-from boxscore.data.arrays import Bools, Floats, Indices
+from boxscore.data.arrays import Bools, Floats, Indices, uninitialised
 from boxscore.data.catalogues import Fact, ImageFacts
 from boxscore.data.ordering import Groups, grouped, ranked
 from boxscore.data.pairing import Dataset
@@ -94,7 +94,7 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
         lambda: _areas(detections, shapes.detections),
         len(detections),
     )
-    rank, status = np.empty(len(detections), np.int32), np.empty(len(detections), np.uint8)
+    rank, status = uninitialised(len(detections), np.int32), np.empty(len(detections), np.uint8)
 
     def walk(span: range) -> None:
         _screening.screen(

@@ -42,13 +42,13 @@ def right_and_wrong(ranking: Ranking, threshold: int) -> tuple[Bools, Bools]:
     return hit & inside, inside & ~(hit | ignored)
 
 
-def judge(dataset: Dataset, ranking: Ranking, threshold: int = 0, area: int = 0) -> Verdicts:
+def judge(dataset: Dataset, ranking: Ranking, threshold: int) -> Verdicts:
     """Return the verdicts on the rows of the dataset's tables."""
     # Scoring keeps no partners, which most callers never read, so this one lane is matched again.
     protocol = replace(
         ranking.protocol,
         iou_thresholds=(ranking.protocol.iou_thresholds[threshold],),
-        area_ranges=(ranking.protocol.area_ranges[area],),
+        area_ranges=ranking.protocol.area_ranges[:1],
     )
     matches, partners, overlaps = match_with_partners(screen(dataset, protocol))
     hit, ignored = unpack(matches.outcomes, 0, 0)

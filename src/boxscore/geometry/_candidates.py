@@ -6,7 +6,7 @@ import cython
 import numpy as np
 from cython.cimports.boxscore.data.views import Bytes, DoubleRows, Ints, Longs, OutDoubles, OutInts
 from cython.cimports.libc.float import DBL_MIN
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
 
@@ -27,6 +27,7 @@ if cython.compiled:
         reach=cython.double,  # the furthest right edge among this box and those sorted before it
         label=cython.int,
         row=cython.int,
+        padding=cython.double,  # to 64 bytes, so that an index takes a shift
     )
     Pair = cython.struct(overlap=cython.double, detection=cython.int, truth=cython.int)
 else:
@@ -98,21 +99,6 @@ def first_reaching(
     return boxes
 
 
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def first_beyond(
-    boxes: cython.pointer[Box], count: cython.Py_ssize_t, x: cython.double
-) -> cython.pointer[Box]:
-    """Return a box from which on all start right of `x`."""
-    while count > 1:
-        half: cython.Py_ssize_t = count >> 1
-        boxes += half * (boxes[half].left <= x)
-        count -= half
-    return boxes + 1
-
-
 def overlapping_pairs(
     detection_rows: Ints,
     detection_starts: Longs,
@@ -136,11 +122,12 @@ def overlapping_pairs(
 
     With `classes` 0, labels play no part. `extra` is added to every side: 1 for inclusive pixels.
     """
-    pairs: vector[Pair] = cython.declare(vector[Pair])
+    found_detections: vector[cython.int] = cython.declare(vector[cython.int])
+    found_truths: vector[cython.int] = cython.declare(vector[cython.int])
+    found_overlaps: vector[cython.double] = cython.declare(vector[cython.double])
     boxes: vector[Box] = cython.declare(vector[Box])
     class_first: vector[cython.int] = cython.declare(vector[cython.int])
     class_end: vector[cython.int] = cython.declare(vector[cython.int])
-    pair: Pair = cython.declare(Pair)
     image: cython.Py_ssize_t
     position: cython.Py_ssize_t
     index: cython.int
@@ -151,7 +138,7 @@ def overlapping_pairs(
         class_end.resize(classes + 1)
         for image in range(truth_starts.shape[0] - 1):
             boxes.clear()
-            earlier_pairs: cython.size_t = pairs.size()
+            earlier_pairs: cython.size_t = found_truths.size()
             comparisons: cython.longlong = 0
             for position in range(truth_starts[image], truth_starts[image + 1]):
                 row: cython.int = truth_rows[position]
@@ -177,47 +164,49 @@ def overlapping_pairs(
 
                 other: cython.pointer[Box] = boxes.data() + class_first[label]
                 end: cython.pointer[Box] = boxes.data() + class_end[label]
+                last_left: cython.double = INFINITY
                 if floor > 0 and end - other > FEW_BOXES:
                     other = first_reaching(other, end - other, box.left - extra)
-                    end = first_beyond(other, end - other, box.right + extra)
-                comparisons += end - other
+                    last_left = box.right + extra
                 # No union is smaller than the detection, so one predictable test rules out most pairs.
                 least_shared: cython.double = 0 if floor <= 0 else max(0.99 * share * box.area, DBL_MIN)
-                while other < end:
+                while other < end and other.left <= last_left:
                     width: cython.double = min(box.right, other.right) - max(box.left, other.left) + extra
                     height: cython.double = min(box.bottom, other.bottom) - max(box.top, other.top) + extra
                     shared: cython.double = (width + fabs(width)) * (height + fabs(height)) / 4
                     if shared >= least_shared:
+                        overlap: cython.double
                         if shared == 0 or any_contact:
-                            pair.overlap = shared > 0
+                            overlap = shared > 0
                         elif regions[other.row]:
-                            pair.overlap = shared / box.area
+                            overlap = shared / box.area
                         elif single_precision:
-                            pair.overlap = iou32(other[0], box)
+                            overlap = iou32(other[0], box)
                         else:
-                            pair.overlap = shared / (box.area + other.area - shared)
-                        if pair.overlap >= floor:
-                            pair.detection = row
-                            pair.truth = other.row
-                            pairs.push_back(pair)
+                            overlap = shared / (box.area + other.area - shared)
+                        if overlap >= floor:
+                            found_detections.push_back(row)
+                            found_truths.push_back(other.row)
+                            found_overlaps.push_back(overlap)
                     other += 1
-                if pairs.size() - earlier_pairs > PAIR_LIMIT or comparisons > COMPARISON_LIMIT:
+                    comparisons += 1
+                if found_truths.size() - earlier_pairs > PAIR_LIMIT or comparisons > COMPARISON_LIMIT:
                     with cython.gil:
                         raise CrowdedImageError(row)
 
             for index in range(cython.cast(cython.int, boxes.size())):
                 class_end[boxes[index].label] = 0
 
-    count: cython.Py_ssize_t = pairs.size()
+    count: cython.Py_ssize_t = found_truths.size()
     columns = np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count)
     detections: OutInts = columns[0]
     truths: OutInts = columns[1]
     overlaps: OutDoubles = columns[2]
     with cython.nogil:
         for position in range(count):
-            detections[position] = pairs[position].detection
-            truths[position] = pairs[position].truth
-            overlaps[position] = pairs[position].overlap
+            detections[position] = found_detections[position]
+            truths[position] = found_truths[position]
+            overlaps[position] = found_overlaps[position]
     return columns
 
 

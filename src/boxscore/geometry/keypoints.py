@@ -4,8 +4,6 @@ OKS is the mean, over the truth's labelled points, of exp(-d² / (2 (2 sigma)² 
 without one, all points count and d is the distance to its box, grown by its size on each side.
 """
 
-import math
-
 import numpy as np
 
 from boxscore.data.arrays import Bools, Floats, Indices, offsets_of
@@ -29,22 +27,18 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
 
     boxes = truth.boxes or _labelled_extents(true, labelled)
     areas = boxes.area if truth.area is None else np.where(np.isnan(truth.area), boxes.area, truth.area)
-    counts = labelled.sum(axis=1)
-    if truth.keypoint_counts is not None:
-        counts = np.where(np.isnan(truth.keypoint_counts), counts, truth.keypoint_counts)
     width = 3 * len(sigmas)
-    columns = found.reshape(-1, width), true.reshape(-1, width), boxes.xywh, areas + 2**-52, (sigmas * 2) ** 2
+    poses = found.reshape(-1, width), true.reshape(-1, width)
+    columns = *poses, boxes.xywh, areas + 2**-52, labelled.sum(axis=1, dtype=np.int64), (sigmas * 2) ** 2
 
     def measure(rows: Indices, truth_rows: Indices, regions: Bools, floor: float) -> Floats:
-        # A mean reaches the floor only if one of its terms does.
-        limit = 1e-6 - math.log(floor) if floor > 0 else math.inf
         similarities = np.zeros(len(rows))
         step = max(1, BATCH_POINTS // len(sigmas))
         terms = np.empty(min(step, len(rows)) * (len(sigmas) + 1))
         for start in range(0, len(rows), step):
             batch = slice(start, start + step)
             lengths = np.empty(len(rows[batch]), np.int32)
-            used = _keypoints.exponents(*columns, rows[batch], truth_rows[batch], limit, terms, lengths)
+            used = _keypoints.exponents(*columns, rows[batch], truth_rows[batch], floor, terms, lengths)
             kept = np.flatnonzero(lengths)
             # NumPy's own exp and pairwise sum keep the last bit. `reduceat` adds up all but the first
             # term as `sum` would, so the first is a zero.
@@ -57,7 +51,7 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
         Outlines(boxes, areas),
         Outlines(sizes, sizes.area),
         measure,
-        unmeasurable=counts == 0,
+        unmeasurable=truth.labelled_points() == 0,
         overlaps_apart=True,
     )
 
