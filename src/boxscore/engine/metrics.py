@@ -52,7 +52,7 @@ def summarise(
 
     Without `sized`, areas are unknown, so only the first area range means anything.
     """
-    values = {}
+    values, present = {}, [objects.nonzero()[0] for objects in totals.objects]
     for metric in protocol.metrics:
         thresholds = slice(None)
         if metric.iou is not None:
@@ -62,7 +62,7 @@ def summarise(
                 continue
             thresholds = slice(index, index + 1)
         for cell in _cells(metric, protocol):
-            labels = np.flatnonzero(totals.objects[cell.area])
+            labels = present[cell.area]
             if metric.frequency is not None:
                 labels = np.intersect1d(
                     labels, np.flatnonzero(np.array(frequencies or [""]) == metric.frequency)
@@ -70,12 +70,18 @@ def summarise(
             if len(labels) == 0 or (cell.area and not sized):
                 values[cell.name] = float("nan")
             elif metric.measure in ("ap", "recall"):
-                per_class = _per_class(totals, metric, cell)[labels, thresholds].mean(axis=1)
-                values[cell.name] = float(np.median(per_class) if metric.median else per_class.mean())
+                per_class = _mean(_per_class(totals, metric, cell)[labels, thresholds])
+                values[cell.name] = float(np.median(per_class) if metric.median else _mean(per_class))
             else:
                 precision, recall = at_best_f1([curve_of(label) for label in labels.tolist()])
                 values[cell.name] = precision if metric.measure == "best-f1-precision" else recall
     return values
+
+
+def _mean(values: Floats) -> Floats:
+    """Average over the last axis, without the overhead of `mean`, which shows on a small set."""
+    mean: Floats = np.add.reduce(values, axis=-1) / values.shape[-1]
+    return mean
 
 
 def _per_class(totals: Totals, metric: Metric, cell: _Cell) -> Floats:

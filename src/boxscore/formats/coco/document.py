@@ -117,7 +117,7 @@ def _take_list(
             if not (chunk := file.read(_CHUNK_BYTES)):
                 return None
             head += chunk
-        if not (outcome := read_list(file, opener, start, fields)):
+        if not (outcome := read_list(opener, start, fields)):
             return None
         file.seek(outcome[1])
         return outcome[0], b"".join(

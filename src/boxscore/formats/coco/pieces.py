@@ -8,7 +8,7 @@ import json
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from io import SEEK_END, BytesIO, RawIOBase
 from itertools import islice, pairwise
@@ -26,7 +26,7 @@ File = RawIOBase | BytesIO
 Opener = Callable[[], File]
 
 # Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
-PIECE_BYTES = 128 * 1024, 768 * 1024
+PIECE_BYTES = 192 * 1024, 768 * 1024
 THREADED_BYTES = 1 << 21
 _WINDOW_BYTES = 1 << 12
 _BOUNDARY = re.compile(r"\}\s*(,)\s*(?=\{)")
@@ -46,9 +46,11 @@ class _Piece:
 
 
 class _PieceParser(threading.local):
+    """Each thread has a file, a parser and a buffer of its own."""
+
     def __init__(self, opener: Opener, fields: Sequence[Field], spare: SimpleQueue[Batch]) -> None:
         """`spare` holds the batches that are done with, whose memory is warm."""
-        self.opener, self.fields, self.spare = opener, fields, spare
+        self.file, self.fields, self.spare = opener(), fields, spare
         self.reader, self.text = JsonReader(fields), np.empty(0, np.uint8)
 
     def __call__(self, span: tuple[int, int]) -> _Piece:
@@ -56,9 +58,8 @@ class _PieceParser(threading.local):
         length = end - start + 1
         if len(self.text) < length + PADDING:
             self.text = np.empty(length + PADDING + 4 * _WINDOW_BYTES, np.uint8)
-        with self.opener() as file:
-            file.seek(start)
-            complete = file.readinto(self.text.data[: length - 1]) == length - 1
+        self.file.seek(start)
+        complete = self.file.readinto(self.text.data[: length - 1]) == length - 1
         self.text[0], self.text[length - 1] = b"[]"
         try:
             batch = self.spare.get_nowait()
@@ -67,27 +68,26 @@ class _PieceParser(threading.local):
         return _Piece(start, end, self.reader.read(self.text, length, batch) if complete else UNUSUAL, batch)
 
 
-def read_list(file: File, opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Columns, int] | None:
-    """Return the columns of the list that opens at `start` and where the rest starts; None if unusual.
-
-    `opener` opens the file once more, for each thread.
-    """
-    columns, parse = Columns(fields), _PieceParser(opener, fields, SimpleQueue())
-    size = file.seek(0, SEEK_END)
-    threads = thread_count() if size > THREADED_BYTES else 1
-    with closing(streamed(parse, pairwise(_cuts(file, start, size, fields)), threads)) as pieces:
-        for piece in pieces:
-            more = 1
-            while piece.rest == UNUSUAL and piece.end < size:
-                # Doubling keeps the cost linear even if the text really is broken.
-                *_, last = islice(pieces, more)
-                piece, more = parse((piece.start, last.end)), 2 * more
-            if piece.rest == UNUSUAL:
-                break
-            columns.append(piece.batch, (piece.end - start) / (size - start))
-            parse.spare.put(piece.batch)
-            if piece.rest != OPEN_ENDED:
-                return columns, piece.start + piece.rest
+def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Columns, int] | None:
+    """Return the columns of the list that opens at `start` and where the rest starts; None if unusual."""
+    columns = Columns(fields)
+    with ExitStack() as opened:
+        parse = _PieceParser(lambda: opened.enter_context(opener()), fields, SimpleQueue())
+        size = parse.file.seek(0, SEEK_END)
+        spans = pairwise(_cuts(parse.file, start, size, fields))
+        with closing(streamed(parse, spans, thread_count() if size > THREADED_BYTES else 1)) as pieces:
+            for piece in pieces:
+                more = 1
+                while piece.rest == UNUSUAL and piece.end < size:
+                    # Doubling keeps the cost linear even if the text really is broken.
+                    *_, last = islice(pieces, more)
+                    piece, more = parse((piece.start, last.end)), 2 * more
+                if piece.rest == UNUSUAL:
+                    break
+                columns.append(piece.batch, (piece.end - start) / (size - start))
+                parse.spare.put(piece.batch)
+                if piece.rest != OPEN_ENDED:
+                    return columns, piece.start + piece.rest
     return None
 
 
@@ -95,7 +95,7 @@ def _cuts(file: File, start: int, size: int, fields: Sequence[Field]) -> Iterato
     """Yield the list's start, the commas that seem to part records, and the size of the file."""
     required = {field.name for field in fields if field.required}
     yield start
-    step = int(np.clip(size // 32, *PIECE_BYTES))
+    step = min(max(size // 32, PIECE_BYTES[0]), PIECE_BYTES[1])
     position = start + step
     while position < size:
         file.seek(position)
