@@ -4,12 +4,15 @@ The answers are not compared: hotcoco sorts the overlaps with crowd regions into
 fills its confusion matrix from a matching of its own.
 """
 
+from dataclasses import replace
 from functools import partial
 
 from benchmarks.harness import Contender
 from benchmarks.workloads import CROWDED, MANY_CLASSES, VAL
 
-WORKLOADS = (VAL, CROWDED, MANY_CLASSES)
+# With one class nothing can be confused, which spares most of the work.
+CROWDED_CLASSES = replace(CROWDED, name="crowded-classes", classes=5)
+WORKLOADS = (VAL, CROWDED, CROWDED_CLASSES, MANY_CLASSES)
 
 
 def boxscore_result(truth, detections):
@@ -41,6 +44,7 @@ def contenders(workload):
     for task, ours, theirs in (
         ("error types and their costs", "costs", "tide_errors"),
         ("confusion matrix", "confusion", "confusion_matrix"),
+        ("calibration", "calibration", "calibration"),
     ):
         yield Contender(
             "boxscore", partial(boxscore_part, ours), partial(boxscore_result, *workload.files), task
