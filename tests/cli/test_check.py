@@ -1,10 +1,12 @@
 import json
 from dataclasses import replace
 
+import pytest
 from click.testing import CliRunner
 
 from boxscore.cli import main
 from tests.diagnosis.street import coco, street, write, write_clean
+from tests.formats.text.folders import lay_out
 
 TRUTH, FOUND = street()
 
@@ -63,3 +65,15 @@ def test_it_fails_wherever_eval_would(tmp_path):
     paths = write_clean(TRUTH, tmp_path / "gt", "coco"), write_clean(FOUND, tmp_path / "dt", "coco")
     assert check(*paths, "--iou-type", "keypoints").exit_code == 2
     assert "zebra" in check(*paths, "--ignore", "zebra").stderr
+
+
+@pytest.mark.parametrize(("faulty", "listed"), [(3, 3), (11, 1)])
+@pytest.mark.parametrize("format_name", ["txt", "csv", "voc"])
+def test_a_few_faults_of_a_reader_are_all_listed(tmp_path, format_name, faulty, listed):
+    files = {
+        "txt": {f"gt/{number}.txt": "cat 1 2 3 4\ncat 1 2 3" for number in range(faulty)},
+        "csv": {"gt": "image,class,x1,y1,x2,y2\n" + "a,cat,1,2,3,4\na,cat,1,2,wide,4\n" * faulty},
+        "voc": {f"gt/{number}.xml": "<annotation><object/></annotation>" for number in range(faulty)},
+    }
+    run = check(lay_out(tmp_path, files[format_name]) / "gt", "--gt-format", format_name, "--json")
+    assert (run.exit_code, len(json.loads(run.stdout)["problems"])) == (2, listed)

@@ -135,6 +135,8 @@ def test_darknet(tmp_path):
     detections = detections_at(saved(tmp_path / "result.json", json.dumps(frames)))
     assert objects(detections) == [("data/a", "cat", 0.25, 0.375, 0.75, 0.625)]
     assert (detections.boxes.normalised, detections.score.tolist()) == (True, [0.75])
+    corners = detections_at(tmp_path / "result.json", iou_type="obb").quads
+    assert corners.tolist() == [[[0.25, 0.375], [0.75, 0.375], [0.75, 0.625], [0.25, 0.625]]]
 
 
 def test_labelme_masks_hold_their_last_pixel(tmp_path):

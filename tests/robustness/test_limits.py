@@ -103,9 +103,9 @@ def test_a_small_file_that_unpacks_to_gigabytes(format_name, tmp_path):
 
 
 def test_a_file_that_needs_more_memory_than_there_is(tmp_path):
-    with (path := tmp_path / "gt.csv").open("wb") as file:
+    with (path := tmp_path / "gt.xml").open("wb") as file:
         file.truncate(3 << 30)
-    assert "not enough memory" in refusal("check", path, "--gt-format", "csv")
+    assert "not enough memory" in refusal("check", path, "--gt-format", "cvat")
 
 
 def test_more_rows_than_kernels_can_number():

@@ -1,7 +1,7 @@
 """Between NumPy and Arrow. Arrow's own conversions import pandas, which takes longer than most reading."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from boxscore.data.arrays import Bools, Floats, offsets_of
-from boxscore.formats.contents import is_gzipped, read_bytes
 
 
-def opened(path: Path) -> pa.NativeFile:
-    """Open a file for Arrow, which then holds only the blocks that it is parsing."""
-    return pa.BufferReader(read_bytes(path)) if is_gzipped(path) else pa.OSFile(str(path))
+@contextmanager
+def sharing_memory() -> Iterator[None]:
+    """Have Arrow allocate as NumPy does. What its own pool frees, nothing else can use."""
+    usual = pa.default_memory_pool()
+    pa.set_memory_pool(pa.system_memory_pool())
+    try:
+        yield
+    finally:
+        if usual.backend_name != "system":  # Else another thread may be in here, and restores it.
+            pa.set_memory_pool(usual)
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:

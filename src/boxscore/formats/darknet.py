@@ -1,5 +1,6 @@
 """The `result.json` of Darknet's `detector test`: a list of frames, each with its `objects`."""
 
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def read_detections(path: Path, options: ReadOptions) -> Table:
         for drawings.number, frame in enumerate(read_json_list(path), 1):
             drawings.add_image(image_key(frame["filename"]), frame["filename"], None, None)
             objects = frame["objects"]
-            boxes = [value for found in objects for value in box_of(found["relative_coordinates"])]
+            boxes = [*chain.from_iterable([box_of(found["relative_coordinates"]) for found in objects])]
             drawings.add_detections(
                 [found["name"] for found in objects],
                 numbers_of(boxes, *BOX_FIELDS),

@@ -15,7 +15,7 @@ from boxscore.data.naming import image_key
 from boxscore.data.ordering import grouped
 from boxscore.data.tables import Table
 from boxscore.data.threads import in_parallel, spans
-from boxscore.formats.arrow import from_numbers, from_texts
+from boxscore.formats.arrow import from_numbers, from_texts, sharing_memory
 
 Piece = str | Floats | tuple[Sequence[str], Rows]
 """A part of each row's text: the same for all, a number, or one of some texts and each row's choice."""
@@ -24,6 +24,7 @@ _TASK_ROWS = 8192
 _FORBIDDEN_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*]|^(?:\.|~(?=\$)|_(?=_MACOSX))')
 
 
+@sharing_memory()
 def write_image_files(
     folder: Path, suffix: str, table: Table, row: Sequence[Piece], heads: Sequence[str] = (), tail: str = ""
 ) -> None:

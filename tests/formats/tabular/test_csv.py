@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from boxscore.data.errors import InputError
+from boxscore.formats.tabular import blocks
 from tests.formats.reading import detections_at, objects, saved, truth_at
 
 CLEAN = (
@@ -90,6 +91,7 @@ def test_rows_without_a_box_list_an_image_or_a_class(tmp_path):
 def test_a_width_and_height_of_the_box_are_not_the_size_of_the_image(tmp_path):
     text = "image,class,x1,y1,x2,y2,width,height\na,cat,10,20,40,60,30,40\n"
     assert truth_at(saved(tmp_path / "gt.csv", text)).images.sizes is None
+    assert truth_at(saved(tmp_path / "gt.csv", text + "empty,,,,,,,\n")).images.sizes is None
 
 
 def test_ids_and_names_side_by_side(tmp_path):
@@ -147,11 +149,19 @@ def test_a_file_of_many_blocks_keeps_its_rows_together(tmp_path):
     assert truth.where(count - 1).endswith(f"line {count + 1}")
 
 
-def test_reading_does_not_wait_for_pandas(tmp_path):
+@pytest.mark.parametrize("form", [*AS_SAVED, "line break in a cell"])
+def test_blocks_may_end_after_any_line(tmp_path, monkeypatch, form):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 1)
+    text = AS_SAVED.get(form) or CLEAN.replace("score", "score,note").replace("0.9", '0.9,"two\nlines"')
+    assert objects(detections_at(saved(tmp_path / "dt.csv", text))) == OBJECTS
+
+
+def test_reading_and_writing_do_not_wait_for_pandas(tmp_path):
     path = saved(tmp_path / "dt.csv", CLEAN + "empty.jpg,,,,,,\n\n")
     script = (
-        "import sys, pathlib; from tests.formats.reading import detections_at;"
-        "detections_at(pathlib.Path(sys.argv[1])); sys.exit('pandas' in sys.modules)"
+        "import sys, boxscore; path = sys.argv[1];"
+        "[boxscore.convert(path, f'{path}.{to}', to) for to in ('csv', 'parquet', 'txt')];"
+        "sys.exit('pandas' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 0
 

@@ -10,7 +10,7 @@ from pyarrow import parquet
 
 from boxscore.data.errors import InputError
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.tabular import frames
+from boxscore.formats.tabular import blocks, frames
 from tests.formats.reading import detections_at, objects, saved
 
 RECORDS = [
@@ -62,7 +62,9 @@ def test_something_that_is_no_frame():
         frames.read_detections({1, 2}, OPTIONS)
 
 
-def test_json_lines(tmp_path):
+@pytest.mark.parametrize("block_bytes", [1, 1000])
+def test_json_lines(tmp_path, monkeypatch, block_bytes):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", block_bytes)
     assert objects(detections_at(json_lines(tmp_path / "dt.jsonl", RECORDS))) == OBJECTS
     assert objects(detections_at(json_lines(tmp_path / "dt.json", RECORDS))) == OBJECTS
 

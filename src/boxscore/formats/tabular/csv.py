@@ -18,9 +18,9 @@ from boxscore.data.arrays import Indices
 from boxscore.data.errors import InputError
 from boxscore.data.files import spreadsheet_text
 from boxscore.data.tables import Detections, Truth
-from boxscore.data.threads import thread_count
-from boxscore.formats.arrow import as_bools, opened
+from boxscore.formats.arrow import as_bools, sharing_memory
 from boxscore.formats.contents import read_bytes
+from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.rows import KEPT, arrow_table
 from boxscore.formats.tabular.sheet import plain_name, with_origin
 from boxscore.formats.writing import losses
@@ -64,6 +64,7 @@ def load(path: Path, numeric: Container[str] = ()) -> pa.Table:
     return with_origin(table, str(path), "line", lines, header.delimiter)
 
 
+@sharing_memory()
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new file, gzipped if its name ends in `.gz`, and return what the format could not hold."""
     with pa.output_stream(path) as file:
@@ -106,19 +107,24 @@ def _header_position(rows: Sequence[Sequence[str]]) -> int:
 
 def _load_even(path: Path, header: _Header, types: dict[str, pa.DataType]) -> tuple[pa.Table, Indices]:
     """Return the table and each row's line. Empty lines are kept for now, so that rows can be counted."""
-    with opened(path) as file:
-        table = arrow_csv.read_csv(
-            file,
+
+    def parse(block: pa.Buffer, is_first: bool) -> pa.Table:
+        return arrow_csv.read_csv(
+            block,
             arrow_csv.ReadOptions(
-                use_threads=thread_count() > 1,
-                skip_rows=header.line,
+                use_threads=False,
+                block_size=2 * BLOCK_BYTES,
+                skip_rows=header.line if is_first else 0,
                 column_names=header.names,
-                encoding=header.encoding.removesuffix("-sig"),
+                encoding=encoding,
             ),
             arrow_csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
-            pa.system_memory_pool(),
         )
+
+    encoding = header.encoding.removesuffix("-sig")
+    # In UTF-16 a line does not end with the byte of a line feed.
+    table = parsed_in_blocks(path, parse, whole=encoding != "utf-8")
     return table, np.arange(len(table), dtype=np.int32) + header.line + 1
 
 

@@ -10,16 +10,15 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from boxscore.data.errors import InputError
-from boxscore.data.threads import thread_count
-from boxscore.formats.arrow import opened
 from boxscore.formats.contents import read_text
+from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.sheet import with_origin
 
 
 def load(path: Path) -> pa.Table:
-    with suppress(pa.ArrowException), opened(path) as file:
-        options = arrow_json.ReadOptions(use_threads=thread_count() > 1)
-        table = arrow_json.read_json(file, options, memory_pool=pa.system_memory_pool())
+    options = arrow_json.ReadOptions(use_threads=False, block_size=2 * BLOCK_BYTES)
+    with suppress(pa.ArrowException):
+        table = parsed_in_blocks(path, lambda block, _: arrow_json.read_json(pa.BufferReader(block), options))
         # Arrow turns names that look like dates into dates.
         if not any(pa.types.is_timestamp(kind) for kind in table.schema.types):
             return with_origin(table, str(path), "record")

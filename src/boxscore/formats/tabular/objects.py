@@ -15,7 +15,6 @@ from boxscore.data.catalogues import Images
 from boxscore.data.errors import InputError
 from boxscore.data.shapes import Boxes
 from boxscore.data.tables import Detections, Truth
-from boxscore.data.threads import in_parallel
 from boxscore.formats.options import ReadOptions, scores_in_truth
 from boxscore.formats.spelling import says_total, sums_up
 from boxscore.formats.tabular.box_columns import (
@@ -85,8 +84,7 @@ def _common_columns(
     """Return the fields that truth and detections share, and the rows that hold an object."""
     stored_layout = _stored_layout(sheet, table)
     box_columns = find_box_columns(sheet)
-    catalogues: list[Any] = in_parallel(lambda read: read(sheet), [images_of, classes_of])
-    (images, image), (classes, label) = catalogues
+    (images, image), (classes, label) = images_of(sheet), classes_of(sheet)
     values = coordinates(sheet, box_columns)
     sizes = _image_sizes(sheet, box_columns, values, image, len(images))
     rows = _object_rows(sheet, box_columns, values, image, label)
@@ -134,7 +132,7 @@ def _image_sizes(sheet: Sheet, box: BoxColumns, values: Floats, image: Indices, 
         columns = [column for side in ("width", "height") if (column := sheet.find(prefix + side))]
         if len(columns) < 2 or columns[0] in box.names:
             continue
-        stated = np.column_stack(in_parallel(sheet.numbers, columns))
+        stated = np.column_stack([sheet.numbers(column) for column in columns])
         rows = (image >= 0) & (stated[:, 0] > 0) & (stated[:, 1] > 0)
         sizes = np.full((count + 1, 2), np.nan)
         sizes[image[rows]] = stated[rows]

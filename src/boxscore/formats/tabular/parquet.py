@@ -15,6 +15,7 @@ from boxscore.data.arrays import offsets_of
 from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections, Truth
 from boxscore.data.threads import thread_count
+from boxscore.formats.arrow import sharing_memory
 from boxscore.formats.contents import unreadable
 from boxscore.formats.folders import files_in
 from boxscore.formats.tabular.objects import FORMAT_VERSION, METADATA_KEY
@@ -22,6 +23,11 @@ from boxscore.formats.tabular.parquet_size import check_size
 from boxscore.formats.tabular.rows import KEPT, arrow_table
 from boxscore.formats.tabular.sheet import with_origin
 from boxscore.formats.writing import boxes_of, losses
+
+# Each thread keeps some tens of megabytes, which fewer rows do not repay.
+THREADED_ROWS = 1 << 20
+# Small groups take little memory to write, and a cluster shares them out.
+GROUP_ROWS = 1 << 17
 
 
 def load(path: Path) -> pa.Table:
@@ -46,7 +52,8 @@ def load_parquet_part(folder: Path, name: str, row_groups: Sequence[int] | None 
     with opened_parquet(folder / name) as file:
         groups = range(file.num_row_groups) if row_groups is None else row_groups
         check_size(folder / name, file, groups)
-        part = file.read_row_groups(groups, use_threads=thread_count() > 1)
+        threaded = thread_count() > 1 and file.metadata.num_rows > THREADED_ROWS
+        part = file.read_row_groups(groups, use_threads=threaded)
     # Spark and Dask move the columns that they partition by into the folders' names.
     for column, value in re.findall(r"([^/=]+)=([^/]*)/", name):
         if column not in part.column_names:
@@ -65,7 +72,7 @@ def joined_parts(path: Path, parts: Sequence[pa.Table]) -> pa.Table:
 @contextmanager
 def opened_parquet(path: Path) -> Iterator[ParquetFile]:
     try:
-        with ParquetFile(path) as file:
+        with ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
             yield file
     except pa.ArrowException as error:
         raise InputError(f"{path}: this is not a whole Parquet file ({error}). Write it again.") from None
@@ -73,11 +80,12 @@ def opened_parquet(path: Path) -> Iterator[ParquetFile]:
         raise unreadable(path, error) from None
 
 
+@sharing_memory()
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new file, and return what the format could not hold."""
     rows, boxes = arrow_table(table), boxes_of(table)
     layout = ("xyxy" if boxes.corners else "xywh") + ("n" if boxes.normalised else "")
     note = {"format_version": FORMAT_VERSION, "layout": layout, "columns": rows.column_names}
     with path.open("wb") as file:
-        write_table(rows.replace_schema_metadata({METADATA_KEY: json.dumps(note)}), file)
+        write_table(rows.replace_schema_metadata({METADATA_KEY: json.dumps(note)}), file, GROUP_ROWS)
     return losses(table, "parquet", KEPT)

@@ -53,7 +53,9 @@ def _text_bytes(
     # Arrow leaves a dictionary packed on request. Texts that share their beginnings it must spell out.
     spelled_out = any(encoding.startswith("DELTA") for chunk in chunks for encoding in chunk.encodings)
     rows = min(max(most // longest, _FEWEST_ROWS), _MOST_ROWS) if spelled_out else _MOST_ROWS
-    with ParquetFile(path, metadata=file.metadata, read_dictionary=[] if spelled_out else [name]) as packed:
+    with ParquetFile(
+        path, metadata=file.metadata, pre_buffer=False, read_dictionary=[] if spelled_out else [name]
+    ) as packed:
         for batch in packed.iter_batches(rows, groups, [name], use_threads=False):
             yield sum(map(_unpacked_bytes, batch.columns))
 

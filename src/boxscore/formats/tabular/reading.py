@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections, Truth
+from boxscore.formats.arrow import sharing_memory
 from boxscore.formats.contents import inner_suffix, read_bytes, unreadable
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import JSON_LINES_SUFFIXES
@@ -15,10 +16,12 @@ from boxscore.formats.tabular import csv
 from boxscore.formats.tabular.objects import NUMBER_COLUMNS, detections_of, truth_of
 
 
+@sharing_memory()
 def read_truth(path: Path, options: ReadOptions) -> Truth:
     return truth_of(load_table(path, options.format, NUMBER_COLUMNS), options)
 
 
+@sharing_memory()
 def read_detections(path: Path, options: ReadOptions) -> Detections:
     return detections_of(load_table(path, options.format, NUMBER_COLUMNS), options)
 
