@@ -3,7 +3,9 @@
 import json
 from io import BytesIO
 
+import pyarrow as pa
 from PIL import Image
+from pyarrow import parquet
 
 RUN_LENGTHS = [
     {"size": [6, 5], "counts": "7330005"},
@@ -62,7 +64,15 @@ JSON_FILES = {
     ],
     "table.jsonl": _ROW,
 }
+
+
+def _parquet():
+    parquet.write_table(pa.Table.from_pylist([_ROW]), file := BytesIO(), store_schema=False)
+    return file.getvalue()
+
+
 OTHER_FILES = {
+    "table.parquet": _parquet(),
     "cvat.xml": b'<annotations><image id="0" name="a.jpg" width="64" height="48">'
     b'<box label="cat" xtl="1" ytl="2" xbr="3" ybr="4" rotation="9">'
     b'<attribute name="score">1</attribute></box>'
