@@ -93,6 +93,18 @@ def test_bad_masks(pred, target, message):
 
 
 @pytest.mark.parametrize(
+    ("iou_type", "shapes", "message"),
+    [
+        ("keypoints", {"keypoints": np.ones((2, 5, 3))}, "preds has 5 keypoints an object"),
+        ("keypoints", {"keypoints": np.full((2, 17, 3), np.nan)}, "preds[0], object 0: the keypoints"),
+        ("obb", {"quads": np.full((2, 4, 2), 1e12)}, "preds[0], object 0: corners must be"),
+    ],
+)
+def test_bad_points(iou_type, shapes, message):
+    assert message in refused(Evaluator(iou_type=iou_type), [PRED | shapes], [{"labels": []}])
+
+
+@pytest.mark.parametrize(
     ("other", "target", "message"),
     [
         ({"iou": 0.5}, {"image_id": 2}, "settings differ: iou_thresholds"),
@@ -120,6 +132,7 @@ def test_bad_merge(other, target, message):
         ({"class_iou": {"cat": 0.7}}, "Name them with `names`"),
         ({"names": {"cat": 0}}, "must map whole numbers to names"),
         ({"frequencies": {0: "rare"}}, "Unknown frequency 'rare'"),
+        ({"iou_type": "keypoints", "keypoint_sigmas": [0.1, 0]}, "sigma"),
         ({"names": "names.txt"}, "must be a list of names"),
     ],
 )

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import boxscore
 from boxscore import Detections, Evaluator, Truth
+from boxscore.api.evaluator import PENDING_ROWS
 from tests.batches import assert_same, class_names, fed, images_of, shapes_example
 from tests.pycocotools.libraries import THEIRS, run, scored
 from tests.scenes import class_name, scenes
@@ -41,7 +42,7 @@ def sharded(data, images, make):
     shards = [[], [], []]
     for image in dealt:
         shards[data.draw(st.integers(0, 2))].append(image)
-    with patch("boxscore.api.evaluator.PENDING_ROWS", data.draw(st.sampled_from([1, 12, 1000]))):
+    with patch.dict(PENDING_ROWS, dict.fromkeys(PENDING_ROWS, data.draw(st.sampled_from([1, 12, 1000])))):
         evaluators = [fed(make(), shard, data.draw(st.integers(1, 3))) for shard in shards]
     return reduce(Evaluator.merge, pickle.loads(pickle.dumps(evaluators)))
 
@@ -146,6 +147,17 @@ def test_other_shapes(protocol, iou_type, data):
     result = sharded(data, images, lambda: Evaluator(protocol, iou_type=iou_type)).compute()
     assert_same(result, boxscore.evaluate(*tables_of(images), protocol, iou_type=iou_type))
     assert 0 < result.map < 1
+
+
+@pytest.mark.parametrize(("protocol", "iou_type"), [("coco", "keypoints"), ("dota", "obb")])
+def test_boxes_may_come_with_some_batches_only(protocol, iou_type):
+    images = random_images(iou_type)
+    for number, image in enumerate(images):
+        for side, sample in enumerate(image):
+            sample["boxes"] = [[9, 9, 90, 90]] * len(sample["labels"]) if (number + side) % 3 else None
+    whole, *parts = (Evaluator(protocol, iou_type=iou_type, layout="xywh") for _ in range(1 + len(images)))
+    apart = [fed(part, [image]) for part, image in zip(parts, images, strict=True)]
+    assert_same(fed(whole, images, 1).compute(), reduce(Evaluator.merge, apart).compute())
 
 
 def test_masks_are_not_kept():

@@ -3,18 +3,19 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from hashlib import blake2b
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain
+from operator import eq
 from typing import Any, Self
 
 import numpy as np
 
 from boxscore import geometry
-from boxscore.api.samples import Sample, Samples
+from boxscore.api._samples import Samples, fingerprints
 from boxscore.data.arrays import Indices, Offsets
 from boxscore.data.catalogues import Classes, ImageFacts, Images, Key
 from boxscore.data.errors import InputError, counted
 from boxscore.data.keys import number_keys
+from boxscore.data.masks import MAX_COORDINATE
 from boxscore.data.pairing import Dataset
 from boxscore.data.shapes import Boxes, Masks
 from boxscore.data.source import Source
@@ -24,12 +25,16 @@ from boxscore.diagnosis.values import are_plainly_sound, finite_rows, value_prob
 from boxscore.formats.coco.header import LVIS_FACTS
 from boxscore.protocols import Protocol
 
+Sample = Any
+"""One image's fields by name, each an array, a list or a tensor."""
+
 MIXED_IDS = "Some images have an `image_id` and others have none. Give one to all or to none."
 # It names no box, so that a loop shows it once.
 _INVERTED_BOXES = (
     "Some boxes in `preds`, read as {}, have a negative width or height, and can match nothing. An untrained "
     "model makes such boxes; for any other, check the layout."
 )
+_NO_BOXES = Boxes.from_layout([], "xyxy")
 _SHAPE_FIELDS = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "quads"}
 
 
@@ -45,10 +50,12 @@ class Objects:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Objects"]) -> Self:
+        # A part without rows may have other columns, or shapes of another size.
+        filled = [part.columns for part in parts if len(part.labels)] or [parts[0].columns]
         return cls(
             list(chain.from_iterable(part.counts for part in parts)),
             np.concatenate([part.labels for part in parts]),
-            {name: _concatenated([part.columns[name] for part in parts]) for name in parts[0].columns},
+            {name: _concatenated([columns[name] for columns in filled]) for name in filled[0]},
         )
 
     def image(self) -> Indices:
@@ -71,7 +78,7 @@ class Batch:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Batch"]) -> "Batch":
-        """Join batches that have the same fields."""
+        """Join batches that have the same fields and `box_forms`."""
         if len(parts) == 1:
             return parts[0]
         sides = zip(*((part.truth, part.detections, *part.facts) for part in parts), strict=True)
@@ -83,6 +90,15 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.truth.counts)
+
+    def box_forms(self) -> dict[str, bool | None]:
+        """For each side that has rows: whether its boxes are corners, or None if it has no boxes."""
+        sides = {"targets": self.truth, "preds": self.detections}
+        return {
+            name: side.columns["boxes"].corners if "boxes" in side.columns else None
+            for name, side in sides.items()
+            if len(side.labels)
+        }
 
     def class_keys(self) -> list[Any]:
         """Return the labels that occur, in order."""
@@ -113,20 +129,15 @@ class Batch:
 
     def truth_digests(self) -> list[bytes]:
         """Return a fingerprint of each image's truth, the same in whichever batch it comes."""
-        labels, masks = self.truth.labels, self.truth.columns.get("masks")
-        rows: list[Any] = [labels[:, None]]
+        counts = self.truth.counts
+        columns: list[Any] = [(side.labels, side.counts) for side in (*self.facts, self.truth)]
         for column in self.truth.columns.values():
-            if len(labels) and column is not masks:
-                values = column.values if isinstance(column, Boxes) else column
-                rows.append(values.reshape(len(labels), -1))
-        contents = _cut(np.concatenate(rows, axis=1, dtype=np.float64), self.truth.counts)
-        more = [_cut(listed.labels, listed.counts) for listed in self.facts]
-        if masks is not None:
-            characters = np.diff(masks.strings.offsets[[0, *accumulate(self.truth.counts)]]).tolist()
-            more += _cut(masks.sizes, self.truth.counts), _cut(masks.strings.values, characters)
-        if more:
-            contents = [repr(pieces).encode() for pieces in zip(contents, *more, strict=True)]
-        return [blake2b(content, digest_size=16).digest() for content in contents]
+            if isinstance(column, Masks):
+                characters = np.diff(column.strings.offsets[[0, *accumulate(counts)]]).tolist()
+                columns += (column.sizes, counts), (column.strings.values, characters)
+            else:
+                columns.append((column.values if isinstance(column, Boxes) else column, counts))
+        return fingerprints(columns, len(counts))
 
 
 def read_batch(
@@ -142,8 +153,8 @@ def read_batch(
     scores = {"score": found.numbers("scores")}
     flags = {
         "area": true.numbers("area", np.nan),
-        "crowd": true.numbers("iscrowd", 0) != 0,
-        "difficult": true.numbers("difficult", 0) != 0,
+        "crowd": true.flags("iscrowd"),
+        "difficult": true.flags("difficult"),
     }
     facts = []
     if any(protocol.verified_labels_only for protocol in protocols):
@@ -159,10 +170,7 @@ def read_batch(
 
 def check_batch(batch: Batch, protocols: Sequence[Protocol], layout: str) -> None:
     """Refuse now whatever matching would refuse later, or score wrongly. Inverted predictions are scored."""
-    if all(protocol.iou_type == "bbox" for protocol in protocols) and all(
-        are_plainly_sound(side["boxes"], side.get("score"), side.get("area"))
-        for side in (batch.truth.columns, batch.detections.columns)
-    ):
+    if _is_plainly_sound(batch.truth, protocols) and _is_plainly_sound(batch.detections, protocols):
         return
     truth = _located(batch.truth, Truth, "targets", layout)
     detections = _located(batch.detections, Detections, "preds", layout)
@@ -174,6 +182,18 @@ def check_batch(batch: Batch, protocols: Sequence[Protocol], layout: str) -> Non
         geometry.prepare(truth, detections, protocol)
     if problems:
         warnings.warn(_INVERTED_BOXES.format(layout), stacklevel=3)
+
+
+def _is_plainly_sound(side: Objects, protocols: Sequence[Protocol]) -> bool:
+    """Tell at little cost. Masks always take the whole check."""
+    columns = side.columns
+    if "masks" in columns:
+        return False
+    if (points := columns.get("keypoints", columns.get("quads"))) is not None and len(points):
+        sizes = {len(rules.keypoint_sigmas) if rules.iou_type == "keypoints" else 4 for rules in protocols}
+        if sizes != {points.shape[1]} or not np.abs(points).max(initial=0) <= MAX_COORDINATE:
+            return False
+    return are_plainly_sound(columns.get("boxes", _NO_BOXES), columns.get("score"), columns.get("area"))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -191,26 +211,33 @@ def _located(objects: Objects, kind: type[AnyTable], name: str, layout: str) -> 
 
 
 def _shapes(samples: Samples, protocols: Sequence[Protocol], layout: str) -> dict[str, Any]:
-    fields = {_SHAPE_FIELDS[protocol.iou_type] for protocol in protocols}
-    # Beside another shape, a box gives the object's size, unless masks are sized by their pixels.
-    by_pixels = all(rules.iou_type == "segm" and rules.detection_area == "shape" for rules in protocols)
-    if "boxes" not in fields and not by_pixels and samples.has("boxes"):
-        fields.add("boxes")
-    given = {field: samples.shapes(field) if field in fields else None for field in _SHAPE_FIELDS.values()}
+    given = {}
+    for protocol in protocols:
+        field = _SHAPE_FIELDS[protocol.iou_type]
+        given[field] = samples.shapes(field)
+    if "boxes" not in given and samples.has("boxes") and not all(map(_sizes_by_pixels, protocols)):
+        given["boxes"] = samples.shapes("boxes")
     try:
-        return shape_columns(layout=layout, **given)
+        if given.keys() == {"boxes"}:  # They are a copy already.
+            return {"boxes": Boxes.from_layout(given["boxes"], layout)}
+        return shape_columns(layout=layout, **dict.fromkeys(_SHAPE_FIELDS.values()) | given)
     except InputError as error:
         raise InputError(f"{samples.name}: {error}") from None
 
 
+def _sizes_by_pixels(protocol: Protocol) -> bool:
+    """Otherwise a box that comes beside another shape gives the object's size."""
+    return protocol.iou_type == "segm" and protocol.detection_area == "shape"
+
+
 def _image_ids(found: Samples, true: Samples) -> list[Key] | None:
     found_ids, true_ids = found.image_ids(), true.image_ids()
-    for index, (found_id, true_id) in enumerate(zip(found_ids or (), true_ids or (), strict=False)):
-        if found_id != true_id:
-            raise InputError(
-                f"preds[{index}] is of image {found_id!r}, but targets[{index}] is of image {true_id!r}. "
-                "Give both lists in the same order."
-            )
+    if found_ids and true_ids and found_ids != true_ids:
+        index = list(map(eq, found_ids, true_ids)).index(False)
+        raise InputError(
+            f"preds[{index}] is of image {found_ids[index]!r}, but targets[{index}] is of image "
+            f"{true_ids[index]!r}. Give both lists in the same order."
+        )
     return true_ids or found_ids
 
 
@@ -218,8 +245,3 @@ def _concatenated(columns: list[Any]) -> Any:
     if isinstance(first := columns[0], Boxes):
         return replace(first, values=np.concatenate([boxes.values for boxes in columns]))
     return Masks.concatenate(columns) if isinstance(first, Masks) else np.concatenate(columns)
-
-
-def _cut(rows: Any, counts: list[int]) -> list[bytes]:
-    content, size = rows.tobytes(), rows[:1].nbytes
-    return [content[start * size : end * size] for start, end in pairwise(accumulate(counts, initial=0))]

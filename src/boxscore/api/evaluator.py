@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Self, Unpack
 
-from boxscore.api.batches import Batch, check_batch, read_batch
-from boxscore.api.samples import Sample
+from boxscore.api.batches import Batch, Sample, check_batch, read_batch
 from boxscore.api.seen import SeenImages
 from boxscore.api.settings import Settings, configure
 from boxscore.api.shards import Shard, result_of
@@ -18,8 +17,9 @@ from boxscore.data.tables import ClassNames, Detections, Truth
 from boxscore.engine.result import Result
 from boxscore.protocols import Protocol
 
-# Boxes wait until there are this many: matching costs more to start than to do for one batch.
-PENDING_ROWS = 1 << 18
+# Shapes wait until there are this many: matching costs more to start than to do for one batch.
+# Masks, which may be of any size, do not.
+PENDING_ROWS = {"bbox": 1 << 18, "obb": 1 << 17, "keypoints": 1 << 15, "segm": 0}
 
 
 class Evaluator:
@@ -58,12 +58,15 @@ class Evaluator:
                 f"{layout} is in fractions of the image. Multiply by the image's size and use {layout[:-1]}."
             )
         self.reset()
+        if self.protocol.iou_type == "keypoints":
+            self._empty_shard()  # This refuses bad sigmas.
 
     def reset(self) -> None:
         """Forget all images."""
         self._shards: list[Shard] = []
         self._pending: list[Batch] = []
         self._pending_rows = 0
+        self._pending_forms: dict[str, bool | None] = {}
         self._seen = SeenImages()
 
     def update(self, preds: Sequence[Sample], targets: Sequence[Sample]) -> None:
@@ -87,9 +90,14 @@ class Evaluator:
         if self.names:
             self._require_names(batch)
         self._seen.admit(batch)
+        if self.protocol.iou_type != "bbox":  # Boxes are then optional.
+            forms = batch.box_forms()
+            if any(self._pending_forms.get(side, form) != form for side, form in forms.items()):
+                self._match_pending()
+            self._pending_forms |= forms
         self._pending.append(batch)
         self._pending_rows += len(batch) + len(batch.truth.labels) + len(batch.detections.labels)
-        if self._pending_rows >= PENDING_ROWS or self.protocol.iou_type != "bbox":
+        if self._pending_rows >= PENDING_ROWS[self.protocol.iou_type]:
             self._match_pending()
 
     def merge(self, other: "Evaluator") -> Self:
@@ -108,9 +116,7 @@ class Evaluator:
     def compute(self) -> Result:
         """Return the result for all images so far. More may be added afterwards."""
         self._match_pending()
-        shards = self._shards or [
-            Shard.of(read_batch([], [], [self.protocol], self.layout), self.protocol, self.names)
-        ]
+        shards = self._shards or [self._empty_shard()]
         names, frequencies = ({}, {}) if self.protocol.class_agnostic else (self.names, self.frequencies)
         scored = {key: name for key, name in names.items() if name not in self.protocol.ignored_classes}
         return result_of(shards, self.protocol, scored, frequencies, sized=self._sized)
@@ -132,10 +138,13 @@ class Evaluator:
                     "A list of names starts at label 0; give a dict for any other numbering."
                 )
 
+    def _empty_shard(self) -> Shard:
+        return Shard.of(read_batch([], [], [self.protocol], self.layout), self.protocol, self.names)
+
     def _match_pending(self) -> None:
         if self._pending:
             self._shards.append(Shard.of(Batch.concatenate(self._pending), self.protocol, self.names))
-            self._pending, self._pending_rows = [], 0
+            self._pending, self._pending_rows, self._pending_forms = [], 0, {}
 
 
 def _names(given: ClassNames | None, protocol: Protocol) -> dict[Key, str]:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 def joined(values: Sequence[Any]) -> NDArray[Any]:
     """Return a new array of the values, end to end along their first axis."""
+    if len(values) == 1:
+        return np.array(_on_host(values[0]))
     if set(map(type, values)) != {np.ndarray}:
         if _are_alike_tensors(values):
             return _on_host(sys.modules["torch"].cat(values))

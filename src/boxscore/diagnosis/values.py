@@ -1,5 +1,6 @@
 """Numbers that cannot be scored, whatever format they came in."""
 
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -33,8 +34,8 @@ def are_plainly_sound(boxes: Boxes, score: Floats | None, area: Floats | None) -
     """Whether these columns have no problems, told without the cost of building a table."""
     return (
         _are_sound(boxes)
-        and (score is None or bool(np.isfinite(score).all()))
-        and (area is None or not (area < 0).any())
+        and (score is None or _values.are_within(score, sys.float_info.max))
+        and (area is None or not np.count_nonzero(area < 0))
     )
 
 

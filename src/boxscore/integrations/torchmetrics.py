@@ -11,9 +11,8 @@ import torch
 import torch.distributed
 from torchmetrics import Metric
 
-from boxscore.api.batches import Batch, check_batch, read_batch
+from boxscore.api.batches import Batch, Sample, check_batch, read_batch
 from boxscore.api.evaluator import Evaluator
-from boxscore.api.samples import Sample
 from boxscore.api.seen import SeenImages
 from boxscore.api.settings import configure
 from boxscore.data.errors import InputError, unknown_name

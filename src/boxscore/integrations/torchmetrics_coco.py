@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from boxscore.api.batches import Batch
+from boxscore.api.batches import Batch, Sample
 from boxscore.api.evaluate import load, split_options
-from boxscore.api.samples import Sample
 from boxscore.data.arrays import Floats
 from boxscore.data.files import PathLike
 from boxscore.data.ordering import grouped

@@ -222,8 +222,13 @@ def iou(dt: Any, gt: Any, pyiscrowd: Any) -> Any:
     g: cython.Py_ssize_t
     d: cython.Py_ssize_t
     for g in range(out.shape[0]):
+        other: cython.p_double = true.corners.data() + 4 * g
         for d in range(out.shape[1]):
-            shared: cython.double = shared_box_area(found.corners.data() + 4 * d, true.corners.data() + 4 * g)
+            box: cython.p_double = found.corners.data() + 4 * d
+            # Most pairs lie apart. One branch for that is far easier to predict than several.
+            if (box[0] >= other[2]) | (box[2] <= other[0]) | (box[1] >= other[3]) | (box[3] <= other[1]):
+                continue
+            shared: cython.double = shared_box_area(box, other)
             if shared == 0:
                 continue
             if not true.masks.empty():

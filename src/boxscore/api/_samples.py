@@ -1,30 +1,40 @@
-"""Reading fields from a list that has one dict an image, as a training loop holds them."""
+"""Kernel: fields from a list that has one dict an image, as a training loop holds them.
+
+It is compiled whole, because a loop may call it for every image.
+"""
 
 from collections.abc import Sequence
-from itertools import compress
+from hashlib import blake2b
 from typing import Any
 
+import cython
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Floats, Offsets
+from boxscore.data.arrays import Bools, Floats, Offsets
 from boxscore.data.catalogues import Key
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.keys import as_key
 from boxscore.data.masks import encode_dense
-from boxscore.data.shapes import Masks
 from boxscore.data.tensors import joined, separate
 
-Sample = Any
-"""One image's fields by name, each an array, a list or a tensor."""
+Numbers = NDArray[Any]
 
-ABSENT = -1
+ABSENT = cython.declare(cython.int, -1)
 
 
+@cython.final
+@cython.cclass
 class Samples:
     """`preds` or `targets`. Each field comes out as one new array, with an entry for each label."""
 
-    def __init__(self, name: str, samples: Sequence[Sample], label_field: str = "labels") -> None:
+    name: str = cython.declare(str, visibility="readonly")
+    counts: list[int] = cython.declare(list, visibility="readonly")
+    _samples: Any
+    _getters: list[Any]
+    _label_field: str
+
+    def __init__(self, name: str, samples: Any, label_field: str = "labels") -> None:
         try:
             self._getters = [sample.get for sample in samples]
         except (AttributeError, TypeError):
@@ -32,8 +42,7 @@ class Samples:
                 f"`{name}` must be a list with one dict for each image, not {samples!r:.60}."
             ) from None
         self.name, self._samples, self._label_field = name, samples, label_field
-        self._labels = self._values(label_field)
-        self.counts = self._lengths(label_field, self._labels)
+        self.counts = self._lengths(label_field, self._values(label_field))
         if ABSENT in self.counts:
             if label_field == "labels":
                 raise self._lacking(self.counts.index(ABSENT), label_field)
@@ -44,7 +53,7 @@ class Samples:
 
     def labels(self) -> Offsets:
         field = self._label_field
-        labels = self._column(field, self._labels)
+        labels = self._column(field, self._values(field))
         if labels.dtype.kind == "f":
             whole = (abs(labels) <= 2.0**53) & (labels == labels.round())
             if not whole.all():
@@ -53,7 +62,7 @@ class Samples:
                 )
         return labels.astype(np.int64, copy=False)
 
-    def numbers(self, field: str, default: float | None = None) -> Floats:
+    def numbers(self, field: str, default: Any = None) -> Floats:
         """Return one number an object. An image without the field gets the default, if there is one."""
         values = self._values(field)
         lengths = self._lengths(field, values)
@@ -66,6 +75,13 @@ class Samples:
         self._require_counts(field, lengths)
         return self._column(field, values).astype(np.float64, copy=False)
 
+    def flags(self, field: str) -> Bools:
+        return (
+            self.numbers(field, 0).astype(np.bool_)
+            if self.has(field)
+            else np.zeros(sum(self.counts), np.bool_)
+        )
+
     def shapes(self, field: str) -> Any:
         """Return dense masks as run lengths, and other shapes as they are given."""
         values = self._values(field)
@@ -74,7 +90,7 @@ class Samples:
 
     def image_ids(self) -> list[Key] | None:
         values = self._values("image_id")
-        if set(map(type, values)) <= {int, str}:
+        if all(type(value) is int or type(value) is str for value in values):
             return values
         if not self.has("image_id"):
             return None
@@ -92,9 +108,11 @@ class Samples:
             ids.append(key)
         return ids
 
+    @cython.cfunc
     def _values(self, field: str) -> list[Any]:
         return [get(field) for get in self._getters]
 
+    @cython.cfunc
     def _lengths(self, field: str, values: list[Any]) -> list[int]:
         try:
             return [ABSENT if value is None else len(value) for value in values]
@@ -103,6 +121,7 @@ class Samples:
                 f"{self.name}: `{field}` must have an entry for each object, also in an image with only one."
             ) from None
 
+    @cython.cfunc
     def _require_counts(self, field: str, lengths: list[int]) -> None:
         if lengths == self.counts:
             return
@@ -114,16 +133,19 @@ class Samples:
                     f"{self.name}[{index}] has {counted(count, 'label')}, but {length} of `{field}`."
                 )
 
-    def _lacking(self, index: int, field: str) -> InputError:
+    @cython.cfunc
+    def _lacking(self, index: int, field: str) -> Any:
         found = some([f"`{name}`" for name in self._samples[index]], 10) or "nothing"
         hint = " The predictions come first, then the targets." if field == "scores" else ""
         return InputError(f"{self.name}[{index}] has no `{field}`; it has {found}.{hint}")
 
+    @cython.cfunc
     def _occupied(self, values: list[Any]) -> list[Any]:
         """Leave out the images without objects, whose fields come in any shape and type."""
-        return list(compress(values, self.counts))
+        return [values[index] for index in range(len(values)) if self.counts[index]]
 
-    def _joined(self, field: str, values: list[Any]) -> NDArray[Any]:
+    @cython.cfunc
+    def _joined(self, field: str, values: list[Any]) -> Any:
         try:
             array = joined(self._occupied(values))
         except (TypeError, ValueError, RuntimeError) as error:
@@ -135,19 +157,37 @@ class Samples:
             )
         return array
 
-    def _column(self, field: str, values: list[Any]) -> NDArray[Any]:
-        column = self._joined(field, values)
+    @cython.cfunc
+    def _column(self, field: str, values: list[Any]) -> Numbers:
+        column: Numbers = self._joined(field, values)
         if column.ndim != 1:
             raise InputError(
                 f"{self.name}: `{field}` must be one number an object, not of the shape {column.shape}."
             )
         return column
 
-    def _masks(self, values: list[Any]) -> Masks:
+    @cython.cfunc
+    def _masks(self, values: list[Any]) -> Any:
         try:
             stacks = separate(self._occupied(values))
             # Mask R-CNN gives (n, 1, height, width).
-            stacks = [stack[:, 0] if stack.shape[1:-2] == (1,) else stack for stack in stacks]
+            stacks = [stack[:, 0] if stack.ndim == 4 and stack.shape[1] == 1 else stack for stack in stacks]
             return encode_dense([plane for stack in stacks for plane in stack])
         except (TypeError, ValueError) as error:
             raise InputError(f"{self.name}: {error}") from None
+
+
+def fingerprints(columns: Sequence[tuple[Any, Any]], images: cython.Py_ssize_t) -> list[bytes]:
+    """Hash each image's rows. A column is an array, and how many of its rows each image has."""
+    pieces: list[list[bytes]] = [[] for _ in range(images)]
+    image: cython.Py_ssize_t
+    for number, (array, counts) in enumerate(columns):
+        content: bytes = array.tobytes()
+        start: cython.Py_ssize_t = 0
+        row_size: cython.Py_ssize_t = len(content) // max(len(array), 1)
+        for image in range(images):
+            size: cython.Py_ssize_t = row_size * counts[image]
+            if size:
+                pieces[image] += (b"%d %d " % (number, size), content[start : start + size])
+                start += size
+    return [blake2b(b"".join(own), digest_size=16).digest() for own in pieces]
