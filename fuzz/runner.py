@@ -6,7 +6,7 @@ import time
 import warnings
 
 from boxscore import InputError
-from fuzz import kernels, parity, readers
+from fuzz import dropin, kernels, parity, readers
 
 # Each target's inputs in a round: many of the cheap ones, few of those that touch files.
 SHARES = {
@@ -28,6 +28,7 @@ SHARES = {
     readers.other_files: 2,
     readers.name_files: 2,
     readers.picture_headers: 5,
+    dropin.drop_in_edits: 2,
     parity.evaluation: 1,
 }
 TARGETS = {target.__name__: target for target in SHARES}

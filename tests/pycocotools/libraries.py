@@ -1,6 +1,7 @@
 """Running one piece of client code on pycocotools and on the drop-in, and seeded data to run it on."""
 
 import json
+import pickle
 import warnings
 from contextlib import redirect_stdout
 from copy import deepcopy
@@ -54,6 +55,10 @@ def on_both(client, *arguments):
 def numbers(evaluator):
     names = "precision", "recall", "scores", "counts"
     return {"stats": evaluator.stats} | {name: evaluator.eval[name] for name in names}
+
+
+def pickled(value):
+    return pickle.loads(pickle.dumps(value))
 
 
 def indexed(api, dataset):

@@ -2,14 +2,13 @@
 
 import copy
 import json
-import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks import clients
-from tests.pycocotools.libraries import OURS, evaluator_of, numbers, on_both, sample, saved
+from tests.pycocotools.libraries import OURS, evaluator_of, numbers, on_both, pickled, sample, saved
 
 USES = {
     "item": lambda entry: entry["dtIds"],
@@ -22,9 +21,9 @@ USES = {
     "union": lambda entry: {"other": 1} | entry,
     "copy": copy.copy,
     "deep copy": copy.deepcopy,
-    "pickle": lambda entry: pickle.loads(pickle.dumps(entry)),
+    "pickle": pickled,
     "json": lambda entry: json.dumps(entry, default=lambda value: value.tolist()).count(":"),
-    "assignment": lambda entry: (entry.update(maxDet=1), pickle.loads(pickle.dumps(entry))),
+    "assignment": lambda entry: (entry.update(maxDet=1), pickled(entry)),
 }
 
 
@@ -52,7 +51,7 @@ def loop(tmp_path):
 def test_an_edit_of_one_entry_counts(loop):
     def edited(entries):
         next(each for each in entries.flat if each and each["dtMatches"].any())["dtIgnore"][:] = True
-        return pickle.loads(pickle.dumps(entries))
+        return pickled(entries)
 
     assert on_both(lambda api: numbers(loop(api, exchange=edited)))["stats"][0] != loop(OURS).stats[0]
 

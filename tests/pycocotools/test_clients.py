@@ -1,7 +1,6 @@
 """The calls that each framework makes, replayed on both libraries."""
 
 import copy
-import pickle
 from pathlib import Path
 
 import numpy as np
@@ -18,19 +17,11 @@ from tests.pycocotools.libraries import (
     indexed,
     numbers,
     on_both,
+    pickled,
     sample,
     saved,
     scored,
 )
-
-
-def pickled(value):
-    return pickle.loads(pickle.dumps(value))
-
-
-@pytest.fixture
-def files(tmp_path):
-    return saved(tmp_path, *sample())
 
 
 def test_torchvision_dataset(files):

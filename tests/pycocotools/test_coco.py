@@ -21,11 +21,6 @@ def attributes(coco):
     return {name: getattr(coco, name) for name in ATTRIBUTES}
 
 
-@pytest.fixture
-def files(tmp_path):
-    return saved(tmp_path, *sample())
-
-
 @pytest.mark.parametrize(
     "call",
     [

@@ -1,6 +1,5 @@
 """`COCOeval` gives pycocotools' numbers bit for bit, by every route."""
 
-import pickle
 from copy import deepcopy
 
 import numpy as np
@@ -16,6 +15,7 @@ from tests.pycocotools.libraries import (
     evaluator_of,
     numbers,
     on_both,
+    pickled,
     sample,
     saved,
     scored,
@@ -135,7 +135,7 @@ def test_the_old_switch_for_masks():
     on_both(scored, *sample("segm"), "bbox", {"useSegm": 1})
 
 
-@pytest.mark.parametrize("duplicate", [deepcopy, lambda value: pickle.loads(pickle.dumps(value))])
+@pytest.mark.parametrize("duplicate", [deepcopy, pickled])
 @pytest.mark.parametrize("iou_type", IOU_TYPES)
 def test_an_evaluator_can_be_copied_at_every_stage(duplicate, iou_type, tmp_path):
     def client(api, truth, results):

@@ -115,11 +115,6 @@ def edited(api, truth, results, before, edit):
     return numbers(evaluator)
 
 
-@pytest.fixture
-def files(tmp_path):
-    return saved(tmp_path, *sample())
-
-
 @pytest.mark.parametrize("name", EDITS)
 def test_an_edit_counts(name, files):
     assert (on_both(edited, *files, *EDITS[name])["stats"] != scored(OURS, *files)["stats"]).any()

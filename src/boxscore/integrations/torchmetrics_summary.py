@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from boxscore.data.arrays import Floats
 from boxscore.data.catalogues import Key, key_order
-from boxscore.data.ordering import grouped
 from boxscore.data.pairing import Dataset
+from boxscore.engine.cells import overlap_matrices
 from boxscore.engine.metrics import threshold_index
 from boxscore.engine.result import Result
 from boxscore.engine.screening import screen
@@ -62,20 +62,11 @@ def arrays(result: Result, caps: Sequence[int]) -> dict[str, Any]:
 
 def overlaps(dataset: Dataset, protocol: Protocol) -> dict[tuple[int, Key], Any]:
     """Return each image and class's detections, by falling score, against its objects; else []."""
-    screening = screen(dataset, protocol)
-    truth, detections, keys = dataset.truth, dataset.detections, dataset.classes.keys
-    pairs = screening.candidates(0)
+    keys = dataset.classes.keys
     cells = product(range(len(dataset.images)), (keys[label] for label in key_order(keys)))
     matrices: dict[tuple[int, Key], Any] = {cell: [] for cell in cells}
-    by_image = grouped(detections.image[pairs.detection], len(dataset.images))
-    for image in range(len(by_image)):
-        rows = by_image.of(image)
-        labels = truth.label[pairs.truth[rows]]
-        for label in np.unique(labels).tolist():
-            own = rows[labels == label]
-            order = np.lexsort((pairs.truth[own], screening.rank[pairs.detection[own]]))
-            values = pairs.overlap[own[order]].reshape(-1, len(set(pairs.truth[own].tolist())))
-            matrices[image, keys[label]] = torch.tensor(values, dtype=torch.float32)
+    for image, label, matrix in overlap_matrices(screen(dataset, protocol)):
+        matrices[image, keys[label]] = torch.tensor(matrix, dtype=torch.float32)
     return matrices
 
 

@@ -1,6 +1,7 @@
 # ruff: noqa: N802, N803
 """Kernel: the functions of `pycocotools.mask`, compiled whole because callers make many tiny calls."""
 
+from itertools import chain
 from typing import Any
 
 import cython
@@ -190,6 +191,9 @@ class Operands:
 
 @cython.cfunc
 def box_rows(boxes: Any) -> Any:
+    if type(boxes) is list and {len(box) if type(box) is list else 0 for box in boxes} == {4}:
+        # This takes half the time that NumPy needs to find the shape and fill it.
+        return np.fromiter(chain.from_iterable(boxes), np.float64, 4 * len(boxes)).reshape(-1, 4)
     rows = np.ascontiguousarray(boxes, np.float64)
     if rows.shape != (len(boxes), 4):
         raise InputError(f"Boxes must have the shape (n, 4), not {rows.shape}.")

@@ -174,7 +174,11 @@ class COCOeval:
         if not params.useCats:
             params.catIds = list(wanted.categories)
         self._forget("eval", "_accumulation")
-        if done and wanted == evaluated == done.axes and len(params.iouThrs) == len(done.params.iouThrs):
+        if (
+            done
+            and wanted == evaluated == done.axes
+            and np.size(params.iouThrs) == np.size(done.params.iouThrs)
+        ):
             self._accumulation = Accumulation.of_evaluation(done, params)
         else:
             self._accumulation = Accumulation.of_entries(self.evalImgs, evaluated, params)

@@ -1,8 +1,10 @@
 """What callers may read of an evaluation besides its numbers."""
 
 from functools import cached_property
+from itertools import product
 from typing import Any
 
+from boxscore.engine.cells import overlap_matrices
 from boxscore.pycocotools import steps
 from boxscore.pycocotools.batch_entries import pending_entry
 from boxscore.pycocotools.evaluation import Evaluation
@@ -25,7 +27,12 @@ class Details:
 
     @cached_property
     def overlaps(self) -> dict[tuple[Any, Any], Any]:
-        return self.evaluation.overlaps()
+        """Each image and category's matrix of ranked detections by objects, or `[]` if it is empty."""
+        images, categories = self.evaluation.axes.images, self.evaluation.axes.categories
+        matrices: dict[tuple[Any, Any], Any] = {cell: [] for cell in product(images, categories)}
+        for image, label, matrix in overlap_matrices(self.evaluation.screening):
+            matrices[images[image], categories[label]] = matrix
+        return matrices
 
     @cached_property
     def entries(self) -> list[Entry | None]:

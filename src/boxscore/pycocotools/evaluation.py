@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Indices, Ragged
+from boxscore.data.arrays import Indices
 from boxscore.data.catalogues import Classes, Images
 from boxscore.data.pairing import Dataset
 from boxscore.data.selection import pooled
@@ -16,7 +16,6 @@ from boxscore.diagnosis.values import value_problems
 from boxscore.engine.screening import Screening, screen
 from boxscore.pycocotools import differences, index
 from boxscore.pycocotools.annotations import Annotations, Record, Side, read_records
-from boxscore.pycocotools.cells import Cells
 from boxscore.pycocotools.overrides import is_replaced
 from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot
 from boxscore.pycocotools.unread import Unread
@@ -47,22 +46,6 @@ class Evaluation:
         """Return the annotation ids of some rows of the dataset."""
         as_read, ids = getattr(self.dataset, side).rows_as_read()[rows], self._ids[side]
         return list((as_read + 1).tolist()) if ids is None else [ids[row] for row in as_read.tolist()]
-
-    def overlaps(self) -> dict[tuple[Any, Any], Floats | list[Any]]:
-        """Return each image and category's matrix of ranked detections by objects, or `[]` if it is empty."""
-        axes, cells = self.axes, Cells(self.screening)
-        matrices: dict[tuple[Any, Any], Any] = {
-            (image, category): [] for image in axes.images for category in axes.categories
-        }
-        pairs = self.screening.candidates(floor=0)
-        cell = cells.of_object[pairs.truth]
-        flat = pairs.overlap[np.lexsort((pairs.truth, self.screening.rank[pairs.detection], cell))]
-        found, true = np.diff(cells.found_starts), np.diff(cells.true_starts)
-        by_cell = Ragged.from_lengths(flat, found * true)
-        for at in np.flatnonzero(found * true).tolist():
-            key = axes.images[cells.image[at]], axes.categories[cells.label[at]]
-            matrices[key] = by_cell.row(at).reshape(found[at], true[at])
-        return matrices
 
 
 def selected_records(coco: Any, params: Params) -> list[Record]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from boxscore.data.arrays import Bools, Floats, Indices, Ragged, offsets_of
 from boxscore.data.errors import InputError
+from boxscore.engine.cells import Cells
 from boxscore.engine.matching import match_matrix, match_with_partners
 from boxscore.pycocotools.annotations import Record
-from boxscore.pycocotools.cells import Cells
 from boxscore.pycocotools.evaluation import Evaluation
 from boxscore.pycocotools.steps import crowd_flag
 

@@ -1,12 +1,15 @@
-"""Rows grouped by category and image, the unit in which pycocotools reports."""
+"""Rows grouped by class and image, the unit in which pycocotools and torchmetrics report overlaps."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
+from boxscore.data.arrays import Floats, Ragged
 from boxscore.engine.screening import Screening, Status
 
 
 class Cells:
-    """The pairs of a category and an image that hold anything, by category and then image."""
+    """The pairs of a class and an image that hold anything, by class and then image."""
 
     def __init__(self, screening: Screening) -> None:
         truth, detections = screening.dataset.truth, screening.dataset.detections
@@ -26,3 +29,13 @@ class Cells:
 
     def __len__(self) -> int:
         return len(self.label)
+
+
+def overlap_matrices(screening: Screening) -> Iterator[tuple[int, int, Floats]]:
+    """Yield an image, a class, and the overlaps of its ranked detections by its objects, if it has both."""
+    cells, pairs = Cells(screening), screening.candidates(floor=0)
+    order = np.lexsort((pairs.truth, screening.rank[pairs.detection], cells.of_object[pairs.truth]))
+    found, true = np.diff(cells.found_starts), np.diff(cells.true_starts)
+    by_cell = Ragged.from_lengths(pairs.overlap[order], found * true)
+    for at in np.flatnonzero(found * true).tolist():
+        yield cells.image.item(at), cells.label.item(at), by_cell.row(at).reshape(found[at], true[at])
