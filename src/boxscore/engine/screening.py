@@ -86,7 +86,7 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
     """Give each object its role, and each detection its rank and status."""
     truth, detections = dataset.truth, dataset.detections
     shapes = geometry.prepare(truth, detections, protocol)
-    objects = _objects(truth, shapes, protocol)
+    objects = objects_of(truth, shapes, protocol)
     facts = _facts(truth, objects, protocol)
     facts_by_image = grouped(facts.image, len(dataset.images))
     by_image, area = together(
@@ -129,7 +129,7 @@ def _areas(table: Table, outlines: Outlines) -> Floats:
     return measured if table.area is None else np.where(np.isnan(table.area), measured, table.area)
 
 
-def _objects(truth: Truth, shapes: Geometry, protocol: Protocol) -> Objects:
+def objects_of(truth: Truth, shapes: Geometry, protocol: Protocol) -> Objects:
     area = _areas(truth, shapes.truth)
     role = np.zeros(len(truth), np.uint8)
     crowd_roles = {"region": Role.ABSORBS_ANY, "difficult": Role.ABSORBS_ANY, "group": Role.GROUP}

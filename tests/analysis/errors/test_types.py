@@ -149,3 +149,11 @@ def test_an_image_may_get_its_size_from_a_false_positives_mask():
     found = [place | {"score": 1, "segmentation": {"size": [10, 10], "counts": [0, 2, 98]}}]
     counts = boxscore.errors(boxscore.evaluate(truth, found, iou_type="segm")).types.counts
     assert {kind: count for kind, count in counts.items() if count} == {"Bkg": 1, "Miss": 1}
+
+
+def test_a_hit_keeps_its_object_beside_an_uncounted_one_that_was_taken():
+    objects = [("cat", box(0, 12)), ("cat", box(0, 10))]
+    inputs = tables(objects, [("cat", box(0, 12), 0.9), ("cat", box(0, 12), 0.8)])
+    errors = boxscore.errors(boxscore.evaluate(*inputs, "ultralytics", area_ranges={"all": (0, 110)}))
+    assert errors.types.related.tolist() == [-1, 1]
+    assert not any(errors.types.counts.values())

@@ -9,9 +9,6 @@ import numpy as np
 from boxscore.analysis.errors.evidence import Evidence
 from boxscore.data.arrays import Bools, Indices, Offsets, Rows
 from boxscore.data.threads import together
-from boxscore.engine.matching import match_candidates
-from boxscore.engine.outcomes import unpack
-from boxscore.geometry.candidates import Candidates
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,19 +28,21 @@ class Confusion:
         """Count the detections with at least this score."""
         truth, detections = evidence.dataset.truth, evidence.dataset.detections
         classes, kept = len(truth.classes), detections.score >= score
-        wrong = evidence.wrong & kept
 
         def count(labels: Indices) -> Offsets:
             return np.bincount(labels, minlength=classes)
 
         def tally() -> list[Offsets]:
-            flagged = (detections, evidence.hit & kept), (detections, wrong), (truth, evidence.wanted)
+            flagged = (
+                (detections, evidence.hit & kept),
+                (detections, evidence.wrong & kept),
+                (truth, evidence.wanted),
+            )
             return [count(table.label.compress(flags)) for table, flags in flagged]
 
-        (correct, false_positives, objects), (true, taken_for) = together(
-            tally, lambda: _mix_ups(evidence, wrong, kept), len(detections)
-        )
-        missed, false_alarms = objects - correct - count(true), false_positives - count(taken_for)
+        (correct, wrong, wanted), (takers, taken) = together(tally, lambda: evidence.mix_ups(kept), len(kept))
+        true, taken_for = truth.label[taken], detections.label[takers]
+        missed, false_alarms = wanted - correct - count(true), wrong - count(taken_for)
 
         # A cell's number is its place in the dense matrix.
         side, labels = np.int64(classes + 1), np.arange(classes)
@@ -111,31 +110,3 @@ class Confusion:
             np.maximum(self.true, self.predicted) < self.background
         )
         return between
-
-
-def _mix_ups(evidence: Evidence, wrong: Bools, kept: Bools) -> tuple[Indices, Indices]:
-    """Match false positives to objects of other classes that no kept hit found. Return both sides' labels."""
-    truth, detections = evidence.dataset.truth, evidence.dataset.detections
-    if len(truth.classes) == 1:
-        return truth.label[:0], truth.label[:0]
-    unfound = evidence.wanted & ~np.append(kept, False)[evidence.finder]
-    pairs = evidence.overlaps(wrong, unfound, evidence.needed.min(initial=1))
-    order = np.flatnonzero(detections.label[pairs.detection] != truth.label[pairs.truth])
-    order = order[np.argsort(-detections.score[pairs.detection[order]], kind="stable")]
-    # The matcher's work grows with the number of detections, so it gets only those that have a pair.
-    rows, renumbered = np.unique(pairs.detection[order], return_inverse=True)
-    candidates = Candidates(renumbered.astype(np.int32), pairs.truth[order], pairs.overlap[order])
-    winners = np.full((1, 1, len(rows)), -1, np.int32)
-    outcomes = match_candidates(
-        candidates,
-        evidence.protocol,
-        thresholds=evidence.class_thresholds,
-        objects=evidence.objects,
-        object_label=truth.label,
-        object_counts=unfound[None],
-        detection_area=np.full(len(rows), np.nan),
-        status=np.zeros(len(rows), np.uint8),
-        winners=winners,
-    )
-    hit = unpack(outcomes, 0, 0)[0]
-    return truth.label[candidates.truth[winners[0, 0, hit]]], detections.label[rows[hit]]

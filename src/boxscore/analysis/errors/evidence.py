@@ -8,11 +8,12 @@ import numpy as np
 
 from boxscore import geometry
 from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.ordering import Groups, grouped
+from boxscore.data.ordering import Groups, grouped, ranked
 from boxscore.data.pairing import Dataset
-from boxscore.engine.matching import class_thresholds, match_with_partners
+from boxscore.engine.matching import class_thresholds, match_candidates
+from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import Result
-from boxscore.engine.screening import Objects, Screening, Status, screen
+from boxscore.engine.screening import Objects, objects_of
 from boxscore.engine.verdicts import right_and_wrong
 from boxscore.geometry.base import Geometry
 from boxscore.geometry.candidates import Candidates, find_candidates
@@ -41,31 +42,32 @@ class Evidence:
         hit, wrong = right_and_wrong(ranking, iou_index)
         return cls(result.tables, protocol, hit, wrong, ranking.matches.object_counts[0])
 
-    @property
-    def objects(self) -> Objects:
-        return self._hits.objects
-
     @cached_property
     def finder(self) -> Indices:
         """The detection that found each object, else -1."""
-        partners = match_with_partners(self._hits)[1][0, 0]
+        # Only hits take wanted objects, so matching those alone gives the same partners far sooner.
+        hits, found = self._matched(self.hit, self.wanted, across_classes=False)
         finder = np.full(len(self.wanted), -1, np.int32)
-        finder[partners[partners >= 0]] = np.flatnonzero(self.hit)
+        finder[found] = hits
         return finder
-
-    @cached_property
-    def class_thresholds(self) -> Floats:
-        """(classes, 1)"""
-        return class_thresholds(self.protocol, self.dataset.classes.all_names())
 
     @cached_property
     def needed(self) -> Floats:
         """The lowest overlap that finds each object."""
-        of_class: Floats = self.class_thresholds[:, 0].take(self.dataset.truth.label)
-        return np.minimum(of_class, self.objects.highest_threshold)
+        of_class: Floats = self._thresholds[:, 0].take(self.dataset.truth.label)
+        return np.minimum(of_class, self._objects.highest_threshold)
 
-    def overlaps(self, detections: Bools, objects: Bools, floor: float) -> Candidates:
-        """Find the pairs of any classes among the flagged rows. Detections are not ordered by score."""
+    def mix_ups(self, kept: Bools) -> tuple[Indices, Indices]:
+        """Match the kept false positives to other classes' objects that no kept hit found."""
+        if len(self.dataset.classes) == 1:
+            return np.empty(0, np.int32), np.empty(0, np.int32)
+        unfound = self.wanted & ~np.append(kept, False).take(self.finder)
+        return self._matched(self.wrong & kept, unfound, across_classes=True)
+
+    def overlaps(
+        self, detections: Bools, objects: Bools, floor: float, *, across_classes: bool
+    ) -> Candidates:
+        """Find the pairs among the flagged rows."""
         truth = self.dataset.truth
         return find_candidates(
             self.dataset,
@@ -74,31 +76,49 @@ class Evidence:
             detections=self._by_image,
             truths=grouped(truth.image, len(truth.images), np.flatnonzero(objects).astype(np.int32)),
             skipped=~detections,
-            regions=self.objects.region,
+            regions=self._objects.region,
             floor=floor,
-            across_classes=True,
+            across_classes=across_classes,
         )
 
-    @property
-    def _only_boxes(self) -> bool:
-        """How other shapes are read can rest on any row, such as a mask that sizes its image."""
-        return self.protocol.iou_type == "bbox" and self.dataset.detections.boxes is not None
+    def _matched(self, detections: Bools, objects: Bools, *, across_classes: bool) -> tuple[Indices, Indices]:
+        """Match flagged rows within their class, or else only outside it. Return the rows of the partners."""
+        pairs = self.overlaps(detections, objects, self.needed.min(initial=1), across_classes=across_classes)
+        rows, truths, overlaps = pairs.detection, pairs.truth, pairs.overlap
+        if across_classes:
+            differ = self.dataset.detections.label.take(rows) != self.dataset.truth.label.take(truths)
+            rows, truths, overlaps = rows[differ], truths[differ], overlaps[differ]
+        # The matcher's work grows with the number of detections, so it gets only those that have a pair.
+        is_first = np.diff(rows, prepend=np.int32(-1)) != 0
+        paired = rows.compress(is_first)
+        winners = np.empty((1, 1, len(paired)), np.int32)
+        outcomes = match_candidates(
+            Candidates(np.cumsum(is_first, dtype=np.int32) - 1, truths, overlaps),
+            self.protocol,
+            thresholds=self._thresholds,
+            objects=self._objects,
+            object_label=self.dataset.truth.label,
+            object_counts=objects[None],
+            detection_area=np.zeros(len(paired)),
+            status=np.zeros(len(paired), np.uint8),
+            winners=winners,
+        )
+        hit = unpack(outcomes, 0, 0)[0]
+        return paired.compress(hit), truths.take(winners.compress(hit))
 
     @cached_property
-    def _hits(self) -> Screening:
-        """Only hits take wanted objects, so matching them alone gives the same partners far sooner."""
-        if self._only_boxes:
-            hits = self.dataset.detections.take(np.flatnonzero(self.hit))
-            return screen(replace(self.dataset, detections=hits), self.protocol)
-        whole = screen(self.dataset, self.protocol)
-        return replace(whole, status=np.where(self.hit, whole.status, np.uint8(Status.FILTERED)))
+    def _thresholds(self) -> Floats:
+        return class_thresholds(self.protocol, self.dataset.classes.all_names())
 
     @cached_property
     def _shapes(self) -> Geometry:
-        if self._only_boxes:
-            return geometry.prepare(self.dataset.truth, self.dataset.detections, self.protocol)
-        return self._hits.geometry
+        return geometry.prepare(self.dataset.truth, self.dataset.detections, self.protocol)
+
+    @cached_property
+    def _objects(self) -> Objects:
+        return objects_of(self.dataset.truth, self._shapes, self.protocol)
 
     @cached_property
     def _by_image(self) -> Groups:
-        return grouped(self.dataset.detections.image, len(self.dataset.images))
+        detections = self.dataset.detections
+        return ranked(detections.image, len(self.dataset.images), detections.score)

@@ -76,7 +76,8 @@ class ErrorTypes:
 
 def _sort_false_positives(evidence: Evidence, background: float) -> tuple[NDArray[np.int8], Indices, Floats]:
     truth, detections, needed = evidence.dataset.truth, evidence.dataset.detections, evidence.needed
-    pairs = evidence.overlaps(evidence.wrong, evidence.wanted, min(background, needed.min(initial=1)))
+    floor = min(background, needed.min(initial=1))
+    pairs = evidence.overlaps(evidence.wrong, evidence.wanted, floor, across_classes=True)
     types = np.where(evidence.wrong, np.int8(ErrorType.Bkg), np.int8(NO_ERROR))
     related, overlap = np.full(len(types), -1, np.int32), np.full(len(types), np.nan)
     _types.sort_errors(
