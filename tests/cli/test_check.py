@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -77,3 +80,9 @@ def test_a_few_faults_of_a_reader_are_all_listed(tmp_path, format_name, faulty, 
     }
     run = check(lay_out(tmp_path, files[format_name]) / "gt", "--gt-format", format_name, "--json")
     assert (run.exit_code, len(json.loads(run.stdout)["problems"])) == (2, listed)
+
+
+def test_a_name_that_the_output_cannot_encode_is_spelt_out(tmp_path):
+    folder = lay_out(tmp_path, {"a.txt": "猫 1 2 30 40"})
+    command, narrow = [sys.executable, "-m", "boxscore", "check", folder], {"PYTHONIOENCODING": "cp1252"}
+    assert rb"\u732b" in subprocess.run(command, env=os.environ | narrow, capture_output=True).stdout

@@ -50,14 +50,17 @@ def as_numbers(cells: pa.ChunkedArray, dtype: type[np.generic]) -> NDArray[Any]:
     return np.concatenate([np.empty(0, dtype), *parts])
 
 
-def from_numbers(values: NDArray[Any], empty: Bools | None = None) -> pa.Array:
-    filled = None if empty is None else pa.py_buffer(np.packbits(~empty, bitorder="little"))
-    buffers = [filled, pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+def from_numbers(values: NDArray[Any], null: Bools | None = None) -> pa.Array:
+    return _array(pa.from_numpy_dtype(values.dtype), len(values), null, np.ascontiguousarray(values))
 
 
-def from_texts(texts: Sequence[str]) -> pa.Array:
-    encoded = [text.encode() for text in texts]
-    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(encoded), buffers)
+def from_texts(texts: Sequence[str], *, empty_is_null: bool = False) -> pa.Array:
+    encoded = list(map(str.encode, texts))
+    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    null = lengths == 0 if empty_is_null else None
+    return _array(pa.large_string(), len(encoded), null, offsets_of(lengths), b"".join(encoded))
+
+
+def _array(kind: pa.DataType, length: int, null: Bools | None, *buffers: object) -> pa.Array:
+    validity = None if null is None else pa.py_buffer(np.packbits(~null, bitorder="little"))
+    return pa.Array.from_buffers(kind, length, [validity, *map(pa.py_buffer, buffers)])

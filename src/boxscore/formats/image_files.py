@@ -1,7 +1,7 @@
 """Writing a folder of one file an image. Arrow spells the numbers, with every digit and without the GIL."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +30,12 @@ def write_image_files(
 ) -> None:
     """Write each image's head, its rows and the tail. An image without rows gets a file too."""
     paths, by_image = output_paths(folder, table.images, suffix), grouped(table.image, len(table.images))
+    spellers = [_speller(piece) for piece in [*row, ""]]  # The last is what Arrow puts between the others.
 
     def write(images: range) -> None:
         starts = by_image.starts_of(images)
         rows = by_image.rows[starts[0] : starts[-1]]
-        texts = pc.binary_join_element_wise(*(_spelled(piece, rows) for piece in [*row, ""]))
+        texts = pc.binary_join_element_wise(*(spell(rows) for spell in spellers))
         _, offsets, characters = texts.buffers()
         cuts = np.frombuffer(offsets, np.int64, len(rows) + 1)[starts - starts[0]].tolist()
         for image, start, end in zip(images, cuts, cuts[1:], strict=False):
@@ -44,12 +45,11 @@ def write_image_files(
     in_parallel(write, spans(by_image.starts, _TASK_ROWS), len(table))
 
 
-def _spelled(piece: Piece, rows: Rows) -> pa.Array | pa.Scalar:
-    if isinstance(piece, str):
-        return from_texts([piece])[0]
-    if isinstance(piece, tuple):
-        return from_texts(piece[0]).take(from_numbers(piece[1][rows]))
-    return from_numbers(piece[rows]).cast(pa.large_string())
+def _speller(piece: Piece) -> Callable[[Rows], pa.Array | pa.Scalar]:
+    if isinstance(piece, np.ndarray):
+        return lambda rows: from_numbers(piece[rows]).cast(pa.large_string())
+    texts = from_texts([piece] if isinstance(piece, str) else piece[0])
+    return lambda rows: texts[0] if isinstance(piece, str) else texts.take(from_numbers(piece[1][rows]))
 
 
 def spaced(numbers: Floats) -> list[Piece]:

@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import re
-from collections.abc import Container, Sequence
+from array import array
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ from boxscore.data.arrays import Indices
 from boxscore.data.errors import InputError
 from boxscore.data.files import spreadsheet_text
 from boxscore.data.tables import Detections, Truth
-from boxscore.formats.arrow import as_bools, sharing_memory
+from boxscore.formats.arrow import as_bools, from_texts, sharing_memory
 from boxscore.formats.contents import read_bytes
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.rows import KEPT, arrow_table
@@ -28,6 +30,7 @@ from boxscore.formats.writing import losses
 DELIMITERS = ",;\t|"
 HEAD_BYTES = 1 << 18
 HEAD_ROWS = 50
+UNEVEN_ROWS = 1 << 14
 
 _NUMERAL = re.compile(r"\s*-?[\d.,]+\s*")
 
@@ -130,23 +133,30 @@ def _load_even(path: Path, header: _Header, types: dict[str, pa.DataType]) -> tu
 
 def _load_uneven(path: Path, header: _Header) -> tuple[pa.Table, Indices]:
     """Read row by row what Arrow refuses: rows whose empty cells at the end were left off, or added."""
-    text, width = read_bytes(path).decode(header.encoding), len(header.names)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=header.delimiter, skipinitialspace=True)
-    columns: list[list[str | None]] = [[] for _ in header.names]
-    lines = []
-    try:
+    width, lines = len(header.names), array("i")
+    text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), header.encoding, newline="")
+    reader = csv.reader(text, delimiter=header.delimiter, skipinitialspace=True)
+
+    def even_rows() -> Iterator[list[str]]:
         for cells in reader:
-            if reader.line_num <= header.line:
-                continue
-            if any(cell.strip() for cell in cells[width:]):
-                raise csv.Error(f"{len(cells)} cells under {width} column names")
-            for column, cell in zip(columns, cells + [""] * width, strict=False):
-                column.append(cell.strip() or None)
-            lines.append(reader.line_num)
+            if reader.line_num > header.line:
+                if len(cells) > width and "".join(cells[width:]).strip():
+                    raise csv.Error(f"{len(cells)} cells under {width} column names")
+                lines.append(reader.line_num)
+                yield cells if len(cells) == width else (cells + [""] * width)[:width]
+
+    cells, parts = map(str.strip, chain.from_iterable(even_rows())), []
+    try:
+        while some_cells := list(islice(cells, width * UNEVEN_ROWS)):
+            parts.append(
+                [from_texts(some_cells[column::width], empty_is_null=True) for column in range(width)]
+            )
     except csv.Error as error:
         raise InputError(
             f"{path}, line {reader.line_num}: {error}. "
             f"Put double quotes around each cell that holds {header.delimiter!r}."
         ) from None
-    arrays = [pa.array(column, pa.string()) for column in columns]
-    return pa.table(arrays, names=header.names), np.array(lines, np.int32)
+    columns = [
+        pa.chunked_array([part[column] for part in parts], pa.large_string()) for column in range(width)
+    ]
+    return pa.Table.from_arrays(columns, header.names), np.asarray(lines)
