@@ -1,12 +1,16 @@
 """The command's entry point, which alone may tune the process."""
 
 import gc
+import io
 import os
+import sys
 
 
 def run() -> None:
     # No command uses BLAS, whose threads would start with NumPy and spin beside ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it cannot encode every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Imports leave no garbage, so searching them for it, now or at exit, is time lost.
     gc.disable()
     try:

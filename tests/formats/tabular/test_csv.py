@@ -94,6 +94,11 @@ def test_a_width_and_height_of_the_box_are_not_the_size_of_the_image(tmp_path):
     assert truth_at(saved(tmp_path / "gt.csv", text + "empty,,,,,,,\n")).images.sizes is None
 
 
+def test_the_boxes_show_the_decimal_mark_of_the_other_columns(tmp_path):
+    text = 'image,class,x1,y1,x2,y2,image_width,image_height\na,cat,10.5,20,40,60,"1,920",900\n'
+    assert truth_at(saved(tmp_path / "gt.csv", text)).images.sizes.tolist() == [[1920, 900]]
+
+
 def test_ids_and_names_side_by_side(tmp_path):
     text = "image_id,file_name,class,name,x1,y1,x2,y2\n9,a.jpg,0,cat,1,2,3,4\n9,a.jpg,2,dog,1,2,3,4\n"
     truth = truth_at(saved(tmp_path / "gt.csv", text))

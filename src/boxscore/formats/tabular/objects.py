@@ -5,6 +5,7 @@ A row without a box only lists its image, which then has no objects, or its clas
 
 import json
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ FORMAT_VERSION = 1
 METADATA_KEY = b"boxscore"
 
 SCORES = ("score", "confidence", "conf", "confidencescore", "probability", "prob")
-NUMBER_COLUMNS = frozenset((*SCORES, *COORDINATES, "area"))
+IMAGE_SIZES = [(prefix + "width", prefix + "height") for prefix in ("image", "img", "")]
+NUMBER_COLUMNS = frozenset((*SCORES, *COORDINATES, *chain(*IMAGE_SIZES), "area"))
 FLAG_COLUMNS = {
     "crowd": ("iscrowd", "crowd", "isgroupof"),
     "difficult": ("difficult", "isdifficult"),
@@ -128,8 +130,8 @@ def _object_rows(
 
 
 def _image_sizes(sheet: Sheet, box: BoxColumns, values: Floats, image: Indices, count: int) -> Floats | None:
-    for prefix in "image", "img", "":
-        columns = [column for side in ("width", "height") if (column := sheet.find(prefix + side))]
+    for sides in IMAGE_SIZES:
+        columns = [column for side in sides if (column := sheet.find(side))]
         if len(columns) < 2 or columns[0] in box.names:
             continue
         stated = np.column_stack([sheet.numbers(column) for column in columns])
@@ -137,7 +139,7 @@ def _image_sizes(sheet: Sheet, box: BoxColumns, values: Floats, image: Indices, 
         sizes = np.full((count + 1, 2), np.nan)
         sizes[image[rows]] = stated[rows]
         differs = rows & (sizes[image] != stated).any(axis=1)
-        if prefix:
+        if sides[0] != "width":
             sheet.refuse(differs, columns[0], "A later row gives this image another size. Mend one.")
         # A bare width and height may be the box's own.
         elif differs.any() or np.allclose(
