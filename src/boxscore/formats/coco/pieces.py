@@ -48,9 +48,12 @@ class _Piece:
 class _PieceParser(threading.local):
     """Each thread has a file, a parser and a buffer of its own."""
 
-    def __init__(self, opener: Opener, fields: Sequence[Field], spare: SimpleQueue[Batch]) -> None:
+    def __init__(
+        self, opener: Opener, opened: ExitStack, fields: Sequence[Field], spare: SimpleQueue[Batch]
+    ) -> None:
         """`spare` holds the batches that are done with, whose memory is warm."""
         self.file, self.fields, self.spare = opener(), fields, spare
+        opened.push(self.file)
         self.reader, self.text = JsonReader(fields), np.empty(0, np.uint8)
 
     def __call__(self, span: tuple[int, int]) -> _Piece:
@@ -72,7 +75,7 @@ def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Colu
     """Return the columns of the list that opens at `start` and where the rest starts; None if unusual."""
     columns = Columns(fields)
     with ExitStack() as opened:
-        parse = _PieceParser(lambda: opened.enter_context(opener()), fields, SimpleQueue())
+        parse = _PieceParser(opener, opened, fields, SimpleQueue())
         size = parse.file.seek(0, SEEK_END)
         spans = pairwise(_cuts(parse.file, start, size, fields))
         with closing(streamed(parse, spans, thread_count() if size > THREADED_BYTES else 1)) as pieces:
