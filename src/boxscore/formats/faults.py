@@ -1,6 +1,6 @@
 """Reporting several faults of one input at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from boxscore.data.arrays import Bools
 from boxscore.data.errors import InputError
@@ -17,13 +17,7 @@ def first_of(faults: Sequence[str]) -> InputError:
     return error
 
 
-def refuse_rows(faulty: Bools, where: Callable[[int], str], fault: Callable[[int], str]) -> None:
-    """Raise an error about the flagged rows, if there are any."""
-    if not faulty.any():
-        return
-    rows = faulty.nonzero()[0]
-    first, *others = rows[: MOST_LISTED if len(rows) <= MOST_LISTED else 1].tolist()
-    more = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
-    raise first_of(
-        [f"{where(first)}{more}: {fault(first)}", *(f"{where(row)}: {fault(row)}" for row in others)]
-    )
+def listed_rows(faulty: Bools) -> list[int]:
+    """Return the flagged rows that `first_of` would keep."""
+    rows: list[int] = faulty.nonzero()[0][: MOST_LISTED + 1].tolist()
+    return rows if len(rows) <= MOST_LISTED else rows[:1]

@@ -1,7 +1,7 @@
 """Label Studio's JSON: a list of tasks, each with `annotations` (truth) and `predictions` (detections)."""
 
 import re
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -52,8 +52,8 @@ read_truth = read_detections = _read
 
 def _file_name(data: Record) -> str:
     addresses = [value for value in data.values() if isinstance(value, str)]
-    pictures = [value for value in addresses if any(suffix in value.lower() for suffix in PICTURE_SUFFIXES)]
-    address = data.get("image") or next(iter(pictures or addresses), None)
+    pictures = (value for value in addresses if any(suffix in value.lower() for suffix in PICTURE_SUFFIXES))
+    address = data.get("image") or next(chain(pictures, addresses), None)
     if not isinstance(address, str):
         raise ValueError("`data` names no image")
     if not re.match(r"\w+://|/data/", address):

@@ -44,15 +44,13 @@ def _text_bytes(
     if file.schema.column(column).physical_type != "BYTE_ARRAY":
         return
     chunks = [file.metadata.row_group(group).column(column) for group in groups]
-    longest, name = (
-        max((chunk.total_uncompressed_size for chunk in chunks), default=0),
-        file.schema.column(column).path,
-    )
+    longest = max((chunk.total_uncompressed_size for chunk in chunks), default=0)
     if longest * sum(chunk.num_values for chunk in chunks) <= most // len(file.schema):
         return
     # Arrow leaves a dictionary packed on request. Texts that share their beginnings it must spell out.
     spelled_out = any(encoding.startswith("DELTA") for chunk in chunks for encoding in chunk.encodings)
     rows = min(max(most // longest, _FEWEST_ROWS), _MOST_ROWS) if spelled_out else _MOST_ROWS
+    name = file.schema.column(column).path
     with ParquetFile(
         path, metadata=file.metadata, pre_buffer=False, read_dictionary=[] if spelled_out else [name]
     ) as packed:

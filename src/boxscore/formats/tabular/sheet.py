@@ -15,7 +15,7 @@ from boxscore.data.catalogues import Key
 from boxscore.data.errors import InputError, some
 from boxscore.data.source import Source
 from boxscore.formats.arrow import as_bools, as_floats, as_numbers, is_text
-from boxscore.formats.faults import refuse_rows
+from boxscore.formats.faults import first_of, listed_rows
 from boxscore.formats.spelling import FLAGS, keys_of
 from boxscore.formats.tabular.numerals import decimal_marks, numbers_in
 
@@ -115,9 +115,11 @@ class Sheet:
 
         def fault(row: int) -> str:
             value = self.table[column][row].as_py()
-            return f"{column} is {'empty' if value is None else format(repr(value), '.60')}. {advice}"
+            found = "empty" if value is None else f"{value!r:.60}"
+            return f"{self.where(row)}: {column} is {found}. {advice}"
 
-        refuse_rows(faulty, self.where, fault)
+        if rows := listed_rows(faulty):
+            raise first_of(list(map(fault, rows)))
 
     def numbers(self, column: str) -> Floats:
         """Return a column as floats, with NaN for an empty cell."""

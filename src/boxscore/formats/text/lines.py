@@ -17,7 +17,7 @@ from boxscore.data.errors import counted, some
 from boxscore.data.source import Source
 from boxscore.data.threads import streamed
 from boxscore.formats.contents import read_text
-from boxscore.formats.faults import refuse_rows
+from boxscore.formats.faults import first_of, listed_rows
 from boxscore.formats.folders import files_in
 from boxscore.formats.spelling import says_total, sums_up
 from boxscore.formats.text._files import read_plain_files
@@ -97,16 +97,16 @@ class Lines:
     def refuse(self, faulty: Bools, advice: str) -> None:
         """Raise an error that quotes the faulty rows, if there are any."""
 
-        def place(row: int) -> str:
-            return f"{self.files.paths()[self.file[row]]}, line {self.line_numbers[row]}"
-
-        def fault(row: int) -> str:
-            lines = _content(self.files.paths()[self.file[row]]).splitlines()
-            line = lines[self.line_numbers[row] - 1].decode("utf-8-sig", "replace").strip()
+        def fault(row: int, others: int = 0) -> str:
+            path, number = self.files.paths()[self.file[row]], self.line_numbers[row]
+            line = _content(path).splitlines()[number - 1].decode("utf-8-sig", "replace").strip()
             quoted = repr(line if len(line) <= 100 else f"{line[:100]}...")
-            return f"{quoted}. {'Every number must be finite. ' if _NOT_FINITE.search(line) else ''}{advice}"
+            more = f" (and {counted(others, 'more line')})" if others else ""
+            finite = "Every number must be finite. " if _NOT_FINITE.search(line) else ""
+            return f"{path}, line {number}{more}: {quoted}. {finite}{advice}"
 
-        refuse_rows(faulty, place, fault)
+        if rows := listed_rows(faulty):
+            raise first_of([fault(rows[0], others=int(faulty.sum()) - 1), *map(fault, rows[1:])])
 
     def source(self, path: Path, format_name: str, layout: str | None, *, file_per_image: bool) -> Source:
         return Source(

@@ -15,13 +15,12 @@ from boxscore.data.arrays import Bools, Floats, Rows
 from boxscore.formats.arrow import as_bools
 from boxscore.formats.tabular.box_columns import coordinates, find_box_columns
 from boxscore.formats.tabular.catalogues import CLASSES, IMAGES, SPLITTING_COLUMNS, class_column, image_column
-from boxscore.formats.tabular.objects import score_column
+from boxscore.formats.tabular.objects import IMAGE_SIZES, score_column
 from boxscore.formats.tabular.sheet import Sheet, plain_name
 from boxscore.integrations.dask.storage import Excerpt, Storage
 
-_SIZES = [prefix + side for prefix in ("image", "img", "") for side in ("width", "height")]
 # The columns that the reader expects to be alike in all rows of one image.
-_IMAGE_DETAILS = (*IMAGES, *_SIZES, *chain.from_iterable(SPLITTING_COLUMNS))
+_IMAGE_DETAILS = (*IMAGES, *chain(*IMAGE_SIZES, *SPLITTING_COLUMNS))
 
 
 def outline_piece(storage: Storage, piece: range) -> Excerpt:
