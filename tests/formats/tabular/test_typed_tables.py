@@ -77,6 +77,13 @@ def test_json_lines_with_names_that_arrow_cannot_type(tmp_path, images):
     assert objects(detections) == [(str(image), "cat", 1, 2, 3, 4.5) for image in images]
 
 
+def test_json_lines_whose_fields_are_new_on_every_line(tmp_path):
+    records = [RECORDS[0] | {"notes": {f"track {row}": 1}} for row in range(2000)]
+    with pytest.raises(InputError, match="names change from line to line"):
+        detections_at(json_lines(tmp_path / "dt.jsonl", records))
+    assert len(detections_at(json_lines(tmp_path / "dt.jsonl", records[:10] * 200))) == 2000
+
+
 def test_json_lines_cut_short(tmp_path):
     path = json_lines(tmp_path / "dt.jsonl", RECORDS)
     with pytest.raises(InputError, match="line 3: each line must be a JSON object"):

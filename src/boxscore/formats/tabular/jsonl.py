@@ -1,8 +1,10 @@
 """JSON Lines: one object a line, with the fields that a CSV file has as columns."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +12,16 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from boxscore.data.errors import InputError
-from boxscore.formats.contents import read_text
+from boxscore.formats.contents import read_bytes, read_text
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.sheet import with_origin
 
+HEAD_BYTES = 1 << 17
+MOST_FIELDS_PER_OWN = 20
+
 
 def load(path: Path) -> pa.Table:
+    _refuse_ever_new_fields(path)
     options = arrow_json.ReadOptions(use_threads=False, block_size=2 * BLOCK_BYTES)
     with suppress(pa.ArrowException):
         table = parsed_in_blocks(path, lambda block, _: arrow_json.read_json(pa.BufferReader(block), options))
@@ -23,6 +29,18 @@ def load(path: Path) -> pa.Table:
         if not any(pa.types.is_timestamp(kind) for kind in table.schema.types):
             return with_origin(table, str(path), "record")
     return with_origin(_load_mixed(path), str(path), "record")
+
+
+def _refuse_ever_new_fields(path: Path) -> None:
+    """Each field becomes a column, so a field named after each record would take the square of the rows."""
+    if len(head := read_bytes(path, HEAD_BYTES)) < HEAD_BYTES:
+        return
+    lines = [re.findall(rb'"([^"]*+)"\s*+:', line) for line in head.splitlines()]
+    if len(set(chain(*lines))) > MOST_FIELDS_PER_OWN * max(map(len, lines)):
+        raise InputError(
+            f"{path}: its first lines have over {MOST_FIELDS_PER_OWN} times as many different fields as any "
+            "one of them. Remove the fields whose names change from line to line."
+        )
 
 
 def _load_mixed(path: Path) -> pa.Table:
