@@ -1,11 +1,12 @@
 """The one integrator, for detections and for plain rankings."""
 
+import math
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Indices, Offsets
+from boxscore.data.arrays import Floats, Indices, Offsets, uninitialised
 from boxscore.data.ordering import Groups
 from boxscore.data.threads import in_parallel, spans
 from boxscore.engine._integration import Integrator
@@ -57,13 +58,16 @@ def integrate(
     threshold_words = words(len(protocol.iou_thresholds))
     shape = (*objects.shape, len(protocol.iou_thresholds))
     sample_shape = (*shape, len(grid) if samples else 0)
-    whole = np.empty(shape), np.empty(shape), np.empty(shape), np.empty(sample_shape), np.empty(sample_shape)
+    sampled = uninitialised(2 * math.prod(sample_shape), np.float64).reshape(2, *sample_shape)
+    sampled.fill(0)
+    whole = np.zeros(shape), np.zeros(shape), np.zeros(shape), sampled[0], sampled[1]
     weights = weights or Weights(ranking.rows[:0], ranking.rows[:0])
 
     def integrate_part(task: tuple[range, int, int]) -> None:
         span, area, word = task
         place = area, slice(span.start, span.stop), threshold_words[word]
-        ap, hits, counted, precision, score = part = [np.zeros(array[place].shape) for array in whole]
+        # Where one word covers all thresholds, these are views, and nothing is copied here or below.
+        ap, hits, counted, precision, score = part = [np.ascontiguousarray(array[place]) for array in whole]
         Integrator(protocol.integration, grid, protocol.precision_epsilon).integrate(
             ranking.rows,
             ranking.starts_of(span),

@@ -50,6 +50,10 @@ class Annotations:
         return replace(table, images=images, classes=classes, image=image, label=label)
 
     @cached_property
+    def has_zero_id(self) -> bool:
+        return 0 in (self.ids or ())
+
+    @cached_property
     def _by_image(self) -> Groups:
         return grouped(self.table.image, len(self.table.images))
 
@@ -70,7 +74,10 @@ def _moves(old_position: Mapping[Key, int], listed: Sequence[Key]) -> Indices:
     """Return where each old key stands among the listed ones."""
     # The spare last entry takes the listed keys that are not among the old ones.
     moves = np.full(len(old_position) + 1, UNKNOWN, np.int32)
-    moves[list(map(old_position.get, map(_as_read, listed), repeat(-1)))] = np.arange(len(listed))
+    positions = np.fromiter(map(old_position.get, listed, repeat(-1)), np.int32, len(listed))
+    for at in np.flatnonzero(positions < 0).tolist():
+        positions[at] = old_position.get(_as_read(listed[at]), -1)
+    moves[positions] = np.arange(len(listed))
     return moves[:-1]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from boxscore.data.arrays import Indices
 from boxscore.data.catalogues import Classes, Images
 from boxscore.data.pairing import Dataset
 from boxscore.data.selection import pooled
-from boxscore.data.tables import Table
 from boxscore.diagnosis.values import value_problems
 from boxscore.engine.screening import Screening, screen
 from boxscore.pycocotools import differences, index
@@ -30,7 +30,9 @@ class Evaluation:
         true, found = _annotations(truth, "truth", params), _annotations(detections, "detections", params)
         self._ids = {"truth": true.ids, "detections": found.ids}
         self.dataset = _paired(true, found, params)
-        differences.check_ids(self.ids("truth"), () if found.ids is None else self.ids("detections"))
+        differences.check_ids(
+            self.ids("truth") if true.has_zero_id else (), self.ids("detections") if found.ids else ()
+        )
         if params.iouType == "segm":
             self.dataset = _with_sizes(self.dataset, truth.imgs)
         self.screening  # noqa: B018 - faulty shapes are refused now
@@ -81,12 +83,13 @@ def _paired(truth: Annotations, detections: Annotations, params: Params) -> Data
 
 def _with_sizes(dataset: Dataset, entries: Mapping[Any, Record]) -> Dataset:
     """State the size of the images that have shapes to draw. Run-length masks bring their own."""
-    tables: tuple[Table, Table] = dataset.truth, dataset.detections
-    drawn = [table.image if table.masks is None else table.image[~table.masks.run_coded] for table in tables]
-    sizes = np.full((len(dataset.images), 2), np.nan)
-    for image in np.unique(np.concatenate(drawn)).tolist():
-        entry = entries.get(dataset.images.keys[image], {})
-        sizes[image] = entry.get("width"), entry.get("height")
+    drawn = np.zeros(len(dataset.images), np.bool_)
+    for table in dataset.truth, dataset.detections:
+        drawn[table.image if table.masks is None else table.image[~table.masks.run_coded]] = True
+    listed = [entries.get(key, {}) for key in compress(dataset.images.keys, drawn.tolist())]
+    sizes = np.full((len(drawn), 2), np.nan)
+    for axis, side in enumerate(("width", "height")):
+        sizes[drawn, axis] = [entry.get(side) for entry in listed]
     return _with(dataset, images=replace(dataset.images, sizes=sizes))
 
 

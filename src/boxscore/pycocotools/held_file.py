@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from boxscore.data.arrays import uninitialised
 from boxscore.data.errors import InputError
 from boxscore.data.threads import in_parallel
 from boxscore.formats.coco.document import Document, parse_json, read_opened
@@ -32,7 +33,7 @@ class HeldFile:
 
 def _contents(path: Path) -> NDArray[np.uint8]:
     """Read on all CPUs, in half the time that `read_bytes` takes."""
-    contents = np.empty(path.stat().st_size, np.uint8)
+    contents = uninitialised(path.stat().st_size, np.uint8)
 
     def fill(start: int) -> None:
         part = contents[start : start + _TASK_BYTES]
