@@ -27,7 +27,6 @@ from boxscore.protocols import COCO, PROTOCOLS
 NAMES = np.array(["cat", "dog", "bird", "fish"])
 BOX = ["left", "top", "width", "height"]
 IMAGES = 60
-OPENMP_THREADS = os.environ.get("OMP_NUM_THREADS")
 
 
 @pytest.fixture(scope="module")
@@ -300,8 +299,13 @@ def test_nothing_listens_beyond_loopback(client):
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 
 
-def test_a_local_cluster_leaves_later_processes_their_threads(client):
-    assert os.environ.get("OMP_NUM_THREADS") == OPENMP_THREADS
+def test_a_local_cluster_leaves_the_environment_as_it_was(monkeypatch):
+    for name in "MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "PYTHONHASHSEED":
+        monkeypatch.delenv(name, raising=False)
+    before = dict(os.environ)
+    with local_cluster(n_workers=1):
+        pass
+    assert os.environ == before
 
 
 @pytest.mark.parametrize("scheduler", ["address", "local"])

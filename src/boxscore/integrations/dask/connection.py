@@ -1,6 +1,7 @@
 """Reaching a cluster, and waiting for its answers."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -18,24 +19,40 @@ _SETTINGS = {
     "distributed.admin.large-graph-warning-threshold": sys.maxsize,
     "dataframe.shuffle.method": "p2p",
 }
+# In place of Dask's own, under which malloc maps fresh memory for all but the smallest arrays, and Arrow
+# keeps what a shuffle has freed. Dask counts that against a worker's limit.
+_WORKER_ENVIRONMENT = {
+    "MALLOC_MMAP_THRESHOLD_": 4 << 20,
+    "MALLOC_TRIM_THRESHOLD_": 8 << 20,
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "PYTHONHASHSEED": 1,
+}
 
 
-def local_cluster(**options: Any) -> LocalCluster:
-    """Start a worker process for each CPU, out of reach of other machines and with no dashboard."""
+@contextmanager
+def local_cluster(**options: Any) -> Iterator[LocalCluster]:
+    """Run a worker process for each CPU, out of reach of other machines and with no dashboard."""
     defaults = {"n_workers": thread_count(), "threads_per_worker": 1, "silence_logs": logging.ERROR}
-    # By default Dask writes settings for malloc and OpenMP into this process's environment, for its
-    # workers to inherit. They would outlast the cluster, and they make every large array slow to allocate.
-    with dask.config.set({"distributed.nanny.pre-spawn-environ": {}}):
-        return LocalCluster(
-            host=LOOPBACK,
-            dashboard_address=None,
-            # Even without a dashboard, the scheduler would take port 8787 for its health checks.
-            scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
-            env={"BOXSCORE_THREADS": "1"},
-            # A shuffle's buffers take over a gigabyte otherwise, whatever a worker's limit.
-            config={"distributed.p2p.comm.buffer": "32 MiB", "distributed.p2p.storage.buffer": "32 MiB"},
-            **defaults | options,
-        )
+    # Dask puts these into this process's environment, for the workers to inherit, and leaves them there.
+    added = _WORKER_ENVIRONMENT.keys() - os.environ.keys()
+    try:
+        with (
+            dask.config.set({"distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT}),
+            LocalCluster(
+                host=LOOPBACK,
+                dashboard_address=None,
+                # Even without a dashboard, the scheduler would take port 8787 for its health checks.
+                scheduler_kwargs={"dashboard_address": f"{LOOPBACK}:0"},
+                env={"BOXSCORE_THREADS": "1"},
+                # A shuffle's buffers take over a gigabyte otherwise, whatever a worker's limit.
+                config={"distributed.p2p.comm.buffer": "32 MiB", "distributed.p2p.storage.buffer": "32 MiB"},
+                **defaults | options,
+            ) as cluster,
+        ):
+            yield cluster
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
 
 
 @contextmanager
