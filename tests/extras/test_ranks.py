@@ -47,6 +47,8 @@ def run_rank(rank, folder):
         answers[name] = reduce(boxscore.Evaluator.merge, evaluators), fed(metric, split[rank][3:]).compute()
     preds, targets = zip(*IMAGES[rank::2], strict=True)
     answers["step"] = new_metric(dist_sync_on_step=True)(preds, targets)
+    with pytest.raises(boxscore.InputError, match="different truth"):
+        fed(new_metric(), [(IMAGES[rank][0], IMAGES[rank][1] | {"image_id": 0})]).compute()
     (folder / f"{rank}.pickle").write_bytes(pickle.dumps(answers))
     dist.destroy_process_group()
 

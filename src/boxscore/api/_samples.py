@@ -181,13 +181,13 @@ def fingerprints(columns: Sequence[tuple[Any, Any]], images: cython.Py_ssize_t) 
     """Hash each image's rows. A column is an array, and how many of its rows each image has."""
     pieces: list[list[bytes]] = [[] for _ in range(images)]
     image: cython.Py_ssize_t
-    for number, (array, counts) in enumerate(columns):
+    for array, counts in columns:
         content: bytes = array.tobytes()
         start: cython.Py_ssize_t = 0
         row_size: cython.Py_ssize_t = len(content) // max(len(array), 1)
         for image in range(images):
             size: cython.Py_ssize_t = row_size * counts[image]
-            if size:
-                pieces[image] += (b"%d %d " % (number, size), content[start : start + size])
-                start += size
-    return [blake2b(b"".join(own), digest_size=16).digest() for own in pieces]
+            pieces[image].append(content[start : start + size])
+            start += size
+    # An image without objects comes with more or fewer empty columns, depending on the rest of its batch.
+    return [blake2b(b"|".join(own).rstrip(b"|"), digest_size=16).digest() for own in pieces]

@@ -81,24 +81,12 @@ class Evaluator:
         """
         batch = read_batch(preds, targets, [self.protocol], self.layout)
         check_batch(batch, [self.protocol], self.layout)
-        self.add(batch)
-
-    def add(self, batch: Batch) -> None:
-        """Add a batch that has been read and checked."""
         if not len(batch):
             return
         if self.names:
             self._require_names(batch)
         self._seen.admit(batch)
-        if self.protocol.iou_type != "bbox":  # Boxes are then optional.
-            forms = batch.box_forms()
-            if any(self._pending_forms.get(side, form) != form for side, form in forms.items()):
-                self._match_pending()
-            self._pending_forms |= forms
-        self._pending.append(batch)
-        self._pending_rows += len(batch) + len(batch.truth.labels) + len(batch.detections.labels)
-        if self._pending_rows >= PENDING_ROWS[self.protocol.iou_type]:
-            self._match_pending()
+        self._hold(batch)
 
     def merge(self, other: "Evaluator") -> Self:
         """Add the images of another evaluator with the same settings, and return this one."""
@@ -137,6 +125,17 @@ class Evaluator:
                     f"{side}: label {min(unnamed)} is not in `names`, which has {some(self.names)}. "
                     "A list of names starts at label 0; give a dict for any other numbering."
                 )
+
+    def _hold(self, batch: Batch) -> None:
+        if self.protocol.iou_type != "bbox":  # Boxes are then optional.
+            forms = batch.box_forms()
+            if any(self._pending_forms.get(side, form) != form for side, form in forms.items()):
+                self._match_pending()
+            self._pending_forms |= forms
+        self._pending.append(batch)
+        self._pending_rows += len(batch) + len(batch.truth.labels) + len(batch.detections.labels)
+        if self._pending_rows >= PENDING_ROWS[self.protocol.iou_type]:
+            self._match_pending()
 
     def _empty_shard(self) -> Shard:
         return Shard.of(read_batch([], [], [self.protocol], self.layout), self.protocol, self.names)

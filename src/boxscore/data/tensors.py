@@ -13,8 +13,8 @@ def joined(values: Sequence[Any]) -> NDArray[Any]:
     """Return a new array of the values, end to end along their first axis."""
     if len(values) == 1:
         return np.array(_on_host(values[0]))
-    if set(map(type, values)) != {np.ndarray}:
-        if _are_alike_tensors(values):
+    if (types := set(map(type, values))) != {np.ndarray}:
+        if all(map(_is_tensor_type, types)) and _are_alike(values):
             return _on_host(sys.modules["torch"].cat(values))
         values = separate(values)
     return np.concatenate(values) if values else np.empty(0)
@@ -25,7 +25,7 @@ def separate(values: Sequence[Any]) -> list[NDArray[Any]]:
     arrays = list(values)
     groups: dict[object, list[int]] = {}
     for index, value in enumerate(values):
-        if _is_tensor(value) and value.device.type != "cpu":
+        if _is_tensor_type(type(value)) and value.device.type != "cpu":
             groups.setdefault((value.device, value.dtype), []).append(index)
     for indices in groups.values():
         flat = [values[index].reshape(-1) for index in indices]
@@ -35,14 +35,14 @@ def separate(values: Sequence[Any]) -> list[NDArray[Any]]:
     return [_on_host(array) for array in arrays]
 
 
-def _is_tensor(value: Any) -> bool:
+def _is_tensor_type(kind: type) -> bool:
     # Whoever holds a tensor has imported PyTorch.
-    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return issubclass(kind, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
-def _are_alike_tensors(values: Sequence[Any]) -> bool:
+def _are_alike(tensors: Sequence[Any]) -> bool:
     # Joining unlike types would round integers to the narrowest float among them.
-    return all(map(_is_tensor, values)) and len({(value.device, value.dtype) for value in values}) == 1
+    return len({(tensor.device, tensor.dtype) for tensor in tensors}) == 1
 
 
 def _on_host(value: Any) -> NDArray[Any]:

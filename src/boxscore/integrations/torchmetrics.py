@@ -12,9 +12,10 @@ import torch.distributed
 from torchmetrics import Metric
 
 from boxscore.api.batches import Batch, Sample, check_batch, read_batch
-from boxscore.api.evaluator import Evaluator
 from boxscore.api.seen import SeenImages
 from boxscore.api.settings import configure
+from boxscore.api.shards import Shard, result_of
+from boxscore.data.catalogues import Key
 from boxscore.data.errors import InputError, unknown_name
 from boxscore.data.files import PathLike
 from boxscore.engine.result import Result
@@ -155,13 +156,13 @@ class MeanAveragePrecision(Metric):
         averaged = by_class if self.average == "macro" else by_class.in_one_class()
         summary: dict[str, Any] = {}
         for protocol in self._protocols():
-            result = self._result(averaged, protocol)
+            result = _result(averaged, classes if averaged is by_class else averaged.class_keys(), protocol)
             values = torchmetrics_summary.means(result, self.max_detection_thresholds)
             if self.extended_summary:
                 values["ious"] = torchmetrics_summary.overlaps(averaged.dataset({}), protocol)
                 values |= torchmetrics_summary.arrays(result, self.max_detection_thresholds)
             if self.class_metrics and averaged is not by_class:
-                result = self._result(by_class, protocol)
+                result = _result(by_class, classes, protocol)
             values |= torchmetrics_summary.per_class(result, self.class_metrics)
             prefix = f"{protocol.iou_type}_" if len(self.iou_type) > 1 else ""
             summary |= {prefix + name: value for name, value in values.items()}
@@ -170,18 +171,20 @@ class MeanAveragePrecision(Metric):
             "classes": torch.tensor(classes, dtype=torch.int32 if fits else torch.int64).squeeze()
         }
 
-    def _result(self, batch: Batch, protocol: Protocol) -> Result:
-        # Naming every class puts them in the order of their labels.
-        names = {key: str(key) for key in batch.class_keys()}
-        evaluator = Evaluator(protocol, names=names, layout=self.box_format)
-        evaluator.add(batch)
-        return evaluator.compute()
+
+def _result(batch: Batch, classes: Sequence[int], protocol: Protocol) -> Result:
+    # Naming every class puts them in the order of their labels.
+    names: dict[Key, str] = {key: str(key) for key in classes}
+    return result_of([Shard.of(batch, protocol, names)], protocol, names, {}, sized=True)
 
 
 def _gathered(batches: list[Batch], group: Any) -> list[Batch]:
     by_rank: list[Any] = [None] * torch.distributed.get_world_size(group)
     torch.distributed.all_gather_object(by_rank, [Batch.concatenate(batches)] if batches else [], group)
-    return [batch for part in by_rank for batch in part]
+    gathered, seen = [batch for part in by_rank for batch in part], SeenImages()
+    for batch in gathered:
+        seen.admit(batch)
+    return gathered
 
 
 def _one_of(name: str, value: object, valid: Sequence[str]) -> Any:
