@@ -16,11 +16,12 @@ from boxscore.pycocotools import mask
 from fuzz.mutation import INTEGERS, coordinates, damaged_bytes, damaged_value
 from fuzz.samples import LINES, RECORDS, RUN_LENGTHS
 
-_READERS = [
-    (JsonReader(fields_for(side, shape)), Batch(fields_for(side, shape)))
+_FIELDS = [
+    fields_for(side, shape)
     for side in ("truth", "detections")
     for shape in ("bbox", "segm", "keypoints", "obb")
-]
+] + [fields_for("detections", "keypoints", point_scores=False)]
+_READERS = [(JsonReader(fields), Batch(fields)) for fields in _FIELDS]
 _RECORD_TEXTS = [json.dumps(RECORDS[first : first + 2]).encode() for first in range(len(RECORDS))]
 _PAIR = np.zeros(1, np.int32), np.zeros(1, np.int32), np.zeros(1, np.uint8)
 

@@ -75,7 +75,7 @@ def _on_cluster(*arguments: Any) -> Result:
 def split_options(protocol: str | Protocol, options: Mapping[str, Any]) -> tuple[Reader, Protocol]:
     reading = {name: value for name, value in options.items() if name in Reading.__annotations__}
     rules = configure(protocol, **{name: value for name, value in options.items() if name not in reading})
-    return Reader(cast(Reading, reading), rules.iou_type), rules
+    return Reader(cast(Reading, reading), rules.iou_type, point_scores=False), rules
 
 
 def load(reader: Reader, truth: Truth, given: Input, protocol: Protocol) -> Dataset:

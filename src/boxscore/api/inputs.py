@@ -54,6 +54,7 @@ class Reader:
 
     reading: Reading
     iou_type: IouType = "bbox"
+    point_scores: bool = True
 
     def truth(self, given: Input) -> Truth:
         options = self._options("truth", None)
@@ -132,6 +133,7 @@ class Reader:
             format=reading.get("gt_format") if is_truth else reading.get("dt_format"),
             boxes=reading.get("gt_boxes") if is_truth else reading.get("dt_boxes"),
             iou_type=self.iou_type,
+            point_scores=self.point_scores,
             names=(None if is_truth else self._path("dt_names")) or self._path("names"),
             names_are_borrowed=not is_truth and not reading.get("dt_names"),
             images=self._path("images"),

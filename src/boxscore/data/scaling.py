@@ -43,7 +43,7 @@ def in_pixels(table: AnyTable) -> AnyTable:
         scales = np.repeat(sizes, masks.points.lengths // 2, axis=0).reshape(-1)
         masks = replace(masks, points=Ragged(masks.points.values * scales, masks.points.offsets))
     if keypoints is not None:
-        keypoints = keypoints * np.column_stack([sizes, np.ones(len(sizes))])[:, None]
+        keypoints = keypoints * np.column_stack([sizes, np.ones(len(sizes))])[:, None, : keypoints.shape[2]]
     if quads is not None:
         quads = quads * sizes[:, None]
     boxes = Boxes(np.multiply(table.boxes.values, factors, out=factors), table.boxes.corners)

@@ -40,7 +40,7 @@ class Table:
     boxes: Boxes | None = None
     masks: Masks | None = None
     keypoints: Floats | None = None
-    """(n, k, 3) x, y and visibility."""
+    """(n, k, 3) x, y and visibility. Detections that were read only to be scored may have just x and y."""
     quads: Floats | None = None
     """(n, 4, 2) corners of oriented boxes."""
     area: Floats | None = None
@@ -237,6 +237,11 @@ def _keypoints(values: ArrayLike) -> Floats:
         return points.reshape(0, 0, 3)
     if points.shape[2] not in (2, 3):
         raise InputError(f"`keypoints` must have the shape (n, k, 3) or (n, k, 2), not {points.shape}.")
+    return with_visibility(points)
+
+
+def with_visibility(points: Floats) -> Floats:
+    """Return (n, k, 3) keypoints. Those that have only x and y count as visible."""
     return points if points.shape[2] == 3 else np.dstack([points, np.full(points.shape[:2], 2.0)])
 
 

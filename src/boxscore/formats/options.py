@@ -16,6 +16,8 @@ class ReadOptions:
     """A box layout that overrides the format's own."""
     iou_type: IouType = "bbox"
     """The shapes that will be needed. Readers skip the others."""
+    point_scores: bool = True
+    """Whether the third number of a detected keypoint will be needed. Scoring does without."""
     names: Path | None = None
     """A file that names integer classes."""
     names_are_borrowed: bool = False

@@ -21,10 +21,11 @@ def exponents(
 ) -> cython.Py_ssize_t:
     """Write each pair's exponents, led by minus infinity, and their count. Return the length written.
 
-    Poses are rows of x, y, visibility. A pair whose similarity is sure to be under the floor is
-    left out, with a count of 0.
+    Poses are rows of x, y and visibility, which the found ones may lack. A pair whose similarity
+    is sure to be under the floor is left out, with a count of 0.
     """
     points: cython.Py_ssize_t = variances.shape[0]
+    stride: cython.Py_ssize_t = found.shape[1] // points
     squares: vector[cython.double] = cython.declare(vector[cython.double])
     squares.resize(points)
     length: cython.Py_ssize_t = 0
@@ -43,8 +44,8 @@ def exponents(
             most_far: cython.int = cython.cast(cython.int, count * (1 - floor) / 0.95 + 1e-6)
             far: cython.int = 0
             for point in range(points):
-                x: cython.double = guess[3 * point]
-                y: cython.double = guess[3 * point + 1]
+                x: cython.double = guess[stride * point]
+                y: cython.double = guess[stride * point + 1]
                 dx: cython.double = distance_outside(x, box[0], box[2]) if by_box else x - pose[3 * point]
                 dy: cython.double = distance_outside(y, box[1], box[3]) if by_box else y - pose[3 * point + 1]
                 square: cython.double = dx * dx + dy * dy

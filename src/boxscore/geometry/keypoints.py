@@ -9,7 +9,7 @@ import numpy as np
 from boxscore.data.arrays import Bools, Floats, Indices, offsets_of
 from boxscore.data.errors import InputError, counted
 from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections, Table, Truth
+from boxscore.data.tables import Detections, Table, Truth, with_visibility
 from boxscore.geometry import _keypoints
 from boxscore.geometry.base import Geometry, Outlines, sizing_boxes
 from boxscore.protocols import Protocol
@@ -22,13 +22,12 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
     sigmas = np.array(protocol.keypoint_sigmas, np.float64)
     if len(sigmas) == 0 or not (np.isfinite(sigmas) & (sigmas > 0)).all():
         raise InputError(f"Give one positive sigma for each keypoint, not {protocol.keypoint_sigmas}.")
-    true, found = _poses(truth, len(sigmas)), _poses(detections, len(sigmas))
+    true, found = with_visibility(_poses(truth, len(sigmas))), _poses(detections, len(sigmas))
     labelled = true[:, :, 2] > 0
 
     boxes = truth.boxes or _labelled_extents(true, labelled)
     areas = boxes.area if truth.area is None else np.where(np.isnan(truth.area), boxes.area, truth.area)
-    width = 3 * len(sigmas)
-    poses = found.reshape(-1, width), true.reshape(-1, width)
+    poses = found.reshape(-1, len(sigmas) * found.shape[2]), true.reshape(-1, len(sigmas) * 3)
     columns = *poses, boxes.xywh, areas + 2**-52, labelled.sum(axis=1, dtype=np.int64), (sigmas * 2) ** 2
 
     def measure(rows: Indices, truth_rows: Indices, regions: Bools, floor: float) -> Floats:

@@ -1,7 +1,7 @@
 from libcpp.string cimport string
 from libcpp.vector cimport vector
 
-cdef int KEY, NUMBER, BOX, NUMBERS
+cdef int KEY, NUMBER, BOX, MASK, POSITIONS
 
 # How much of each of a column's streams one mask takes.
 cdef struct MaskRow:
@@ -35,6 +35,7 @@ cdef class Batch:
     cdef int clear(self) except -1
 
 cdef int pad(ColumnAt column, size_t rows) except -1 nogil
+cdef int end_list(ColumnAt column, int count) except -1 nogil
 cdef int put_text_key(ColumnAt column, const char* text, size_t length) except -1 nogil
 cdef int start_mask(ColumnAt column) except -1 nogil
 cdef int end_ring(ColumnAt column, int count) except -1 nogil

@@ -15,7 +15,7 @@ if not cython.compiled:
     from cython.cimports.boxscore.formats.coco._batch import ColumnAt, MaskRow
     from cython.cimports.libcpp.vector import vector
 
-KEY, NUMBER, BOX, NUMBERS = Kind.KEY, Kind.NUMBER, Kind.BOX, Kind.NUMBERS
+KEY, NUMBER, BOX, MASK, POSITIONS = Kind.KEY, Kind.NUMBER, Kind.BOX, Kind.MASK, Kind.POSITIONS
 
 
 @cython.cclass
@@ -108,11 +108,22 @@ def pad(column: ColumnAt, rows: cython.size_t) -> cython.int:
         column.numbers.resize(rows, NAN)
     elif column.kind == BOX:
         column.numbers.resize(4 * rows, NAN)
-    elif column.kind == NUMBERS:
-        column.lengths.resize(rows)
-    else:
+    elif column.kind == MASK:
         column.masks.resize(rows)
+    else:
+        column.lengths.resize(rows)
     return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def end_list(column: ColumnAt, count: cython.int) -> cython.int:
+    """Close a list that held `count` numbers, and return whether it may hold so many."""
+    if count < 0 or (column.kind == POSITIONS and count % 3):
+        return False
+    column.lengths.push_back(count // 3 * 2 if column.kind == POSITIONS else count)
+    return True
 
 
 @cython.cfunc

@@ -11,10 +11,12 @@ import numpy as np
 from cython.cimports.boxscore.formats.coco._batch import (
     BOX,
     KEY,
+    MASK,
     NUMBER,
-    NUMBERS,
+    POSITIONS,
     Batch,
     ColumnAt,
+    end_list,
     end_ring,
     pad,
     put_mask_string,
@@ -68,10 +70,10 @@ def put_value(column: ColumnAt, row: cython.size_t, value: Any) -> cython.int:
             return 0
         if count != 4:
             raise ValueError
-    elif column.kind == NUMBERS:
-        column.lengths.push_back(put_numbers(column, value))
-    else:
+    elif column.kind == MASK:
         put_mask(column, value)
+    elif not end_list(column, put_numbers(column, value)):
+        raise ValueError
     column.rows = row + 1
     return 0
 
@@ -114,7 +116,8 @@ def put_numbers(column: ColumnAt, values: Any) -> cython.int:
             raise TypeError
     count: cython.int = 0
     for value in values:
-        put_number(column, value)
+        if column.kind != POSITIONS or count % 3 != 2:
+            put_number(column, value)
         count += 1
     return count
 

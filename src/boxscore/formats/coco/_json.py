@@ -17,10 +17,12 @@ from cython.cimports.boxscore.data.views import OutBytes
 from cython.cimports.boxscore.formats.coco._batch import (
     BOX,
     KEY,
+    MASK,
     NUMBER,
-    NUMBERS,
+    POSITIONS,
     Batch,
     ColumnAt,
+    end_list,
     end_ring,
     pad,
     put_mask_string,
@@ -200,15 +202,13 @@ def put_value(column: ColumnAt, row: cython.size_t, value: Value) -> cython.int:
         failed = put_key(column, value)
     elif column.kind == NUMBER:
         failed = put_number(column, value)
-    elif column.kind == BOX or column.kind == NUMBERS:
+    elif column.kind == MASK:
+        failed = put_mask(column, value)
+    else:
         count: cython.int = put_numbers(column, value)
         if column.kind == BOX and count == 0:
             return 0
-        failed = count != 4 if column.kind == BOX else count < 0
-        if column.kind == NUMBERS and not failed:
-            column.lengths.push_back(count)
-    else:
-        failed = put_mask(column, value)
+        failed = count != 4 if column.kind == BOX else not end_list(column, count)
     if failed:
         # Asking for the type costs time, so null is looked for last.
         null: Flag = False
@@ -264,12 +264,18 @@ def put_numbers(column: ColumnAt, value: Value) -> cython.int:
     element: Value = cython.declare(Value)
     number: cython.double = 0
     count: cython.int = 0
+    skipped: cython.int = 2 if column.kind == POSITIONS else -1
     if value.get_array().get(array) or array.begin().get(elements):
         return -2
     while elements.has_more(elements):
-        if elements.current().get(element) or element.get_double().get(number):
+        if elements.current().get(element):
             return -2
-        column.numbers.push_back(number)
+        if count == skipped:
+            skipped += 3
+        elif element.get_double().get(number):
+            return -2
+        else:
+            column.numbers.push_back(number)
         count += 1
         elements.advance()
     return count

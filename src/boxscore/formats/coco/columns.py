@@ -22,6 +22,7 @@ _PER_RECORD = {
     (Kind.NUMBER, "numbers"): (1, np.nan),
     (Kind.BOX, "numbers"): (4, np.nan),
     (Kind.NUMBERS, "lengths"): (1, 0),
+    (Kind.POSITIONS, "lengths"): (1, 0),
     (Kind.MASK, "masks"): (6, 0),
 }
 
@@ -53,7 +54,7 @@ class Columns:
         self.rows = 0
         self.complete = {field.name for field in fields}
         """The fields that every record has."""
-        self._kinds = {field.name: field.kind for field in fields}
+        self.kinds = {field.name: field.kind for field in fields}
         self._numberings = {field.name: Numbering() for field in fields if field.kind == Kind.KEY}
         self._streams: dict[tuple[str, str], _Stream] = {}
 
@@ -71,7 +72,7 @@ class Columns:
 
     def _padded(self, name: str, part: str) -> _Stream:
         stream = self._streams[name, part]
-        width, absent = _PER_RECORD.get((self._kinds[name], part), (0, 0))
+        width, absent = _PER_RECORD.get((self.kinds[name], part), (0, 0))
         if stream.size < self.rows * width:
             stream.extend(np.full(self.rows * width - stream.size, absent), share_read=0.5)
         return stream

@@ -10,6 +10,8 @@ class Kind(IntEnum):
     BOX = 2
     NUMBERS = 3
     MASK = 4
+    POSITIONS = 5
+    """Triples of numbers, of which only the first two are read."""
 
 
 EXPECTED = {
@@ -18,6 +20,7 @@ EXPECTED = {
     Kind.BOX: "a list of four finite numbers",
     Kind.NUMBERS: "a list of finite numbers",
     Kind.MASK: "a list of polygons, or run lengths with `size` and `counts`",
+    Kind.POSITIONS: "a list of finite numbers, 3 for each point",
 }
 
 
@@ -41,5 +44,9 @@ _BY_SHAPE = {
 }
 
 
-def fields_for(side: str, iou_type: str) -> tuple[Field, ...]:
-    return (*_COMMON, *_BY_SIDE[side], *_BY_SHAPE[iou_type])
+def fields_for(side: str, iou_type: str, *, point_scores: bool = True) -> tuple[Field, ...]:
+    """Without `point_scores`, detected keypoints are read without their third number."""
+    shapes = _BY_SHAPE[iou_type]
+    if (side, iou_type, point_scores) == ("detections", "keypoints", False):
+        shapes = (Field("keypoints", Kind.POSITIONS),)
+    return (*_COMMON, *_BY_SIDE[side], *shapes)

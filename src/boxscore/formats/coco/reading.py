@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices, Ragged
+from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.catalogues import Classes, Images, Key
 from boxscore.data.errors import InputError
 from boxscore.data.naming import UNKNOWN, as_number, positions_of
 from boxscore.data.shapes import Boxes
 from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
+from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.document import Document, read_file, read_value
-from boxscore.formats.coco.fields import fields_for
+from boxscore.formats.coco.fields import Kind, fields_for
 from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_facts
 from boxscore.formats.options import ReadOptions
 
@@ -38,7 +39,7 @@ def read_detections(given: Path | object, options: ReadOptions) -> Detections:
 
 def _document(given: Path | object, options: ReadOptions) -> Document:
     def read(iou_type: str) -> Document:
-        fields = fields_for(options.side, iou_type)
+        fields = fields_for(options.side, iou_type, point_scores=options.point_scores)
         return (
             read_file(given, fields, IMAGE_FIELDS)
             if isinstance(given, Path)
@@ -98,8 +99,8 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
 
     masks = columns.masks("segmentation")
     # A true object without keypoints is one with none labelled.
-    keypoints = _points(columns.lists("keypoints"), 3, "keypoints", source.where, options.side == "truth")
-    quads = _points(columns.lists("poly"), 2, "poly", source.where, optional=False)
+    keypoints = _points(columns, "keypoints", 3, source.where, optional=options.side == "truth")
+    quads = _points(columns, "poly", 2, source.where, optional=False)
     if quads is not None and quads.shape[1] != 4:
         raise InputError(f"{source.where(0)}: `poly` must hold the 8 coordinates of four corners.")
     numbers = columns.numbers("bbox") if columns.rows else np.empty(0)
@@ -144,18 +145,19 @@ def _resolved(
 
 
 def _points(
-    lists: Ragged | None, width: int, field: str, where: Callable[[int], str], optional: bool
+    columns: Columns, field: str, written: int, where: Callable[[int], str], optional: bool
 ) -> Floats | None:
-    """Return (records, points, width). Where the field is optional, a record without it gets zeros."""
-    if lists is None or not len(lists.values):
+    """Return (records, points, numbers). Where the field is optional, a record without it gets zeros."""
+    if (lists := columns.lists(field)) is None or not len(lists.values):
         return None
+    width = 2 if columns.kinds[field] == Kind.POSITIONS else written
     lengths = lists.lengths
     length = int(lengths[lengths > 0][0])
     if (wrong := (lengths > 0) & ((lengths != length) | (length % width != 0))).any():
         row = int(wrong.argmax())
         raise InputError(
-            f"{where(row)}: `{field}` has {lengths[row]} numbers. Every record needs the same count, "
-            f"{width} for each point; the first has {length}."
+            f"{where(row)}: `{field}` has {lengths[row] * written // width} numbers. Every record needs "
+            f"the same count, {written} for each point; the first has {length * written // width}."
         )
     if lengths.all():
         return lists.values.reshape(len(lists), -1, width)

@@ -12,7 +12,7 @@ import numpy as np
 from boxscore.data.catalogues import Key, key_order
 from boxscore.data.scaling import in_pixels
 from boxscore.data.shapes import Masks
-from boxscore.data.tables import Detections, Table, Truth
+from boxscore.data.tables import Detections, Table, Truth, with_visibility
 from boxscore.data.threads import TASK_ROWS
 from boxscore.formats.coco.header import LVIS_FACTS
 from boxscore.formats.writing import boxes_of, losses
@@ -88,7 +88,7 @@ def _annotations(table: Truth | Detections, image_ids: Any, class_ids: Any) -> l
     if table.boxes is not None or table.masks is None:
         columns["bbox"] = boxes_of(table).xywh
     if table.keypoints is not None:
-        columns["keypoints"] = table.keypoints.reshape(len(table), -1)
+        columns["keypoints"] = with_visibility(table.keypoints).reshape(len(table), -1)
     if isinstance(table, Detections):
         columns["score"] = table.score
     else:
