@@ -48,10 +48,10 @@ class Ragged:
 
     @classmethod
     def from_lengths(cls, values: NDArray[Any], lengths: Rows) -> Self:
-        return cls(values, offsets_of(lengths))
+        return cls(values, offsets_of(lengths)) if len(values) else cls.empty(len(lengths), values.dtype)
 
     @classmethod
-    def empty(cls, rows: int, dtype: type[np.generic]) -> Self:
+    def empty(cls, rows: int, dtype: DTypeLike) -> Self:
         return cls(np.empty(0, dtype), np.zeros(rows + 1, np.int64))
 
     @classmethod
@@ -62,6 +62,11 @@ class Ragged:
     @property
     def lengths(self) -> Offsets:
         return np.diff(self.offsets)
+
+    @property
+    def filled(self) -> Bools:
+        """Which rows hold anything."""
+        return self.offsets[1:] > self.offsets[:-1] if len(self.values) else np.zeros(len(self), np.bool_)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

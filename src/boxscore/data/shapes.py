@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -116,17 +117,17 @@ class Masks:
         columns = zip(*((part.strings, part.runs, part.points, part.rings) for part in parts), strict=True)
         return cls(np.concatenate([part.sizes for part in parts]), *map(Ragged.concatenate, columns))
 
-    @property
+    @cached_property
     def run_coded(self) -> Bools:
         """Which masks are given as run lengths."""
         sized = (self.sizes[:, 0] | self.sizes[:, 1]) != 0
-        coded: Bools = sized | (self.strings.lengths > 0) | (self.runs.lengths > 0)
+        coded: Bools = sized | self.strings.filled | self.runs.filled
         return coded
 
     @property
     def present(self) -> Bools:
         """Which rows hold a mask at all."""
-        present: Bools = self.run_coded | (self.rings.lengths > 0)
+        present: Bools = self.run_coded | self.rings.filled
         return present
 
     def __len__(self) -> int:

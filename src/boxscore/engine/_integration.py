@@ -79,6 +79,7 @@ class Integrator:
         uncut: cython.bint = False
         position: cython.Py_ssize_t
         words: cython.p_uint = self.words.data()
+        self.events.reserve(end - first)
         while first < end:
             stop: cython.Py_ssize_t = min(first + BLOCK, end)
             if cython.cast(cython.Py_ssize_t, self.events.size()) < count + stop - first:

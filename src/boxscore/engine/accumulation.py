@@ -54,7 +54,8 @@ class Ranking:
         if protocol.max_dets_per_class is not None:
             by_class = by_class.head(protocol.max_dets_per_class)
         objects = [
-            np.bincount(matches.object_label[counts], minlength=classes) for counts in matches.object_counts
+            np.bincount(matches.object_label.compress(counts), minlength=classes)
+            for counts in matches.object_counts
         ]
         return cls(protocol, matches, by_class, np.array(objects, np.int64), detections)
 

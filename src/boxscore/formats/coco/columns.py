@@ -88,7 +88,7 @@ class Columns:
     def texts(self, name: str) -> list[str]:
         """Return a key field as each record's text, which is empty where it has none."""
         keys, positions = self.keys(name)
-        texts = [str(key) if key else "" for key in keys]
+        texts = [key if type(key) is str else str(key or "") for key in keys]
         if len(texts) == self.rows:  # Keys are numbered as they come, and each came once.
             return texts
         texts.append("")

@@ -11,6 +11,7 @@ from boxscore.data.arrays import Bools, Floats, Indices
 from boxscore.data.catalogues import Classes, Images, Key
 from boxscore.data.errors import InputError
 from boxscore.data.naming import UNKNOWN, as_number, positions_of
+from boxscore.data.pairing import looked_up
 from boxscore.data.shapes import Boxes
 from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
@@ -141,7 +142,7 @@ def _resolved(
             f"{where(row)}: `{field}` {keys[numbers[row]]!r} is not among the file's `{section}`. "
             "List it there, or remove the annotation."
         )
-    return positions[numbers]
+    return looked_up(positions, numbers)
 
 
 def _points(
