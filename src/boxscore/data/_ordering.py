@@ -88,28 +88,27 @@ def spread(entries: cython.pointer[Entry], spare: cython.pointer[Entry], size: c
 
 def sort_groups(scores: Doubles, rows: OutInts, starts: Longs) -> None:
     """Sort the rows of each group by falling score, keeping the order of equal scores."""
-    entries: vector[Entry] = cython.declare(vector[Entry])
-    spare: vector[Entry] = cython.declare(vector[Entry])
+    room: vector[Entry] = cython.declare(vector[Entry])
     number: cython.Py_ssize_t
     index: cython.int
     with cython.nogil:
         for number in range(starts.shape[0] - 1):
             first: cython.longlong = starts[number]
             size: cython.int = starts[number + 1] - first
-            if size > cython.cast(cython.int, entries.size()):
-                entries.resize(size)
-                spare.resize(size)
-            disorder: cython.int = 0
-            previous: cython.ulonglong = 0
-            for index in range(size):
-                entries[index].row = rows[first + index]
-                entries[index].key = falling_key(scores[entries[index].row])
-                disorder |= entries[index].key < previous
-                previous = entries[index].key
-            if not disorder:
+            index = 1
+            while index < size and scores[rows[first + index - 1]] >= scores[rows[first + index]]:
+                index += 1
+            if index >= size:
                 continue
+            if 2 * cython.cast(cython.size_t, size) > room.size():
+                room.clear()
+                room.resize(2 * cython.cast(cython.size_t, size))
+            entries: cython.pointer[Entry] = room.data()
+            for index in range(size):
+                row: cython.int = rows[first + index]
+                entries[index] = Entry(falling_key(scores[row]), row)
             if size > INSERTION_SIZE:
-                spread(entries.data(), spare.data(), size)
+                spread(entries, entries + size, size)
             for index in range(1, size):
                 entry: Entry = entries[index]
                 place: cython.int = index

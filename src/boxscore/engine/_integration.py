@@ -74,6 +74,7 @@ class Integrator:
         """Boil a ranking down to its events, once for all thresholds."""
         all_ignored: cython.uint = ((1 << bits) - 1) << 16
         weighted: cython.bint = weights.shape[0] > 0
+        plain: cython.bint = not (weighted or merge_ties)
         misses: cython.longlong = 0
         count: cython.Py_ssize_t = 0
         uncut: cython.bint = False
@@ -89,8 +90,11 @@ class Integrator:
             for position in range(first, stop):
                 words[position - first] = lane[rows[position]]
             for position in range(first, stop):
-                row: cython.int = rows[position]
                 word: cython.uint = words[position - first]
+                if plain & ((word == 0) | (word == all_ignored)):
+                    misses += word == 0
+                    continue
+                row: cython.int = rows[position]
                 weight: cython.int = weights[units[row]] if weighted else 1
                 is_event: cython.bint = (word != 0) & (word != all_ignored) & (weight != 0)
                 cuts: cython.bint = True

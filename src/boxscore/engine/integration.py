@@ -63,8 +63,8 @@ def integrate(
     whole = np.zeros(shape), np.zeros(shape), np.zeros(shape), sampled[0], sampled[1]
     weights = weights or Weights(ranking.rows[:0], ranking.rows[:0])
 
-    def integrate_part(task: tuple[range, int, int]) -> None:
-        span, area, word = task
+    def integrate_part(task: tuple[int, int, range]) -> None:
+        area, word, span = task
         place = area, slice(span.start, span.stop), threshold_words[word]
         # Where one word covers all thresholds, these are views, and nothing is copied here or below.
         ap, hits, counted, precision, score = part = [np.ascontiguousarray(array[place]) for array in whole]
@@ -86,7 +86,8 @@ def integrate(
         for array, values in zip(whole, part, strict=True):
             array[place] = values
 
-    tasks = product(spans(ranking.starts, 1 << 16), range(len(objects)), range(len(threshold_words)))
+    # Lane by lane, since each is read at random and should stay in the cache.
+    tasks = product(range(len(objects)), range(len(threshold_words)), spans(ranking.starts, 1 << 16))
     in_parallel(integrate_part, list(tasks), rows=len(ranking.rows) if threaded else 0)
     if samples:
         _score_zero_recall(whole[4], ranking, scores, grid)
