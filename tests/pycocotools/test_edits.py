@@ -202,6 +202,13 @@ def test_files_may_change_or_vanish_once_loaded(spoil, tmp_path):
     ("iou_type", "last"),
     [
         ("bbox", {}),
+        ("bbox", {"track_id": 7}),
+        ("bbox", {"keypoints": None}),
+        ("bbox", {"keypoints": []}),
+        ("segm", {"bbox": []}),
+        ("bbox", {"file_name": "last.jpg"}),
+        ("bbox", {"category_id": 2**70}),
+        ("keypoints", {"num_keypoints": 3}),
         ("bbox", {"keypoints": [1, 2, 2]}),
         ("bbox", {"segmentation": [[0, 0, 9, 0, 0, 9]]}),
         ("segm", {}),
@@ -219,6 +226,13 @@ def test_so_may_large_files_of_bare_shapes_which_are_not_held(spoil, iou_type, l
         return numbers(finished(evaluator)), evaluator.cocoDt.dataset
 
     on_both(client, *sample(iou_type))
+
+
+@pytest.mark.parametrize("iou_type", ["bbox", "segm", "keypoints"])
+def test_bare_shapes_are_really_not_held(iou_type, tmp_path, monkeypatch):
+    monkeypatch.setattr(plain_file, "MIN_BYTES", 0)
+    truth, results = saved(tmp_path, *sample(iou_type))
+    assert isinstance(OURS.COCO(truth).loadRes(results)._unread._file, plain_file.PlainFile)
 
 
 def test_a_patched_overlap_function(files, monkeypatch):

@@ -8,6 +8,7 @@ from typing import Any
 
 from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections
+from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.document import Document, read_file
 from boxscore.formats.coco.fields import Field
 from boxscore.pycocotools.annotations import Record
@@ -21,7 +22,7 @@ _KEYS = {"image_id", "category_id", "score", "bbox", "segmentation", "keypoints"
 
 
 def seems_plain(path: Path) -> bool:
-    """Judge by the first record."""
+    """Guess from the first record, so that other files need not be read twice."""
     if path.stat().st_size < MIN_BYTES:
         return False
     with path.open("rb") as file, suppress(ValueError, RecursionError):
@@ -47,8 +48,17 @@ class PlainFile:
         return None
 
 
-def can_rebuild(table: Detections) -> bool:
-    return table.masks is None or bool(table.masks.strings.lengths.all())
+def can_rebuild(columns: Columns, table: Detections) -> bool:
+    """Whether every record has the fields that `rebuilt_records` gives it, and no others."""
+    shapes = {"bbox": table.boxes, "segmentation": table.masks, "keypoints": table.keypoints}
+    rebuilt = _KEYS - {field for field, column in shapes.items() if column is None}
+    return (
+        columns.exhaustive
+        and columns.present() == columns.complete == rebuilt
+        and (table.masks is None or bool(table.masks.strings.lengths.all()))
+        # An id that is too long for 64 bits is read as text.
+        and not any(isinstance(key, str) and key.lstrip("-").isdigit() for key in table.classes.keys)
+    )
 
 
 def rebuilt_records(table: Detections) -> list[Record]:

@@ -1,6 +1,7 @@
 """What `loadRes` returns, before anybody looks at it: the caller's list, or a file's columns."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -61,22 +62,16 @@ class ResultsFile(Unread):
 def load_results(path: Path, header: dict[str, Any], images: Mapping[Any, Record]) -> Unread:
     """Keep a file's columns if they are sound. Otherwise its dicts are scored, or name the fault."""
     file = PlainFile(path) if seems_plain(path) else HeldFile(path)
-    table, kind = _table_and_kind(file)
-    is_sound = kind is not None and all(key in images for key in table.images.keys)
-    if isinstance(file, PlainFile) and not (is_sound and can_rebuild(table)):
-        file = HeldFile(path)
-    if kind is not None and is_sound:
-        return ResultsFile(file, table, kind, header, images)
-    return ResultsList(file.name, file.value(), header, images)
-
-
-def _table_and_kind(file: HeldFile | PlainFile) -> tuple[Any, str | None]:
-    try:
+    with suppress(InputError):
         document = file.document(*RESULT_FIELDS)
         table = table_of(document, "detections")
-    except InputError:
-        return None, None
-    return table, _common_kind(document, table) if document.header is None else None
+        kind = _common_kind(document, table) if document.header is None else None
+        if kind is not None and all(key in images for key in table.images.keys):
+            if isinstance(file, PlainFile) and not can_rebuild(document.columns, table):
+                file = HeldFile(path)
+            return ResultsFile(file, table, kind, header, images)
+    held = file if isinstance(file, HeldFile) else HeldFile(path)
+    return ResultsList(held.name, held.value(), header, images)
 
 
 def _common_kind(document: Document, table: Any) -> str | None:

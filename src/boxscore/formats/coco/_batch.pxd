@@ -31,6 +31,8 @@ ctypedef Column* ColumnAt
 cdef class Batch:
     cdef readonly object fields
     cdef readonly size_t rows
+    # Whether the records are known to hold nothing but the fields.
+    cdef readonly bint exhaustive
     cdef vector[Column] columns
     cdef int clear(self) except -1
 

@@ -25,6 +25,7 @@ class Batch:
     if not cython.compiled:  # The .pxd declares these.
         fields: Sequence[Field]
         rows: int
+        exhaustive: bool
         columns: vector[Any]
 
     def __init__(self, fields: Sequence[Field]) -> None:

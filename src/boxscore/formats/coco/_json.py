@@ -104,6 +104,7 @@ class JsonReader:
         rest: Location = cython.NULL
         failed: cython.int
         batch.clear()
+        batch.exhaustive = True
         with cython.nogil:
             memset(start + length, 0, SIMDJSON_PADDING)
             failed = (
@@ -128,6 +129,7 @@ class JsonReader:
         member: Member = cython.declare(Member)
         columns: ColumnAt = batch.columns.data()
         row: cython.size_t = 0
+        ever_seen: cython.uint = 0
         if records.begin().get(elements):
             return 1
         while elements.has_more(elements):
@@ -144,6 +146,7 @@ class JsonReader:
                 field: cython.int = self.find_field(member.key().raw())
                 if field < 0:
                     field = self.find_other_field(member)
+                    batch.exhaustive = False
                 if field >= 0:
                     if seen >> field & 1 or put_value(columns + field, row, member.value()):
                         return 1
@@ -151,9 +154,13 @@ class JsonReader:
                 members.advance()
             if seen & self.required != self.required:
                 return 1
+            ever_seen |= seen
             row += 1
             elements.advance()
         batch.rows = row
+        for field in range(cython.cast(cython.int, batch.columns.size())):
+            if ever_seen >> field & 1 and not columns[field].rows:  # It was always null or empty.
+                batch.exhaustive = False
         return 0
 
     @cython.cfunc

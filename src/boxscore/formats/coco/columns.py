@@ -54,6 +54,8 @@ class Columns:
         self.rows = 0
         self.complete = {field.name for field in fields}
         """The fields that every record has."""
+        self.exhaustive = True
+        """Whether the records are known to have no other fields."""
         self.kinds = {field.name: field.kind for field in fields}
         self._numberings = {field.name: Numbering() for field in fields if field.kind == Kind.KEY}
         self._streams: dict[tuple[str, str], _Stream] = {}
@@ -69,6 +71,11 @@ class Columns:
                 self._padded(name, part).extend(values, share_read)
         self.rows += batch.rows
         self.complete &= batch.complete_fields()
+        self.exhaustive &= batch.exhaustive
+
+    def present(self) -> set[str]:
+        """Return the fields that any record has."""
+        return {name for name, _ in self._streams}
 
     def _padded(self, name: str, part: str) -> _Stream:
         stream = self._streams[name, part]
