@@ -30,23 +30,28 @@ class Samples:
 
     name: str = cython.declare(str, visibility="readonly")
     counts: list[int] = cython.declare(list, visibility="readonly")
-    _samples: Any
+    _samples: list[Any]
     _getters: list[Any]
     _label_field: str
 
     def __init__(self, name: str, samples: Any, label_field: str = "labels") -> None:
         try:
-            self._getters = [sample.get for sample in samples]
+            self._samples = list(samples)  # An iterator can be walked only once.
+            self._getters = [sample.get for sample in self._samples]
         except (AttributeError, TypeError):
             raise InputError(
                 f"`{name}` must be a list with one dict for each image, not {samples!r:.60}."
             ) from None
-        self.name, self._samples, self._label_field = name, samples, label_field
+        self.name, self._label_field = name, label_field
         self.counts = self._lengths(label_field, self._values(label_field))
         if ABSENT in self.counts:
             if label_field == "labels":
                 raise self._lacking(self.counts.index(ABSENT), label_field)
             self.counts = [max(count, 0) for count in self.counts]
+
+    def labelled_by(self, field: str) -> Any:
+        """Return the same images, with another list of labels, which any of them may lack."""
+        return Samples(self.name, self._samples, field)
 
     def has(self, field: str) -> bool:
         return any(value is not None for value in self._values(field))
@@ -180,14 +185,13 @@ class Samples:
 def fingerprints(columns: Sequence[tuple[Any, Any]], images: cython.Py_ssize_t) -> list[bytes]:
     """Hash each image's rows. A column is an array, and how many of its rows each image has."""
     pieces: list[list[bytes]] = [[] for _ in range(images)]
-    image: cython.Py_ssize_t
     for array, counts in columns:
         content: bytes = array.tobytes()
         start: cython.Py_ssize_t = 0
         row_size: cython.Py_ssize_t = len(content) // max(len(array), 1)
-        for image in range(images):
-            size: cython.Py_ssize_t = row_size * counts[image]
-            pieces[image].append(content[start : start + size])
+        for own, count in zip(pieces, counts, strict=True):
+            size: cython.Py_ssize_t = row_size * count
+            own.append(content[start : start + size])
             start += size
     # An image without objects comes with more or fewer empty columns, depending on the rest of its batch.
     return [blake2b(b"|".join(own).rstrip(b"|"), digest_size=16).digest() for own in pieces]

@@ -158,7 +158,7 @@ def read_batch(
     }
     facts = []
     if any(protocol.verified_labels_only for protocol in protocols):
-        lists = (Samples("targets", targets, field) for field in LVIS_FACTS)
+        lists = map(true.labelled_by, LVIS_FACTS)
         facts = [Objects(listed.counts, listed.labels(), {}) for listed in lists]
     return Batch(
         _image_ids(found, true),
