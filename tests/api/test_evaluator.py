@@ -204,6 +204,53 @@ def test_inverted_predictions_get_pycocotools_number_and_a_warning(factors):
     assert np.nan_to_num(list(result.metrics.values()), nan=-1) == pytest.approx(stats, abs=1e-12)
 
 
+@pytest.mark.parametrize("ids", [False, True])
+def test_a_batch_may_come_as_iterators(ids):
+    absent = {"boxes": [], "labels": [], "neg_category_ids": HIT[0]["labels"]}
+    targets = [target | ({"image_id": key} if ids else {}) for key, target in enumerate([absent, HIT[1]])]
+    evaluator = Evaluator("lvis")
+    evaluator.update(iter([HIT[0], HIT[0]]), iter(targets))
+    assert evaluator.compute().map == 0.5
+    with pytest.raises(boxscore.InputError, match="has no `scores`"):
+        evaluator.update(iter([HIT[1]]), iter([HIT[1]]))
+
+
+def with_predicted_boxes(rewrite):
+    """Return the example with true corners, and predictions made from their x, y, width and height."""
+    images = []
+    for pred, target in images_of(*shapes_example()):
+        true = np.reshape(target["boxes"], (-1, 4)).astype(float)
+        true[:, 2:] += true[:, :2]
+        found = np.column_stack(rewrite(*np.reshape(pred["boxes"], (-1, 4)).T))
+        images.append((pred | {"boxes": found}, target | {"boxes": true}))
+    return images
+
+
+@pytest.mark.filterwarnings("ignore:Some boxes")
+@pytest.mark.parametrize("count", [1, None])
+@pytest.mark.parametrize(
+    ("rewrite", "sign"),
+    [
+        (lambda x, y, w, h: (x, y, w, h), "when read as xywh"),
+        (lambda x, y, w, h: (x + w / 2, y + h / 2, w, h), "when read as cxcywh"),
+        (lambda x, y, w, h: (x, x + w, y, y + h), "when read as x, x, y, y"),
+        (lambda x, y, w, h: (x, y + h, x + w, y), "top left corner is put first"),
+        (lambda x, y, w, h: (x / 640, y / 640, w / 640, h / 640), "other units"),
+    ],
+)
+def test_misread_predictions_are_refused(rewrite, sign, count):
+    with pytest.raises(boxscore.InputError, match=f"negative width or height, and .*{sign}"):
+        fed(Evaluator(), with_predicted_boxes(rewrite)[:count]).compute()
+
+
+@pytest.mark.filterwarnings("ignore:Some boxes")
+@pytest.mark.parametrize(("low", "high"), [(0, 320), (-1, 1)])
+def test_an_untrained_models_corners_are_scored(low, high):
+    random = np.random.default_rng(0)
+    images = with_predicted_boxes(lambda x, *_: random.uniform(low, high, (4, len(x))))
+    assert fed(Evaluator(), images).compute().map == pytest.approx(0, abs=0.01)
+
+
 @pytest.mark.filterwarnings("ignore:Some boxes")
 @pytest.mark.parametrize("protocol", ["voc12", "ultralytics"])
 @pytest.mark.parametrize("box", [[10, 0, 0, 10], [10, 10, 0, 0]])

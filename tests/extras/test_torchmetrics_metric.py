@@ -161,6 +161,14 @@ def test_inverted_predictions_are_scored():
         assert_close(fed(MeanAveragePrecision(), images).compute(), fed(theirs(), images).compute())
 
 
+@pytest.mark.filterwarnings("ignore:Some boxes")
+def test_predictions_in_another_layout_are_refused():
+    target = {"boxes": torch.tensor([[50.0, 50, 70, 90]]), "labels": torch.tensor([1])}
+    images = [(target | {"boxes": torch.tensor([[50.0, 50, 20, 40]]), "scores": torch.ones(1)}, target)]
+    with pytest.raises(boxscore.InputError, match="when read as xywh"):
+        fed(MeanAveragePrecision(), images).compute()
+
+
 def test_many_detections_are_warned_of():
     with pytest.warns(UserWarning, match="more than 3 detections"):
         fed(MeanAveragePrecision(max_detection_thresholds=[1, 2, 3]), IMAGES)

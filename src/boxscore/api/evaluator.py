@@ -77,7 +77,8 @@ class Evaluator:
         An `image_id` that comes again with the same truth counts once.
 
         Raises:
-            InputError: If the batch cannot be scored. Nothing of it is kept.
+            InputError: If the batch cannot be scored. Nothing of it is kept. Predictions that turn out
+                to be in another layout are refused when they are matched, here or in `compute`.
         """
         batch = read_batch(preds, targets, [self.protocol], self.layout)
         check_batch(batch, [self.protocol], self.layout)

@@ -8,12 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from boxscore.api.batches import Batch
+from boxscore.api.inverted import with_inverted_checked
 from boxscore.data.arrays import Bools, Indices
 from boxscore.data.catalogues import Classes, Fact, ImageFacts, Images, Key, key_order
 from boxscore.data.keys import number_keys
 from boxscore.data.naming import UNKNOWN
 from boxscore.data.ordering import grouped
-from boxscore.data.pairing import Dataset, looked_up, pair_classes
+from boxscore.data.pairing import looked_up, pair_classes
 from boxscore.data.source import Source
 from boxscore.data.tables import Detections, Truth
 from boxscore.diagnosis.fit import truth_problems
@@ -41,20 +42,11 @@ class Shard:
 
     @classmethod
     def of(cls, batch: Batch, protocol: Protocol, names: Mapping[Key, str]) -> Self:
-        dataset = select_classes(batch.dataset(names), protocol)
-        if protocol.iou_type == "bbox" and protocol.area_ranges[0].high == np.inf:
-            dataset = _without_negative_areas(dataset)
+        dataset = select_classes(with_inverted_checked(batch.dataset(names), protocol), protocol)
         difficult = np.asarray(dataset.truth.difficult) & ~np.asarray(dataset.truth.crowd)
         has_facts = any(len(listed.labels) for listed in batch.facts)
         matches = match(screen(dataset, protocol))
         return cls(batch.ids, len(batch), dataset.classes.keys, matches, difficult, has_facts)
-
-
-def _without_negative_areas(dataset: Dataset) -> Dataset:
-    """COCO ignores a miss whose area is negative, but a benchmark that sets no limits on size counts it."""
-    assert dataset.detections.boxes is not None
-    area = np.where(dataset.detections.boxes.area < 0, 0, np.nan)
-    return replace(dataset, detections=replace(dataset.detections, area=area))
 
 
 def result_of(

@@ -33,7 +33,7 @@ _MOST_PAIRS = 2_000_000
 # A prime, since files often hold a round number of detections an image, best first.
 _SCORE_STRIDE = 97
 # Generous bounds on how often a box that has nothing to do with the objects is a hit, or a tight one.
-_LUCK = {HIT: 0.1, TIGHT: 0.01}
+LUCK = {HIT: 0.1, TIGHT: 0.01}
 _CLEARLY_BETTER = 0.1
 _LEAST_SHARE = 0.2
 
@@ -145,10 +145,10 @@ class Gain:
         )
         if improved < max(FEWEST_TO_WARN, _LEAST_SHARE * count, LEAD * worsened):
             return None
-        odds = max(surprise(int((after[better] >= iou).sum()), count, luck) for iou, luck in _LUCK.items())
+        odds = max(surprise(int((after[better] >= iou).sum()), count, luck) for iou, luck in LUCK.items())
         if odds < ENOUGH_TO_WARN:
             return None
-        iou = max(_LUCK, key=lambda iou: int((after >= iou).sum() - (before >= iou).sum()))
+        iou = max(LUCK, key=lambda iou: int((after >= iou).sum() - (before >= iou).sum()))
         evidence = (
             f"{(after >= iou).sum():,} of {count:,} confident detections then overlap an object by {iou:g} "
             f"or more, against {(before >= iou).sum():,} as read"
