@@ -26,7 +26,7 @@ IouTypes = str | Sequence[str]
 
 
 class MeanAveragePrecision(Metric):
-    """COCO's metrics as a torchmetrics `Metric`. See docs/training.md for where the numbers can differ.
+    """COCO's metrics as a torchmetrics `Metric`. See docs/torchmetrics.md for where the numbers can differ.
 
     `backend` is accepted and has no effect. The state is each batch's boxes and run-length masks,
     on the host. It is no registered state, so a `MetricCollection` never shares it between metrics.
