@@ -146,3 +146,11 @@ def test_download(tmp_path):
     assert (tmp_path / "pictures" / "kept.png").read_bytes() == b"picture"
     with pytest.raises(InputError, match=r"Image 2: .* leaves"):
         coco.download(tmp_path / "pictures")
+
+
+@pytest.mark.parametrize("box", [[], (), [1, 2], (1, 2, 3)])
+def test_a_result_with_a_short_box_is_refused(box, files):
+    truth = OURS.COCO(files[0])
+    result = {"image_id": truth.getImgIds()[0], "category_id": 1, "score": 0.5, "bbox": [1, 2, 3, 4]}
+    with pytest.raises(InputError, match="record 2: each needs"):
+        truth.loadRes([result, result | {"bbox": box}])

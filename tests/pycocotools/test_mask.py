@@ -119,6 +119,8 @@ def test_corrupt_runs_are_refused(name, counts):
         (("frPyObjects", np.zeros((1, 3)), 5, 5), "A box is"),
         (("frPyObjects", SMALL, 2, 3), "compressed already"),
         (("frPyObjects", {"size": [2, 3], "counts": [2, 9]}, 2, 3), "Invalid RLE"),
+        (("frPyObjects", {"size": [], "counts": [6]}, 2, 3), "height and width"),
+        (("area", {"size": (6,), "counts": "6"}), "height and width"),
         (("iou", [SMALL], [[0, 0, 1, 1]], [0]), "both be masks"),
         (("iou", [[0, 0, 1]], [[0, 0, 1, 1]], [0]), "shape"),
     ],

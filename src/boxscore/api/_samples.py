@@ -1,3 +1,4 @@
+# cython: boundscheck=True
 """Kernel: fields from a list that has one dict an image, as a training loop holds them.
 
 It is compiled whole, because a loop may call it for every image.

@@ -1,3 +1,4 @@
+# cython: boundscheck=True
 # ruff: noqa: N802, N803
 """Kernel: the functions of `pycocotools.mask`, compiled whole because callers make many tiny calls."""
 
@@ -50,10 +51,17 @@ def checked_size(height: Any, width: Any) -> Size:
 
 
 @cython.cfunc
+def stated_size(rle: Any) -> Size:
+    stated = rle["size"]
+    if len(stated) < 2:
+        raise InputError(f"A mask's `size` must be its height and width, not {stated!r}.")
+    return checked_size(stated[0], stated[1])
+
+
+@cython.cfunc
 def read(rle: Any, runs: Runs) -> Size:
     """Fill `runs` from a dict, and return its height and width."""
-    stated = rle["size"]
-    size: Size = checked_size(stated[0], stated[1])
+    size: Size = stated_size(rle)
     counts = rle["counts"]
     text: bytes = counts.encode() if isinstance(counts, str) else counts
     if text is None or not read_string(text, len(text), size.first * size.second, runs):
@@ -251,7 +259,7 @@ def as_list(numbers: Any) -> Any:
 
 @cython.cfunc
 def from_counts(rle: Any) -> Any:
-    size: Size = checked_size(rle["size"][0], rle["size"][1])
+    size: Size = stated_size(rle)
     if isinstance(rle["counts"], str | bytes):
         raise InputError("This mask is compressed already: its counts are not a list.")
     counts: vector[cython.uint] = as_list(rle["counts"])

@@ -1,3 +1,4 @@
+# cython: boundscheck=True
 """Kernel: the one pass that `loadRes` makes over a list of boxes."""
 
 from typing import Any
