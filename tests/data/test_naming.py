@@ -38,6 +38,14 @@ def test_images(wanted, known, positions):
     assert find_images(Images(wanted), Images(known)) == positions
 
 
+def test_ids_that_find_every_known_image_stand_despite_strays():
+    assert find_images(Images([1, 2, 3]), Images([1, 2], ["2.jpg", "3.jpg"])) == [0, 1, -1]
+
+
+def test_names_win_where_they_find_more():
+    assert find_images(Images([2, 3, 4]), Images([1, 2], ["2.jpg", "3.jpg"])) == [0, 1, -1]
+
+
 def test_ids_and_file_names():
     known = Images([1, 2], ["2.jpg", "1.jpg"])
     assert find_images(Images([1, 2]), known) == [0, 1]

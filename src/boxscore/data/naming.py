@@ -73,7 +73,7 @@ def _path_end(count: int, name: Key) -> Key:
 
 def _bare_stem(name: Key) -> Key:
     """Return what is left of a name when it has lost its folders, leading zeros and Roboflow's hash."""
-    return as_number(_ROBOFLOW_ENDING.sub("", _parts(name)[0]))
+    return as_number(_ROBOFLOW_ENDING.sub("", _stem(name).rpartition("/")[2]))
 
 
 def _depth(names: Sequence[str]) -> int:
@@ -146,7 +146,8 @@ def pair_images(wanted: Images, known: Images, *, keys_are_ids: bool = False) ->
     has_ids = not wanted.file_names and (keys_are_ids or str not in map(type, wanted.keys))
     ways: tuple[ImagesBy, ImagesBy] = ("id", "name") if has_ids else ("name", "id")
     expected = find_images_by(ways[0], wanted, known)
-    if UNKNOWN in expected:
+    # No way finds more than all the known images.
+    if UNKNOWN in expected and len(set(expected)) <= len(known):
         other = find_images_by(ways[1], wanted, known)
         if other.count(UNKNOWN) < expected.count(UNKNOWN):
             return ways[1], other
