@@ -58,6 +58,15 @@ def test_ordinary_names_are_measured_and_read(tmp_path, encoding):
     assert len(truth_at(repeated(tmp_path / "gt.parquet", table, 1, **options)).images) == 10_000
 
 
+@pytest.mark.parametrize("nest", [lambda text: [text], lambda text: {"text": text}], ids=["list", "struct"])
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_nested_texts_in_several_groups_are_read(tmp_path, nest, use_dictionary):
+    notes = [nest(f"a remark on the object in row {row}") for row in range(5000)]
+    table = pa.table({name: values * len(notes) for name, values in ROW.items()} | {"notes": notes})
+    path = repeated(tmp_path / "gt.parquet", table, 3, use_dictionary=use_dictionary)
+    assert len(truth_at(path)) == 15_000
+
+
 def test_rows_are_counted_before_they_are_read(tmp_path, monkeypatch):
     path = repeated(tmp_path / "gt.parquet", pa.table(ROW), 3)
     monkeypatch.setattr(tables, "MAX_ROWS", 2)

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
-from io import BytesIO, FileIO, TextIOWrapper
+from collections.abc import Callable, Iterator
+from functools import partial
+from io import BufferedReader, BytesIO, FileIO, RawIOBase, TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,9 @@ from boxscore.data.errors import InputError
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
+
+File = RawIOBase | BytesIO
+Opener = Callable[[], File]
 
 MAX_UNPACKED_BYTES = 4 << 30
 # Annotations seldom pack more than 30 times. Small files may pack as well as they like.
@@ -35,6 +39,23 @@ def most_unpacked_bytes(path: Path) -> int:
 
 def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.")
+
+
+def refuse_pipe(path: Path) -> None:
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path}: this is a pipe or a device. Save its content to a file.")
+
+
+def opener_of(path: Path) -> Opener:
+    """Return a way to read a file from its start again and again. A pipe or a `.gz` is held in memory."""
+    if path.is_file() and not is_gzipped(path):
+        return partial(FileIO, path)
+    return partial(BytesIO, read_bytes(path))
+
+
+def read_from(opener: Opener, limit: int = -1) -> bytes:
+    with opener() as file:
+        return file.read(limit)
 
 
 def read_bytes(path: Path, limit: int = -1) -> bytes:
@@ -70,7 +91,10 @@ def _unpacked(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    content = read_bytes(path)
+    return decoded(path, read_bytes(path))
+
+
+def decoded(path: Path, content: bytes) -> str:
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError:
@@ -83,7 +107,10 @@ def filled_lines(path: Path) -> list[str]:
 
 
 def read_json(path: Path) -> Any:
-    text = read_text(path)
+    return _parsed_json(path, read_text(path))
+
+
+def _parsed_json(path: Path, text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -92,19 +119,19 @@ def read_json(path: Path) -> Any:
 
 def read_json_list(path: Path) -> Iterator[Any]:
     """Yield the entries of a JSON list, holding only a few at a time. Any other value is its one entry."""
-    done = 0
+    opener, done = opener_of(path), 0
     try:
-        for entry in _streamed_entries(path):
+        for entry in _streamed_entries(opener):
             done += 1
             yield entry
     except (ValueError, RecursionError):  # Reading the whole names the fault, if there is one.
-        content = read_json(path)
+        content = _parsed_json(path, decoded(path, read_from(opener)))
         yield from content[done:] if isinstance(content, list) else [content]
 
 
-def _streamed_entries(path: Path) -> Iterator[Any]:
+def _streamed_entries(opener: Opener) -> Iterator[Any]:
     decode, mark = json.JSONDecoder().raw_decode, re.compile(r"\s*([\[,\]])\s*")
-    with TextIOWrapper(FileIO(path), "utf-8-sig", newline="") as file:
+    with TextIOWrapper(BufferedReader(opener()), "utf-8-sig", newline="") as file:
         text, position, expected = "", 0, "["
         while more := file.read(max(JSON_CHUNK, len(text) - position)):
             text, position = text[position:] + more, 0

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from boxscore.data.errors import InputError, some
-from boxscore.formats.contents import inner_suffix, read_bytes
+from boxscore.formats.contents import inner_suffix, read_bytes, refuse_pipe
 from boxscore.formats.folders import files_in
 from boxscore.formats.options import ReadOptions
 
@@ -37,8 +37,7 @@ def recognise(path: Path, options: ReadOptions) -> str:
 
 
 def _of_file(path: Path, options: ReadOptions) -> str | None:
-    if not path.is_file():
-        raise InputError(f"{path}: this is a pipe or a device. Save the {options.side} to a file.")
+    refuse_pipe(path)
     head = read_bytes(path, HEAD_BYTES)
     suffix = inner_suffix(path)
     if not head.strip() and len(head) < HEAD_BYTES and suffix != ".txt":

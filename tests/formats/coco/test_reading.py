@@ -204,7 +204,7 @@ def test_a_second_list_after_the_first_is_refused(tmp_path):
         (RECORD | {"bbox": "1234"}, "`bbox` is '1234'"),
         (RECORD | {"bbox": None}, "there is no `bbox`"),
         (RECORD | {"score": float("inf")}, "`score` is inf"),
-        (RECORD | {"score": None}, "there is no `score`"),
+        (RECORD | {"score": None}, "`score` is None, but must be a finite number"),
         (RECORD | {"image_id": 1.5}, "`image_id` is 1.5"),
         (RECORD | {"category_id": [2]}, "`category_id` is [2]"),
         ([1, 2, 3], "expected an object"),

@@ -147,7 +147,7 @@ def columns_of_dicts(records: Sequence[Any], fields: Sequence[Field], place: str
 def _fault(record: Any, field: Field | None) -> str:
     if field is None:
         return f"expected an object with named fields, but found {record!r:.80}."
-    if record.get(field.name) is not None:
+    if field.name in record:
         found = f"{record[field.name]!r:.80}"
         return f"`{field.name}` is {found}, but must be {EXPECTED[field.kind]}. Correct or remove the record."
     present = some(record, 10) or "no fields"

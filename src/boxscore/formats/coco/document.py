@@ -5,15 +5,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from io import BytesIO, FileIO
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from boxscore.data.errors import InputError, some
 from boxscore.formats.coco.columns import Columns, columns_of_dicts
 from boxscore.formats.coco.fields import Field
-from boxscore.formats.coco.pieces import Opener, read_list
-from boxscore.formats.contents import read_bytes
+from boxscore.formats.coco.pieces import read_list
+from boxscore.formats.contents import Opener, opener_of, read_from
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*([\[{])")
 _ANNOTATIONS = re.compile(rb'"annotations"\s*:\s*\[')
@@ -38,7 +38,9 @@ class Document:
 
 
 def read_file(path: Path, fields: Sequence[Field], image_fields: Sequence[Field] = ()) -> Document:
-    return read_opened(str(path), _opener(path), fields, image_fields)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, but COCO data is one JSON file. Name that file.")
+    return read_opened(str(path), opener_of(path), fields, image_fields)
 
 
 def read_opened(
@@ -70,14 +72,6 @@ def _images_of(name: str, header: Mapping[str, Any], fields: Sequence[Field]) ->
     if not isinstance(entries, list | tuple):
         raise InputError(f"{name}: `images` must be a list of objects that each have an `id`.")
     return columns_of_dicts(entries, fields, f"{name}, image")
-
-
-def _opener(path: Path) -> Opener:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder, but COCO data is one JSON file. Name that file.")
-    if path.is_file() and path.suffix.lower() != ".gz":
-        return partial(FileIO, path)
-    return partial(BytesIO, read_bytes(path))
 
 
 def _read_in_pieces(
@@ -126,14 +120,15 @@ def _take_list(
 
 
 def parse_json(path: str, opener: Opener) -> object:
-    with opener() as file:
-        text = file.read()
+    text = read_from(opener)
     if not text.strip():
         raise InputError(f"{path} is empty. A results file without detections holds `[]`.")
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        cut_short = error.pos >= len(error.doc.rstrip()) or not error.doc.rstrip().endswith(("]", "}"))
+        body = error.doc.rstrip()
+        opens = body.lstrip().startswith(("[", "{"))
+        cut_short = opens and (error.pos >= len(body) or not body.endswith(("]", "}")))
         advice = "It seems to be cut short; write or copy it again." if cut_short else "Correct it there."
         place = f"line {error.lineno}, column {error.colno}"
         raise InputError(f"{path}, {place}: this is not valid JSON ({error.msg}). {advice}") from None

@@ -7,10 +7,10 @@ that starts at a true boundary and parses also ends at one, so a wrong guess sho
 import json
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from io import SEEK_END, BytesIO, RawIOBase
+from io import SEEK_END
 from itertools import islice, pairwise
 from queue import Empty, SimpleQueue
 
@@ -21,9 +21,7 @@ from boxscore.formats.coco._batch import Batch
 from boxscore.formats.coco._json import OPEN_ENDED, PADDING, UNUSUAL, JsonReader
 from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.fields import Field
-
-File = RawIOBase | BytesIO
-Opener = Callable[[], File]
+from boxscore.formats.contents import File, Opener
 
 # Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
 PIECE_BYTES = 192 * 1024, 768 * 1024

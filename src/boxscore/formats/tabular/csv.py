@@ -21,7 +21,7 @@ from boxscore.data.errors import InputError
 from boxscore.data.files import spreadsheet_text
 from boxscore.data.tables import Detections, Truth
 from boxscore.formats.arrow import as_bools, from_texts, sharing_memory
-from boxscore.formats.contents import read_bytes
+from boxscore.formats.contents import Opener, opener_of, read_from
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.rows import KEPT, arrow_table
 from boxscore.formats.tabular.sheet import plain_name, with_origin
@@ -47,7 +47,8 @@ def load(path: Path, numeric: Container[str] = ()) -> pa.Table:
 
     The columns whose plain names are `numeric` come as numbers, if all of them are spelled plainly.
     """
-    header = _find_header(path)
+    opener = opener_of(path)
+    header = _find_header(path, read_from(opener, HEAD_BYTES))
     texts = dict.fromkeys(header.names, pa.string())
     # Where commas do not part the cells, `1.700` may be 1700.
     numbers = {
@@ -55,10 +56,10 @@ def load(path: Path, numeric: Container[str] = ()) -> pa.Table:
     }
     for types in [texts | numbers, texts] if numbers else [texts]:
         with suppress(pa.ArrowInvalid):
-            table, lines = _load_even(path, header, types)
+            table, lines = _load_even(opener, header, types)
             break
     else:
-        table, lines = _load_uneven(path, header)
+        table, lines = _load_uneven(path, opener, header)
     if all(column.null_count for column in table.columns):
         filled = table.column(0).is_valid()
         for column in table.columns[1:]:
@@ -76,9 +77,8 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     return losses(table, "csv", KEPT)
 
 
-def _find_header(path: Path) -> _Header:
+def _find_header(path: Path, content: bytes) -> _Header:
     """Return the header under the delimiter that gives the most rows of its width."""
-    content = read_bytes(path, HEAD_BYTES)
     encoding = json.detect_encoding(content)
     head, found = content.decode(encoding, "replace"), []
     for delimiter in DELIMITERS:
@@ -108,7 +108,7 @@ def _header_position(rows: Sequence[Sequence[str]]) -> int:
     return first
 
 
-def _load_even(path: Path, header: _Header, types: dict[str, pa.DataType]) -> tuple[pa.Table, Indices]:
+def _load_even(opener: Opener, header: _Header, types: dict[str, pa.DataType]) -> tuple[pa.Table, Indices]:
     """Return the table and each row's line. Empty lines are kept for now, so that rows can be counted."""
 
     def parse(block: pa.Buffer, is_first: bool) -> pa.Table:
@@ -127,14 +127,14 @@ def _load_even(path: Path, header: _Header, types: dict[str, pa.DataType]) -> tu
 
     encoding = header.encoding.removesuffix("-sig")
     # In UTF-16 a line does not end with the byte of a line feed.
-    table = parsed_in_blocks(path, parse, whole=encoding != "utf-8")
+    table = parsed_in_blocks(opener, parse, whole=encoding != "utf-8")
     return table, np.arange(len(table), dtype=np.int32) + header.line + 1
 
 
-def _load_uneven(path: Path, header: _Header) -> tuple[pa.Table, Indices]:
+def _load_uneven(path: Path, opener: Opener, header: _Header) -> tuple[pa.Table, Indices]:
     """Read row by row what Arrow refuses: rows whose empty cells at the end were left off, or added."""
     width, lines = len(header.names), array("i")
-    text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), header.encoding, newline="")
+    text = io.TextIOWrapper(io.BytesIO(read_from(opener)), header.encoding, newline="")
     reader = csv.reader(text, delimiter=header.delimiter, skipinitialspace=True)
 
     def even_rows() -> Iterator[list[str]]:

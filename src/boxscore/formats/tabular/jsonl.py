@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from boxscore.data.errors import InputError
-from boxscore.formats.contents import read_bytes, read_text
+from boxscore.formats.contents import decoded, opener_of, read_from
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.sheet import with_origin
 
@@ -21,19 +21,22 @@ MOST_FIELDS_PER_OWN = 20
 
 
 def load(path: Path) -> pa.Table:
-    _refuse_ever_new_fields(path)
+    opener = opener_of(path)
+    _refuse_ever_new_fields(path, read_from(opener, HEAD_BYTES))
     options = arrow_json.ReadOptions(use_threads=False, block_size=2 * BLOCK_BYTES)
     with suppress(pa.ArrowException):
-        table = parsed_in_blocks(path, lambda block, _: arrow_json.read_json(pa.BufferReader(block), options))
+        table = parsed_in_blocks(
+            opener, lambda block, _: arrow_json.read_json(pa.BufferReader(block), options)
+        )
         # Arrow turns names that look like dates into dates.
         if not any(pa.types.is_timestamp(kind) for kind in table.schema.types):
             return with_origin(table, str(path), "record")
-    return with_origin(_load_mixed(path), str(path), "record")
+    return with_origin(_load_mixed(path, read_from(opener)), str(path), "record")
 
 
-def _refuse_ever_new_fields(path: Path) -> None:
+def _refuse_ever_new_fields(path: Path, head: bytes) -> None:
     """Each field becomes a column, so a field named after each record would take the square of the rows."""
-    if len(head := read_bytes(path, HEAD_BYTES)) < HEAD_BYTES:
+    if len(head) < HEAD_BYTES:
         return
     lines = [re.findall(rb'"([^"]*+)"\s*+:', line) for line in head.splitlines()]
     if len(set(chain(*lines))) > MOST_FIELDS_PER_OWN * max(map(len, lines)):
@@ -43,10 +46,10 @@ def _refuse_ever_new_fields(path: Path) -> None:
         )
 
 
-def _load_mixed(path: Path) -> pa.Table:
+def _load_mixed(path: Path, content: bytes) -> pa.Table:
     """Read line by line, as text, what Arrow refuses: fields whose values are of several types."""
     records = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(decoded(path, content).split("\n"), 1):
         try:
             if line.strip():
                 records.append(_as_text(json.loads(line)))

@@ -16,7 +16,7 @@ from boxscore.data.errors import InputError
 from boxscore.data.tables import Detections, Truth
 from boxscore.data.threads import thread_count
 from boxscore.formats.arrow import sharing_memory
-from boxscore.formats.contents import unreadable
+from boxscore.formats.contents import refuse_pipe, unreadable
 from boxscore.formats.folders import files_in
 from boxscore.formats.tabular.objects import FORMAT_VERSION, METADATA_KEY
 from boxscore.formats.tabular.parquet_size import check_size
@@ -40,6 +40,7 @@ def load(path: Path) -> pa.Table:
 
 def parquet_files(path: Path) -> tuple[Path, list[str]]:
     """Return a folder, and the files in it that make up the table at `path`, in order."""
+    refuse_pipe(path)
     if not path.is_dir():
         return path.parent, [path.name]
     if not (names := files_in(path, [".parquet"])):
@@ -72,7 +73,8 @@ def joined_parts(path: Path, parts: Sequence[pa.Table]) -> pa.Table:
 @contextmanager
 def opened_parquet(path: Path) -> Iterator[ParquetFile]:
     try:
-        with ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
+        # No `buffer_size`: with one, some releases of Arrow refuse sound files or crash on them.
+        with ParquetFile(path, pre_buffer=False) as file:
             yield file
     except pa.ArrowException as error:
         raise InputError(f"{path}: this is not a whole Parquet file ({error}). Write it again.") from None

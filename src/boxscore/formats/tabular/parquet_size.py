@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow.parquet import ParquetFile
+from pyarrow.parquet import ColumnChunkMetaData, ParquetFile
 
 from boxscore.data.errors import InputError
 from boxscore.data.tables import check_row_count
@@ -43,6 +43,8 @@ def _text_bytes(
     """Measure, bit by bit, a column in which one long text may stand in every row."""
     if file.schema.column(column).physical_type != "BYTE_ARRAY":
         return
+    # A text that is stored plainly takes what the footer states.
+    groups = [group for group in groups if _shares_texts(file.metadata.row_group(group).column(column))]
     chunks = [file.metadata.row_group(group).column(column) for group in groups]
     longest = max((chunk.total_uncompressed_size for chunk in chunks), default=0)
     if longest * sum(chunk.num_values for chunk in chunks) <= most // len(file.schema):
@@ -54,8 +56,16 @@ def _text_bytes(
     with ParquetFile(
         path, metadata=file.metadata, pre_buffer=False, read_dictionary=[] if spelled_out else [name]
     ) as packed:
-        for batch in packed.iter_batches(rows, groups, [name], use_threads=False):
-            yield sum(map(_unpacked_bytes, batch.columns))
+        # Each group has its own dictionary, and older Arrow cannot nest two of them in one batch.
+        for group in groups:
+            for batch in packed.iter_batches(rows, [group], [name], use_threads=False):
+                yield sum(map(_unpacked_bytes, batch.columns))
+
+
+def _shares_texts(chunk: ColumnChunkMetaData) -> bool:
+    return any(
+        encoding.endswith("DICTIONARY") or encoding == "DELTA_BYTE_ARRAY" for encoding in chunk.encodings
+    )
 
 
 def _unpacked_bytes(cells: pa.Array) -> int:

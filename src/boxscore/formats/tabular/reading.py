@@ -39,6 +39,7 @@ def load_table(path: Path, format_name: str | None = None, numeric: Container[st
 
 
 def _format_of(path: Path) -> str:
-    if path.is_dir() or read_bytes(path, 4) == b"PAR1":
+    # What is read from a pipe is gone.
+    if path.is_dir() or (path.is_file() and read_bytes(path, 4) == b"PAR1"):
         return "parquet"
     return "jsonl" if inner_suffix(path) in (*JSON_LINES_SUFFIXES, ".json") else "csv"

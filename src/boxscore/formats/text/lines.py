@@ -16,7 +16,7 @@ from boxscore.data.arrays import Bools, Floats, Indices, Offsets, Ragged, offset
 from boxscore.data.errors import counted, some
 from boxscore.data.source import Source
 from boxscore.data.threads import streamed
-from boxscore.formats.contents import read_text
+from boxscore.formats.contents import read_text, refuse_pipe
 from boxscore.formats.faults import first_of, listed_rows
 from boxscore.formats.folders import files_in
 from boxscore.formats.spelling import says_total, sums_up
@@ -48,6 +48,7 @@ class Files:
     @classmethod
     def at(cls, path: Path) -> "Files":
         """Return a folder's `.txt` files at any depth, or the one file that `path` is."""
+        refuse_pipe(path)
         return cls(path, files_in(path, [".txt"])) if path.is_dir() else cls(path.parent, [path.name])
 
     def paths(self) -> list[str]:

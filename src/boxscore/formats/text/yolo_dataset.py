@@ -8,7 +8,14 @@ from pathlib import Path
 
 from boxscore.data.errors import InputError, counted, some
 from boxscore.data.naming import PICTURE_SUFFIXES, image_key
-from boxscore.formats.contents import YAML_SUFFIXES, filled_lines, read_bytes, read_text, read_yaml
+from boxscore.formats.contents import (
+    YAML_SUFFIXES,
+    filled_lines,
+    read_bytes,
+    read_text,
+    read_yaml,
+    refuse_pipe,
+)
 from boxscore.formats.folders import entries_of, files_in
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import names_file_in
@@ -35,6 +42,7 @@ class YoloDataset:
 
 def find_dataset(path: Path, options: ReadOptions) -> YoloDataset:
     """Resolve a description, a list of pictures, a dataset's root, a folder of labels or one label file."""
+    refuse_pipe(path)
     if path.is_dir():
         if len(descriptions := descriptions_in(path)) > 1:
             raise InputError(f"{path} has several descriptions: {some(descriptions)}. Give the one to use.")
