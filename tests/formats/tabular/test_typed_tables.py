@@ -78,7 +78,9 @@ def test_json_lines_with_names_that_arrow_cannot_type(tmp_path, images):
 
 
 def test_json_lines_whose_fields_are_new_on_every_line(tmp_path):
-    records = [RECORDS[0] | {"notes": {f"track {row}": 1}} for row in range(2000)]
+    nested = [RECORDS[0] | {"top": {f"class {row}": 0.1}} for row in range(2000)]
+    assert objects(detections_at(json_lines(tmp_path / "dt.jsonl", nested))) == OBJECTS[:1] * 2000
+    records = [RECORDS[0] | {f"track {row}": 1} for row in range(2000)]
     with pytest.raises(InputError, match="names change from line to line"):
         detections_at(json_lines(tmp_path / "dt.jsonl", records))
     assert len(detections_at(json_lines(tmp_path / "dt.jsonl", records[:10] * 200))) == 2000

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -12,7 +13,7 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from boxscore.data.errors import InputError
-from boxscore.formats.contents import decoded, opener_of, read_from
+from boxscore.formats.contents import Opener, decoded, opener_of, read_from
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.sheet import with_origin
 
@@ -22,7 +23,14 @@ MOST_FIELDS_PER_OWN = 20
 
 def load(path: Path) -> pa.Table:
     opener = opener_of(path)
-    _refuse_ever_new_fields(path, read_from(opener, HEAD_BYTES))
+    unruly = _unruly_fields(path, read_from(opener, HEAD_BYTES))
+    table = None if unruly else _load_quickly(opener)
+    if table is None:
+        table = _load_by_line(path, read_from(opener), unruly)
+    return with_origin(table, str(path), "record")
+
+
+def _load_quickly(opener: Opener) -> pa.Table | None:
     options = arrow_json.ReadOptions(use_threads=False, block_size=2 * BLOCK_BYTES)
     with suppress(pa.ArrowException):
         table = parsed_in_blocks(
@@ -30,42 +38,64 @@ def load(path: Path) -> pa.Table:
         )
         # Arrow turns names that look like dates into dates.
         if not any(pa.types.is_timestamp(kind) for kind in table.schema.types):
-            return with_origin(table, str(path), "record")
-    return with_origin(_load_mixed(path, read_from(opener)), str(path), "record")
+            return table
+    return None
 
 
-def _refuse_ever_new_fields(path: Path, head: bytes) -> None:
-    """Each field becomes a column, so a field named after each record would take the square of the rows."""
-    if len(head) < HEAD_BYTES:
-        return
-    lines = [re.findall(rb'"([^"]*+)"\s*+:', line) for line in head.splitlines()]
-    if len(set(chain(*lines))) > MOST_FIELDS_PER_OWN * max(map(len, lines)):
+def _unruly_fields(path: Path, head: bytes) -> set[str]:
+    """Return the fields that hold objects with ever new names, such as scores by class. None is a column.
+
+    Each name would become a column, which takes the square of the rows.
+    """
+    lines = head.splitlines()[:-1] if len(head) == HEAD_BYTES else []
+    if not _are_ever_new([re.findall(rb'"([^"]*+)"\s*+:', line) for line in lines]):
+        return set()
+    records = list(_records(path, b"\n".join(lines)))
+    if _are_ever_new(records):
         raise InputError(
             f"{path}: its first lines have over {MOST_FIELDS_PER_OWN} times as many different fields as any "
             "one of them. Remove the fields whose names change from line to line."
         )
+    inner_names = defaultdict(list)
+    for name, value in chain(*map(dict.items, records)):
+        inner_names[name].append(_as_text({name: value}))
+    return {name for name, inner in inner_names.items() if _are_ever_new(inner)}
 
 
-def _load_mixed(path: Path, content: bytes) -> pa.Table:
-    """Read line by line, as text, what Arrow refuses: fields whose values are of several types."""
-    records = []
-    for number, line in enumerate(decoded(path, content).split("\n"), 1):
-        try:
-            if line.strip():
-                records.append(_as_text(json.loads(line)))
-        except (ValueError, AttributeError, RecursionError) as error:
-            fault = error.msg if isinstance(error, json.JSONDecodeError) else "it holds something else"
-            raise InputError(f"{path}, line {number}: each line must be a JSON object ({fault}).") from None
+def _are_ever_new(names: Sequence[Collection[object]]) -> bool:
+    return len(set(chain(*names))) > MOST_FIELDS_PER_OWN * max(map(len, names), default=0)
+
+
+def _load_by_line(path: Path, content: bytes, left_out: set[str]) -> pa.Table:
+    """Read as text what Arrow cannot take, such as fields whose values are of several types."""
+    records = [
+        _as_text({name: value for name, value in record.items() if name not in left_out})
+        for record in _records(path, content)
+    ]
     return pa.Table.from_struct_array(pa.array(records, pa.struct(_text_fields(records))))
 
 
-def _as_text(record: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    texts = {}
-    for name, value in record.items():
+def _records(path: Path, content: bytes) -> Iterator[dict[str, Any]]:
+    for number, line in enumerate(decoded(path, content).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            record, fault = json.loads(line), "it holds something else"
+        except (ValueError, RecursionError) as error:
+            record, fault = None, getattr(error, "msg", "it is too large or too deep")
+        if not isinstance(record, dict):
+            raise InputError(f"{path}, line {number}: each line must be a JSON object ({fault}).")
+        yield record
+
+
+def _as_text(record: dict[str, Any]) -> dict[str, str]:
+    """Flatten nested objects into names such as `box.left`."""
+    texts, waiting = {}, list(record.items())
+    for name, value in waiting:
         if isinstance(value, dict):
-            texts.update(_as_text(value, f"{prefix}{name}."))
+            waiting.extend((f"{name}.{inner}", held) for inner, held in value.items())
         elif value is not None:
-            texts[prefix + name] = str(value)
+            texts[name] = str(value)
     return texts
 
 
