@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from boxscore.data._extents import extents
-from boxscore.data.arrays import Bools, Floats, Indices, Ragged, Rows, uninitialised
+from boxscore.data.arrays import Bools, Floats, Indices, Ragged, Rows
 from boxscore.data.errors import InputError, unknown_name
 
 BOX_LAYOUTS = ("xyxy", "xywh", "cxcywh", "xyxyn", "xywhn", "cxcywhn")
@@ -73,8 +73,7 @@ class Boxes:
 
     @property
     def area(self) -> Floats:
-        area: Floats = np.multiply(self.width, self.height, out=uninitialised(len(self), np.float64))
-        return area
+        return self.width * self.height
 
     @property
     def xywh(self) -> Floats:

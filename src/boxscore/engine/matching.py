@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from boxscore.data.arrays import Bools, Floats, Indices, Rows, uninitialised
 from boxscore.data.pairing import looked_up
-from boxscore.data.threads import in_parallel
+from boxscore.data.threads import TASK_ROWS, in_parallel
 from boxscore.engine import _matching
 from boxscore.engine.outcomes import Outcomes, words
 from boxscore.engine.screening import Objects, Role, Screening
@@ -85,26 +85,42 @@ def counted_objects(objects: Objects, protocol: Protocol) -> Bools:
     return counts
 
 
+def _unmatched(screening: Screening) -> Outcomes:
+    """Return the outcomes that detections have without a match."""
+    protocol, status = screening.protocol, screening.status
+    threshold_words = words(len(protocol.iou_thresholds))
+    shape = len(protocol.area_ranges), len(threshold_words), len(status)
+    outcomes = uninitialised(math.prod(shape), np.uint32).reshape(shape)
+
+    def mark(first: int) -> None:
+        rows = slice(first, first + 2 * TASK_ROWS)
+        areas = screening.detection_areas(rows)
+        for limits, lanes in zip(protocol.area_ranges, outcomes, strict=True):
+            for covered, lane in zip(threshold_words, lanes, strict=True):
+                bits = covered.stop - covered.start
+                _matching.mark_unmatched(areas, limits.low, limits.high, status[rows], bits, lane[rows])
+
+    in_parallel(mark, range(0, len(status), 2 * TASK_ROWS))
+    return outcomes
+
+
 def match_candidates(
     candidates: Candidates,
     protocol: Protocol,
+    outcomes: Outcomes,
     *,
     thresholds: Floats,
     objects: Objects,
     object_label: Indices,
     object_counts: Bools,
-    detection_area: Floats,
-    status: NDArray[np.uint8],
     winners: Indices | None = None,
-) -> Outcomes:
-    """Run the matcher on candidates from any source.
+) -> None:
+    """Run the matcher on candidates from any source, and change the outcomes of the detections that match.
 
     `winners`, of shape (area ranges, thresholds, detections), receives the position of each
     match among the candidates, and is left as it is for a detection without one.
     """
     threshold_words = words(thresholds.shape[1])
-    shape = len(protocol.area_ranges), len(threshold_words), len(status)
-    outcomes = uninitialised(math.prod(shape), np.uint32).reshape(shape)
     passes = np.empty((len(threshold_words), len(candidates)), np.uint32)
     for word, covered in enumerate(threshold_words):
         own = np.ascontiguousarray(thresholds[:, covered])
@@ -115,10 +131,8 @@ def match_candidates(
 
     def match_lane(lane: tuple[int, ...]) -> None:
         area, word = lane
-        limits, covered, counts = protocol.area_ranges[area], threshold_words[word], object_counts[area]
+        counts = object_counts[area]
         fallback = (reusable | ~counts) & (protocol.uncounted_objects == "fallback")
-        bits = covered.stop - covered.start
-        _matching.mark_unmatched(detection_area, limits.low, limits.high, status, bits, outcomes[lane])
         _matching.match(
             candidates.detection,
             candidates.truth,
@@ -128,11 +142,10 @@ def match_candidates(
             fallback.view(np.uint8),
             protocol.matcher == "best-overall",
             outcomes[lane],
-            np.empty((0, 0), np.int32) if winners is None else winners[area, covered],
+            np.empty((0, 0), np.int32) if winners is None else winners[area, threshold_words[word]],
         )
 
-    in_parallel(match_lane, list(product(*map(range, outcomes.shape[:2]))), rows=len(status))
-    return outcomes
+    in_parallel(match_lane, list(product(*map(range, outcomes.shape[:2]))), rows=len(candidates))
 
 
 def match_matrix(overlaps: Floats, thresholds: Floats, reusable: Bools, fallback: Bools) -> Indices:
@@ -184,16 +197,15 @@ def _match(screening: Screening, winners: Indices | None) -> tuple[Matches, Cand
     candidates = screening.candidates(
         min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1))
     )
-    counts = counted_objects(objects, protocol)
-    outcomes = match_candidates(
+    counts, outcomes = counted_objects(objects, protocol), _unmatched(screening)
+    match_candidates(
         candidates,
         protocol,
+        outcomes,
         thresholds=thresholds,
         objects=objects,
         object_label=truth.label,
         object_counts=counts,
-        detection_area=screening.detection_area,
-        status=screening.status,
         winners=winners,
     )
     per_detection = detections.image, detections.label, detections.score, screening.rank, screening.status

@@ -64,7 +64,10 @@ class Screening:
     rank: Indices
     """Each detection's place in its image and class, from 0."""
     status: NDArray[np.uint8]
-    detection_area: Floats
+
+    def detection_areas(self, rows: slice = slice(None)) -> Floats:
+        """Return the areas that place detections in the area ranges. They are not kept, to spare memory."""
+        return _areas(self.dataset.detections, self.geometry.detections, rows)
 
     def candidates(self, floor: float, *, across_classes: bool = False) -> Candidates:
         """Find the pairs, among all that take part, whose overlap is at least `floor`."""
@@ -86,14 +89,13 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
     """Give each object its role, and each detection its rank and status."""
     truth, detections = dataset.truth, dataset.detections
     shapes = geometry.prepare(truth, detections, protocol)
-    objects = objects_of(truth, shapes, protocol)
-    facts = _facts(truth, objects, protocol)
-    facts_by_image = grouped(facts.image, len(dataset.images))
-    by_image, area = together(
+    by_image, objects = together(
         lambda: ranked(detections.image, len(dataset.images), detections.score),
-        lambda: _areas(detections, shapes.detections),
+        lambda: objects_of(truth, shapes, protocol),
         len(detections),
     )
+    facts = _facts(truth, objects, protocol)
+    facts_by_image = grouped(facts.image, len(dataset.images))
     rank, status = uninitialised(len(detections), np.int32), np.empty(len(detections), np.uint8)
 
     def walk(span: range) -> None:
@@ -116,17 +118,20 @@ def screen(dataset: Dataset, protocol: Protocol) -> Screening:
 
     in_parallel(walk, spans(by_image.starts))
     if protocol.drops_empty != "nothing":
+        area = _areas(detections, shapes.detections)
         # Normalised boxes have no area in pixels. An empty mask that is sized by its box stays.
         status[np.where(np.isnan(area), shapes.detections.bounds.area, area) <= 0] = Status.FILTERED
-    return Screening(dataset, protocol, shapes, objects, by_image, rank, status, area)
+    return Screening(dataset, protocol, shapes, objects, by_image, rank, status)
 
 
-def _areas(table: Table, outlines: Outlines) -> Floats:
+def _areas(table: Table, outlines: Outlines, rows: slice = slice(None)) -> Floats:
     if outlines.bounds.normalised:
-        measured = np.full(len(table), np.nan)
+        measured = np.full(len(table.image[rows]), np.nan)
     else:
-        measured = outlines.bounds.area if outlines.area is None else outlines.area
-    return measured if table.area is None else np.where(np.isnan(table.area), measured, table.area)
+        measured = outlines.bounds[rows].area if outlines.area is None else outlines.area[rows]
+    return (
+        measured if table.area is None else np.where(np.isnan(table.area[rows]), measured, table.area[rows])
+    )
 
 
 def objects_of(truth: Truth, shapes: Geometry, protocol: Protocol) -> Objects:

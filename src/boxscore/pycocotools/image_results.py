@@ -29,7 +29,7 @@ class Sheet:
         self._cells, self._axes, self._limits = Cells(screening), evaluation.axes, evaluation.params.areaRng
         rows, self.thresholds = self._cells.detections, len(screening.protocol.iou_thresholds)
         self._found_ids, self._true_ids = evaluation.ids("detections", rows), evaluation.ids("truth")
-        self._scores, self._areas = matches.score[rows], screening.detection_area[rows]
+        self._scores, self._areas = matches.score[rows], screening.detection_areas()[rows]
         self._partners, self._outcomes = partners.take(rows, axis=2), matches.outcomes.take(rows, axis=2)
         self._counts = matches.object_counts
         self._by_area: dict[int, tuple[Any, ...]] = {}

@@ -91,16 +91,15 @@ class Evidence:
         # The matcher's work grows with the number of detections, so it gets only those that have a pair.
         is_first = np.diff(rows, prepend=np.int32(-1)) != 0
         paired = rows.compress(is_first)
-        winners = np.empty((1, 1, len(paired)), np.int32)
-        outcomes = match_candidates(
+        outcomes, winners = np.zeros((1, 1, len(paired)), np.uint32), np.empty((1, 1, len(paired)), np.int32)
+        match_candidates(
             Candidates(np.cumsum(is_first, dtype=np.int32) - 1, truths, overlaps),
             self.protocol,
+            outcomes,
             thresholds=self._thresholds,
             objects=self._objects,
             object_label=self.dataset.truth.label,
             object_counts=objects[None],
-            detection_area=np.zeros(len(paired)),
-            status=np.zeros(len(paired), np.uint8),
             winners=winners,
         )
         hit = unpack(outcomes, 0, 0)[0]
