@@ -25,7 +25,7 @@ from boxscore.formats.tabular.sheet import with_origin
 from boxscore.formats.writing import boxes_of, losses
 
 # Each thread keeps some tens of megabytes, which fewer rows do not repay.
-THREADED_ROWS = 1 << 20
+THREADED_ROWS = 1 << 18
 # Small groups take little memory to write, and a cluster shares them out.
 GROUP_ROWS = 1 << 17
 
