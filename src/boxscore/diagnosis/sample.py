@@ -112,7 +112,7 @@ def _thinned(detections: Detections, truth: Truth) -> Detections:
     if len(detections) * len(truth) <= _MOST_PAIRS:
         return detections
     by_image = grouped(detections.image, len(truth.images))
-    sizes, objects = np.diff(by_image.starts), np.bincount(truth.image, minlength=len(truth.images))
+    sizes, objects = np.diff(by_image.starts), truth.image_counts()
     place = np.arange(len(detections)) - np.repeat(by_image.starts[:-1], sizes)
     return detections.take(np.sort(by_image.rows[place * np.repeat(objects, sizes) < _MOST_PAIRS]))
 

@@ -12,6 +12,7 @@ from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import match_with_partners
 from boxscore.engine.outcomes import unpack
 from boxscore.engine.screening import screen
+from boxscore.protocols import Protocol
 
 
 class Verdict(IntEnum):
@@ -35,6 +36,13 @@ class Verdicts:
     """`Verdict.TP`, `FN` or `IGNORED`."""
 
 
+def at_one_threshold(protocol: Protocol, threshold: int) -> Protocol:
+    """Return the rules with only this IoU threshold and the first area range."""
+    return replace(
+        protocol, iou_thresholds=(protocol.iou_thresholds[threshold],), area_ranges=protocol.area_ranges[:1]
+    )
+
+
 def right_and_wrong(ranking: Ranking, threshold: int) -> tuple[Bools, Bools]:
     """Flag the true and the false positives in the first area range. The rest are ignored."""
     hit, ignored = unpack(ranking.matches.outcomes, 0, threshold)
@@ -45,11 +53,7 @@ def right_and_wrong(ranking: Ranking, threshold: int) -> tuple[Bools, Bools]:
 def judge(dataset: Dataset, ranking: Ranking, threshold: int) -> Verdicts:
     """Return the verdicts on the rows of the dataset's tables."""
     # Scoring keeps no partners, which most callers never read, so this one lane is matched again.
-    protocol = replace(
-        ranking.protocol,
-        iou_thresholds=(ranking.protocol.iou_thresholds[threshold],),
-        area_ranges=ranking.protocol.area_ranges[:1],
-    )
+    protocol = at_one_threshold(ranking.protocol, threshold)
     matches, partners, overlaps = match_with_partners(screen(dataset, protocol))
     hit, ignored = unpack(matches.outcomes, 0, 0)
     inside = ranking.within_class_cap()

@@ -1,6 +1,6 @@
 """What the error analyses start from: the outcomes at one IoU threshold, and overlaps across classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -14,7 +14,7 @@ from boxscore.engine.matching import class_thresholds, match_candidates
 from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import Result
 from boxscore.engine.screening import Objects, objects_of
-from boxscore.engine.verdicts import right_and_wrong
+from boxscore.engine.verdicts import at_one_threshold, right_and_wrong
 from boxscore.geometry.base import Geometry
 from boxscore.geometry.candidates import Candidates, find_candidates
 from boxscore.protocols import Protocol
@@ -35,10 +35,7 @@ class Evidence:
 
     @classmethod
     def of(cls, result: Result, iou_index: int) -> Self:
-        ranking, rules = result.ranking, result.protocol
-        protocol = replace(
-            rules, iou_thresholds=(rules.iou_thresholds[iou_index],), area_ranges=rules.area_ranges[:1]
-        )
+        ranking, protocol = result.ranking, at_one_threshold(result.protocol, iou_index)
         hit, wrong = right_and_wrong(ranking, iou_index)
         return cls(result.tables, protocol, hit, wrong, ranking.matches.object_counts[0])
 
