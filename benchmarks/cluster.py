@@ -66,7 +66,7 @@ def timed(folder, client=None):
 def on_cluster(folder, workers, memory_limit):
     from distributed import Client
 
-    from boxscore.integrations.dask.connection import local_cluster
+    from boxscore.cluster.connection import local_cluster
 
     with local_cluster(n_workers=workers, memory_limit=memory_limit) as cluster, Client(cluster) as client:
         before = client.run(own_peak_bytes)

@@ -5,14 +5,14 @@ import math
 
 import numpy as np
 
-from boxscore.data.masks import encode_dense
-from boxscore.formats.coco._batch import Batch
+from boxscore.formats.coco._buffer import RecordBuffer
 from boxscore.formats.coco._dicts import BadRecordError, read_dicts
 from boxscore.formats.coco._json import PADDING, UNUSUAL, JsonReader
 from boxscore.formats.coco.fields import fields_for
 from boxscore.formats.text._tokens import tokenise
 from boxscore.geometry import _quads
 from boxscore.pycocotools import mask
+from boxscore.tables.masks import encode_dense
 from fuzz.mutation import INTEGERS, coordinates, damaged_bytes, damaged_value
 from fuzz.samples import LINES, RECORDS, RUN_LENGTHS
 
@@ -21,7 +21,7 @@ _FIELDS = [
     for side in ("truth", "detections")
     for shape in ("bbox", "segm", "keypoints", "obb")
 ] + [fields_for("detections", "keypoints", point_scores=False)]
-_READERS = [(JsonReader(fields), Batch(fields)) for fields in _FIELDS]
+_READERS = [(JsonReader(fields), RecordBuffer(fields)) for fields in _FIELDS]
 _RECORD_TEXTS = [json.dumps(RECORDS[first : first + 2]).encode() for first in range(len(RECORDS))]
 _PAIR = np.zeros(1, np.int32), np.zeros(1, np.int32), np.zeros(1, np.uint8)
 
@@ -104,13 +104,13 @@ def mask_overlaps(rng, folder):
 
 def mask_arguments(rng, folder):
     """Arguments of the wrong type raise Python's own errors, as they do in pycocotools."""
-    some = RUN_LENGTHS[:2]
+    format_list = RUN_LENGTHS[:2]
     function, *arguments = rng.choice(
         [
-            (mask.area, some),
-            (mask.toBbox, some),
-            (mask.merge, some, 1),
-            (mask.iou, some, some, [0, 1]),
+            (mask.area, format_list),
+            (mask.toBbox, format_list),
+            (mask.merge, format_list, 1),
+            (mask.iou, format_list, format_list, [0, 1]),
             (mask.iou, [[1, 2, 3, 4]], [[1, 2, 3, 4]], [0]),
             (mask.frPyObjects, [[1, 1, 5, 1, 4, 4]], 6, 5),
             (mask.frPyObjects, [{"size": [2, 3], "counts": [1, 2, 3]}], 2, 3),

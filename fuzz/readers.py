@@ -10,9 +10,9 @@ from boxscore import formats
 from boxscore.formats.coco import pieces
 from boxscore.formats.coco.columns import columns_of_dicts
 from boxscore.formats.coco.fields import fields_for
-from boxscore.formats.names import read_names
+from boxscore.formats.helpers.pictures import sizes_of
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.pictures import sizes_of
+from boxscore.formats.side_files.names import read_names
 from fuzz.mutation import damaged_bytes, damaged_value
 from fuzz.samples import DATASET, JSON_FILES, LINES, NAME_FILES, OTHER_FILES, PICTURES, RECORDS
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import boxscore
-from boxscore.protocols import COCO, PROTOCOLS, ULTRALYTICS, named
+from boxscore.protocols.benchmarks import COCO, PROTOCOLS, ULTRALYTICS, named
 from boxscore.render.wording import protocol_title, rules_of
 
 ONE = {"images": [1], "labels": ["cat"]}

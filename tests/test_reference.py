@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 import boxscore
-from boxscore.protocols import COCO, DOTA, LVIS_FIXED
+from boxscore.protocols.benchmarks import COCO, DOTA, LVIS_FIXED
 
 exactly = partial(pytest.approx, abs=1e-12, nan_ok=True)
 

@@ -11,7 +11,8 @@ import boxscore
 from benchmarks.coverage import coverage, draw
 from boxscore.analysis.bootstrap import _estimates, _student_t
 from boxscore.analysis.resampler import Resampler
-from boxscore.protocols import COCO, PROTOCOLS, Metric
+from boxscore.protocols.benchmarks import COCO, PROTOCOLS
+from boxscore.protocols.rules import Metric
 from boxscore.render.summary import summary
 from boxscore.render.terminal import as_text
 from tests.scenes import scenes

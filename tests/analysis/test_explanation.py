@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 
 import boxscore
-from boxscore.protocols import Metric
+from boxscore.protocols.rules import Metric
 from tests.analysis.examples import SHAPES, box, box_protocols, flagged_scenes, tables
+from tests.refusals import refused
 from tests.scenes import close_calls
 
 
@@ -22,7 +23,7 @@ def test_normalised_boxes_cannot_be_measured_in_pixels():
     common = {"images": [1], "labels": [1], "boxes": [[0, 0, 0.5, 0.5]], "layout": "xyxyn"}
     inputs = boxscore.Truth.from_arrays(**common), boxscore.Detections.from_arrays(**common, scores=[1])
     assert "normalised" in boxscore.explain(*inputs).skipped["voc12"]
-    with pytest.raises(boxscore.InputError, match="normalised"):
+    with refused("normalised"):
         boxscore.explain(*inputs, "coco", "voc12")
 
 
@@ -60,7 +61,7 @@ def test_own_protocols_can_be_walked():
 
 
 def test_a_walk_needs_both_ends():
-    with pytest.raises(boxscore.InputError, match="both --from and --to"):
+    with refused("both --from and --to"):
         boxscore.explain(*SHAPES, "coco")
 
 
@@ -69,7 +70,7 @@ def test_a_benchmark_is_listed_only_for_shapes_that_it_was_made_for():
     inputs = boxscore.Truth.from_arrays(**common), boxscore.Detections.from_arrays(**common, scores=[1])
     explanation = boxscore.explain(*inputs, iou_type="obb")
     assert list(explanation.scores) == ["coco", "dota"]
-    assert "bbox or segm" in explanation.skipped["ultralytics"]
+    assert 'iou_type="bbox" or iou_type="segm"' in explanation.skipped["ultralytics"]
     assert "The same oriented boxes under each protocol" in str(explanation)
 
 
@@ -108,7 +109,7 @@ def test_a_walk_between_two_caps_is_never_without_one(pile):
 
 
 def test_what_no_protocol_can_score_is_refused():
-    with pytest.raises(boxscore.InputError, match="Unknown class 'cow'"):
+    with refused("Unknown class 'cow'"):
         boxscore.explain(*SHAPES, ignore="cow")
 
 

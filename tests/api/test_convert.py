@@ -8,11 +8,11 @@ from click.testing import CliRunner
 from pycocotools.coco import COCO
 
 import boxscore
-from boxscore import InputError
 from boxscore.cli import main
 from boxscore.formats import WRITERS
-from tests.diagnosis.street import coco, street
 from tests.formats.reading import detections_at, objects, saved, truth_at
+from tests.loading.checks.street import coco, street
+from tests.refusals import refused
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "shapes"
 NAMES = {"coco": "out.json", "csv": "out.csv", "parquet": "out.parquet"}
@@ -104,7 +104,7 @@ def test_an_image_list_narrows_the_output(tmp_path):
 
 def test_scores_are_never_dropped_in_silence(tmp_path):
     source = saved(tmp_path / "dt.csv", SCORED + "a.jpg,cat,1,1,2,2,\n")
-    with pytest.raises(InputError, match="line 3: score is empty"):
+    with refused("line 3: score is empty"):
         converted(source, tmp_path, "coco")
     assert "scores play no part" in boxscore.convert(source, tmp_path / "a", "txt", side="truth").warnings[0]
 
@@ -114,7 +114,7 @@ def test_a_file_with_both_sides_needs_a_choice(tmp_path):
     versions = [{"result": [{"original_width": 8, "original_height": 8, "value": value, "score": 1}]}]
     tasks = [{"data": {"image": "a.jpg"}, "annotations": versions, "predictions": versions}]
     source = saved(tmp_path / "tasks.json", json.dumps(tasks))
-    with pytest.raises(InputError, match="--side truth or --side detections"):
+    with refused("--side truth or --side detections"):
         converted(source, tmp_path, "csv")
     assert detections_at(converted(source, tmp_path, "csv", side="detections")).score.tolist() == [1]
 
@@ -123,9 +123,9 @@ def test_a_file_with_both_sides_needs_a_choice(tmp_path):
 def test_nothing_is_overwritten_unasked(tmp_path, to):
     target = converted(dataset(["old.jpg"], ["cat"]), tmp_path, to)
     source = saved(tmp_path / "in.csv", BOXES)
-    with pytest.raises(InputError, match="--overwrite"):
+    with refused("--overwrite"):
         converted(source, tmp_path, to)
-    with pytest.raises(InputError, match="part of the input"):
+    with refused("part of the input"):
         converted(target, tmp_path, to, overwrite=True)
     assert truth_at(target).images.name(0).startswith("old")
     converted(source, tmp_path, to, overwrite=True)
@@ -135,7 +135,7 @@ def test_nothing_is_overwritten_unasked(tmp_path, to):
 
 def test_a_folder_with_other_files_is_never_replaced(tmp_path):
     picture = saved(tmp_path / "out" / "images" / "a.jpg", b"")
-    with pytest.raises(InputError, match=r"would delete .*a\.jpg"):
+    with refused(r"would delete .*a\.jpg"):
         converted(saved(tmp_path / "in.csv", BOXES), tmp_path, "yolo", overwrite=True)
     assert picture.exists()
 
@@ -143,7 +143,7 @@ def test_a_folder_with_other_files_is_never_replaced(tmp_path):
 def test_a_failure_leaves_the_old_output_and_nothing_else(tmp_path):
     old = saved(tmp_path / "out" / "old.txt", "kept")
     truth = boxscore.Truth.from_arrays(images=["a"], labels=["cat"], boxes=np.ones((1, 4)))
-    with pytest.raises(InputError, match="--images"):
+    with refused("--images"):
         converted(truth, tmp_path, "yolo", overwrite=True)
     assert set(tmp_path.rglob("*")) == {old, old.parent}
 
@@ -177,7 +177,7 @@ def test_mask_results_without_boxes(tmp_path):
 )
 def test_misread_detections_are_not_written(tmp_path, name, fault, mended_by):
     (truth, found), target = street(), tmp_path / "out.json"
-    with pytest.raises(InputError, match=name):
+    with refused(name):
         boxscore.convert(coco(fault(found)), target, "coco", truth=coco(truth))
     assert not target.exists()
     assert boxscore.convert(coco(fault(found)), target, "coco", truth=coco(truth), **mended_by).warnings == ()
@@ -185,7 +185,7 @@ def test_misread_detections_are_not_written(tmp_path, name, fault, mended_by):
 
 
 def test_misread_truth_is_not_written(tmp_path):
-    with pytest.raises(InputError, match="--gt-boxes xyxy"):
+    with refused("--gt-boxes xyxy"):
         boxscore.convert(coco(street()[0].laid_out("xyxy")), tmp_path / "out", "voc")
 
 

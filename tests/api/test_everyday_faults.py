@@ -9,7 +9,7 @@ import math
 import pytest
 
 import boxscore
-from boxscore import InputError
+from tests.refusals import refused
 
 RIGHT = pytest.approx(0.4917079207920792, abs=1e-12)
 OBJECTS = [
@@ -56,7 +56,7 @@ def test_annotation_ids_from_zero_and_no_areas(truth, found):
 def test_class_ids_from_zero(truth, found):
     for record in found:
         record["category_id"] -= 1
-    with pytest.raises(InputError, match=r"no class 0.*--class-map \+1"):
+    with refused(r"no class 0.*--class-map \+1"):
         boxscore.evaluate(truth, found)
     assert boxscore.evaluate(truth, found, class_map=1).map == RIGHT
 
@@ -65,7 +65,7 @@ def test_corners_in_place_of_sizes(truth, found):
     for record in found:
         x, y, width, height = record["bbox"]
         record["bbox"] = [x, y, x + width, y + height]
-    with pytest.raises(InputError, match="--dt-boxes xyxy"):
+    with refused("--dt-boxes xyxy"):
         boxscore.evaluate(truth, found)
     assert boxscore.evaluate(truth, found, dt_boxes="xyxy").map == RIGHT
 
@@ -79,7 +79,7 @@ def test_an_ignore_flag(truth, found):
 
 def test_a_box_that_is_no_number(tmp_path, truth, found):
     (tmp_path / "dt.json").write_text(json.dumps([*found, found[0] | {"bbox": [math.nan] * 4}]))
-    with pytest.raises(InputError, match=r"dt\.json, record 8.*nan"):
+    with refused(r"dt\.json, record 8.*nan"):
         boxscore.evaluate(truth, tmp_path / "dt.json")
 
 
@@ -95,7 +95,7 @@ def test_fractions_under_a_protocol_that_counts_pixels(tmp_path):
                     print(f"kind{label}", *score, *corners, file=file)
                 Image.new("1", (200, 160)).save(tmp_path / f"{image}.png")
     fractions, pixels = ([tmp_path / unit / "gt", tmp_path / unit / "dt"] for unit in ("fractions", "pixels"))
-    with pytest.raises(InputError, match=r"normalised.*--images"):
+    with refused(r"normalised.*--images"):
         boxscore.evaluate(*fractions, "voc12")
     assert (
         boxscore.evaluate(*fractions, "voc12", images=tmp_path).map == boxscore.evaluate(*pixels, "voc12").map

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import boxscore
-from boxscore.api.settings import configure
-from tests.diagnosis.street import coco, street
+from boxscore.protocols.settings import configure
+from tests.loading.checks.street import coco, street
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from boxscore.cli import main
-from tests.diagnosis.street import coco, street, write, write_clean
 from tests.formats.text.folders import lay_out
+from tests.loading.checks.street import coco, street, write, write_clean
 
 TRUTH, FOUND = street()
 

@@ -10,15 +10,15 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import boxscore
-from boxscore.data.catalogues import Fact, ImageFacts
-from boxscore.protocols import LVIS, LVIS_FIXED, PROTOCOLS
+from boxscore.protocols.benchmarks import LVIS, LVIS_FIXED, PROTOCOLS
+from boxscore.tables.catalogues import ImageLabels, Presence
 from tests.oracles import imagenet, lvis, openimages, ultralytics, voc
 from tests.oracles.common import capped, mean
 from tests.scenes import CLASS_IDS, class_name, close_calls, scenes
 
 NAMES = {class_id: class_name(class_id) for class_id in CLASS_IDS}
 LVIS_LISTS = ("neg_category_ids", "not_exhaustive_category_ids")
-FACTS = {"present": Fact.PRESENT, "absent": Fact.ABSENT, "blacklisted": Fact.BLACKLISTED}
+FACTS = {"present": Presence.PRESENT, "absent": Presence.ABSENT, "blacklisted": Presence.BLACKLISTED}
 
 exactly = partial(pytest.approx, abs=1e-12, nan_ok=True)
 thresholds = st.sampled_from([0.5, 0.25, 1 / 3, 0.75, 1.0])
@@ -38,13 +38,13 @@ def as_tables(truth, detections):
         all_images=[image["id"] for image in truth["images"]],
     )
     rows = [
-        (list(table.images.keys).index(image["id"]), list(table.classes.keys).index(class_id), fact)
+        (list(table.images.keys).index(image["id"]), list(table.classes.keys).index(class_id), presence)
         for image in truth["images"]
-        for field, fact in FACTS.items()
+        for field, presence in FACTS.items()
         for class_id in image.get(field, ())
     ]
-    image, label, fact = np.array(rows, np.int32).reshape(-1, 3).T.copy()
-    table = replace(table, facts=ImageFacts(image, label, fact.astype(np.uint8)))
+    image, label, presence = np.array(rows, np.int32).reshape(-1, 3).T.copy()
+    table = replace(table, image_labels=ImageLabels(image, label, presence.astype(np.uint8)))
     return table, boxscore.Detections.from_arrays(**columns(detections, scores="score"))
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import boxscore
 from benchmarks import workloads
-from boxscore.data.threads import TASK_ROWS
+from boxscore._util.threads import TASK_ROWS
 
 WORKLOAD = workloads.Workload("split", images=500, classes=4, objects=20, detections=300, polygons=False)
 

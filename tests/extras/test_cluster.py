@@ -20,9 +20,10 @@ from pyarrow.parquet import write_table
 import boxscore
 from boxscore import InputError
 from boxscore.cli import main
-from boxscore.integrations.dask import planning, storage
-from boxscore.integrations.dask.connection import local_cluster
-from boxscore.protocols import COCO, PROTOCOLS
+from boxscore.cluster import planning, storage
+from boxscore.cluster.connection import local_cluster
+from boxscore.protocols.benchmarks import COCO, PROTOCOLS
+from tests.refusals import refused
 
 NAMES = np.array(["cat", "dog", "bird", "fish"])
 BOX = ["left", "top", "width", "height"]
@@ -78,7 +79,7 @@ def assert_same(client, files, *arguments, **options):
 
 
 def assert_same_refusal(client, files, pattern, **options):
-    with pytest.raises(InputError, match=pattern) as alone:
+    with refused(pattern) as alone:
         boxscore.evaluate(*files, **options)
     with pytest.raises(InputError) as together:
         boxscore.evaluate(*files, client=client, **options)
@@ -123,7 +124,7 @@ def test_curves_are_thinned_and_keep_their_precision(client, files):
             assert (thin.precision_at(COCO.recall_grid) == whole.precision_at(COCO.recall_grid)).all()
             points = [set(zip(curve.scores, curve.tp, curve.fp, strict=True)) for curve in (thin, whole)]
             assert points[0] < points[1]
-    with pytest.raises(InputError, match="keeps no boxes"):
+    with refused("keeps no boxes"):
         together.verdicts()
 
 
@@ -261,7 +262,7 @@ def test_unusable_inputs(client, files, tmp_path):
     broken = write(tmp_path, *scene())
     (broken[1] / "part-3.parquet").write_bytes(b"PAR1 and no more")
     assert_same_refusal(client, broken, "part-3.parquet: this is not a whole Parquet file")
-    with pytest.raises(InputError, match="Parquet only"):
+    with refused("Parquet only"):
         boxscore.evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json", client=client)
 
 
@@ -273,7 +274,7 @@ def test_a_sample_shows_misread_detections(client, tmp_path, monkeypatch, fault,
         detections[BOX[2:]] += detections[BOX[:2]].to_numpy()
     else:
         detections["class_id"] += 1
-    with pytest.raises(InputError, match=remedy):
+    with refused(remedy):
         boxscore.evaluate(*write(tmp_path, truth, detections), client=client)
 
 
@@ -330,7 +331,7 @@ def test_command_refusals(files, flags, message):
 def test_an_address_where_nothing_listens(files):
     with socket.socket() as taken, dask.config.set({"distributed.comm.timeouts.connect": "0.3s"}):
         taken.bind(("127.0.0.1", 0))
-        with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
+        with refused("Cannot reach a Dask scheduler"):
             boxscore.evaluate(*files, client=f"tcp://127.0.0.1:{taken.getsockname()[1]}")
 
 

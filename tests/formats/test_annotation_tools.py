@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from boxscore.data.errors import InputError
+from boxscore._util.errors import InputError
 from tests.formats.reading import detections_at, objects, saved, truth_at
 
 CVAT = """<?xml version="1.0" encoding="utf-8"?>

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from boxscore.data.errors import InputError
-from boxscore.formats import contents
+from boxscore._util.errors import InputError
+from boxscore.formats.helpers import contents
 from tests.formats.reading import saved
 
 ENTRIES = [{"a": "], [", "b": [1, {}]}, 12345.678, "猫", [], None]

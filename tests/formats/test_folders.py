@@ -1,5 +1,5 @@
-from boxscore.data.naming import image_key
-from boxscore.formats.folders import files_in
+from boxscore.formats.helpers.folders import files_in
+from boxscore.tables.naming import image_key
 
 
 def test_files_are_found_at_any_depth_and_strays_are_not(tmp_path):

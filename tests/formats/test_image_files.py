@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boxscore import Detections, InputError, Truth, convert
-from boxscore.data.catalogues import Images
-from boxscore.formats.image_files import output_path, output_paths
+from boxscore.formats.helpers.image_files import output_path, output_paths
+from boxscore.tables.catalogues import Images
 from tests.formats.reading import detections_at, truth_at
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from boxscore.data.errors import InputError
-from boxscore.formats.names import read_image_list, read_names
+from boxscore._util.errors import InputError
+from boxscore.formats.side_files.names import read_image_list, read_names
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from boxscore.data.catalogues import Images
-from boxscore.data.errors import InputError
-from boxscore.formats.pictures import picture_sizes
+from boxscore._util.errors import InputError
+from boxscore.formats.helpers.pictures import picture_sizes
+from boxscore.tables.catalogues import Images
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])

@@ -2,10 +2,10 @@ import gzip
 
 import pytest
 
-from boxscore.data.errors import InputError
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import recognise
 from tests.formats.reading import saved
+from tests.refusals import refused
 
 OPTIONS = ReadOptions(side="truth")
 YOLO_ROW = "0 0.5 0.5 0.2 0.2\n"
@@ -45,7 +45,7 @@ def test_files(tmp_path, name, content, expected):
     ],
 )
 def test_files_of_the_wrong_kind(tmp_path, name, content, message):
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         recognise(saved(tmp_path / name, content), OPTIONS)
 
 
@@ -57,13 +57,13 @@ def test_stray_files_do_not_decide_a_folder(tmp_path):
 
 
 def test_folders_that_are_empty_mixed_or_hold_a_whole_set(tmp_path):
-    with pytest.raises(InputError, match="the folder is empty"):
+    with refused("the folder is empty"):
         recognise(tmp_path, OPTIONS)
     saved(tmp_path / "_annotations.coco.json", '{"images": []}')
-    with pytest.raises(InputError, match=r"give that file: .*_annotations\.coco\.json"):
+    with refused(r"give that file: .*_annotations\.coco\.json"):
         recognise(tmp_path, OPTIONS)
     for name in "abc":
         saved(tmp_path / f"{name}.xml", "<annotation/>")
         saved(tmp_path / f"{name}.txt", YOLO_ROW)
-    with pytest.raises(InputError, match=r"3 as voc, 3 as yolo.*--gt-format"):
+    with refused(r"3 as voc, 3 as yolo.*--gt-format"):
         recognise(tmp_path, OPTIONS)

@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from boxscore.data.catalogues import Fact
-from boxscore.data.errors import InputError
-from boxscore.formats.blacklist import with_blacklist
-from boxscore.formats.hierarchy import expanded
-from boxscore.formats.tabular.openimages import with_image_labels
+from boxscore.formats.side_files.blacklist import with_blacklist
+from boxscore.formats.side_files.hierarchy import expanded
+from boxscore.formats.side_files.image_labels import with_image_labels
+from boxscore.tables.catalogues import Presence
 from tests.formats.reading import detections_at, objects, saved, truth_at
+from tests.refusals import refused
 
 BOXES = (
     "ImageID,Source,LabelName,Confidence,XMin,XMax,YMin,YMax,IsGroupOf\n"
@@ -28,8 +28,11 @@ def truth(tmp_path):
 
 
 def facts_of(truth):
-    rows = zip(truth.facts.image, truth.facts.label, truth.facts.fact, strict=True)
-    return {(truth.images.keys[image], truth.classes.name(label), Fact(fact)) for image, label, fact in rows}
+    rows = zip(truth.image_labels.image, truth.image_labels.label, truth.image_labels.presence, strict=True)
+    return {
+        (truth.images.keys[image], truth.classes.name(label), Presence(presence))
+        for image, label, presence in rows
+    }
 
 
 def labelled(truth, folder, rows):
@@ -39,13 +42,13 @@ def labelled(truth, folder, rows):
 def test_open_images_boxes_are_normalised_and_no_detections(truth, tmp_path):
     assert (truth.source.format, truth.boxes.normalised) == ("openimages", True)
     assert truth.crowd.tolist() == [True, False]
-    with pytest.raises(InputError, match="swapped"):
+    with refused("swapped"):
         detections_at(tmp_path / "boxes.csv")
 
 
 def test_image_labels_add_images_and_classes(truth, tmp_path):
     truth = labelled(truth, tmp_path, "a,dog,1\nc,bird,0\n")
-    assert facts_of(truth) == {("a", "dog", Fact.PRESENT), ("c", "bird", Fact.ABSENT)}
+    assert facts_of(truth) == {("a", "dog", Presence.PRESENT), ("c", "bird", Presence.ABSENT)}
     assert truth.images.keys == ["a", "b", "c"]
 
 
@@ -58,7 +61,7 @@ def test_image_labels_add_images_and_classes(truth, tmp_path):
     ],
 )
 def test_image_labels_that_do_not_fit(truth, tmp_path, rows, message):
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         labelled(truth, tmp_path, rows)
 
 
@@ -73,8 +76,8 @@ def test_objects_and_positive_labels_go_up_and_negative_labels_down(truth, tmp_p
     ]
     assert once.crowd.tolist() == [True, True, True, False]
     assert facts_of(once) == {
-        *(("a", name, Fact.PRESENT) for name in ("dog", "animal", "pet")),
-        *(("c", name, Fact.ABSENT) for name in ("animal", "dog", "bird")),
+        *(("a", name, Presence.PRESENT) for name in ("dog", "animal", "pet")),
+        *(("c", name, Presence.ABSENT) for name in ("animal", "dog", "bird")),
     }
     assert objects(expanded(once, path)) == objects(once)
 
@@ -83,7 +86,7 @@ def test_objects_and_positive_labels_go_up_and_negative_labels_down(truth, tmp_p
     ("content", "message"), [([1], "nested JSON"), (node("root", node("/m/01")), "not those of the truth")]
 )
 def test_a_hierarchy_that_does_not_fit(truth, tmp_path, content, message):
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         expanded(truth, saved(tmp_path / "hierarchy.json", json.dumps(content)))
 
 
@@ -102,6 +105,6 @@ def test_expansion_agrees_with_the_challenge_tool(reference):
 def test_a_blacklist_numbers_images_by_the_image_list(truth, tmp_path):
     blacklist = saved(tmp_path / "blacklist.txt", "7 dog\r\n\r\n9 dog\r\n")
     image_list = saved(tmp_path / "val.txt", "a 3\nb 7\n")
-    assert facts_of(with_blacklist(truth, blacklist, image_list)) == {("b", "dog", Fact.BLACKLISTED)}
-    with pytest.raises(InputError, match=r"no image '7'.*--image-list"):
+    assert facts_of(with_blacklist(truth, blacklist, image_list)) == {("b", "dog", Presence.BLACKLISTED)}
+    with refused(r"no image '7'.*--image-list"):
         with_blacklist(truth, blacklist, None)

@@ -3,8 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from boxscore import InputError, evaluate
+from boxscore import evaluate
 from tests.formats.reading import detections_at, objects, saved, truth_at
+from tests.refusals import refused
 
 BOX = "<bndbox><xmin>1</xmin><xmax>3.5</xmax><ymin>2</ymin><ymax>4</ymax></bndbox>"
 SIZE = "<size><width>64</width><height>48</height></size>"
@@ -38,7 +39,7 @@ def test_a_root_with_several_splits_needs_an_image_list(tmp_path):
         saved(tmp_path / "Annotations" / f"{name}.xml", annotation())
     assert truth_at(tmp_path).images.keys == ["a", "b"]
     split = saved(tmp_path / "ImageSets" / "Main" / "val.txt", "b\n")
-    with pytest.raises(InputError, match=r"--image-list.*val\.txt"):
+    with refused(r"--image-list.*val\.txt"):
         truth_at(tmp_path)
     assert truth_at(tmp_path, image_list=split).source.format == "voc"
 
@@ -53,7 +54,7 @@ def test_rotated_boxes(tmp_path):
 def test_detections_need_scores(tmp_path):
     path = saved(tmp_path / "a.xml", annotation(f"<name>cat</name><confidence>0.5</confidence>{BOX}"))
     assert detections_at(path).score.tolist() == [0.5]
-    with pytest.raises(InputError, match=r"object 1: there is no score.*swapped"):
+    with refused(r"object 1: there is no score.*swapped"):
         detections_at(saved(path, annotation(f"<name>cat</name>{BOX}")))
 
 
@@ -72,7 +73,7 @@ def test_detections_need_scores(tmp_path):
 def test_bad_input_is_refused_with_its_place(tmp_path, content, message):
     saved(tmp_path / "a.xml", annotation())
     saved(tmp_path / "b.xml", content)
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         truth_at(tmp_path)
 
 
@@ -80,7 +81,7 @@ def test_bad_input_is_refused_with_its_place(tmp_path, content, message):
 def test_entities_are_refused_before_they_grow(tmp_path, encoding):
     entities = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(10))
     text = f'<!DOCTYPE annotation [<!ENTITY e0 "ha">{entities}]><annotation>&e10;</annotation>'
-    with pytest.raises(InputError, match="declares entities"):
+    with refused("declares entities"):
         truth_at(saved(tmp_path / "a.xml", text.encode(encoding)))
 
 

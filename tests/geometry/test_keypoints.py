@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from pycocotools.cocoeval import COCOeval
 
-from boxscore import evaluate, geometry, protocols
-from boxscore.data.errors import InputError
-from boxscore.data.tables import Detections, Truth
+from boxscore import evaluate, geometry
+from boxscore._util.errors import InputError
+from boxscore.protocols import benchmarks
+from boxscore.tables.objects import Detections, Truth
 from tests.geometry.samples import all_overlaps, one_image
 
-POSES = protocols.named("coco", "keypoints")
+POSES = benchmarks.named("coco", "keypoints")
 TWO_POINTS = replace(POSES, keypoint_sigmas=(0.5, 0.5))
 
 

@@ -4,18 +4,19 @@ import numpy as np
 import pytest
 from pycocotools import mask as reference
 
-from boxscore import evaluate, geometry, protocols
-from boxscore.data.arrays import Ragged
-from boxscore.data.catalogues import Images
-from boxscore.data.errors import InputError
-from boxscore.data.shapes import Masks
-from boxscore.data.tables import Detections, Truth
+from boxscore import evaluate, geometry
+from boxscore._util.arrays import Ragged
+from boxscore._util.errors import InputError
 from boxscore.geometry.masks import dense, encode_dense, outlines
+from boxscore.protocols import benchmarks
+from boxscore.tables.catalogues import Images
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.shapes import Masks
 from tests.geometry.samples import all_overlaps, one_image, random_mask, random_polygon
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
 
-SEGM = protocols.named("coco", "segm")
+SEGM = benchmarks.named("coco", "segm")
 RECTANGLE = [[1, 1, 4, 1, 4, 3, 1, 3]]
 
 

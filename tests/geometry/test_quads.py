@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 import shapely
 
-from boxscore import geometry, protocols
-from boxscore.data.errors import InputError
-from boxscore.data.tables import Detections, Truth
+from boxscore import geometry
+from boxscore._util.errors import InputError
+from boxscore.protocols import benchmarks
+from boxscore.tables.objects import Detections, Truth
 from tests.geometry.samples import all_overlaps, one_image
 
-DOTA = protocols.named("dota")
+DOTA = benchmarks.named("dota")
 SQUARE = [(0, 0), (4, 0), (4, 4), (0, 4)]
 
 

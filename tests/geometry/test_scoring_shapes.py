@@ -36,8 +36,8 @@ def scene(rng, fields):
         radii = size * rng.uniform(0.6, 1, (17, 1))
         points = rng.uniform(0, 150, 2) + radii * np.column_stack([np.cos(angles), np.sin(angles)])
         visible = 2 * (rng.random(17) < rng.choice([0, 0.7, 0.7]))
-        facts = {"iscrowd": int(rng.random() < 0.1), "num_keypoints": int(np.count_nonzero(visible))}
-        objects.append(place | shapes(points, visible) | facts | {"area": 2.0 * size * size})
+        image_labels = {"iscrowd": int(rng.random() < 0.1), "num_keypoints": int(np.count_nonzero(visible))}
+        objects.append(place | shapes(points, visible) | image_labels | {"area": 2.0 * size * size})
         for _ in range(rng.integers(4)):
             found = shapes(points + rng.normal(0, size * rng.uniform(0, 0.2), (17, 2)), np.ones(17))
             found["segmentation"] = mask.frPyObjects(found["segmentation"], HEIGHT, WIDTH)[0]

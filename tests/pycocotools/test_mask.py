@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pycocotools import mask as theirs
 
-from boxscore.data.errors import InputError
+from boxscore._util.errors import InputError
 from boxscore.pycocotools import mask as ours
 from tests.geometry.samples import random_mask, random_polygon
 

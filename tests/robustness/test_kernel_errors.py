@@ -50,8 +50,8 @@ def test_no_kernel_allocates_where_cython_expects_no_exception(undeclared):
 SHORT_OF_MEMORY = """
 import os, resource, sys
 import numpy as np
-from boxscore.data._numbering import Numbering
-from boxscore.formats.coco._batch import Batch
+from boxscore._util._numbering import Numbering
+from boxscore.formats.coco._buffer import Batch
 from boxscore.formats.coco._dicts import read_dicts
 from boxscore.formats.coco.fields import Field, Kind
 from boxscore.formats.text._files import read_plain_files

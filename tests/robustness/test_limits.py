@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from boxscore import InputError, Truth
+from boxscore import Truth
 from tests.formats.reading import saved
+from tests.refusals import refused
 from tests.robustness.capped import perfect_pair, refusal, scored
 
 PILE = [{"bbox": [10, 10, 50 + row % 7, 50 + row % 5]} for row in range(10_000)]
@@ -111,5 +112,5 @@ def test_a_file_that_needs_more_memory_than_there_is(tmp_path):
 def test_more_rows_than_kernels_can_number():
     truth = Truth.from_arrays(images=[1], labels=[1], boxes=[[0, 0, 1, 1]])
     zeros = np.broadcast_to(np.int32(0), 2**31)
-    with pytest.raises(InputError, match="2,147,483,647 at most"):
+    with refused("2,147,483,647 at most"):
         replace(truth, image=zeros, label=zeros, boxes=None)

@@ -6,7 +6,7 @@ import pytest
 from pyarrow import parquet
 
 from boxscore import InputError
-from boxscore.data import tables
+from boxscore.tables import objects as tables
 from tests.formats.reading import truth_at
 from tests.robustness.capped import refusal
 

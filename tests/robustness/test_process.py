@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import boxscore
-from boxscore.formats.pictures import sizes_of
+from boxscore.formats.helpers.pictures import sizes_of
 from tests.robustness.capped import ENVIRONMENT, perfect_pair, refusal, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals, /dev/full and fork")
@@ -26,7 +26,7 @@ BUSY_COMMAND = """
 import signal, time
 import boxscore.cli.eval
 from boxscore.cli import main
-from boxscore.data.threads import in_parallel
+from boxscore._util.threads import in_parallel
 
 def work(task):
     if task == 4:

@@ -1,7 +1,7 @@
 """Kernel: the weight of groups of rows in several resamples at once."""
 
 import cython
-from cython.cimports.boxscore.data.views import IntRows, Ints, Longs, OutIntRows
+from cython.cimports.boxscore._util.views import IntRows, Ints, Longs, OutIntRows
 from cython.cimports.libcpp.vector import vector
 
 

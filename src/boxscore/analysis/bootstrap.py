@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from boxscore._util.arrays import Floats, Indices, Offsets
+from boxscore._util.errors import InputError
+from boxscore._util.threads import TASK_ROWS, streamed
+from boxscore._util.wording import format_list
 from boxscore.analysis.resampler import Resampler
-from boxscore.data.arrays import Floats, Indices, Offsets
-from boxscore.data.errors import InputError, some
-from boxscore.data.threads import TASK_ROWS, streamed
 from boxscore.engine.result import Result, defined
 
 FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 100_000
@@ -86,12 +87,13 @@ class Intervals:
         if not (rare := self.rare_classes):
             return ()
         return (
-            f"Fewer than {FEWEST_IMAGES} images hold {some(rare)}. Such a class has no interval, and its AP "
+            f"Fewer than {FEWEST_IMAGES} images hold {format_list(rare)}. Such a class has no interval, "
+            f"and its AP "
             "tends to be higher than on a large set, by more than the interval of mAP allows for.",
         )
 
     def to_json(self) -> dict[str, Any]:
-        """Return the `interval` object of `boxscore eval --interval --json`."""
+        """Return the `interval` object in the JSON of `boxscore eval`."""
         classes = [{"name": name, **estimate.to_json()} for name, estimate in self.classes.items()]
         scores = {"map": self.map.to_json(), "classes": classes}
         return self.bootstrap.to_json() | scores | {"warnings": list(self.warnings)}

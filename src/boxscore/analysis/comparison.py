@@ -6,13 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
+from boxscore._util.arrays import Indices, Offsets
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Message, Remedy
 from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Estimate, leads
-from boxscore.analysis.cutoffs import Tally
 from boxscore.analysis.errors.images import ImageErrors
 from boxscore.analysis.resampler import Resampler
 from boxscore.analysis.thresholds import Thresholds
-from boxscore.data.arrays import Indices, Offsets
-from boxscore.data.errors import InputError
+from boxscore.engine.cutoffs import Tally
 from boxscore.engine.result import Result, defined
 
 FORMAT_VERSION = 1
@@ -80,8 +81,8 @@ class Comparison:
     def warnings(self) -> tuple[str, ...]:
         """The two results' warnings, each marked with its model unless both have it."""
         a, b = self.a.warnings, self.b.warnings
-        of_a = (warning if warning in b else f"A: {warning}" for warning in a)
-        return (*of_a, *(f"B: {warning}" for warning in b if warning not in a))
+        of_a = (warning if warning in b else Message("A:", warning) for warning in a)
+        return (*of_a, *(Message("B:", warning) for warning in b if warning not in a))
 
     def is_worse(self, margin: float = 0) -> bool:
         """Tell whether the whole interval lies more than `margin` below 0.
@@ -96,7 +97,7 @@ class Comparison:
         return self.map.high < -margin - _ROUNDING
 
     def to_json(self) -> dict[str, Any]:
-        """Return the object that `boxscore compare --json` prints, with None for what is undefined."""
+        """Return the object that `boxscore compare` prints as JSON, with None for what is undefined."""
         return {
             "format_version": FORMAT_VERSION,
             "verdict": self.verdict,
@@ -129,8 +130,8 @@ def compare_results(a: Result, b: Result, bootstrap: Bootstrap) -> Comparison:
     )
     if a_keys != b_keys:
         raise InputError(
-            "A and B give the truth's classes different names, so --ignore leaves out different ones. "
-            "Name the truth's classes with --names."
+            "A and B give the truth's classes different names, so different ones are ignored.",
+            Remedy("names", sentence="Name the truth's classes with {}."),
         )
     estimates = leads(of_a, of_b, len(names), bootstrap)
     overall, *each = map(_difference, of_a.observed.tolist(), of_b.observed.tolist(), estimates)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from boxscore.analysis.headline import headline_only
-from boxscore.data.pairing import Dataset
-from boxscore.engine.metrics import class_mean, threshold_index
+from boxscore.engine.metrics import class_mean
 from boxscore.engine.result import defined
 from boxscore.engine.scoring import score
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.dataset import Dataset
 
 FORMAT_VERSION = 1
 
@@ -35,7 +35,7 @@ class Scored:
                 return replace(other, protocol=protocol)
         # Only two numbers are kept, so that a walk holds one evaluation in memory at a time.
         result = score(dataset, rules)
-        index = None if protocol.class_iou else threshold_index(protocol, 0.5)
+        index = None if protocol.class_iou else protocol.threshold_index(0.5)
         return cls(
             protocol, result.map, float("nan") if index is None else class_mean(result.totals.ap[0, :, index])
         )
@@ -130,7 +130,7 @@ class Explanation:
     walk: Walk | None = None
 
     def to_json(self) -> dict[str, Any]:
-        """Return the object that `boxscore explain --json` prints."""
+        """Return the object that `boxscore explain` prints as JSON."""
         return {
             "format_version": FORMAT_VERSION,
             "scores": [{"name": name, **scored.to_json()} for name, scored in self.scores.items()],

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boxscore._util.wording import counted
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.types import ErrorType
-from boxscore.data.errors import counted
 
 # A twentieth of a point would be shown as 0.0.
 _LEAST_COST = 0.0005

@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from boxscore._util.arrays import Floats, Indices, Offsets, Rows
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType
-from boxscore.data.arrays import Floats, Indices, Offsets, Rows
-from boxscore.data.catalogues import Key
 from boxscore.engine.verdicts import Verdict, judge
+from boxscore.tables.catalogues import Key
 
 KINDS = (*(kind.name for kind in ErrorType), "hit", "ignored")
 """What a detection or an object can be."""

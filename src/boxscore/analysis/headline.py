@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from boxscore.protocols import Metric, Protocol
+from boxscore.protocols.rules import Metric, Protocol
 
 
 def is_mean_ap(protocol: Protocol) -> bool:

@@ -5,17 +5,17 @@ from typing import Self
 
 import numpy as np
 
+from boxscore._util.arrays import Floats, Indices, Offsets, offsets_of
+from boxscore._util.errors import InputError
+from boxscore._util.ordering import Groups, grouped
 from boxscore.analysis import _bootstrap
 from boxscore.analysis.headline import is_mean_ap
-from boxscore.data.arrays import Floats, Indices, Offsets, offsets_of
-from boxscore.data.errors import InputError
-from boxscore.data.ordering import Groups, grouped
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.integration import Weights, integrate
 from boxscore.engine.metrics import mean_of_defined
 from boxscore.engine.outcomes import HIT_BITS, WORD_THRESHOLDS, Outcomes, words
 from boxscore.engine.result import Result
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from boxscore.analysis.cutoffs import Tally, at_threshold, cutoffs_of, cutoffs_of_each
-from boxscore.data.arrays import Floats
+from boxscore._util.arrays import Floats
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.curves import Curve
+from boxscore.engine.cutoffs import Tally, at_threshold, cutoffs_of, cutoffs_of_each
 from boxscore.engine.result import defined
 from boxscore.engine.verdicts import right_and_wrong
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boxscore.data.arrays import Bools
-from boxscore.data.errors import InputError
-from boxscore.data.files import PathLike, write_text
+from boxscore._util.arrays import Bools
+from boxscore._util.errors import InputError
+from boxscore._util.files import PathLike, write_text
 
 FORMAT = "boxscore-thresholds"
 FORMAT_VERSION = 1
@@ -40,7 +40,7 @@ class ScoreThresholds:
 
 
 def read_thresholds(path: PathLike) -> ScoreThresholds:
-    """Read a file written by `boxscore thresholds --output` or `Thresholds.save`."""
+    """Read a file written by the `thresholds` command or `Thresholds.save`."""
     try:
         document = json.loads(Path(path).read_bytes(), parse_int=float)
     except OSError as error:
@@ -48,7 +48,7 @@ def read_thresholds(path: PathLike) -> ScoreThresholds:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise InputError(f"{path} is not a thresholds file. Write one with `boxscore thresholds --output`.")
+        raise InputError(f"{path} is not a thresholds file. Write one with the `thresholds` command.")
     if document.get("format_version") != FORMAT_VERSION:
         raise InputError(
             f"{path} is not in version {FORMAT_VERSION} of the format, which is what this boxscore reads. "

@@ -7,10 +7,10 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from boxscore.analysis.cutoffs import short_threshold
+from boxscore._util.files import PathLike
 from boxscore.analysis.sweep import Counts, Sweep
 from boxscore.analysis.threshold_file import ScoreThresholds
-from boxscore.data.files import PathLike
+from boxscore.engine.cutoffs import short_threshold
 from boxscore.engine.result import Result, defined
 
 FORMAT_VERSION = 1
@@ -138,7 +138,7 @@ class Thresholds:
         self.deployed.save(path, about | {"default_status": self.overall.status, "class_statuses": statuses})
 
     def to_json(self) -> dict[str, Any]:
-        """Return the object that `boxscore thresholds --json` prints."""
+        """Return the object that `boxscore thresholds` prints as JSON."""
         return {
             "format_version": FORMAT_VERSION,
             "protocol": self.result.protocol.settings(),

@@ -3,15 +3,15 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
-from boxscore.api.evaluate import Options, examine, split_options
-from boxscore.api.inputs import Input
-from boxscore.data.errors import InputError
-from boxscore.data.pairing import Dataset
-from boxscore.diagnosis.contents import Contents
-from boxscore.diagnosis.fit import truth_problems
-from boxscore.diagnosis.problems import Problem
+from boxscore._util.errors import InputError
+from boxscore.api.evaluate import Options, split_options
 from boxscore.engine.scoring import score
-from boxscore.protocols import Protocol
+from boxscore.loading.checks.contents import Contents
+from boxscore.loading.checks.fit import truth_problems
+from boxscore.loading.checks.problems import Problem
+from boxscore.loading.reading import Input, examine
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.dataset import Dataset
 
 FORMAT_VERSION = 1
 
@@ -77,7 +77,7 @@ def check(
 
 
 def _faults(error: InputError) -> list[Problem]:
-    return [Problem(fault) for fault in (str(error), *getattr(error, "__notes__", ()))]
+    return [Problem(fault) for fault in (error.message, *getattr(error, "__notes__", ()))]
 
 
 def _scoring_problems(dataset: Dataset, protocol: Protocol) -> list[Problem]:
@@ -85,5 +85,5 @@ def _scoring_problems(dataset: Dataset, protocol: Protocol) -> list[Problem]:
     try:
         score(dataset, protocol)
     except InputError as error:
-        return [Problem(str(error))]
+        return [Problem(error.message)]
     return []

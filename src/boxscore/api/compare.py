@@ -5,12 +5,12 @@ from typing import Unpack
 
 from boxscore.analysis.bootstrap import Bootstrap, Intervals, intervals_of
 from boxscore.analysis.comparison import Comparison, compare_results
-from boxscore.api.evaluate import Options, load, split_options
-from boxscore.api.inputs import Input
-from boxscore.data.pairing import Dataset
+from boxscore.api.evaluate import Options, split_options
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import score
-from boxscore.protocols import Protocol
+from boxscore.loading.reading import Input, load
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.dataset import Dataset
 
 
 def compare(

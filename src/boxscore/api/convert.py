@@ -1,34 +1,30 @@
 """`convert`: truth or detections in any format, written in another."""
 
-import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Literal, Unpack, get_args
 
 import numpy as np
 
-from boxscore.api.inputs import Input, Reader, Reading
-from boxscore.api.settings import configure
-from boxscore.data.catalogues import Classes, Images
-from boxscore.data.errors import InputError, unknown_name
-from boxscore.data.files import PathLike, replacing, replacing_folder
-from boxscore.data.naming import UNKNOWN, find_images
-from boxscore.data.selection import only_images
-from boxscore.data.tables import Detections, Truth
-from boxscore.diagnosis.problems import refuse_fatal
-from boxscore.diagnosis.values import value_problems
+from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.files import PathLike
+from boxscore._util.messages import Message, Remedy, either
 from boxscore.formats import WRITERS
 from boxscore.formats.options import scores_in_truth
-from boxscore.protocols import IouType, Protocol
+from boxscore.formats.targets import check_target, write_table
+from boxscore.loading.checks.problems import refuse_fatal
+from boxscore.loading.checks.values import value_problems
+from boxscore.loading.reading import Input, Reader, Reading
+from boxscore.protocols.rules import IouType, Protocol, UnknownImages
+from boxscore.protocols.settings import configure
+from boxscore.tables.catalogues import Classes, Images
+from boxscore.tables.naming import UNKNOWN, find_images
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.selection import only_images
 
 Side = Literal["truth", "detections"]
 
-# The files in the folder of each format that writes one. Only such a folder is ever replaced.
-FOLDER_CONTENTS = {"voc": ("*.xml",), "txt": ("*.txt",), "yolo": ("*.txt", "data.yaml")}
 # Where a score is just one more number, or lies beside the truth, a file can be read as either side.
 TWO_FACED_FORMATS = ("txt", "yolo", "label-studio")
 FORMATS_WITH_OTHER_SHAPES = ("coco", "cvat", "labelme", "label-studio", "dota")
@@ -52,7 +48,7 @@ def convert(
     side: Side | None = None,
     truth: Input = None,
     iou_type: IouType = "bbox",
-    unknown_images: str = "refuse",
+    unknown_images: UnknownImages = "refuse",
     overwrite: bool = False,
     **reading: Unpack[Reading],
 ) -> Conversion:
@@ -78,8 +74,10 @@ def convert(
         if name not in valid:
             raise unknown_name(kind, name, valid)
     if truth is not None and side == "truth":
-        raise InputError("Only detections take their ids from other truth. Leave out --truth.")
-    _check_target(Path(target), to, overwrite, [source, truth, *reading.values()])
+        raise InputError(
+            "Only detections take their ids from other truth.", Remedy("truth", sentence="Leave out {}.")
+        )
+    check_target(Path(target), to, overwrite, [source, truth, *reading.values()])
 
     reader = Reader(reading, iou_type)
     # Nothing is scored, so nothing is capped.
@@ -93,44 +91,15 @@ def convert(
             table = _with_ids_alone(table)
     notes = table.source.assumptions
     if iou_type == "bbox" and table.source.format in FORMATS_WITH_OTHER_SHAPES:
-        notes += ("Only boxes were read. --iou-type carries over masks, keypoints or oriented boxes.",)
-
-    writing: AbstractContextManager[Path] = (replacing_folder if to in FOLDER_CONTENTS else replacing)(target)
-    with writing as scratch:
-        try:
-            losses = import_module(f"boxscore.formats.{WRITERS[to]}").write(table, scratch)
-        except UnicodeError as error:
-            raise InputError(f"{table.source.name} holds a name that is not valid text: {error}.") from None
-    return Conversion(table, notes, (*warnings, *losses))
-
-
-def _check_target(target: Path, to: str, overwrite: bool, inputs: list[object]) -> None:
-    if not target.exists():
-        return
-    place = target.resolve()
-    if place == Path.cwd():
-        raise InputError(f"{target} is the current folder. Name a new file or folder.")
-    if target.is_dir() != (to in FOLDER_CONTENTS):
-        wanted, found = ("a folder", "a file") if to in FOLDER_CONTENTS else ("a file", "a folder")
-        raise InputError(
-            f"The {to} format is written as {wanted}, and {target} is {found}. Choose a new name."
+        notes += (
+            Message(
+                "Only boxes were read.",
+                Remedy("iou_type", sentence="{} carries over masks, keypoints or oriented boxes."),
+            ),
         )
-    if target.is_dir() and next(_files_below(target), None) is None:
-        return
-    for given in (Path(given).resolve() for given in inputs if isinstance(given, str | os.PathLike)):
-        if given.is_relative_to(place) or place.is_relative_to(given):
-            raise InputError(f"{target} is part of the input. Choose another name for the output.")
-    if not overwrite:
-        raise InputError(f"{target} exists already. Choose another name, or pass --overwrite to replace it.")
-    for file in _files_below(target):
-        if not file.is_file() or not any(map(file.match, (*FOLDER_CONTENTS[to], ".DS_Store"))):
-            raise InputError(
-                f"Replacing {target} would delete {file}, which is no {to} file. Choose a new name."
-            )
 
-
-def _files_below(folder: Path) -> Iterator[Path]:
-    return (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    losses = write_table(table, Path(target), to)
+    return Conversion(table, notes, (*warnings, *losses))
 
 
 def _side_of_options(reading: Reading) -> Side | None:
@@ -148,25 +117,27 @@ def _read(reader: Reader, source: Input, side: Side | None) -> Truth | Detection
 
 def _read_either(reader: Reader, source: Input) -> Truth | Detections:
     tables = []
-    faults: dict[str, str] = {}
+    faults: dict[str, Message] = {}
     for side in reversed(get_args(Side)):
         try:
             tables.append(table := _read(reader, source, side))
         except InputError as error:
-            faults[side] = str(error)
+            faults[side] = error.message
         else:
             if "detections" in faults and scores_in_truth(table.source.name) in table.source.warnings:
-                raise InputError(f"{faults['detections']} To drop the scores, pass --side truth.")
+                raise InputError(
+                    faults["detections"], Remedy("side", "truth", "To drop the scores, pass {}.")
+                )
             if len(table) and table.source.format not in TWO_FACED_FORMATS:
                 return table
     if not tables:
-        if faults["detections"].replace("detections", "truth").replace("--dt-", "--gt-") == faults["truth"]:
+        if faults["detections"].finding.replace("detections", "truth") == faults["truth"].finding:
             raise InputError(faults["truth"])
-        raise InputError(f"As truth: {faults['truth']}\nAs detections: {faults['detections']}")
+        raise InputError("As truth:", faults["truth"], "\nAs detections:", faults["detections"])
     if len(filled := [table for table in tables if len(table)]) > 1:
         raise InputError(
-            f"{tables[0].source.name} can be read as truth and as detections. "
-            "Choose with --side truth or --side detections."
+            f"{tables[0].source.name} can be read as truth and as detections.",
+            *either("side", get_args(Side), "Choose with"),
         )
     return (filled or tables)[-1]
 
@@ -176,7 +147,9 @@ def _listed_only(table: Truth | Detections, reader: Reader) -> Truth | Detection
         return table
     wanted = np.array(find_images(table.images, Images(listed))) != UNKNOWN
     if not wanted.any():
-        raise InputError(f"{table.source.name} has none of the listed images. Check --image-list.")
+        raise InputError(
+            f"{table.source.name} has none of the listed images.", Remedy("image_list", sentence="Check {}.")
+        )
     kept: list[int] = np.flatnonzero(wanted).tolist()
     return only_images(table, kept)
 

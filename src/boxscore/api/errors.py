@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Mapping
 
+from boxscore._util.errors import InputError
+from boxscore._util.files import PathLike
+from boxscore._util.numbers import number
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.subsets import on_images
-from boxscore.api.inputs import listed_images
-from boxscore.api.numbers import number
-from boxscore.data.catalogues import Key
-from boxscore.data.errors import InputError
-from boxscore.data.files import PathLike
 from boxscore.engine.result import Result
+from boxscore.loading.reading import listed_images
+from boxscore.tables.catalogues import Key
 
 MOST_BINS = 1000
 
@@ -51,4 +51,4 @@ def _subset(result: Result, name: str, images: PathLike | Collection[Key]) -> Re
             raise InputError("it lists no images.")
         return on_images(result, keys)
     except InputError as error:
-        raise InputError(f"Subset {name!r}: {error}") from None
+        raise InputError(f"Subset {name!r}:", error.message) from None

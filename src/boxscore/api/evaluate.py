@@ -1,21 +1,15 @@
 """`evaluate`: truth and detections in, a `Result` out."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from importlib import import_module
 from typing import Any, Unpack, cast
 
-from boxscore.api.inputs import Input, Reader, Reading
-from boxscore.api.settings import Settings, configure
-from boxscore.data.errors import InputError
-from boxscore.data.pairing import Dataset
-from boxscore.data.tables import Detections, Truth
-from boxscore.diagnosis.completeness import has_one_score
-from boxscore.diagnosis.examination import Examination
-from boxscore.diagnosis.problems import Problem, refuse_fatal
+from boxscore._util.errors import InputError
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import score
-from boxscore.protocols import Protocol
+from boxscore.loading.reading import Input, Reader, Reading, load
+from boxscore.protocols.rules import Protocol
+from boxscore.protocols.settings import Settings, configure
 
 
 class Options(Settings, Reading, total=False):
@@ -66,7 +60,7 @@ def evaluate(
 def _on_cluster(*arguments: Any) -> Result:
     # The one place where this layer reaches up: the adapter builds on it, and needs an extra.
     try:
-        adapter = import_module("boxscore.integrations.dask")
+        adapter = import_module("boxscore.cluster")
     except ImportError as error:
         raise InputError(f'A cluster needs Dask ({error}). Run pip install "boxscore[dask]".') from None
     return cast(Result, adapter.evaluate_on(*arguments))
@@ -76,31 +70,3 @@ def split_options(protocol: str | Protocol, options: Mapping[str, Any]) -> tuple
     reading = {name: value for name, value in options.items() if name in Reading.__annotations__}
     rules = configure(protocol, **{name: value for name, value in options.items() if name not in reading})
     return Reader(cast(Reading, reading), rules.iou_type, point_scores=False), rules
-
-
-def load(reader: Reader, truth: Truth, given: Input, protocol: Protocol) -> Dataset:
-    """Read detections, pair them with the truth, and refuse whatever would give a wrong number."""
-    dataset, problems = examine(reader, truth, reader.detections(given, truth), protocol)
-    warnings = refuse_fatal(problems)
-    assert dataset is not None
-    return replace(dataset, warnings=dataset.warnings + warnings)
-
-
-def examine(
-    reader: Reader,
-    truth: Truth,
-    detections: Detections,
-    protocol: Protocol,
-    examination: Examination | None = None,
-) -> tuple[Dataset | None, list[Problem]]:
-    """Pair two tables as far as that is possible, and list all their problems."""
-    if has_one_score(detections) and reader.truth_has_scores(truth):
-        swapped = Problem(
-            f"{truth.source.name} has varied scores, and every score in {detections.source.name} is "
-            f"{detections.score[0]:g}, so the two seem to be swapped: give the truth first. "
-            f"To score them as they are, pass --gt-format {truth.source.format}."
-        )
-        return None, [swapped]
-    if protocol.unknown_images == "background":
-        detections = reader.sized(detections)
-    return (examination or reader.examination(protocol)).of(truth, detections)

@@ -1,20 +1,19 @@
 """`explain`: truth and detections in, the reasons why their scores differ out."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Message, Remedy, either
 from boxscore.analysis.explanation import Explanation, Scored, Walk
-from boxscore.api.evaluate import Options, load, split_options
-from boxscore.api.inputs import Input
-from boxscore.data.catalogues import Fact
-from boxscore.data.errors import InputError
-from boxscore.data.pairing import Dataset
-from boxscore.diagnosis.fit import protocol_problems
-from boxscore.diagnosis.problems import refuse_fatal
-from boxscore.protocols import PROTOCOLS, Protocol, shapes_of
-
-_ADVICE_ON_PROTOCOLS = re.compile(r"(?<=\.) [^.]* --protocol [^.]*\.$")
+from boxscore.api.evaluate import Options, split_options
+from boxscore.loading.checks.fit import protocol_problems
+from boxscore.loading.checks.problems import refuse_fatal
+from boxscore.loading.reading import Input, load
+from boxscore.protocols.benchmarks import PROTOCOLS, shapes_of
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.catalogues import Presence
+from boxscore.tables.dataset import Dataset
 
 
 def explain(
@@ -33,7 +32,9 @@ def explain(
         return _under_each_protocol(truth, detections, options)
     if start is None or end is None:
         raise InputError(
-            "A walk needs two protocols: give both --from and --to (`start` and `end` in Python)."
+            "A walk needs two protocols.",
+            Remedy("start", sentence="Give both {}"),
+            Remedy("end", sentence="and {}."),
         )
     return _walk(truth, detections, start, end, options)
 
@@ -49,7 +50,7 @@ def _under_each_protocol(truth: Input, detections: Input, options: Mapping[str, 
             remarks.append(set(refuse_fatal(protocol_problems(dataset, protocol))))
             scores[name] = Scored.of(dataset, protocol)
         except InputError as error:
-            skipped[name] = str(error)
+            skipped[name] = error.message
     if not scores:
         raise InputError(skipped[default.name])
     # What only some protocols make of the truth is what the table is there to show.
@@ -62,15 +63,15 @@ def _under_each_protocol(truth: Input, detections: Input, options: Mapping[str, 
 def _applicable(name: str, dataset: Dataset, options: Mapping[str, Any]) -> Protocol:
     """Return the named protocol with the options applied, or raise the reason why it does not apply."""
     if options["iou_type"] not in shapes_of(name):
-        raise InputError(f"Made for other shapes: --iou-type {' or '.join(shapes_of(name))}.")
+        raise InputError(*either("iou_type", shapes_of(name), "Made for other shapes:"))
     if PROTOCOLS[name].verified_labels_only and not _has_verified_labels(dataset):
         raise InputError("The truth does not say which classes were checked in each image.")
     return split_options(name, options)[1]
 
 
 def _has_verified_labels(dataset: Dataset) -> bool:
-    facts = dataset.truth.facts
-    return facts is not None and bool((facts.fact != Fact.BLACKLISTED).any())
+    image_labels = dataset.truth.image_labels
+    return image_labels is not None and bool((image_labels.presence != Presence.BLACKLISTED).any())
 
 
 def _walk(
@@ -91,5 +92,5 @@ def _walk(
 
 
 def _warnings(texts: Iterable[str]) -> tuple[str, ...]:
-    """Leave out repeats, and the advice to pass --protocol, which `explain` does not take."""
-    return tuple(dict.fromkeys(_ADVICE_ON_PROTOCOLS.sub("", text) for text in texts))
+    """Leave out repeats, and the advice to choose a protocol, which `explain` does not take."""
+    return tuple(dict.fromkeys(Message(text).without("protocol") for text in texts))

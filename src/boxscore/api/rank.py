@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from boxscore.analysis.ranking import METHODS, Method, Rankings
-from boxscore.analysis.ranking_ap import assess, list_ap
-from boxscore.api.rank_inputs import (
+from boxscore._util.arrays import Bools, Floats
+from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.threads import in_parallel
+from boxscore.rankings.arrays import (
     MOST_ITEMS,
     Totals,
     checked_arrays,
@@ -19,9 +20,8 @@ from boxscore.api.rank_inputs import (
     relevant_counts,
     with_totals,
 )
-from boxscore.data.arrays import Bools, Floats
-from boxscore.data.errors import InputError, unknown_name
-from boxscore.data.threads import in_parallel
+from boxscore.rankings.results import METHODS, Method, Rankings
+from boxscore.rankings.scoring import assess, list_ap
 
 # A row's scores for so many columns share a cache line, so they are gathered together.
 _BLOCK_COLUMNS = 8
@@ -92,7 +92,7 @@ def rank(
             raise InputError(
                 "A table holds its own scores, queries and names. Give tables or arrays, not both."
             )
-        from boxscore.formats.tabular.rankings import read_items
+        from boxscore.rankings.reading import read_items
 
         items = read_items(relevant, scores)
     else:

@@ -1,8 +1,8 @@
 """`thresholds`: a result in, score thresholds out."""
 
+from boxscore._util.errors import InputError
+from boxscore._util.numbers import number
 from boxscore.analysis.thresholds import Goal, Thresholds
-from boxscore.api.numbers import number
-from boxscore.data.errors import InputError
 from boxscore.engine.result import Result
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from boxscore._util.errors import InputError
 from boxscore.cli.output import drop_unwritable_output, say
-from boxscore.data.errors import InputError
 
 # Each names a module with a `command`. It is imported only when it is run, or for the help.
 COMMANDS = [
@@ -48,7 +48,7 @@ def _ending_cleanly() -> Iterator[None]:
     except KeyboardInterrupt:
         status, message = 130, ""
     except InputError as error:
-        status, message = 2, str(error)
+        status, message = 2, error.message
     except MemoryError:
         status, message = 2, "There is not enough memory. Score fewer images or detections at a time."
     except BrokenPipeError:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from boxscore.api.compare import compare
-from boxscore.cli.drawing import Drawings, plot_flags, report_flag
+from boxscore.cli.drawing import Figures, plot_flags, report_flag
 from boxscore.cli.options import PATH, bootstrap_flags, evaluation_flags, json_flag, parsed_by, share
 from boxscore.cli.output import say, show, show_json, warn, working
 
@@ -41,7 +41,7 @@ def command(
     truth: Path, a: Path, b: Path, as_json: bool, all_classes: bool, margin: float | None, **options: Any
 ) -> None:
     """Tell whether detections B are better or worse than A."""
-    drawings = Drawings.taken_from(options, truth, a, b)
+    figures = Figures.taken_from(options, truth, a, b)
     with working("Comparing"):
         compared = compare(truth, a, b, **options)
 
@@ -50,9 +50,9 @@ def command(
     else:
         from boxscore.render.comparison import comparison_summary
 
-        show(comparison_summary(compared, all_classes=all_classes))
+        show(comparison_summary(compared, all_classes=all_classes, hint="--all-classes"))
     warn(compared.warnings)
-    drawings.write(compared)
+    figures.write(compared)
     if margin is not None and compared.is_worse(margin):
         say(
             "Failed",

@@ -5,13 +5,14 @@ from typing import Any, get_args
 
 import click
 
+from boxscore._util.wording import counted, printable
 from boxscore.api.convert import Side, convert
+from boxscore.cli.flags import with_flags
 from boxscore.cli.options import PATH, reading_flags, unknown_images_flag
 from boxscore.cli.output import warn, working
-from boxscore.data.errors import counted, printable
-from boxscore.data.tables import Truth
 from boxscore.formats import WRITERS
-from boxscore.protocols import IouType
+from boxscore.protocols.rules import IouType
+from boxscore.tables.objects import Truth
 
 
 @click.command("convert")
@@ -41,5 +42,5 @@ def command(source: Path, target: Path, to: str, **options: Any) -> None:
     rows = counted(len(table), "true object" if isinstance(table, Truth) else "detection")
     amounts = f"{rows} ({counted(len(table.images), 'image')}, {counted(len(table.classes), 'class')})"
     for line in f"Wrote {amounts} from {table.source.format} to {target} as {to}.", *done.notes:
-        click.echo(printable(line))
+        click.echo(printable(with_flags(line)))
     warn(done.warnings)

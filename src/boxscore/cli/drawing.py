@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 import boxscore
+from boxscore._util.errors import InputError
+from boxscore._util.wording import counted
+from boxscore.cli.flags import as_flag
 from boxscore.cli.options import PATH, Command
 from boxscore.cli.output import protect_inputs, working
-from boxscore.data.errors import InputError, counted
 
 if TYPE_CHECKING:
     from boxscore.analysis.bootstrap import Intervals
@@ -27,7 +29,7 @@ def plot_flags(command: Command) -> Command:
 
 
 @dataclass(frozen=True)
-class Drawings:
+class Figures:
     """What a command was asked to draw."""
 
     plots: Path | None
@@ -68,5 +70,7 @@ class Drawings:
             )
         if self.report:
             with working("Writing the report"):
-                boxscore.write_report(subject, self.report, images=self.images, intervals=intervals)
+                boxscore.write_report(
+                    subject, self.report, images=self.images, intervals=intervals, spell=as_flag
+                )
             click.echo(f"Wrote {click.format_filename(self.report)}", err=True)

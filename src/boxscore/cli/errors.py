@@ -7,7 +7,7 @@ import click
 
 from boxscore.api.errors import errors
 from boxscore.api.evaluate import evaluate
-from boxscore.cli.drawing import Drawings, plot_flags
+from boxscore.cli.drawing import Figures, plot_flags
 from boxscore.cli.options import evaluation_flags, json_flag, parsed_by, truth_and_detections
 from boxscore.cli.output import show, show_json, warn, working
 
@@ -53,7 +53,7 @@ def command(truth: Path, detections: Path, top: int, as_json: bool, **options: A
 
     Also confusions, calibration, the worst images and likely label mistakes, all at the first IoU threshold.
     """
-    drawings = Drawings.taken_from(options, truth, detections)
+    figures = Figures.taken_from(options, truth, detections)
     settings = {name: options.pop(name) for name in ("score", "background_iou", "bins", "subsets")}
     with working("Analysing"):
         found = errors(evaluate(truth, detections, **options), **settings)
@@ -66,4 +66,4 @@ def command(truth: Path, detections: Path, top: int, as_json: bool, **options: A
             answer = errors_summary(found, top)
     (show_json if as_json else show)(answer)
     warn(found.result.warnings)
-    drawings.write(found)
+    figures.write(found)

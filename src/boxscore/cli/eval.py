@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 import boxscore
+from boxscore._util.files import write_text
 from boxscore.api.evaluate import evaluate
-from boxscore.cli.drawing import Drawings, plot_flags, report_flag
+from boxscore.cli.drawing import Figures, plot_flags, report_flag
 from boxscore.cli.options import (
     PATH,
     any_given,
@@ -20,7 +21,6 @@ from boxscore.cli.options import (
     truth_and_detections,
 )
 from boxscore.cli.output import protect_inputs, say, show, show_json, warn, working
-from boxscore.data.files import write_text
 
 
 @click.command("eval")
@@ -59,17 +59,17 @@ def command(
     **options: Any,
 ) -> None:
     """Score detections DT against ground truth GT."""
-    drawings = Drawings.taken_from(options, truth, detections)
+    figures = Figures.taken_from(options, truth, detections)
     protect_inputs([csv_path], [truth, detections, *options.values()])
     interval = interval or any_given("resamples", "confidence", "seed")
-    if scheduler is not None and (interval or drawings.report):
+    if scheduler is not None and (interval or figures.report):
         raise click.UsageError(
             "--interval and --report need each detection's outcome, which --scheduler does not keep."
         )
     with working("Scoring") if scheduler is None else nullcontext():  # A cluster shows its own progress.
         result = evaluate(truth, detections, client=scheduler, **options)
         intervals = None
-        if interval or drawings.report:
+        if interval or figures.report:
             intervals = boxscore.interval(result, resamples=resamples, confidence=confidence, seed=seed)
 
     if csv_path is not None:
@@ -81,9 +81,16 @@ def command(
     else:
         from boxscore.render.summary import summary
 
-        show(summary(result, all_classes=all_classes, intervals=intervals if interval else None))
+        show(
+            summary(
+                result,
+                all_classes=all_classes,
+                hint="--all-classes",
+                intervals=intervals if interval else None,
+            )
+        )
     warn(result.warnings + (intervals.warnings if intervals else ()))
-    drawings.write(result, intervals)
+    figures.write(result, intervals)
     if fail_under is not None and not result.map >= fail_under:
         say("Failed", f"mAP is {result.map:.6g}, and --fail-under asks for {fail_under:g}.")
         raise SystemExit(1)

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from boxscore.api.explain import explain
-from boxscore.cli.drawing import Drawings, plot_flags
+from boxscore.cli.drawing import Figures, plot_flags
+from boxscore.cli.flags import as_flag
 from boxscore.cli.options import (
     json_flag,
     reading_flags,
@@ -15,7 +16,7 @@ from boxscore.cli.options import (
     unknown_images_flag,
 )
 from boxscore.cli.output import show, show_json, warn, working
-from boxscore.protocols import PROTOCOLS
+from boxscore.protocols.benchmarks import PROTOCOLS
 
 _PROTOCOL = click.Choice(list(PROTOCOLS))
 
@@ -37,7 +38,7 @@ def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> Non
     Scores the same detections under every protocol that applies. With --from and --to, walks from one
     protocol to the other a rule at a time.
     """
-    drawings = Drawings.taken_from(options, truth, detections)
+    figures = Figures.taken_from(options, truth, detections)
     with working("Scoring"):
         explanation = explain(truth, detections, **options)
 
@@ -46,6 +47,6 @@ def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> Non
     else:
         from boxscore.render.explanation import explanation_summary
 
-        show(explanation_summary(explanation))
+        show(explanation_summary(explanation, as_flag))
     warn(explanation.warnings)
-    drawings.write(explanation)
+    figures.write(explanation)

@@ -9,9 +9,10 @@ import click
 import numpy as np
 from click.core import ParameterSource
 
-from boxscore.data.shapes import BOX_LAYOUTS
 from boxscore.formats import FORMATS
-from boxscore.protocols import MAX_THRESHOLDS, PROTOCOLS, IouType
+from boxscore.protocols.benchmarks import PROTOCOLS
+from boxscore.protocols.rules import MAX_THRESHOLDS, IouType
+from boxscore.tables.shapes import BOX_LAYOUTS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from boxscore.data.errors import InputError, printable
+from boxscore._util.errors import InputError
+from boxscore._util.wording import printable
+from boxscore.cli.flags import with_flags
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -27,13 +29,13 @@ def show(renderable: "RenderableType") -> None:
 
 
 def show_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, allow_nan=False))
+    click.echo(json.dumps(with_flags(value), indent=2, allow_nan=False))
 
 
 def say(kind: str, message: str) -> None:
     """Print an error, a warning or a note. Lines are not wrapped, so that paths can be copied."""
     label = click.style(f"{kind}:", fg="yellow" if kind == "Warning" else "red", bold=True)
-    click.echo(f"{label} " + "\n".join(map(printable, message.split("\n"))), err=True)
+    click.echo(f"{label} " + "\n".join(map(printable, with_flags(message).split("\n"))), err=True)
 
 
 def warn(warnings: Iterable[str]) -> None:

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from boxscore.analysis.ranking import METHODS
 from boxscore.api.rank import rank
-from boxscore.cli.drawing import Drawings, plot_flags
+from boxscore.cli.drawing import Figures, plot_flags
 from boxscore.cli.options import PATH, json_flag, parsed_by
 from boxscore.cli.output import show, show_json, warn, working
+from boxscore.rankings.results import METHODS
 
 
 def _totals(texts: tuple[str, ...]) -> int | dict[str, int]:
@@ -47,7 +47,7 @@ def command(file: Path, scores: Path | None, everything: bool, as_json: bool, **
     FILE is a table with a `relevant` column, and optionally `score` and `query` or `class`.
     With SCORES, both tables have a column for each class: FILE the labels, SCORES the scores.
     """
-    drawings = Drawings.taken_from(options, file, scores)
+    figures = Figures.taken_from(options, file, scores)
     with working("Scoring"):
         scored = rank(file, scores, **options)
 
@@ -56,6 +56,6 @@ def command(file: Path, scores: Path | None, everything: bool, as_json: bool, **
     else:
         from boxscore.render.rankings import rankings_summary
 
-        show(rankings_summary(scored, everything=everything))
+        show(rankings_summary(scored, everything=everything, hint="--all"))
     warn(scored.warnings)
-    drawings.write(scored)
+    figures.write(scored)

@@ -7,7 +7,7 @@ import click
 
 from boxscore.api.evaluate import evaluate
 from boxscore.api.thresholds import thresholds
-from boxscore.cli.drawing import Drawings, plot_flags
+from boxscore.cli.drawing import Figures, plot_flags
 from boxscore.cli.options import PATH, evaluation_flags, json_flag, parsed_by, share, truth_and_detections
 from boxscore.cli.output import protect_inputs, show, show_json, warn, working
 
@@ -34,7 +34,7 @@ def command(
 
     A detection is kept if its score is at least the threshold. Counts hold at the first IoU threshold.
     """
-    drawings = Drawings.taken_from(options, truth, detections)
+    figures = Figures.taken_from(options, truth, detections)
     protect_inputs([output], [truth, detections, *options.values()])
     goal = {name: options.pop(name) for name in ("beta", "precision", "recall", "score")}
     with working("Scoring"):
@@ -47,6 +47,6 @@ def command(
     else:
         from boxscore.render.thresholds import thresholds_summary
 
-        show(thresholds_summary(found, all_classes=all_classes))
+        show(thresholds_summary(found, all_classes=all_classes, hint="--all-classes"))
     warn(found.result.warnings)
-    drawings.write(found)
+    figures.write(found)

@@ -7,7 +7,7 @@ Precision only peaks at a hit, so a curve is known from the hits alone: how many
 from typing import Any
 
 import cython
-from cython.cimports.boxscore.data.views import Bytes, Doubles, Ints, Longs, OutDoubleRows, OutDoubles, Words
+from cython.cimports.boxscore._util.views import Bytes, Doubles, Ints, Longs, OutDoubleRows, OutDoubles, Words
 from cython.cimports.libc.math import NAN
 from cython.cimports.libcpp.vector import vector
 

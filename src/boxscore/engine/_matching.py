@@ -1,7 +1,7 @@
 """Kernels: the greedy matcher, which settles up to 16 thresholds at once as bits."""
 
 import cython
-from cython.cimports.boxscore.data.views import Bytes, DoubleRows, Doubles, Ints, OutIntRows, OutWords, Words
+from cython.cimports.boxscore._util.views import Bytes, DoubleRows, Doubles, Ints, OutIntRows, OutWords, Words
 from cython.cimports.libcpp.vector import vector
 
 

@@ -5,15 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Offsets
-from boxscore.data.ordering import Groups, grouped, ranked
-from boxscore.data.threads import together
+from boxscore._util.arrays import Bools, Floats, Offsets
+from boxscore._util.ordering import Groups, grouped, ranked
+from boxscore._util.threads import run_both
 from boxscore.engine._integration import count_hits
 from boxscore.engine.curves import Curve
 from boxscore.engine.integration import Integrals, integrate
 from boxscore.engine.matching import Matches
 from boxscore.engine.outcomes import unpack, words
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class Ranking:
 
     def totals(self) -> Totals:
         outcomes, scores = self.matches.outcomes, self.matches.score
-        whole, capped_hits = together(
+        whole, capped_hits = run_both(
             lambda: integrate(self.by_class, outcomes, scores, self.objects, self.protocol),
             self.capped_hits,
             len(scores),

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Ragged
-from boxscore.engine.screening import Screening, Status
+from boxscore._util.arrays import Floats, Ragged
+from boxscore.engine.setup import MatchSetup, Status
 
 
 class Cells:
     """The pairs of a class and an image that hold anything, by class and then image."""
 
-    def __init__(self, screening: Screening) -> None:
-        truth, detections = screening.dataset.truth, screening.dataset.detections
+    def __init__(self, setup: MatchSetup) -> None:
+        truth, detections = setup.dataset.truth, setup.dataset.detections
         images = np.int64(len(truth.images))
         self.of_object = truth.label * images + truth.image
         """A number for each object that sorts as its cell does."""
         of_detection = detections.label * images + detections.image
-        ranked = screening.by_image.rows[screening.status[screening.by_image.rows] < Status.CAPPED.value]
+        ranked = setup.by_image.rows[setup.status[setup.by_image.rows] < Status.CAPPED.value]
         self.detections = ranked[of_detection[ranked].argsort(kind="stable")]
         """The rows within the cap, by cell and falling score."""
 
@@ -31,10 +31,10 @@ class Cells:
         return len(self.label)
 
 
-def overlap_matrices(screening: Screening) -> Iterator[tuple[int, int, Floats]]:
+def overlap_matrices(setup: MatchSetup) -> Iterator[tuple[int, int, Floats]]:
     """Yield an image, a class, and the overlaps of its ranked detections by its objects, if it has both."""
-    cells, pairs = Cells(screening), screening.candidates(floor=0)
-    order = np.lexsort((pairs.truth, screening.rank[pairs.detection], cells.of_object[pairs.truth]))
+    cells, pairs = Cells(setup), setup.candidates(floor=0)
+    order = np.lexsort((pairs.truth, setup.rank[pairs.detection], cells.of_object[pairs.truth]))
     found, true = np.diff(cells.found_starts), np.diff(cells.true_starts)
     by_cell = Ragged.from_lengths(pairs.overlap[order], found * true)
     for at in np.flatnonzero(found * true).tolist():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Offsets
+from boxscore._util.arrays import Floats, Offsets
 
 # The scores at which `at_best_f1` reads a curve.
 SCORE_STEPS = np.linspace(0, 1, 1000)

@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Indices, Offsets, uninitialised
-from boxscore.data.ordering import Groups
-from boxscore.data.threads import in_parallel, spans
+from boxscore._util.arrays import Floats, Indices, Offsets, uninitialised
+from boxscore._util.ordering import Groups
+from boxscore._util.threads import in_parallel, spans
 from boxscore.engine._integration import Integrator
 from boxscore.engine.outcomes import Outcomes, words
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
 
 
 @dataclass(frozen=True, eq=False)

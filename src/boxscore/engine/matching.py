@@ -9,14 +9,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Bools, Floats, Indices, Rows, uninitialised
-from boxscore.data.pairing import looked_up
-from boxscore.data.threads import TASK_ROWS, in_parallel
+from boxscore._util.arrays import Bools, Floats, Indices, Rows, looked_up, uninitialised
+from boxscore._util.threads import TASK_ROWS, in_parallel
 from boxscore.engine import _matching
 from boxscore.engine.outcomes import Outcomes, words
-from boxscore.engine.screening import Objects, Role, Screening
+from boxscore.engine.setup import MatchSetup, ObjectRoles, Role
 from boxscore.geometry.candidates import Candidates
-from boxscore.protocols import COCO, Protocol
+from boxscore.protocols.benchmarks import COCO
+from boxscore.protocols.rules import Protocol
 
 # Rounding can leave identical shapes just short of an overlap of 1.
 HIGHEST_THRESHOLD = 1 - 1e-10
@@ -77,7 +77,7 @@ def class_thresholds(protocol: Protocol, class_names: Sequence[str]) -> Floats:
     return np.minimum(thresholds, HIGHEST_THRESHOLD)
 
 
-def counted_objects(objects: Objects, protocol: Protocol) -> Bools:
+def counted_objects(objects: ObjectRoles, protocol: Protocol) -> Bools:
     """Return (area ranges, objects): whether each object has to be found."""
     wanted = (objects.role == Role.ORDINARY.value) | (objects.role == Role.GROUP.value)
     outside = [(objects.area < area.low) | (objects.area > area.high) for area in protocol.area_ranges]
@@ -85,16 +85,16 @@ def counted_objects(objects: Objects, protocol: Protocol) -> Bools:
     return counts
 
 
-def _unmatched(screening: Screening) -> Outcomes:
+def _unmatched(setup: MatchSetup) -> Outcomes:
     """Return the outcomes that detections have without a match."""
-    protocol, status = screening.protocol, screening.status
+    protocol, status = setup.protocol, setup.status
     threshold_words = words(len(protocol.iou_thresholds))
     shape = len(protocol.area_ranges), len(threshold_words), len(status)
     outcomes = uninitialised(math.prod(shape), np.uint32).reshape(shape)
 
     def mark(first: int) -> None:
         rows = slice(first, first + 2 * TASK_ROWS)
-        areas = screening.detection_areas(rows)
+        areas = setup.detection_areas(rows)
         for limits, lanes in zip(protocol.area_ranges, outcomes, strict=True):
             for covered, lane in zip(threshold_words, lanes, strict=True):
                 bits = covered.stop - covered.start
@@ -110,7 +110,7 @@ def match_candidates(
     outcomes: Outcomes,
     *,
     thresholds: Floats,
-    objects: Objects,
+    objects: ObjectRoles,
     object_label: Indices,
     object_counts: Bools,
     winners: Indices | None = None,
@@ -172,17 +172,17 @@ def match_matrix(overlaps: Floats, thresholds: Floats, reusable: Bools, fallback
     return np.where(winners < 0, winners, pairs.truth[winners])
 
 
-def match(screening: Screening) -> Matches:
+def match(setup: MatchSetup) -> Matches:
     """Match the detections that take part to the objects."""
-    return _match(screening, None)[0]
+    return _match(setup, None)[0]
 
 
-def match_with_partners(screening: Screening) -> tuple[Matches, Indices, Floats]:
+def match_with_partners(setup: MatchSetup) -> tuple[Matches, Indices, Floats]:
     """Also return (area ranges, thresholds, detections) of the truth row and overlap, else -1 and NaN."""
-    protocol = screening.protocol
-    shape = len(protocol.area_ranges), len(protocol.iou_thresholds), len(screening.status)
+    protocol = setup.protocol
+    shape = len(protocol.area_ranges), len(protocol.iou_thresholds), len(setup.status)
     winners = np.full(shape, -1, np.int32)
-    matches, candidates = _match(screening, winners)
+    matches, candidates = _match(setup, winners)
     return (
         matches,
         np.append(candidates.truth, np.int32(-1))[winners],
@@ -190,14 +190,12 @@ def match_with_partners(screening: Screening) -> tuple[Matches, Indices, Floats]
     )
 
 
-def _match(screening: Screening, winners: Indices | None) -> tuple[Matches, Candidates]:
-    protocol, objects = screening.protocol, screening.objects
-    truth, detections = screening.dataset.truth, screening.dataset.detections
+def _match(setup: MatchSetup, winners: Indices | None) -> tuple[Matches, Candidates]:
+    protocol, objects = setup.protocol, setup.objects
+    truth, detections = setup.dataset.truth, setup.dataset.detections
     thresholds = class_thresholds(protocol, truth.classes.all_names())
-    candidates = screening.candidates(
-        min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1))
-    )
-    counts, outcomes = counted_objects(objects, protocol), _unmatched(screening)
+    candidates = setup.candidates(min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1)))
+    counts, outcomes = counted_objects(objects, protocol), _unmatched(setup)
     match_candidates(
         candidates,
         protocol,
@@ -208,5 +206,5 @@ def _match(screening: Screening, winners: Indices | None) -> tuple[Matches, Cand
         object_counts=counts,
         winners=winners,
     )
-    per_detection = detections.image, detections.label, detections.score, screening.rank, screening.status
+    per_detection = detections.image, detections.label, detections.score, setup.rank, setup.status
     return Matches(*per_detection, outcomes, truth.image, truth.label, counts), candidates

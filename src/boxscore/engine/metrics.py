@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxscore.data.arrays import Floats
+from boxscore._util.arrays import Floats
 from boxscore.engine.accumulation import Totals
 from boxscore.engine.curves import Curve, at_best_f1
-from boxscore.protocols import Metric, Protocol
+from boxscore.protocols.rules import Metric, Protocol
 
 _AREA_SUFFIXES = {"small": "s", "medium": "m", "large": "l"}
 
@@ -20,12 +20,6 @@ class _Cell:
     name: str
     area: int
     smaller_cap: int | None = None
-
-
-def threshold_index(protocol: Protocol, iou: float) -> int | None:
-    """Return the position of a threshold, allowing for the last bits of a computed grid."""
-    close = (index for index, threshold in enumerate(protocol.iou_thresholds) if abs(threshold - iou) < 1e-6)
-    return next(close, None)
 
 
 def mean_of_defined(values: Floats, axis: int) -> Floats:
@@ -56,9 +50,9 @@ def summarise(
     for metric in protocol.metrics:
         thresholds = slice(None)
         if metric.iou is not None:
-            index = threshold_index(protocol, metric.iou)
-            # With one threshold it would repeat the headline; with class thresholds its name would lie.
-            if index is None or len(protocol.iou_thresholds) == 1 or protocol.class_iou:
+            index = protocol.threshold_index(metric.iou)
+            # With class thresholds its name would lie, but the headline is always given.
+            if index is None or (protocol.class_iou and metric is not protocol.metrics[0]):
                 continue
             thresholds = slice(index, index + 1)
         for cell in _cells(metric, protocol):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Bools
+from boxscore._util.arrays import Bools
 
 Outcomes = NDArray[np.uint32]
 

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from boxscore.data.catalogues import Classes, Key
-from boxscore.data.errors import InputError, some
-from boxscore.data.pairing import Dataset
+from boxscore._util.errors import InputError
+from boxscore._util.wording import format_list
 from boxscore.engine.accumulation import Ranking, Totals
 from boxscore.engine.curves import Curve
-from boxscore.engine.metrics import summarise, threshold_index
+from boxscore.engine.metrics import summarise
 from boxscore.engine.verdicts import Verdicts, in_source_order, judge
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.catalogues import Classes, Key
+from boxscore.tables.dataset import Dataset
 
 if TYPE_CHECKING:
     import pandas
@@ -130,9 +131,9 @@ class Result:
 
     def threshold_index(self, iou: float | None) -> int:
         """Return the position of `iou` among the protocol's thresholds; 0 for None."""
-        index = 0 if iou is None else threshold_index(self.protocol, iou)
+        index = 0 if iou is None else self.protocol.threshold_index(iou)
         if index is None:
-            used = some([f"{threshold:g}" for threshold in self.protocol.iou_thresholds], 12)
+            used = format_list([f"{threshold:g}" for threshold in self.protocol.iou_thresholds], 12)
             raise InputError(f"IoU {iou:g} is not among this evaluation's thresholds: {used}.")
         return index
 
@@ -154,7 +155,7 @@ class Result:
         return pandas.DataFrame([scores.to_dict() for scores in self.classes.values()])
 
     def to_json(self) -> dict[str, Any]:
-        """Return the object that `boxscore eval --json` prints, with None for what is undefined."""
+        """Return the object that `boxscore eval` prints as JSON, with None for what is undefined."""
         return {
             "format_version": FORMAT_VERSION,
             "protocol": self.protocol.settings(),

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from boxscore.data.catalogues import Classes
-from boxscore.data.errors import unknown_name
-from boxscore.data.ordering import ranked
-from boxscore.data.pairing import Dataset
-from boxscore.data.selection import pooled, without_classes
-from boxscore.data.threads import together
+from boxscore._util.errors import unknown_name
+from boxscore._util.ordering import ranked
+from boxscore._util.threads import run_both
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import match
 from boxscore.engine.result import Result
-from boxscore.engine.screening import Screening, screen
-from boxscore.protocols import Protocol
+from boxscore.engine.setup import MatchSetup, set_up_matching
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.catalogues import Classes
+from boxscore.tables.dataset import Dataset
+from boxscore.tables.selection import pooled, without_classes
 
 
 def select_classes(dataset: Dataset, protocol: Protocol) -> Dataset:
@@ -34,26 +34,26 @@ def score(dataset: Dataset, protocol: Protocol) -> Result:
     """Score paired, valid tables."""
     refuse_unknown_classes(dataset.classes, protocol)
     dataset = select_classes(dataset, protocol)
-    screening = screen(dataset, protocol)
+    setup = set_up_matching(dataset, protocol)
     return integrated(
-        match_and_rank(screening),
+        match_and_rank(setup),
         dataset.classes,
         len(dataset.images),
         dataset=dataset,
-        sized=not screening.geometry.detections.bounds.normalised,
+        sized=not setup.geometry.detections.bounds.normalised,
         assumptions=dataset.assumptions,
         warnings=dataset.warnings,
     )
 
 
-def match_and_rank(screening: Screening) -> Ranking:
-    detections, classes = screening.dataset.detections, len(screening.dataset.classes)
-    matches, by_class = together(
-        lambda: match(screening),
-        lambda: ranked(detections.label, classes, detections.score, screening.by_image.rows),
+def match_and_rank(setup: MatchSetup) -> Ranking:
+    detections, classes = setup.dataset.detections, len(setup.dataset.classes)
+    matches, by_class = run_both(
+        lambda: match(setup),
+        lambda: ranked(detections.label, classes, detections.score, setup.by_image.rows),
         len(detections),
     )
-    return Ranking.of(matches, screening.protocol, classes, by_class)
+    return Ranking.of(matches, setup.protocol, classes, by_class)
 
 
 def integrated(ranking: Ranking, classes: Classes, image_count: int, **details: Any) -> Result:

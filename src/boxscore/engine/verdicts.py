@@ -6,13 +6,13 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.pairing import Dataset
+from boxscore._util.arrays import Bools, Floats, Indices
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import match_with_partners
 from boxscore.engine.outcomes import unpack
-from boxscore.engine.screening import screen
-from boxscore.protocols import Protocol
+from boxscore.engine.setup import set_up_matching
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.dataset import Dataset
 
 
 class Verdict(IntEnum):
@@ -54,7 +54,7 @@ def judge(dataset: Dataset, ranking: Ranking, threshold: int) -> Verdicts:
     """Return the verdicts on the rows of the dataset's tables."""
     # Scoring keeps no partners, which most callers never read, so this one lane is matched again.
     protocol = at_one_threshold(ranking.protocol, threshold)
-    matches, partners, overlaps = match_with_partners(screen(dataset, protocol))
+    matches, partners, overlaps = match_with_partners(set_up_matching(dataset, protocol))
     hit, ignored = unpack(matches.outcomes, 0, 0)
     inside = ranking.within_class_cap()
     verdict = np.where(ignored | ~inside, np.uint8(Verdict.IGNORED), hit)
@@ -68,10 +68,10 @@ def in_source_order(verdicts: Verdicts, dataset: Dataset) -> Verdicts:
     """Renumber verdicts to the rows as they were given. Rows that were left out count as ignored."""
     detection_rows, object_rows = dataset.detections.rows_as_read(), dataset.truth.rows_as_read()
     placed = Verdicts(
-        np.full(dataset.detections_read, Verdict.IGNORED, np.uint8),
-        np.full(dataset.detections_read, -1, np.int32),
-        np.full(dataset.detections_read, np.nan),
-        np.full(dataset.objects_read, Verdict.IGNORED, np.uint8),
+        np.full(dataset.detections.rows_read, Verdict.IGNORED, np.uint8),
+        np.full(dataset.detections.rows_read, -1, np.int32),
+        np.full(dataset.detections.rows_read, np.nan),
+        np.full(dataset.truth.rows_read, Verdict.IGNORED, np.uint8),
     )
     placed.verdict[detection_rows] = verdicts.verdict
     placed.truth[detection_rows] = np.append(object_rows, np.int32(-1))[verdicts.truth]

@@ -4,27 +4,32 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
-from boxscore.data.errors import InputError, unknown_name
-from boxscore.data.tables import Detections, Truth
-from boxscore.formats.contents import unreadable
-from boxscore.formats.folders import listing_once
+from boxscore._util.errors import InputError, unknown_name
+from boxscore.formats.helpers.contents import unreadable
+from boxscore.formats.helpers.folders import listing_once
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import recognise
+from boxscore.tables.objects import Detections, Truth
+
+FormatName = Literal[
+    "coco", "voc", "voc-results", "txt", "yolo", "cvat", "labelme", "label-studio", "darknet",
+    "openimages", "imagenet", "dota", "csv", "jsonl", "parquet",
+]  # fmt: skip
 
 # Each module has `read_truth(path, options)`, `read_detections(path, options)` or both. They are
 # imported on use, so that nobody waits for a library that their files do not need.
 FORMATS = {
     "coco": "coco",
-    "voc": "voc",
+    "voc": "tools.voc",
     "voc-results": "text.voc_results",
     "txt": "text.txt",
     "yolo": "text.yolo",
-    "cvat": "cvat",
-    "labelme": "labelme",
-    "label-studio": "label_studio",
-    "darknet": "darknet",
+    "cvat": "tools.cvat",
+    "labelme": "tools.labelme",
+    "label-studio": "tools.label_studio",
+    "darknet": "tools.darknet",
     "openimages": "tabular.reading",
     "imagenet": "text.imagenet",
     "dota": "text.dota",
@@ -35,7 +40,7 @@ FORMATS = {
 # Each has `write(table, path)`, which returns sentences on what the format could not hold.
 WRITERS = {
     "coco": "coco.writing",
-    "voc": "voc",
+    "voc": "tools.voc",
     "yolo": "text.yolo",
     "txt": "text.txt",
     "csv": "tabular.csv",

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from boxscore.data.tables import Truth
-from boxscore.protocols import IouType
+from boxscore.protocols.rules import IouType
+from boxscore.tables.objects import Truth
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,12 +25,18 @@ class ReadOptions:
     images: Path | None = None
     """The folder of pictures, for their sizes."""
     image_list: Path | None = None
+    split: str | None = None
+    """The part of the dataset to read, where each is stored apart. Other readers fill `Images.splits`."""
+    angles: str | None = None
+    """What a field such as `angle` holds, where the format does not settle it."""
+    attributes: bool = False
+    """Whether to collect attributes now. A reader that finds them costly leaves them for a second reading."""
     truth: Truth | None = None
     """The truth, when detections are read: it can settle what a column or a file name means."""
 
-    def flag(self, name: str) -> str:
-        """Return this side's spelling of a flag, such as `--dt-boxes` for `boxes`."""
-        return f"--{'gt' if self.side == 'truth' else 'dt'}-{name}"
+    def option(self, name: str) -> str:
+        """Return what the user calls one of these fields on this side, such as `dt_boxes` for `boxes`."""
+        return f"{'gt' if self.side == 'truth' else 'dt'}_{name}"
 
 
 def scores_in_truth(name: object) -> str:

@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from boxscore.data.errors import InputError, some
-from boxscore.formats.contents import inner_suffix, read_bytes, refuse_pipe
-from boxscore.formats.folders import files_in
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
+from boxscore._util.wording import format_list
+from boxscore.formats.helpers.contents import inner_suffix, read_bytes, refuse_pipe
+from boxscore.formats.helpers.folders import files_in
 from boxscore.formats.options import ReadOptions
 
 HEAD_BYTES = 4096
@@ -31,8 +33,8 @@ def recognise(path: Path, options: ReadOptions) -> str:
     if format_name := _of_folder(path, options) if path.is_dir() else _of_file(path, options):
         return format_name
     raise InputError(
-        f"{path}: cannot tell the format of the {options.side}. "
-        f"Check the path, or name the format with {options.flag('format')}."
+        f"{path}: cannot tell the format of the {options.side}.",
+        Remedy(options.option("format"), sentence="Check the path, or name the format with {}."),
     )
 
 
@@ -99,14 +101,15 @@ def _of_folder(folder: Path, options: ReadOptions) -> str | None:
     if rivals and (text_format := _of_text(folder, options)):
         counts[text_format] = len(files[".txt"])
     if len(counts) > 1:
-        found = some([f"{count:,} as {format_name}" for format_name, count in counts.items()])
+        found = format_list([f"{count:,} as {format_name}" for format_name, count in counts.items()])
         raise InputError(
-            f"{folder}: it holds several formats ({found}). Choose with {options.flag('format')}."
+            f"{folder}: it holds several formats ({found}).",
+            Remedy(options.option("format"), sentence="Choose with {}."),
         )
     if not counts and (whole := [folder / name for kind in WHOLE_SET_SUFFIXES for name in files[kind]]):
         raise InputError(
             f"{folder}: this is not a folder of one annotation file an image. "
-            f"If one file holds all the {options.side}, give that file: {some(whole, 3)}."
+            f"If one file holds all the {options.side}, give that file: {format_list(whole, 3)}."
         )
     return next(iter(counts), None)
 

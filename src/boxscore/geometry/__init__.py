@@ -2,9 +2,9 @@
 
 from importlib import import_module
 
-from boxscore.data.tables import Detections, Truth
 from boxscore.geometry.base import Geometry
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.objects import Detections, Truth
 
 _MODULES = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "quads"}
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.boxscore.data.views import Bytes, DoubleRows, Ints, Longs, OutDoubles, OutInts
+from cython.cimports.boxscore._util.views import Bytes, DoubleRows, Ints, Longs, OutDoubles, OutInts
 from cython.cimports.libc.float import DBL_MIN
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libcpp.algorithm import sort

@@ -1,7 +1,7 @@
 """Kernel: the exponents of object keypoint similarity, in pycocotools' order of operations."""
 
 import cython
-from cython.cimports.boxscore.data.views import DoubleRows, Doubles, Ints, Longs, OutDoubles, OutInts
+from cython.cimports.boxscore._util.views import DoubleRows, Doubles, Ints, Longs, OutDoubles, OutInts
 from cython.cimports.libc.math import INFINITY, fabs
 from cython.cimports.libcpp.vector import vector
 

@@ -6,9 +6,8 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.boxscore.data._runs import read_counts, read_string
-from cython.cimports.boxscore.data.hash_map import HashMap
-from cython.cimports.boxscore.data.views import (
+from cython.cimports.boxscore._util.hash_map import HashMap
+from cython.cimports.boxscore._util.views import (
     Bytes,
     DoubleRows,
     Doubles,
@@ -31,10 +30,11 @@ from cython.cimports.boxscore.geometry._regions import (
     shared_area,
     shared_box_area,
 )
+from cython.cimports.boxscore.tables._runs import read_counts, read_string
 from cython.cimports.libc.math import INFINITY, NAN, isnan
 from cython.cimports.libcpp.vector import vector
 
-from boxscore.data.masks import MAX_CROSSINGS
+from boxscore.tables.masks import MAX_CROSSINGS
 
 CROSSING_LIMIT = cython.declare(cython.longlong, MAX_CROSSINGS)
 # Runs of true masks that one thread keeps for the next detections of the same image.

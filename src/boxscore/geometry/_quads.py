@@ -6,7 +6,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.boxscore.data.views import (
+from cython.cimports.boxscore._util.views import (
     Bytes,
     ClippedPolygon,
     DoubleRows,

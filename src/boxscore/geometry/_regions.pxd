@@ -1,4 +1,4 @@
-from boxscore.data.views cimport ManyRuns, Runs
+from boxscore._util.views cimport ManyRuns, Runs
 
 cdef long long count_crossings(const double* xy, Py_ssize_t corners, long long width, double* bounds) noexcept nogil
 cdef int draw_polygon(const double* xy, Py_ssize_t corners, long long height, long long width, Runs runs) except -1 nogil

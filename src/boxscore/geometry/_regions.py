@@ -6,12 +6,12 @@ edge costs one step for each column of the image that it spans, however long it 
 """
 
 import cython
-from cython.cimports.boxscore.data._runs import settle_flips
-from cython.cimports.boxscore.data.views import Eight, Four, ManyRuns, Runs
+from cython.cimports.boxscore._util.views import Eight, Four, ManyRuns, Runs
+from cython.cimports.boxscore.tables._runs import settle_flips
 from cython.cimports.libc.math import fabs
 from cython.cimports.libcpp.vector import vector
 
-from boxscore.data.masks import MAX_COORDINATE, MAX_CROSSINGS
+from boxscore.tables.masks import MAX_COORDINATE, MAX_CROSSINGS
 
 COORDINATE_LIMIT = cython.declare(cython.double, MAX_COORDINATE)
 CROSSING_LIMIT = cython.declare(cython.longlong, MAX_CROSSINGS)

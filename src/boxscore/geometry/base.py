@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections
-from boxscore.protocols import Protocol
+from boxscore._util.arrays import Bools, Floats, Indices
+from boxscore._util.messages import Remedy
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.objects import Detections
+from boxscore.tables.shapes import Boxes
+
+SCORE_BOXES = Remedy("iou_type", "bbox", "To score its boxes, use {}.")
 
 Measure = Callable[[Indices, Indices, Bools, float], Floats]
 """Overlaps of pairs, given as (detection rows, truth rows, which truths are regions, floor).

@@ -1,9 +1,10 @@
 """Axis-aligned boxes, which are their own bounds."""
 
-from boxscore.data.errors import InputError
-from boxscore.data.tables import Detections, Table, Truth
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
 from boxscore.geometry.base import Geometry, Outlines
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.objects import Detections, Table, Truth
 
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
@@ -17,6 +18,7 @@ def _outlines(table: Table) -> Outlines:
         return outlines(table)
     if table.boxes is None:
         raise InputError(
-            f"{table.source.name} holds no boxes. Name the shapes that it does hold with --iou-type."
+            f"{table.source.name} holds no boxes.",
+            Remedy("iou_type", sentence="Name the shapes that it does hold with {}."),
         )
     return Outlines(table.boxes)

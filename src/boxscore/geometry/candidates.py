@@ -5,15 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.errors import InputError
-from boxscore.data.ordering import Groups
-from boxscore.data.pairing import Dataset
-from boxscore.data.shapes import Boxes
-from boxscore.data.threads import in_parallel, spans
+from boxscore._util.arrays import Bools, Floats, Indices
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
+from boxscore._util.ordering import Groups
+from boxscore._util.threads import in_parallel, spans
 from boxscore.geometry import _candidates
 from boxscore.geometry.base import Geometry
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.dataset import Dataset
+from boxscore.tables.shapes import Boxes
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +98,8 @@ def _too_crowded(dataset: Dataset, image: int) -> InputError:
     return InputError(
         f"{dataset.detections.source.name}: image {dataset.images.name(image)} is too crowded. In one image, "
         f"at most {_candidates.MAX_PAIRS:,} pairs of a detection and an object may overlap, and "
-        f"{_candidates.MAX_COMPARISONS:,} lie above one another. Remove duplicate boxes, lower --max-dets, "
-        "or cut the image into tiles."
+        f"{_candidates.MAX_COMPARISONS:,} lie above one another.",
+        Remedy("max_dets", sentence="Remove duplicate boxes, lower {}, or cut the image into tiles."),
     )
 
 

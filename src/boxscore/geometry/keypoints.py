@@ -6,13 +6,15 @@ without one, all points count and d is the distance to its box, grown by its siz
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices, offsets_of
-from boxscore.data.errors import InputError, counted
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections, Table, Truth, with_visibility
+from boxscore._util.arrays import Bools, Floats, Indices, offsets_of
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
+from boxscore._util.wording import counted
 from boxscore.geometry import _keypoints
-from boxscore.geometry.base import Geometry, Outlines, sizing_boxes
-from boxscore.protocols import Protocol
+from boxscore.geometry.base import SCORE_BOXES, Geometry, Outlines, sizing_boxes
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.objects import Detections, Table, Truth, with_visibility
+from boxscore.tables.shapes import Boxes
 
 BATCH_POINTS = 1 << 16
 
@@ -59,11 +61,12 @@ def _poses(table: Table, points: int) -> Floats:
     if len(table) == 0:
         return np.empty((0, points, 3))
     if table.keypoints is None:
-        raise InputError(f"{table.source.name} holds no keypoints. To score its boxes, use --iou-type bbox.")
+        raise InputError(f"{table.source.name} holds no keypoints.", SCORE_BOXES)
     if table.keypoints.shape[1] != points:
         raise InputError(
             f"{table.source.name} has {counted(table.keypoints.shape[1], 'keypoint')} an object, but "
-            f"there are sigmas for {points}. Give one a point with --keypoint-sigmas."
+            f"there are sigmas for {points}.",
+            Remedy("keypoint_sigmas", sentence="Give one a point with {}."),
         )
     return np.ascontiguousarray(table.keypoints, np.float64)
 

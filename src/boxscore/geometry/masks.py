@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Bools, Floats, Indices, Ragged, Rows
-from boxscore.data.errors import InputError
-from boxscore.data.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS, encode_dense
-from boxscore.data.shapes import Boxes, Masks
-from boxscore.data.tables import Detections, Table, Truth
-from boxscore.data.threads import in_parallel
+from boxscore._util.arrays import Bools, Floats, Indices, Ragged, Rows
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
+from boxscore._util.threads import in_parallel
 from boxscore.geometry._masks import MaskColumn
-from boxscore.geometry.base import Geometry, Outlines, sizing_boxes
-from boxscore.protocols import Protocol
+from boxscore.geometry.base import SCORE_BOXES, Geometry, Outlines, sizing_boxes
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS, encode_dense
+from boxscore.tables.objects import Detections, Table, Truth
+from boxscore.tables.shapes import Boxes, Masks
 
 __all__ = ["dense", "encode_dense", "outlines", "prepare", "run_lengths"]
 
@@ -23,7 +24,7 @@ TASK_MASKS = 4096
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
     """Check all masks, and find their bounds. A detection with only a box gets that rectangle."""
     if len(truth) and (truth.masks is None or not truth.masks.present.any()):
-        raise InputError(f"{truth.source.name} holds no masks. To score its boxes, use --iou-type bbox.")
+        raise InputError(f"{truth.source.name} holds no masks.", SCORE_BOXES)
     frames = _frames([truth, detections])
     true, true_outlines = _survey(truth, frames, None if truth.area is None else np.isnan(truth.area))
     found, found_outlines = _survey(detections, frames)
@@ -78,8 +79,11 @@ def _frames(tables: Sequence[Table]) -> Indices:
             if known[image]:
                 raise InputError(f"{where} is {_size(frames[image])} pixels, but {SIZE_LIMITS}.")
             raise InputError(
-                f"{where} has no known size, which is needed to draw its masks. "
-                "State its width and height in the truth, or give the pictures with --images."
+                f"{where} has no known size, which is needed to draw its masks.",
+                Remedy(
+                    "images",
+                    sentence="State its width and height in the truth, or give the pictures with {}.",
+                ),
             )
     return np.where(fits[:, None], frames, 0).astype(np.int32, order="C")
 

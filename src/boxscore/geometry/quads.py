@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.errors import InputError
-from boxscore.data.masks import MAX_COORDINATE
-from boxscore.data.shapes import Boxes, Masks
-from boxscore.data.tables import Detections, Table, Truth
+from boxscore._util.arrays import Bools, Floats, Indices
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
 from boxscore.geometry import _quads
 from boxscore.geometry.base import Geometry, Outlines
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.masks import MAX_COORDINATE
+from boxscore.tables.objects import Detections, Table, Truth
+from boxscore.tables.shapes import Boxes, Masks
 
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
@@ -49,7 +50,8 @@ def _four_cornered(table: Table, masks: Masks) -> Floats | None:
     if not fits.all():
         raise InputError(
             f"{table.where(int(fits.argmin()))}: `segmentation` is not one polygon of four corners, as most "
-            "of the others are. Make it an oriented box, or score masks with --iou-type segm."
+            "of the others are.",
+            Remedy("iou_type", "segm", "Make it an oriented box, or score masks with {}."),
         )
     corners: Floats = numbers[starts[:, None] + np.arange(8)]
     return corners

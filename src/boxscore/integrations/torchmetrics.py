@@ -11,16 +11,17 @@ import torch
 import torch.distributed
 from torchmetrics import Metric
 
-from boxscore.api.batches import Batch, Sample, check_batch, read_batch
-from boxscore.api.seen import SeenImages
-from boxscore.api.settings import configure
-from boxscore.api.shards import Shard, result_of
-from boxscore.data.catalogues import Key
-from boxscore.data.errors import InputError, unknown_name
-from boxscore.data.files import PathLike
+from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.files import PathLike
 from boxscore.engine.result import Result
 from boxscore.integrations import torchmetrics_coco, torchmetrics_summary
-from boxscore.protocols import COCO, Protocol
+from boxscore.protocols.benchmarks import COCO
+from boxscore.protocols.rules import Protocol
+from boxscore.protocols.settings import configure
+from boxscore.tables.catalogues import Key
+from boxscore.training.batches import Batch, Sample, check_batch, read_batch
+from boxscore.training.matched import MatchedImages, result_of
+from boxscore.training.seen import SeenImages
 
 IouTypes = str | Sequence[str]
 
@@ -175,7 +176,7 @@ class MeanAveragePrecision(Metric):
 def _result(batch: Batch, classes: Sequence[int], protocol: Protocol) -> Result:
     # Naming every class puts them in the order of their labels.
     names: dict[Key, str] = {key: str(key) for key in classes}
-    return result_of([Shard.of(batch, protocol, names)], protocol, names, {}, sized=True)
+    return result_of([MatchedImages.of(batch, protocol, names)], protocol, names, {}, sized=True)
 
 
 def _gathered(batches: list[Batch], group: Any) -> list[Batch]:

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import torch
 
-from boxscore.api.batches import Batch, Sample
-from boxscore.api.evaluate import load, split_options
-from boxscore.data.arrays import Floats
-from boxscore.data.files import PathLike
-from boxscore.data.ordering import grouped
-from boxscore.data.tables import Table
+from boxscore._util.arrays import Floats
+from boxscore._util.files import PathLike
+from boxscore._util.ordering import grouped
+from boxscore.api.evaluate import split_options
 from boxscore.formats.coco import writing
 from boxscore.geometry import masks
+from boxscore.loading.reading import load
+from boxscore.tables.objects import Table
+from boxscore.training.batches import Batch, Sample
 
 
 def mask_areas(batch: Batch) -> Floats:

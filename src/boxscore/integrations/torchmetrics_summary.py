@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
-from boxscore.data.arrays import Floats
-from boxscore.data.catalogues import Key, key_order
-from boxscore.data.pairing import Dataset
+from boxscore._util.arrays import Floats
 from boxscore.engine.cells import overlap_matrices
-from boxscore.engine.metrics import threshold_index
 from boxscore.engine.result import Result
-from boxscore.engine.screening import screen
-from boxscore.protocols import Protocol
+from boxscore.engine.setup import set_up_matching
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.catalogues import Key, key_order
+from boxscore.tables.dataset import Dataset
 
 UNDEFINED = -1
 _SIZES = {"small": "s", "medium": "m", "large": "l"}
@@ -26,8 +25,8 @@ def means(result: Result, caps: Sequence[int]) -> dict[str, Any]:
     values = {"map": result.map}
     for percent in 50, 75:
         # A result with one threshold does not repeat its headline under that threshold's name.
-        is_used = threshold_index(result.protocol, percent / 100) is not None
-        values[f"map_{percent}"] = metrics.get(f"AP{percent}", result.map) if is_used else np.nan
+        is_used = result.protocol.threshold_index(percent / 100) is not None
+        values[f"map_{percent}"] = metrics[f"AP{percent}"] if is_used else np.nan
     values |= {f"map_{size}": metrics[f"AP{letter}"] for size, letter in _SIZES.items()}
     values |= {f"mar_{cap}": metrics[f"AR{cap}"] for cap in caps}
     values |= {f"mar_{size}": metrics[f"AR{letter}"] for size, letter in _SIZES.items()}
@@ -65,7 +64,7 @@ def overlaps(dataset: Dataset, protocol: Protocol) -> dict[tuple[int, Key], Any]
     keys = dataset.classes.keys
     cells = product(range(len(dataset.images)), (keys[label] for label in key_order(keys)))
     matrices: dict[tuple[int, Key], Any] = {cell: [] for cell in cells}
-    for image, label, matrix in overlap_matrices(screen(dataset, protocol)):
+    for image, label, matrix in overlap_matrices(set_up_matching(dataset, protocol)):
         matrices[image, keys[label]] = torch.tensor(matrix, dtype=torch.float32)
     return matrices
 

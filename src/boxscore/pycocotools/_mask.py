@@ -7,8 +7,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.boxscore.data._runs import read_by_columns, read_counts, read_string, to_string
-from cython.cimports.boxscore.data.views import (
+from cython.cimports.boxscore._util.views import (
     Bytes,
     DoubleRows,
     Four,
@@ -29,11 +28,12 @@ from cython.cimports.boxscore.geometry._regions import (
     shared_area,
     shared_box_area,
 )
+from cython.cimports.boxscore.tables._runs import read_by_columns, read_counts, read_string, to_string
 from cython.cimports.libc.string import memset
 from cython.cimports.libcpp.vector import vector
 
-from boxscore.data.errors import InputError
-from boxscore.data.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS
+from boxscore._util.errors import InputError
+from boxscore.tables.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS
 
 SIDE_LIMIT = cython.declare(cython.longlong, MAX_SIDE)
 PIXEL_LIMIT = cython.declare(cython.longlong, MAX_PIXELS)

@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from boxscore.data.arrays import Floats, Indices, Ragged
-from boxscore.data.errors import InputError
+from boxscore._util.arrays import Floats, Indices, Ragged
+from boxscore._util.errors import InputError
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.integration import Integrals
 from boxscore.engine.matching import Matches
@@ -38,9 +38,9 @@ class Accumulation:
 
     @classmethod
     def of_evaluation(cls, evaluation: Evaluation, params: Params) -> Self:
-        screening, protocol = evaluation.screening, protocol_of(params)
+        setup, protocol = evaluation.setup, protocol_of(params)
         # The matches are those of `evaluate`, but `recThrs` may have changed since.
-        ranking = replace(match_and_rank(screening), protocol=protocol)
+        ranking = replace(match_and_rank(setup), protocol=protocol)
         return cls(params, [(ranking, area) for area in range(len(protocol.area_ranges))], protocol.max_dets)
 
     @classmethod

@@ -8,16 +8,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from boxscore.data.arrays import Indices
-from boxscore.data.catalogues import Classes, Images, Key
-from boxscore.data.naming import UNKNOWN
-from boxscore.data.ordering import Groups, grouped
-from boxscore.data.pairing import looked_up
+from boxscore._util.arrays import Indices, looked_up
+from boxscore._util.ordering import Groups, grouped
 from boxscore.formats.coco.document import Document, read_value
 from boxscore.formats.coco.fields import Field, Kind, fields_for
 from boxscore.formats.coco.reading import detections_of, truth_of
 from boxscore.formats.options import ReadOptions
 from boxscore.pycocotools.params import IOU_TYPES
+from boxscore.tables.catalogues import Classes, Images, Key
+from boxscore.tables.naming import UNKNOWN
 
 Record = dict[str, Any]
 Side = Literal["truth", "detections"]

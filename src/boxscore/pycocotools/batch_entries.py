@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Ragged
+from boxscore._util.arrays import Ragged
 from boxscore.pycocotools.image_results import Entry, Sheet
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.errors import InputError
-from boxscore.data.files import PathLike
+from boxscore._util.errors import InputError
+from boxscore._util.files import PathLike
 from boxscore.pycocotools import index, results
 from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.annotations import Record

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from boxscore import geometry
-from boxscore.data.arrays import Floats
-from boxscore.data.errors import InputError
+from boxscore._util.arrays import Floats
+from boxscore._util.errors import InputError
 from boxscore.pycocotools import differences, steps
 from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.accumulation import Accumulation

@@ -30,7 +30,7 @@ class Details:
         """Each image and category's matrix of ranked detections by objects, or `[]` if it is empty."""
         images, categories = self.evaluation.axes.images, self.evaluation.axes.categories
         matrices: dict[tuple[Any, Any], Any] = {cell: [] for cell in product(images, categories)}
-        for image, label, matrix in overlap_matrices(self.evaluation.screening):
+        for image, label, matrix in overlap_matrices(self.evaluation.setup):
             matrices[images[image], categories[label]] = matrix
         return matrices
 

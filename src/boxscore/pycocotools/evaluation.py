@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Indices
-from boxscore.data.catalogues import Classes, Images
-from boxscore.data.pairing import Dataset
-from boxscore.data.selection import pooled
-from boxscore.diagnosis.values import value_problems
-from boxscore.engine.screening import Screening, screen
+from boxscore._util.arrays import Indices
+from boxscore.engine.setup import MatchSetup, set_up_matching
+from boxscore.loading.checks.values import value_problems
 from boxscore.pycocotools import differences, index
 from boxscore.pycocotools.annotations import Annotations, Record, Side, read_records
 from boxscore.pycocotools.overrides import is_replaced
 from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot
 from boxscore.pycocotools.unread import Unread
+from boxscore.tables.catalogues import Classes, Images
+from boxscore.tables.dataset import Dataset
+from boxscore.tables.selection import pooled
 
 
 class Evaluation:
@@ -35,14 +35,14 @@ class Evaluation:
         )
         if params.iouType == "segm":
             self.dataset = _with_sizes(self.dataset, truth.imgs)
-        self.screening  # noqa: B018 - faulty shapes are refused now
+        self.setup  # noqa: B018 - faulty shapes are refused now
 
     @cached_property
-    def screening(self) -> Screening:
-        return screen(self.dataset, self.protocol)
+    def setup(self) -> MatchSetup:
+        return set_up_matching(self.dataset, self.protocol)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "screening"}
+        return {name: value for name, value in vars(self).items() if name != "setup"}
 
     def ids(self, side: Side, rows: Indices | slice = slice(None)) -> list[Any]:
         """Return the annotation ids of some rows of the dataset."""
@@ -76,7 +76,7 @@ def _paired(truth: Annotations, detections: Annotations, params: Params) -> Data
     for side, table in ("truth", true), ("detections", found):
         if any(value_problems(table)):
             differences.warn_of_odd_shapes(side)
-    dataset = Dataset(true, found, len(truth.table), len(detections.table))
+    dataset = Dataset(true, found)
     # Pooling settles ties by the classes' keys, but here the order of `catIds` must.
     return dataset if params.useCats else pooled(_with(dataset, classes=Classes(range(len(classes)))))
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import uninitialised
-from boxscore.data.errors import InputError
-from boxscore.data.threads import in_parallel
+from boxscore._util.arrays import uninitialised
+from boxscore._util.errors import InputError
+from boxscore._util.threads import in_parallel
 from boxscore.formats.coco.document import Document, parse_json, read_opened
 from boxscore.formats.coco.fields import Field
 

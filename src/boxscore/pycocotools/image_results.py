@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices, Ragged, offsets_of
-from boxscore.data.errors import InputError
+from boxscore._util.arrays import Bools, Floats, Indices, Ragged, offsets_of
+from boxscore._util.errors import InputError
 from boxscore.engine.cells import Cells
 from boxscore.engine.matching import match_matrix, match_with_partners
 from boxscore.pycocotools.annotations import Record
@@ -24,12 +24,12 @@ class Sheet:
     """An evaluation's matches, cell by cell. Its entries are numbered by area range and then cell."""
 
     def __init__(self, evaluation: Evaluation) -> None:
-        screening = evaluation.screening
-        matches, partners, _ = match_with_partners(screening)
-        self._cells, self._axes, self._limits = Cells(screening), evaluation.axes, evaluation.params.areaRng
-        rows, self.thresholds = self._cells.detections, len(screening.protocol.iou_thresholds)
+        setup = evaluation.setup
+        matches, partners, _ = match_with_partners(setup)
+        self._cells, self._axes, self._limits = Cells(setup), evaluation.axes, evaluation.params.areaRng
+        rows, self.thresholds = self._cells.detections, len(setup.protocol.iou_thresholds)
         self._found_ids, self._true_ids = evaluation.ids("detections", rows), evaluation.ids("truth")
-        self._scores, self._areas = matches.score[rows], screening.detection_areas()[rows]
+        self._scores, self._areas = matches.score[rows], setup.detection_areas()[rows]
         self._partners, self._outcomes = partners.take(rows, axis=2), matches.outcomes.take(rows, axis=2)
         self._counts = matches.object_counts
         self._by_area: dict[int, tuple[Any, ...]] = {}

@@ -9,9 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from boxscore.data.errors import unknown_name
-from boxscore.engine.screening import NO_CAP
-from boxscore.protocols import COCO, COCO_KEYPOINTS, AreaRange, IouType, Protocol
+from boxscore._util.errors import unknown_name
+from boxscore.engine.setup import NO_CAP
+from boxscore.protocols.benchmarks import COCO, COCO_KEYPOINTS
+from boxscore.protocols.rules import AreaRange, IouType, Protocol
 
 IOU_TYPES = ("segm", "bbox", "keypoints")
 POOLED = -1

@@ -8,8 +8,9 @@ from urllib.request import urlretrieve
 
 import numpy as np
 
-from boxscore.data.errors import InputError, printable
-from boxscore.data.files import replacing
+from boxscore._util.errors import InputError
+from boxscore._util.files import replacing
+from boxscore._util.wording import printable
 from boxscore.pycocotools.annotations import Record
 
 

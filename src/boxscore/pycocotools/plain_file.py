@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from boxscore.data.errors import InputError
-from boxscore.data.tables import Detections
+from boxscore._util.errors import InputError
 from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.document import Document, read_file
 from boxscore.formats.coco.fields import Field
 from boxscore.pycocotools.annotations import Record
 from boxscore.pycocotools.held_file import HeldFile
+from boxscore.tables.objects import Detections
 
 # Holding a smaller file costs next to nothing.
 MIN_BYTES = 1 << 22

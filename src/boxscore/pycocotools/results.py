@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from boxscore.data.errors import InputError, some
+from boxscore._util.errors import InputError
+from boxscore._util.wording import format_list
 from boxscore.pycocotools import mask
 from boxscore.pycocotools._results import size_boxes
 from boxscore.pycocotools.annotations import Record
@@ -24,7 +25,8 @@ def kind_of(name: str, records: Sequence[Any]) -> str:
         if field in first and not (kind == "bbox" and _is_blank(first[field])):
             return kind
     raise InputError(
-        f"{name}, record 1: expected a dict with one of {some(_FIELDS.values())}, found {records[0]!r:.80}."
+        f"{name}, record 1: expected a dict with one of {format_list(_FIELDS.values())}, "
+        f"found {records[0]!r:.80}."
     )
 
 
@@ -35,8 +37,9 @@ def _is_blank(box: Any) -> bool:
 def _require_known_images(name: str, used: Collection[Any], images: Mapping[Any, Record]) -> None:
     if unknown := [repr(image) for image in used if image not in images]:
         raise UnknownImageError(
-            f"{name}: there are results on images that the truth lacks ({some(unknown)}); its own ids are "
-            f"{some(list(map(repr, images))) or 'none'}. Check that both are of one set."
+            f"{name}: there are results on images that the truth lacks ({format_list(unknown)}); "
+            f"its own ids are "
+            f"{format_list(list(map(repr, images))) or 'none'}. Check that both are of one set."
         )
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxscore.data.arrays import Floats
-from boxscore.protocols import COCO, COCO_KEYPOINTS
+from boxscore._util.arrays import Floats
+from boxscore.protocols.benchmarks import COCO, COCO_KEYPOINTS
 from boxscore.pycocotools import differences
 from boxscore.pycocotools.accumulation import UNDEFINED
 from boxscore.pycocotools.params import Params

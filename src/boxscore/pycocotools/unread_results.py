@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from boxscore.data.errors import InputError
+from boxscore._util.errors import InputError
 from boxscore.formats.coco.document import Document
 from boxscore.pycocotools import results
 from boxscore.pycocotools.annotations import RESULT_FIELDS, Annotations, Record, read_records, table_of

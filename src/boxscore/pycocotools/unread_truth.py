@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 from weakref import WeakSet
 
-from boxscore.data.errors import InputError
+from boxscore._util.errors import InputError
 from boxscore.formats.coco.document import Document
 from boxscore.pycocotools.annotations import ID, Annotations, fields_of, table_of
 from boxscore.pycocotools.held_file import HeldFile

@@ -6,9 +6,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from boxscore._util.wording import counted, format_list
 from boxscore.api.check import Check
-from boxscore.data.errors import counted, some
-from boxscore.diagnosis.contents import Contents
+from boxscore.loading.checks.contents import Contents
 from boxscore.render.terminal import plain
 
 
@@ -23,7 +23,7 @@ def findings(check: Check) -> RenderableType:
             grid = Table.grid(padding=(0, 2))
             grid.add_column(no_wrap=True, min_width=12)
             grid.add_column(overflow="fold")
-            for label, value in _facts(contents, noun):
+            for label, value in _image_labels(contents, noun):
                 if value:
                     grid.add_row(plain(f"  {label}", "dim"), plain(value))
             parts += [Text.assemble((f"{title}: ", "bold"), plain(contents.name)), grid, ""]
@@ -37,10 +37,10 @@ def verdict(check: Check) -> str:
 
 
 def _tally(counts: Mapping[str, int], limit: int = 5) -> str:
-    return some([f"{name} ({count:,})" for name, count in counts.items() if count], limit)
+    return format_list([f"{name} ({count:,})" for name, count in counts.items() if count], limit)
 
 
-def _facts(contents: Contents, noun: str) -> Iterator[tuple[str, str]]:
+def _image_labels(contents: Contents, noun: str) -> Iterator[tuple[str, str]]:
     layout = f", boxes as {contents.layout}" if contents.layout and "boxes" in contents.shapes else ""
     yield (
         "Format",
@@ -55,4 +55,4 @@ def _facts(contents: Contents, noun: str) -> Iterator[tuple[str, str]]:
     yield "Scores", "{:.3g} to {:.3g}".format(*contents.score_range) if contents.score_range else ""
     by_count = dict(sorted(contents.classes.items(), key=lambda entry: -entry[1]))
     yield "Classes", ": ".join(filter(None, [f"{len(by_count):,}", _tally(by_count, 10)]))
-    yield "Unused", some([name for name, count in by_count.items() if not count])
+    yield "Unused", format_list([name for name, count in by_count.items() if not count])

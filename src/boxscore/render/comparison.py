@@ -7,11 +7,11 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from boxscore.analysis.comparison import Comparison
-from boxscore.analysis.cutoffs import Tally
+from boxscore.engine.cutoffs import Tally
 from boxscore.render.intervals import ends, interval_remark, interval_title, points
 from boxscore.render.summary import heading
 from boxscore.render.terminal import Row, both_ends, percent, plain, table
-from boxscore.render.wording import at_overlap, inputs_of
+from boxscore.render.wording import at_overlap, distinct_metrics, inputs_of
 
 _IMAGES_EACH_WAY = 5
 _VERDICTS = {
@@ -21,7 +21,7 @@ _VERDICTS = {
 }
 
 
-def comparison_summary(compared: Comparison, *, all_classes: bool = False) -> RenderableType:
+def comparison_summary(compared: Comparison, *, all_classes: bool = False, hint: str = "") -> RenderableType:
     """Lay out the verdict, then the metrics, the classes and the images."""
     overall, bootstrap = compared.map, compared.bootstrap
     sources = (
@@ -38,7 +38,7 @@ def comparison_summary(compared: Comparison, *, all_classes: bool = False) -> Re
         Text(*_VERDICTS[compared.verdict]),
         plain(f"mAP {percent(overall.a, 2)} to {percent(overall.b, 2)}: {lead}"),
         *_metrics(compared),
-        *_classes(compared, all_classes),
+        *_classes(compared, all_classes, hint),
         *_images(compared),
         "",
         plain(f"Scores in percent. {bootstrap.resamples:,} paired resamples, seed {bootstrap.seed}.", "dim"),
@@ -47,13 +47,13 @@ def comparison_summary(compared: Comparison, *, all_classes: bool = False) -> Re
 
 def _metrics(compared: Comparison) -> Iterator[RenderableType]:
     a, b = compared.a.metrics, compared.b.metrics
-    if len(a) > 1:
-        rows = ((name, percent(a[name]), percent(b[name]), points(b[name] - a[name])) for name in a)
+    if len(shown := distinct_metrics(compared.a)) > 1:
+        rows = ((name, percent(a[name]), percent(b[name]), points(b[name] - a[name])) for name in shown)
         yield ""
         yield table(["Metric", "A", "B", "B - A"], rows)
 
 
-def _classes(compared: Comparison, all_classes: bool) -> Iterator[RenderableType]:
+def _classes(compared: Comparison, all_classes: bool, hint: str) -> Iterator[RenderableType]:
     def row(name: str) -> Row:
         each = compared.classes[name]
         return (
@@ -66,7 +66,7 @@ def _classes(compared: Comparison, all_classes: bool) -> Iterator[RenderableType
         )
 
     ranked = sorted(compared.classes, key=lambda name: -compared.classes[name].difference)
-    if rows := both_ends(ranked, row, "--all-classes", whole=all_classes):
+    if rows := both_ends(ranked, row, hint, whole=all_classes):
         yield ""
         yield table(["Class", "A", "B", "B - A", interval_title(compared.bootstrap), "Verdict"], rows)
 

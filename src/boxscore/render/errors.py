@@ -6,11 +6,11 @@ from itertools import pairwise
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from boxscore._util.wording import counted
 from boxscore.analysis.errors.analysis import Errors
-from boxscore.data.errors import counted
 from boxscore.render.summary import heading
 from boxscore.render.terminal import Row, percent, plain, table
-from boxscore.render.wording import at_overlap
+from boxscore.render.wording import at_overlap, distinct_metrics
 
 _MEANINGS = {
     "Cls": "right place, wrong class",
@@ -114,7 +114,7 @@ def _label_mistakes(errors: Errors, top: int) -> Section:
 
 
 def _subsets(errors: Errors) -> Section:
-    names = list(errors.result.metrics)[: 1 + _SUBSET_METRICS]
+    names = distinct_metrics(errors.result)[: 1 + _SUBSET_METRICS]
     yield _title("Subsets", "each averaged over the classes that it has")
     yield table(
         ["Subset", "Images", "Objects", *names],

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 from rich.console import Group, RenderableType
 from rich.table import Table
 
+from boxscore._util.messages import Message, Spelling, as_keyword
+from boxscore._util.wording import format_list
 from boxscore.analysis.explanation import Explanation, Step, Walk
-from boxscore.data.errors import some
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
 from boxscore.render.terminal import percent, plain, table
 from boxscore.render.wording import (
     integration_name,
@@ -30,13 +31,13 @@ _VALUES: Mapping[str, Callable[[Protocol], str]] = {
 }
 
 
-def explanation_summary(explanation: Explanation) -> RenderableType:
+def explanation_summary(explanation: Explanation, spell: Spelling = as_keyword) -> RenderableType:
     notes = (", ".join(readings_of(explanation.dataset)), *explanation.dataset.assumptions)
-    body = _scores(explanation) if explanation.walk is None else _walk(explanation.walk)
+    body = _scores(explanation, spell) if explanation.walk is None else _walk(explanation.walk)
     return Group(*(plain(note, "dim") for note in notes), "", *body)
 
 
-def _scores(explanation: Explanation) -> Iterator[RenderableType]:
+def _scores(explanation: Explanation, spell: Spelling) -> Iterator[RenderableType]:
     rows = [
         (name, percent(scored.map, 2), percent(scored.ap50, 2), ", ".join(rules_of(scored.protocol)[1:]))
         for name, scored in explanation.scores.items()
@@ -48,9 +49,10 @@ def _scores(explanation: Explanation) -> Iterator[RenderableType]:
     yield ""
     for reason in dict.fromkeys(explanation.skipped.values()):
         names = [name for name, own in explanation.skipped.items() if own == reason]
-        yield plain(f"Not {some(names, 10)}: {reason}", "dim")
+        yield plain(f"Not {format_list(names, 10)}: {Message(reason).worded(spell)}", "dim")
     if len(names := list(explanation.scores)) > 1:
-        yield plain(f"To see which rule does what, add two names: --from {names[0]} --to {names[1]}", "dim")
+        ends = f"{spell('start', names[0])} {spell('end', names[1])}"
+        yield plain(f"To see which rule does what, add two names: {ends}", "dim")
 
 
 def _with_text_last(built: Table) -> Table:
@@ -100,4 +102,6 @@ def _value(protocol: Protocol, rule: str) -> str:
     value = getattr(protocol, rule)
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "none" if value in (None, ()) else some(value, 3) if isinstance(value, tuple) else str(value)
+    return (
+        "none" if value in (None, ()) else format_list(value, 3) if isinstance(value, tuple) else str(value)
+    )

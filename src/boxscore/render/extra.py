@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from boxscore.data.errors import InputError
+from boxscore._util.errors import InputError
 
 
 def lacking_libraries() -> list[str]:

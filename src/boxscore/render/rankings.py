@@ -7,17 +7,17 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from boxscore.analysis.cutoffs import Cutoff
-from boxscore.analysis.ranking import Classifier, RankedList, Rankings
-from boxscore.data.errors import counted
-from boxscore.render.terminal import Row, both_ends, percent, plain, table
+from boxscore._util.wording import counted
+from boxscore.engine.cutoffs import Cutoff
+from boxscore.rankings.results import Classifier, RankedList, Rankings
+from boxscore.render.terminal import Row, both_ends, more_rows, percent, plain, table
 
 _MOST_CUTOFFS = 30
 _METHOD_NAMES = {"step": "uninterpolated"}
 _PLURALS = {"query": "queries", "class": "classes"}
 
 
-def rankings_summary(scored: Rankings, *, everything: bool = False) -> RenderableType:
+def rankings_summary(scored: Rankings, *, everything: bool = False, hint: str = "") -> RenderableType:
     """Lay out the means, then a single list's cutoffs or a row for each list, then the confusion matrices."""
     lists, kind = list(scored.lists.values()), scored.items.kind
     is_single = len(lists) == 1
@@ -46,10 +46,14 @@ def rankings_summary(scored: Rankings, *, everything: bool = False) -> Renderabl
             )
         )
     if not is_single:
-        parts += ["", _lists(scored, everything)]
+        parts += ["", _lists(scored, everything, hint)]
     if is_single or everything:
         for each in lists:
-            parts += ["", *([] if is_single else [plain(each.name, "bold")]), _cutoff_table(each, everything)]
+            parts += [
+                "",
+                *([] if is_single else [plain(each.name, "bold")]),
+                _cutoff_table(each, everything, hint),
+            ]
     return Group(*parts, "", _matrices(scored), "", plain("Shares in percent.", "dim"))
 
 
@@ -59,7 +63,7 @@ def _where(cutoff: Cutoff) -> str:
     return f">= {cutoff.threshold!r}"
 
 
-def _lists(scored: Rankings, everything: bool) -> RenderableType:
+def _lists(scored: Rankings, everything: bool, hint: str) -> RenderableType:
     def row(each: RankedList) -> Row:
         cells: list[object] = [each.name, percent(each.ap), each.items, each.relevant]
         if each.top_k:
@@ -73,10 +77,10 @@ def _lists(scored: Rankings, everything: bool) -> RenderableType:
     headings = [scored.items.kind.capitalize(), "AP", "Items", "Relevant"]
     headings += [f"P@{scored.k}", f"AP@{scored.k}"] if scored.k else []
     headings += ["Best F1", "Accept"] if scored.threshold is None else ["TP", "FP", "FN", "TN", "F1"]
-    return table(headings, both_ends(ordered, row, "--all", whole=everything))
+    return table(headings, both_ends(ordered, row, hint, whole=everything))
 
 
-def _cutoff_table(ranking: Classifier, everything: bool) -> RenderableType:
+def _cutoff_table(ranking: Classifier, everything: bool, hint: str) -> RenderableType:
     cutoffs = ranking.table
     shares = cutoffs.precision, cutoffs.interpolated, cutoffs.recall, cutoffs.recall_change
     shown = len(cutoffs.rank) if everything else min(len(cutoffs.rank), _MOST_CUTOFFS)
@@ -99,7 +103,7 @@ def _cutoff_table(ranking: Classifier, everything: bool) -> RenderableType:
         "Change in recall",
     ]
     left_out = len(cutoffs.rank) - shown
-    return Group(table(headings, rows, 0), *([plain(f"... {left_out:,} more (--all)")] if left_out else []))
+    return Group(table(headings, rows, 0), *([plain(more_rows(left_out, hint))] if left_out else []))
 
 
 def _matrices(scored: Rankings) -> RenderableType:

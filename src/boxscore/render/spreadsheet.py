@@ -3,7 +3,7 @@
 import csv
 import io
 
-from boxscore.data.files import spreadsheet_text
+from boxscore._util.files import spreadsheet_text
 from boxscore.engine.result import Result
 
 

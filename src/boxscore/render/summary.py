@@ -7,11 +7,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from boxscore.analysis.bootstrap import Intervals
-from boxscore.engine.metrics import threshold_index
 from boxscore.engine.result import ClassResult, Result
 from boxscore.render.intervals import ends, interval_remark, interval_title, rare_class_remark
 from boxscore.render.terminal import Row, both_ends, percent, plain, table
-from boxscore.render.wording import at_overlap, inputs_of, protocol_title, rules_of
+from boxscore.render.wording import at_overlap, distinct_metrics, inputs_of, protocol_title, rules_of
 
 # Enough for all of COCO's classes. Past it, only both ends of the ranking are shown.
 MOST_CLASSES = 100
@@ -28,7 +27,7 @@ def heading(result: Result, *, detections: bool = True) -> RenderableType:
 
 
 def summary(
-    result: Result, *, all_classes: bool = False, intervals: Intervals | None = None
+    result: Result, *, all_classes: bool = False, hint: str = "", intervals: Intervals | None = None
 ) -> RenderableType:
     """Lay out the headline, then the metrics and the classes."""
     remark = interval_remark(intervals.map, intervals.bootstrap) if intervals else ""
@@ -36,16 +35,16 @@ def summary(
     parts = [heading(result), "", Text.assemble((headline, "bold cyan"), plain(remark and f"  {remark}"))]
     if intervals and (caution := rare_class_remark(intervals)):
         parts.append(plain(caution, "yellow"))
-    return Group(*parts, *_metrics(result), "", *_classes(result, all_classes, intervals))
+    return Group(*parts, *_metrics(result), "", *_classes(result, all_classes, hint, intervals))
 
 
 def _metrics(result: Result) -> Iterator[RenderableType]:
-    if len(result.metrics) == 1:
+    if len(shown := distinct_metrics(result)) == 1:
         return
     yield ""
-    width = max(map(len, result.metrics))
+    width = max(map(len, shown))
     for starts_with_ap in True, False:
-        names = [name for name in result.metrics if name.startswith("AP") == starts_with_ap]
+        names = [name for name in shown if name.startswith("AP") == starts_with_ap]
         in_a_row = min(_METRICS_IN_A_ROW, max(80 // (width + 8), 1))
         for first in range(0, len(names), in_a_row):
             cells = (
@@ -55,7 +54,9 @@ def _metrics(result: Result) -> Iterator[RenderableType]:
             yield Text("  ").join(cells)
 
 
-def _classes(result: Result, all_classes: bool, intervals: Intervals | None) -> Iterator[RenderableType]:
+def _classes(
+    result: Result, all_classes: bool, hint: str, intervals: Intervals | None
+) -> Iterator[RenderableType]:
     protocol = result.protocol
     scored = sorted(
         (scores for scores in result.classes.values() if scores.objects), key=lambda scores: -scores.ap
@@ -64,8 +65,8 @@ def _classes(result: Result, all_classes: bool, intervals: Intervals | None) -> 
     extra_ious = {
         metric.name: index
         for metric in protocol.metrics
-        if metric.measure == "ap" and metric.iou and metric.name in result.metrics
-        if (index := threshold_index(protocol, metric.iou)) is not None
+        if metric.measure == "ap" and metric.iou and metric.name in distinct_metrics(result)
+        if (index := protocol.threshold_index(metric.iou)) is not None
     }
 
     def row(scores: ClassResult) -> Row:
@@ -76,10 +77,10 @@ def _classes(result: Result, all_classes: bool, intervals: Intervals | None) -> 
         return (scores.name, *shares, scores.objects, scores.detections, scores.tp, scores.fp, scores.fn)
 
     whole = all_classes or len(scored) + len(unscored) <= MOST_CLASSES
-    if rows := both_ends(scored + unscored if whole else scored, row, "--all-classes", whole=whole):
+    if rows := both_ends(scored + unscored if whole else scored, row, hint, whole=whole):
         interval = [interval_title(intervals.bootstrap)] if intervals else []
         yield table(["Class", "AP", *interval, *extra_ious, "Objects", "Dets", "TP", "FP", "FN"], rows)
         yield ""
         yield plain(f"Scores in percent. TP, FP and FN at {at_overlap(protocol)}, for all scores.", "dim")
     if unscored and not whole:
-        yield plain(f"Classes with detections but no objects: {len(unscored):,} (--all-classes).", "dim")
+        yield plain(f"Classes with detections but no objects: {len(unscored):,}.", "dim")

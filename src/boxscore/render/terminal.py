@@ -10,7 +10,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from boxscore.data.errors import printable
+from boxscore._util.wording import printable
 
 Item = TypeVar("Item")
 Row = Sequence[object]
@@ -41,13 +41,17 @@ def table(headings: Sequence[str], rows: Iterable[Row], text_columns: int = 1) -
     return built
 
 
-def both_ends(ranked: Sequence[Item], row: Callable[[Item], Row], flag: str, *, whole: bool) -> list[Row]:
-    """Return the rows of a ranking. Unless `whole`, a long one loses its middle, which `flag` would show."""
+def both_ends(ranked: Sequence[Item], row: Callable[[Item], Row], hint: str, *, whole: bool) -> list[Row]:
+    """Return the rows of a ranking. Unless `whole`, a long one has a gap with the `hint` in its middle."""
     left_out = len(ranked) - 2 * _ROWS_AT_EACH_END
     if whole or left_out <= 0:
         return list(map(row, ranked))
-    gap = [f"... {left_out:,} more ({flag})"]
+    gap = [more_rows(left_out, hint)]
     return [*map(row, ranked[:_ROWS_AT_EACH_END]), gap, *map(row, ranked[-_ROWS_AT_EACH_END:])]
+
+
+def more_rows(count: int, hint: str) -> str:
+    return f"... {count:,} more" + (f" ({hint})" if hint else "")
 
 
 def as_text(renderable: RenderableType, warnings: Iterable[str] = ()) -> str:

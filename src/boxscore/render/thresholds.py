@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from boxscore._util.wording import counted
 from boxscore.analysis.sweep import Counts
 from boxscore.analysis.thresholds import FEW_OBJECTS, SLACK, Choice, Goal, Thresholds
-from boxscore.data.errors import counted
 from boxscore.render.summary import MOST_CLASSES, heading
-from boxscore.render.terminal import percent, plain, table
+from boxscore.render.terminal import more_rows, percent, plain, table
 from boxscore.render.wording import at_overlap
 
 _LARGEST_CLASSES = 30
@@ -24,7 +24,7 @@ def _goal_in_words(goal: Goal) -> str:
     return f"the most {other} at {100 * goal.value:g}% {goal.kind}"
 
 
-def thresholds_summary(found: Thresholds, *, all_classes: bool = False) -> RenderableType:
+def thresholds_summary(found: Thresholds, *, all_classes: bool = False, hint: str = "") -> RenderableType:
     ladder = [(f"{step:g}", *_cells(counts)) for step, counts in found.ladder.items()]
     return Group(
         heading(found.result),
@@ -33,7 +33,7 @@ def thresholds_summary(found: Thresholds, *, all_classes: bool = False) -> Rende
         "",
         table(["Score >=", *_HEADINGS], ladder),
         "",
-        *_classes(found, all_classes),
+        *_classes(found, all_classes, hint),
     )
 
 
@@ -74,7 +74,7 @@ def _cells(counts: Counts) -> tuple[object, ...]:
     return *shares, counts.tp, counts.fp, counts.fn, f"{counts.fp_per_image:.2f}"
 
 
-def _classes(found: Thresholds, all_classes: bool) -> Iterator[RenderableType]:
+def _classes(found: Thresholds, all_classes: bool, hint: str) -> Iterator[RenderableType]:
     listed = [
         (name, own) for name, own in found.classes.items() if own.sweep.objects or own.sweep.scores.size
     ]
@@ -82,7 +82,7 @@ def _classes(found: Thresholds, all_classes: bool) -> Iterator[RenderableType]:
     shown = listed if all_classes or len(listed) <= MOST_CLASSES else listed[:_LARGEST_CLASSES]
     rows = [_row(name, choice) for name, choice in [("(all)", found.overall), *shown]]
     if len(shown) < len(listed):
-        rows.append([f"... {len(listed) - len(shown):,} more"])
+        rows.append([more_rows(len(listed) - len(shown), "")])
     yield table(["Class", "Score >=", *_HEADINGS, "LAMR"], rows)
     yield ""
     statuses = {choice.status for _, choice in shown} | {found.overall.status}
@@ -92,7 +92,7 @@ def _classes(found: Thresholds, all_classes: bool) -> Iterator[RenderableType]:
         f"* Rests on fewer than {FEW_OBJECTS} found objects.": "few-objects" in statuses,
         "! The goal is out of reach; a threshold, if given, comes closest.": "unreachable" in statuses,
         "A class without a threshold uses that of (all).": None in chosen,
-        "The largest classes only; --all-classes or --json gives them all.": len(shown) < len(listed),
+        f"The largest classes only; {hint or '`classes`'} gives them all.": len(shown) < len(listed),
     }
     yield from (plain(note, "dim") for note, applies in notes.items() if applies)
 

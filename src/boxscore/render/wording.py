@@ -3,11 +3,12 @@
 from dataclasses import fields
 from itertools import pairwise
 
-from boxscore.data.errors import counted, some
-from boxscore.data.pairing import Dataset
-from boxscore.data.tables import Table
+from boxscore._util.wording import counted, format_list
 from boxscore.engine.result import Result
-from boxscore.protocols import PROTOCOLS, Protocol, named, shapes_of
+from boxscore.protocols.benchmarks import PROTOCOLS, named, shapes_of
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.dataset import Dataset
+from boxscore.tables.objects import Table
 
 ERROR_NAMES = {
     "Cls": "Wrong class",
@@ -50,7 +51,7 @@ def iou_range(protocol: Protocol) -> str:
     steps = {round(high - low, 6) for low, high in pairwise(ious)}
     if len(ious) > 2 and len(steps) == 1:
         return f"{ious[0]:g}:{steps.pop():g}:{ious[-1]:g}"
-    return some([f"{iou:g}" for iou in ious], 10)
+    return format_list([f"{iou:g}" for iou in ious], 10)
 
 
 def protocol_title(protocol: Protocol) -> str:
@@ -87,7 +88,7 @@ def integration_name(protocol: Protocol) -> str:
 
 def rules_of(protocol: Protocol) -> list[str]:
     overlap = overlap_name(protocol)
-    own = some([f"{name}={iou:g}" for name, iou in protocol.class_iou])
+    own = format_list([f"{name}={iou:g}" for name, iou in protocol.class_iou])
     optional = {
         f"own {overlap} for {own}": protocol.class_iou,
         "eased for small objects": protocol.small_object_margin,
@@ -98,7 +99,7 @@ def rules_of(protocol: Protocol) -> list[str]:
         "verified classes only": protocol.verified_labels_only,
         "difficult ignored": protocol.honours_difficult,
         "all classes as one": protocol.class_agnostic,
-        f"without {some(protocol.ignored_classes)}": protocol.ignored_classes,
+        f"without {format_list(protocol.ignored_classes)}": protocol.ignored_classes,
     }
     return [
         shapes_name(protocol),
@@ -128,3 +129,11 @@ def readings_of(dataset: Dataset) -> list[str]:
 def _reading(table: Table, noun: str) -> str:
     how = " ".join(filter(None, (table.source.format, table.source.layout)))
     return f"{counted(len(table), noun)} ({how})"
+
+
+def distinct_metrics(result: Result) -> list[str]:
+    """Return the names of the metrics, less those such as AP50 that repeat another at the only threshold."""
+    headline, *others = result.protocol.metrics
+    single = len(result.protocol.iou_thresholds) == 1
+    repeats = {metric.name for metric in others if single and metric.iou is not None and headline.iou is None}
+    return [name for name in result.metrics if name not in repeats]

@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boxscore import InputError
-from boxscore.data.catalogues import Fact
 from boxscore.formats import coco
 from boxscore.formats.coco import document, pieces
 from boxscore.formats.coco.fields import fields_for
 from boxscore.formats.options import ReadOptions
+from boxscore.tables.catalogues import Presence
 
 TRUTH, DETECTIONS = ReadOptions(side="truth"), ReadOptions(side="detections")
 RECORD = {"image_id": 1, "category_id": 2, "bbox": [1, 2, 3, 4], "score": 0.5}
@@ -267,8 +267,10 @@ def test_images_read_alike_in_pieces_and_as_dicts(tmp_path):
     for truth in read_without_fallback(coco.read_truth, path, TRUTH), coco.read_truth(dataset, TRUTH):
         assert (truth.images.keys, truth.images.file_names) == ([9, 1], ["val/9.jpg", "1.png"])
         np.testing.assert_array_equal(truth.images.sizes, [[np.nan, np.nan], [4, 3]])
-        facts = zip(truth.facts.image, truth.facts.label, truth.facts.fact, strict=True)
-        assert list(facts) == [(0, 1, Fact.ABSENT), (1, 1, Fact.NOT_EXHAUSTIVE)]
+        image_labels = zip(
+            truth.image_labels.image, truth.image_labels.label, truth.image_labels.presence, strict=True
+        )
+        assert list(image_labels) == [(0, 1, Presence.ABSENT), (1, 1, Presence.NOT_EXHAUSTIVE)]
 
 
 def test_nested_objects_do_not_mislead_the_cuts():

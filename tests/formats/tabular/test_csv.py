@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import pytest
 
-from boxscore.data.errors import InputError
 from boxscore.formats.tabular import blocks
 from tests.formats.reading import detections_at, objects, saved, truth_at
+from tests.refusals import refused
 
 CLEAN = (
     "image,class,xmin,ymin,xmax,ymax,score\n"
@@ -52,7 +52,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, form):
 
 def test_gzip(tmp_path):
     assert objects(detections_at(saved(tmp_path / "dt.CSV.gz", gzip.compress(CLEAN.encode())))) == OBJECTS
-    with pytest.raises(InputError, match="not a whole gzip file"):
+    with refused("not a whole gzip file"):
         detections_at(saved(tmp_path / "cut.csv.gz", gzip.compress(CLEAN.encode())[:-12]))
 
 
@@ -136,7 +136,7 @@ def test_fractions_are_normalised_unless_told_otherwise(tmp_path):
     ],
 )
 def test_bad_input_is_refused_with_its_place(tmp_path, text, message):
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         detections_at(saved(tmp_path / "dt.csv", text))
 
 
@@ -188,7 +188,7 @@ def test_spellings_of_one_image(tmp_path, names, images):
 def test_a_column_that_splits_an_image(tmp_path, column, advice):
     text = f"{column},frame,class,x1,y1,x2,y2,score\na,1,cat,1,2,30,40,0.5\n"
     assert len(detections_at(saved(tmp_path / "dt.csv", text + "b,2,cat,1,2,30,40,0.5"))) == 2
-    with pytest.raises(InputError, match=f"line 3.*{advice}"):
+    with refused(f"line 3.*{advice}"):
         detections_at(saved(tmp_path / "dt.csv", text + "b,1,cat,1,2,30,40,0.5"))
 
 

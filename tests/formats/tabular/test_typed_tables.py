@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from boxscore.data.errors import InputError
+from boxscore._util.errors import InputError
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.tabular import blocks, frames
 from tests.formats.reading import detections_at, objects, saved

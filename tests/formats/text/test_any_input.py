@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boxscore.data.errors import InputError
+from boxscore._util.errors import InputError
 from tests.formats.reading import detections_at, truth_at
 from tests.formats.text.folders import lay_out
 

@@ -1,8 +1,8 @@
 import pytest
 
-from boxscore.data.errors import InputError
 from tests.formats.reading import detections_at, truth_at
 from tests.formats.text.folders import lay_out, rows_of
+from tests.refusals import refused
 
 QUAD = "5 0 10 5 5 10 0 5"
 
@@ -21,7 +21,7 @@ def test_voc_results(tmp_path, prefix):
 
 def test_two_runs_in_one_results_folder_are_refused(tmp_path):
     lay_out(tmp_path, {f"comp3_det_{split}_cat.txt": "a 0.5 1 2 3 4" for split in ("val", "test")})
-    with pytest.raises(InputError, match="all for the class 'cat'"):
+    with refused("all for the class 'cat'"):
         detections_at(tmp_path)
 
 
@@ -35,7 +35,7 @@ def test_dota_truth(tmp_path):
 
 @pytest.mark.parametrize("line", [QUAD, f"{QUAD} plane 0.9", "1 2 3 4 5 6 plane 0", f"{QUAD} 7 plane 0"])
 def test_a_bad_dota_line_is_named(tmp_path, line):
-    with pytest.raises(InputError, match=r"P1\.txt, line 3"):
+    with refused(r"P1\.txt, line 3"):
         truth_at(lay_out(tmp_path, {"P1.txt": f"{QUAD} plane 0\n" * 2 + line}))
 
 
@@ -49,7 +49,7 @@ def test_imagenet_results(tmp_path):
     lay_out(tmp_path, {"found.txt": "2 7 0.5 1 2 3 4\n", "val.txt": "b 2\na 1\n", "short.txt": "a 1\n"})
     found = tmp_path / "found.txt"
     assert rows_of(detections_at(found, image_list=tmp_path / "val.txt")) == [("b", "7", 1, 2, 3, 4, 0.5)]
-    with pytest.raises(InputError, match="--image-list"):
+    with refused("--image-list"):
         detections_at(found)
-    with pytest.raises(InputError, match=r"line 1.*no image with this index"):
+    with refused(r"line 1.*no image with this index"):
         detections_at(found, image_list=tmp_path / "short.txt")

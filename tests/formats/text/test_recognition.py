@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from boxscore.data.errors import InputError
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.recognition import recognise_text
 from tests.formats.reading import detections_at, truth_at
 from tests.formats.text.folders import lay_out
+from tests.refusals import refused
 
 
 def random_lines(order):
@@ -20,20 +20,20 @@ def test_the_boxes_tell_where_the_score_is(tmp_path):
     second = lay_out(tmp_path / "second", {"a.txt": random_lines([4, 0, 1, 2, 3])})
     assert detections_at(last).source.format == "yolo"
     assert detections_at(second, boxes="cxcywhn").source.format == "txt"
-    with pytest.raises(InputError, match="--dt-format txt --dt-boxes cxcywhn"):
+    with refused("--dt-format txt --dt-boxes cxcywhn"):
         detections_at(second)
 
 
 def test_where_both_fit_only_yolo_truth_settles_it(tmp_path):
     lay_out(tmp_path, {"found/a.txt": "0 0.5 0.5 0.4 0.4 0.5", "truth/a.txt": "0 0.5 0.5 0.4 0.4"})
-    with pytest.raises(InputError, match="either the first or the last"):
+    with refused("either the first or the last"):
         detections_at(tmp_path / "found")
     assert detections_at(tmp_path / "found", truth=truth_at(tmp_path / "truth")).source.format == "yolo"
 
 
 def test_normalised_corners_are_not_taken_for_yolo(tmp_path):
     lay_out(tmp_path, {"a.txt": "0 0.1 0.1 0.6 0.7\n0 0.7 0.6 0.9 0.95"})
-    with pytest.raises(InputError, match="--gt-boxes xyxyn"):
+    with refused("--gt-boxes xyxyn"):
         truth_at(tmp_path)
     assert truth_at(tmp_path, boxes="xyxyn").boxes.xyxy[0].tolist() == [0.1, 0.1, 0.6, 0.7]
 

@@ -1,8 +1,8 @@
 import pytest
 
-from boxscore.data.errors import InputError
 from tests.formats.reading import detections_at, truth_at
 from tests.formats.text.folders import lay_out, rows_of
+from tests.refusals import refused
 
 CLEAN = "oil can 0.75 10.5 20 30 40\n猫 0.5 1 2 3 4\n"
 ROWS = [("a", "oil can", 10.5, 20, 30, 40, 0.75), ("a", "猫", 1, 2, 3, 4, 0.5)]
@@ -53,7 +53,7 @@ def test_each_file_is_an_image(tmp_path):
 
 
 def test_two_files_for_one_image_are_refused(tmp_path):
-    with pytest.raises(InputError, match="both for the image 'a'"):
+    with refused("both for the image 'a'"):
         truth_at(lay_out(tmp_path, {"a.txt": "cat 1 2 3 4", "a.jpg.txt": "cat 1 2 3 4"}))
 
 
@@ -97,18 +97,18 @@ def test_whole_numbers_are_ids_and_take_the_names_beside_them(tmp_path):
 def test_a_bad_line_is_named(tmp_path, read, line, words):
     good = b"cat 1 2 3 4\n" if read is truth_at else b"cat 0.5 1 2 3 4\n"
     line = line if isinstance(line, bytes) else line.encode()
-    with pytest.raises(InputError, match=rf"b\.txt, line 3: .*{words}"):
+    with refused(rf"b\.txt, line 3: .*{words}"):
         read(lay_out(tmp_path, {"a.txt": good * 3, "b.txt": good + b"\r\n" + line}))
 
 
 def test_a_line_of_nan_is_no_heading(tmp_path):
-    with pytest.raises(InputError, match=r"line 1.*finite"):
+    with refused(r"line 1.*finite"):
         truth_at(lay_out(tmp_path, {"a.txt": "cat nan nan nan nan\ncat 1 2 3 4"}))
 
 
 def test_a_score_after_pixel_boxes_is_refused_with_flags_that_work(tmp_path):
     lay_out(tmp_path, {"a.txt": "cat 10 20 30 40 0.5"})
-    with pytest.raises(InputError, match="--dt-format yolo --dt-boxes xyxy"):
+    with refused("--dt-format yolo --dt-boxes xyxy"):
         detections_at(tmp_path)
     assert rows_of(detections_at(tmp_path, format="yolo", boxes="xyxy")) == [
         ("a", "cat", 10, 20, 30, 40, 0.5)
@@ -117,7 +117,7 @@ def test_a_score_after_pixel_boxes_is_refused_with_flags_that_work(tmp_path):
 
 def test_a_file_that_cannot_be_opened_is_named(tmp_path):
     (lay_out(tmp_path, {"a.txt": CLEAN}) / "b.txt").symlink_to("gone")
-    with pytest.raises(InputError, match=r"Cannot read .*b\.txt"):
+    with refused(r"Cannot read .*b\.txt"):
         detections_at(tmp_path)
 
 

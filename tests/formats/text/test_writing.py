@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from boxscore.data.errors import InputError
-from boxscore.data.tables import Detections, Truth
 from boxscore.formats.text import txt, yolo
+from boxscore.tables.objects import Detections, Truth
 from tests.formats.reading import detections_at, truth_at
 from tests.formats.text.folders import rows_of
+from tests.refusals import refused
 
 NAMES = ["oil can", "no", "mark 2.5", "# 1", "a;b", "猫", "route", "route 66"]
 COLUMNS = {
@@ -41,7 +41,7 @@ def test_writers_say_what_is_lost(tmp_path):
 
 
 def test_yolo_needs_sizes(tmp_path):
-    with pytest.raises(InputError, match="--images"):
+    with refused("--images"):
         yolo.write(Truth.from_arrays(**COLUMNS), tmp_path / "out")
 
 

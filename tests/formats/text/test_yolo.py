@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from boxscore.data.errors import InputError
+from boxscore._util.errors import InputError
 from tests.formats.reading import detections_at, truth_at
 from tests.formats.text.folders import lay_out, rows_of
 

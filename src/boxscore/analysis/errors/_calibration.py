@@ -1,7 +1,7 @@
 """Kernel: detections sorted into bins by their score."""
 
 import cython
-from cython.cimports.boxscore.data.views import Bytes, Doubles, OutDoubleRows
+from cython.cimports.boxscore._util.views import Bytes, Doubles, OutDoubleRows
 
 
 def fill_bins(scores: Doubles, hit: Bytes, wrong: Bytes, edges: Doubles, sums: OutDoubleRows) -> bool:

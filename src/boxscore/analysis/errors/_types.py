@@ -1,7 +1,7 @@
 """Kernel: the type of each false positive, from the objects that it overlaps."""
 
 import cython
-from cython.cimports.boxscore.data.views import Doubles, Ints, OutBytes, OutDoubles, OutInts
+from cython.cimports.boxscore._util.views import Doubles, Ints, OutBytes, OutDoubles, OutInts
 
 # As in `ErrorType`.
 CLS = cython.declare(cython.int, 0)

@@ -76,7 +76,7 @@ class Errors:
         return Evidence.of(self.result, self.iou_index)
 
     def to_json(self, top: int = 10) -> dict[str, Any]:
-        """Return the object that `boxscore errors --json` prints, with `top` images and label mistakes."""
+        """Return the object that `boxscore errors` prints as JSON, with `top` images and label mistakes."""
         costs, kinds = self.costs, [kind.name for kind in ErrorType]
         by_class = (
             self.result.class_list.all_names(),

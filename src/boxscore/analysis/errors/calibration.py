@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from boxscore._util.arrays import Floats, Offsets
 from boxscore.analysis.errors._calibration import fill_bins
-from boxscore.data.arrays import Floats, Offsets
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.result import defined
 from boxscore.engine.verdicts import right_and_wrong

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from boxscore._util.arrays import Bools, Indices, Offsets, Rows
+from boxscore._util.threads import run_both
 from boxscore.analysis.errors.evidence import Evidence
-from boxscore.data.arrays import Bools, Indices, Offsets, Rows
-from boxscore.data.threads import together
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Confusion:
             )
             return [count(table.label.compress(flags)) for table, flags in flagged]
 
-        (correct, wrong, wanted), (takers, taken) = together(tally, lambda: evidence.mix_ups(kept), len(kept))
+        (correct, wrong, wanted), (takers, taken) = run_both(tally, lambda: evidence.mix_ups(kept), len(kept))
         true, taken_for = truth.label[taken], detections.label[takers]
         missed, false_alarms = wanted - correct - count(true), wrong - count(taken_for)
 

@@ -6,16 +6,16 @@ from typing import Self
 
 import numpy as np
 
+from boxscore._util.arrays import Floats, Indices, Offsets, Rows, offsets_of
+from boxscore._util.ordering import Groups
+from boxscore._util.threads import in_parallel
 from boxscore.analysis.errors.evidence import Evidence
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType, ErrorTypes
-from boxscore.data.arrays import Floats, Indices, Offsets, Rows, offsets_of
-from boxscore.data.ordering import Groups
-from boxscore.data.tables import Detections
-from boxscore.data.threads import in_parallel
 from boxscore.engine.integration import integrate
 from boxscore.engine.metrics import class_mean
 from boxscore.engine.outcomes import Outcomes, pack
 from boxscore.engine.result import Result
+from boxscore.tables.objects import Detections
 
 # A detection's case is its error type, that plus `_CLAIMANT`, `_HIT`, or `NO_ERROR` if it is ignored.
 _CLAIMANT = len(ErrorType)

@@ -7,17 +7,17 @@ from typing import Self
 import numpy as np
 
 from boxscore import geometry
-from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.ordering import Groups, grouped, ranked
-from boxscore.data.pairing import Dataset
+from boxscore._util.arrays import Bools, Floats, Indices
+from boxscore._util.ordering import Groups, grouped, ranked
 from boxscore.engine.matching import class_thresholds, match_candidates
 from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import Result
-from boxscore.engine.screening import Objects, objects_of
+from boxscore.engine.setup import ObjectRoles, roles_of
 from boxscore.engine.verdicts import at_one_threshold, right_and_wrong
 from boxscore.geometry.base import Geometry
 from boxscore.geometry.candidates import Candidates, find_candidates
-from boxscore.protocols import Protocol
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.dataset import Dataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +111,8 @@ class Evidence:
         return geometry.prepare(self.dataset.truth, self.dataset.detections, self.protocol)
 
     @cached_property
-    def _objects(self) -> Objects:
-        return objects_of(self.dataset.truth, self._shapes, self.protocol)
+    def _objects(self) -> ObjectRoles:
+        return roles_of(self.dataset.truth, self._shapes, self.protocol)
 
     @cached_property
     def _by_image(self) -> Groups:

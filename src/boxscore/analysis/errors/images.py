@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Indices, Offsets, Rows
-from boxscore.data.catalogues import Images
+from boxscore._util.arrays import Bools, Indices, Offsets, Rows
 from boxscore.engine.result import Result
 from boxscore.engine.verdicts import right_and_wrong
+from boxscore.tables.catalogues import Images
 
 
 @dataclass(frozen=True, eq=False)

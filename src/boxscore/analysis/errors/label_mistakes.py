@@ -5,10 +5,10 @@ from typing import Literal, Self
 
 import numpy as np
 
+from boxscore._util.arrays import Rows
 from boxscore.analysis.errors.evidence import Evidence
 from boxscore.analysis.errors.types import ErrorType, ErrorTypes
-from boxscore.data.arrays import Rows
-from boxscore.data.pairing import Dataset
+from boxscore.tables.dataset import Dataset
 
 Kind = Literal["wrong-class", "misplaced", "unlabelled"]
 _KINDS: dict[int, Kind] = {

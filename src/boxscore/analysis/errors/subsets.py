@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from boxscore.data.catalogues import Key
-from boxscore.data.selection import with_images
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import score
+from boxscore.tables.catalogues import Key
+from boxscore.tables.selection import with_images
 
 
 def on_images(result: Result, images: Collection[Key]) -> Result:

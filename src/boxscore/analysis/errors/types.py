@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from boxscore._util.arrays import Floats, Indices, Offsets
 from boxscore.analysis.errors import _types
 from boxscore.analysis.errors.evidence import Evidence
-from boxscore.data.arrays import Floats, Indices, Offsets
 
 NO_ERROR = -1
 

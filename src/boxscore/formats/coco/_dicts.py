@@ -8,14 +8,14 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.boxscore.formats.coco._batch import (
+from cython.cimports.boxscore.formats.coco._buffer import (
     BOX,
     KEY,
     MASK,
     NUMBER,
     POSITIONS,
-    Batch,
     ColumnAt,
+    RecordBuffer,
     end_list,
     end_ring,
     pad,
@@ -27,28 +27,28 @@ from cython.cimports.boxscore.formats.coco._batch import (
 )
 from cython.cimports.libc.math import isfinite
 
-from boxscore.data.keys import as_key
+from boxscore.tables.keys import as_key
 
 
 class BadRecordError(Exception):
     """Its arguments are the record's position and the field, which is None if it is no dict at all."""
 
 
-def read_dicts(records: Any, batch: Batch) -> None:
+def read_dicts(records: Any, buffer: RecordBuffer) -> None:
     """Fill the batch anew, or raise `BadRecordError`."""
-    names: tuple[str, ...] = tuple([field.name for field in batch.fields])
+    names: tuple[str, ...] = tuple([field.name for field in buffer.fields])
     index: cython.int
-    batch.clear()
+    buffer.clear()
     for given in records:
         if type(given) is not dict and not isinstance(given, Mapping):
-            raise BadRecordError(batch.rows, None)
+            raise BadRecordError(buffer.rows, None)
         record: dict[str, object] = given if type(given) is dict else dict(given)
         for index in range(len(names)):
             try:
-                put_value(cython.address(batch.columns[index]), batch.rows, record.get(names[index]))
+                put_value(cython.address(buffer.columns[index]), buffer.rows, record.get(names[index]))
             except (TypeError, ValueError, OverflowError):
-                raise BadRecordError(batch.rows, batch.fields[index]) from None
-        batch.rows += 1
+                raise BadRecordError(buffer.rows, buffer.fields[index]) from None
+        buffer.rows += 1
 
 
 @cython.cfunc

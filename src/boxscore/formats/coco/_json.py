@@ -13,15 +13,15 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.boxscore.data.views import OutBytes
-from cython.cimports.boxscore.formats.coco._batch import (
+from cython.cimports.boxscore._util.views import OutBytes
+from cython.cimports.boxscore.formats.coco._buffer import (
     BOX,
     KEY,
     MASK,
     NUMBER,
     POSITIONS,
-    Batch,
     ColumnAt,
+    RecordBuffer,
     end_list,
     end_ring,
     pad,
@@ -88,7 +88,7 @@ class JsonReader:
             self.spellings.push_back(Spelling(head, head_mask, tail, tail_mask))
             self.required |= field.required << index
 
-    def read(self, text: OutBytes, length: cython.size_t, batch: Batch) -> int:
+    def read(self, text: OutBytes, length: cython.size_t, buffer: RecordBuffer) -> int:
         """Fill the batch from the list of records that opens `text[:length]`. `PADDING` spare bytes follow.
 
         Return `OPEN_ENDED` if it closes with the last byte, `UNUSUAL` if it cannot be read here,
@@ -96,21 +96,21 @@ class JsonReader:
         """
         if length + SIMDJSON_PADDING > cython.cast(cython.size_t, text.shape[0]):
             raise ValueError("the text lacks its padding")
-        if batch.columns.size() != self.names.size():
+        if buffer.columns.size() != self.names.size():
             raise ValueError("the batch has other fields")
         start: cython.p_char = cython.cast(cython.p_char, cython.address(text[0]))
         document: Document = cython.declare(Document)
         records: Array = cython.declare(Array)
         rest: Location = cython.NULL
         failed: cython.int
-        batch.clear()
-        batch.exhaustive = True
+        buffer.clear()
+        buffer.exhaustive = True
         with cython.nogil:
             memset(start + length, 0, SIMDJSON_PADDING)
             failed = (
                 self.parser.iterate(start, length, text.shape[0]).get(document)
                 or document.get_array().get(records)
-                or self.put_records(records, batch)
+                or self.put_records(records, buffer)
             )
         if failed:
             return UNUSUAL
@@ -121,13 +121,13 @@ class JsonReader:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1, check=False)
-    def put_records(self, records: Array, batch: Batch) -> cython.int:
+    def put_records(self, records: Array, buffer: RecordBuffer) -> cython.int:
         elements: Elements = cython.declare(Elements)
         element: Value = cython.declare(Value)
         record: Object = cython.declare(Object)
         members: Members = cython.declare(Members)
         member: Member = cython.declare(Member)
-        columns: ColumnAt = batch.columns.data()
+        columns: ColumnAt = buffer.columns.data()
         row: cython.size_t = 0
         ever_seen: cython.uint = 0
         if records.begin().get(elements):
@@ -146,7 +146,7 @@ class JsonReader:
                 field: cython.int = self.find_field(member.key().raw())
                 if field < 0:
                     field = self.find_other_field(member)
-                    batch.exhaustive = False
+                    buffer.exhaustive = False
                 if field >= 0:
                     if seen >> field & 1 or put_value(columns + field, row, member.value()):
                         return 1
@@ -157,10 +157,10 @@ class JsonReader:
             ever_seen |= seen
             row += 1
             elements.advance()
-        batch.rows = row
-        for field in range(cython.cast(cython.int, batch.columns.size())):
+        buffer.rows = row
+        for field in range(cython.cast(cython.int, buffer.columns.size())):
             if ever_seen >> field & 1 and not columns[field].rows:  # It was always null or empty.
-                batch.exhaustive = False
+                buffer.exhaustive = False
         return 0
 
     @cython.cfunc

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data._numbering import Numbering
-from boxscore.data.arrays import Floats, Indices, Ragged, uninitialised
-from boxscore.data.catalogues import Key
-from boxscore.data.errors import InputError, some
-from boxscore.data.shapes import Masks
-from boxscore.formats.coco._batch import Batch
+from boxscore._util._numbering import Numbering
+from boxscore._util.arrays import Floats, Indices, Ragged, uninitialised
+from boxscore._util.errors import InputError
+from boxscore._util.wording import format_list
+from boxscore.formats.coco._buffer import RecordBuffer
 from boxscore.formats.coco._dicts import BadRecordError, read_dicts
 from boxscore.formats.coco.fields import EXPECTED, Field, Kind
+from boxscore.tables.catalogues import Key
+from boxscore.tables.shapes import Masks
 
 _DICTS_IN_A_BATCH = 8192
 # The streams that have a fixed number of entries a record: that number, and what an absent field holds.
@@ -60,18 +61,18 @@ class Columns:
         self._numberings = {field.name: Numbering() for field in fields if field.kind == Kind.KEY}
         self._streams: dict[tuple[str, str], _Stream] = {}
 
-    def append(self, batch: Batch, share_read: float) -> None:
+    def append(self, buffer: RecordBuffer, share_read: float) -> None:
         """Add a batch. `share_read` is how much of the input has now been read, to foresee the sizes."""
-        for name, streams in batch.streams().items():
+        for name, streams in buffer.streams().items():
             if name in self._numberings:
                 streams = {"numbers": _numbered(self._numberings[name], streams)}
             for part, values in streams.items():
                 if (name, part) not in self._streams:
                     self._streams[name, part] = _Stream(values.dtype)
                 self._padded(name, part).extend(values, share_read)
-        self.rows += batch.rows
-        self.complete &= batch.complete_fields()
-        self.exhaustive &= batch.exhaustive
+        self.rows += buffer.rows
+        self.complete &= buffer.complete_fields()
+        self.exhaustive &= buffer.exhaustive
 
     def present(self) -> set[str]:
         """Return the fields that any record has."""
@@ -132,15 +133,15 @@ def _numbered(numbering: Numbering, streams: Mapping[str, NDArray[Any]]) -> Any:
 
 def columns_of_dicts(records: Sequence[Any], fields: Sequence[Field], place: str) -> Columns:
     """Read Python records. `place` names them in messages, as in `dt.json, record`."""
-    columns, batch = Columns(fields), Batch(fields)
+    columns, buffer = Columns(fields), RecordBuffer(fields)
     for first in range(0, len(records), _DICTS_IN_A_BATCH):
         part = records[first : first + _DICTS_IN_A_BATCH]
         try:
-            read_dicts(part, batch)
+            read_dicts(part, buffer)
         except BadRecordError as error:
             index, field = error.args
             raise InputError(f"{place} {first + index + 1}: {_fault(part[index], field)}") from None
-        columns.append(batch, (first + len(part)) / len(records))
+        columns.append(buffer, (first + len(part)) / len(records))
     return columns
 
 
@@ -150,7 +151,7 @@ def _fault(record: Any, field: Field | None) -> str:
     if field.name in record:
         found = f"{record[field.name]!r:.80}"
         return f"`{field.name}` is {found}, but must be {EXPECTED[field.kind]}. Correct or remove the record."
-    present = some(record, 10) or "no fields"
+    present = format_list(record, 10) or "no fields"
     advice = (
         "Detections need one; if this is the truth, give it first." if field.name == "score" else "Add it."
     )

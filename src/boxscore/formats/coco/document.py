@@ -9,11 +9,12 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from boxscore.data.errors import InputError, some
+from boxscore._util.errors import InputError
+from boxscore._util.wording import format_list
 from boxscore.formats.coco.columns import Columns, columns_of_dicts
 from boxscore.formats.coco.fields import Field
 from boxscore.formats.coco.pieces import read_list
-from boxscore.formats.contents import Opener, opener_of, read_from
+from boxscore.formats.helpers.contents import Opener, opener_of, read_from
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*([\[{])")
 _ANNOTATIONS = re.compile(rb'"annotations"\s*:\s*\[')
@@ -59,7 +60,11 @@ def read_value(
     if isinstance(value, Mapping) and isinstance(records := value.get("annotations"), list | tuple):
         columns = columns_of_dicts(records, fields, f"{name}, annotation")
         return Document(name, columns, value, _images_of(name, value, image_fields))
-    found = f"an object with {some(value) or 'no keys'}" if isinstance(value, Mapping) else f"{value!r:.40}"
+    found = (
+        f"an object with {format_list(value) or 'no keys'}"
+        if isinstance(value, Mapping)
+        else f"{value!r:.40}"
+    )
     raise InputError(
         f"{name} is not COCO: expected a list of results or an object with a list of `annotations`, "
         f"but found {found}."

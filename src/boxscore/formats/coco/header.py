@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from boxscore.data.catalogues import Classes, Fact, ImageFacts, Images, Key
-from boxscore.data.errors import InputError
-from boxscore.data.keys import as_key
+from boxscore._util.errors import InputError
 from boxscore.formats.coco.document import Document
 from boxscore.formats.coco.fields import Field, Kind
+from boxscore.tables.catalogues import Classes, ImageLabels, Images, Key, Presence
+from boxscore.tables.keys import as_key
 
-LVIS_FACTS = {"neg_category_ids": Fact.ABSENT, "not_exhaustive_category_ids": Fact.NOT_EXHAUSTIVE}
+LVIS_LISTS = {"neg_category_ids": Presence.ABSENT, "not_exhaustive_category_ids": Presence.NOT_EXHAUSTIVE}
 
 IMAGE_FIELDS = (
     Field("id", Kind.KEY, required=True),
     *(Field(name, Kind.KEY) for name in ("file_name", "coco_url")),
     *(Field(name, Kind.NUMBER) for name in ("width", "height")),
-    *(Field(name, Kind.NUMBERS) for name in LVIS_FACTS),
+    *(Field(name, Kind.NUMBERS) for name in LVIS_LISTS),
 )
 
 
@@ -55,20 +55,20 @@ def listed_classes(document: Document) -> Classes | None:
     return classes.take(_single_rows(document, "categories", ids, names))
 
 
-def lvis_facts(document: Document, classes: Classes) -> ImageFacts | None:
+def lvis_image_labels(document: Document, classes: Classes) -> ImageLabels | None:
     """Return what each image says of absent and incompletely annotated categories, if they say it."""
     if (columns := document.images) is None:
         return None
     label_of = {key: label for label, key in enumerate(classes.keys)}
     parts = []
-    for name, fact in LVIS_FACTS.items():
+    for name, presence in LVIS_LISTS.items():
         if (lists := columns.lists(name)) is not None:
             image = np.repeat(columns.keys("id")[1], lists.lengths)
             label = np.array([label_of.get(key, -1) for key in lists.values.tolist()], np.int32)
             parts.append(
-                [column[label >= 0] for column in (image, label, np.full(len(label), fact, np.uint8))]
+                [column[label >= 0] for column in (image, label, np.full(len(label), presence, np.uint8))]
             )
-    return ImageFacts(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
+    return ImageLabels(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
 def _single_rows(document: Document, section: str, ids: list[Key], names: list[str]) -> list[int]:

@@ -16,12 +16,12 @@ from queue import Empty, SimpleQueue
 
 import numpy as np
 
-from boxscore.data.threads import streamed, thread_count
-from boxscore.formats.coco._batch import Batch
+from boxscore._util.threads import streamed, thread_count
+from boxscore.formats.coco._buffer import RecordBuffer
 from boxscore.formats.coco._json import OPEN_ENDED, PADDING, UNUSUAL, JsonReader
 from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.fields import Field
-from boxscore.formats.contents import File, Opener
+from boxscore.formats.helpers.contents import File, Opener
 
 # Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
 PIECE_BYTES = 192 * 1024, 768 * 1024
@@ -40,14 +40,14 @@ class _Piece:
     """The position of the comma after the last record, or the size of the file."""
     rest: int
     """`OPEN_ENDED`, `UNUSUAL` or, if the list closes in this piece, where in it the rest starts."""
-    batch: Batch
+    buffer: RecordBuffer
 
 
 class _PieceParser(threading.local):
     """Each thread has a file, a parser and a buffer of its own."""
 
     def __init__(
-        self, opener: Opener, opened: ExitStack, fields: Sequence[Field], spare: SimpleQueue[Batch]
+        self, opener: Opener, opened: ExitStack, fields: Sequence[Field], spare: SimpleQueue[RecordBuffer]
     ) -> None:
         """`spare` holds the batches that are done with, whose memory is warm."""
         self.file, self.fields, self.spare = opener(), fields, spare
@@ -63,10 +63,12 @@ class _PieceParser(threading.local):
         complete = self.file.readinto(self.text.data[: length - 1]) == length - 1
         self.text[0], self.text[length - 1] = b"[]"
         try:
-            batch = self.spare.get_nowait()
+            buffer = self.spare.get_nowait()
         except Empty:
-            batch = Batch(self.fields)
-        return _Piece(start, end, self.reader.read(self.text, length, batch) if complete else UNUSUAL, batch)
+            buffer = RecordBuffer(self.fields)
+        return _Piece(
+            start, end, self.reader.read(self.text, length, buffer) if complete else UNUSUAL, buffer
+        )
 
 
 def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Columns, int] | None:
@@ -85,8 +87,8 @@ def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Colu
                     piece, more = parse((piece.start, last.end)), 2 * more
                 if piece.rest == UNUSUAL:
                     break
-                columns.append(piece.batch, (piece.end - start) / (size - start))
-                parse.spare.put(piece.batch)
+                columns.append(piece.buffer, (piece.end - start) / (size - start))
+                parse.spare.put(piece.buffer)
                 if piece.rest != OPEN_ENDED:
                     return columns, piece.start + piece.rest
     return None

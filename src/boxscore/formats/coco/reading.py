@@ -7,19 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.catalogues import Classes, Images, Key
-from boxscore.data.errors import InputError
-from boxscore.data.naming import UNKNOWN, as_number, positions_of
-from boxscore.data.pairing import looked_up
-from boxscore.data.shapes import Boxes
-from boxscore.data.source import Source
-from boxscore.data.tables import Detections, Truth
+from boxscore._util.arrays import Bools, Floats, Indices, looked_up
+from boxscore._util.errors import InputError
 from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.document import Document, read_file, read_value
 from boxscore.formats.coco.fields import Kind, fields_for
-from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_facts
+from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_image_labels
 from boxscore.formats.options import ReadOptions
+from boxscore.tables.catalogues import Classes, Images, Key
+from boxscore.tables.naming import UNKNOWN, as_number, positions_of
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.shapes import Boxes
+from boxscore.tables.source import Source
 
 
 def read_truth(given: Path | object, options: ReadOptions) -> Truth:
@@ -66,7 +65,7 @@ def truth_of(document: Document, options: ReadOptions) -> Truth:
         difficult=flags("difficult"),
         ignore=flags("ignore"),
         keypoint_counts=columns.numbers("num_keypoints"),
-        facts=lvis_facts(document, common["classes"]),
+        image_labels=lvis_image_labels(document, common["classes"]),
     )
 
 

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.catalogues import Key, key_order
-from boxscore.data.scaling import in_pixels
-from boxscore.data.shapes import Masks
-from boxscore.data.tables import Detections, Table, Truth, with_visibility
-from boxscore.data.threads import TASK_ROWS
-from boxscore.formats.coco.header import LVIS_FACTS
-from boxscore.formats.writing import boxes_of, losses
+from boxscore._util.messages import Message, Remedy
+from boxscore._util.threads import TASK_ROWS
+from boxscore.formats.coco.header import LVIS_LISTS
+from boxscore.formats.helpers.writing import boxes_of, losses
+from boxscore.tables.catalogues import Key, key_order
+from boxscore.tables.objects import Detections, Table, Truth, with_visibility
+from boxscore.tables.scaling import in_pixels
+from boxscore.tables.shapes import Masks
 
 Record = dict[str, Any]
 
@@ -26,7 +27,9 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     Detections that name their images or classes are written as a dataset, since a list has only ids.
     """
     table = in_pixels(table)
-    notes = losses(table, "coco", kept={"masks", "keypoints", "area", "crowd", "ignore", "sizes", "facts"})
+    notes = losses(
+        table, "coco", kept={"masks", "keypoints", "area", "crowd", "ignore", "sizes", "image_labels"}
+    )
     image_ids, class_ids = _ids(table.images.keys), _ids(table.classes.keys)
     renumbered = image_ids != list(table.images.keys) or class_ids != list(table.classes.keys)
     as_dataset = isinstance(table, Truth) or renumbered or table.images.file_names or table.classes.names
@@ -36,8 +39,13 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
         opening, closing = json.dumps({"info": {}, **lists})[:-1] + ', "annotations": [', "]}"
         if isinstance(table, Detections):
             notes.append(
-                "The detections are written as a dataset with ids of its own. "
-                "For the results list that pycocotools reads, give the COCO truth with --truth."
+                Message(
+                    "The detections are written as a dataset with ids of its own.",
+                    Remedy(
+                        "truth",
+                        sentence="For the results list that pycocotools reads, give the COCO truth with {}.",
+                    ),
+                )
             )
     with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8") as file:
         file.write(opening)
@@ -65,12 +73,12 @@ def _images(table: Table, ids: list[int], class_ids: list[int]) -> list[Record]:
             record["file_name"] = images.name(index)
         if images.sizes is not None and (images.sizes[index] > 0).all():
             record["width"], record["height"] = map(round, images.sizes[index].tolist())
-    if isinstance(table, Truth) and (facts := table.facts) is not None:
-        for field, fact in LVIS_FACTS.items():
+    if isinstance(table, Truth) and (image_labels := table.image_labels) is not None:
+        for field, presence in LVIS_LISTS.items():
             for record in records:
                 record[field] = []
-            for row in np.flatnonzero(facts.fact == fact):
-                records[facts.image[row]][field].append(class_ids[facts.label[row]])
+            for row in np.flatnonzero(image_labels.presence == presence):
+                records[image_labels.image[row]][field].append(class_ids[image_labels.label[row]])
     return sorted(records, key=lambda record: record["id"])
 
 

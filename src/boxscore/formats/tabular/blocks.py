@@ -5,8 +5,8 @@ from io import BufferedReader
 
 import pyarrow as pa
 
-from boxscore.data.threads import streamed
-from boxscore.formats.contents import Opener
+from boxscore._util.threads import streamed
+from boxscore.formats.helpers.contents import Opener
 
 BLOCK_BYTES = 1 << 20
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boxscore.data.arrays import Floats
-from boxscore.data.errors import InputError
-from boxscore.data.shapes import BOX_LAYOUTS
+from boxscore._util.arrays import Floats
+from boxscore._util.errors import InputError
+from boxscore._util.messages import either
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.tabular.sheet import Sheet, plain_name
+from boxscore.formats.tabular.sheet import Sheet
+from boxscore.tables.schema import plain_name
+from boxscore.tables.shapes import BOX_LAYOUTS
 
 QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 PREFIXES = ("bbox", "box", "")
@@ -90,9 +92,9 @@ def choose_layout(sheet: Sheet, columns: BoxColumns, values: Floats, options: Re
     if options.format != "openimages" and (values == values.round()).all():
         return columns.layout
     if not columns.named:
-        flag = options.flag("boxes")
         raise InputError(
             f"{sheet.name}: the boxes in {', '.join(columns.names)} are normalised, and may start at the "
-            f"centre (as in YOLO) or at the top left corner. Pass {flag} cxcywhn or {flag} xywhn."
+            f"centre (as in YOLO) or at the top left corner.",
+            *either(options.option("boxes"), ["cxcywhn", "xywhn"]),
         )
     return columns.layout.removesuffix("n") + "n"

@@ -4,19 +4,13 @@ from collections import defaultdict
 
 import numpy as np
 
-from boxscore.data.arrays import Indices
-from boxscore.data.catalogues import Classes, Images, Key
-from boxscore.data.naming import image_key
-from boxscore.formats.spelling import keys_of
-from boxscore.formats.tabular.sheet import Sheet, plain_name
+from boxscore._util.arrays import Indices
+from boxscore.formats.helpers.spelling import keys_of
+from boxscore.formats.tabular.sheet import Sheet
+from boxscore.tables.catalogues import Classes, Images, Key
+from boxscore.tables.naming import image_key
+from boxscore.tables.schema import CLASS_NAMES, CLASSES, IMAGE_FILES, IMAGES, plain_name
 
-IMAGE_FILES = (
-    *("filename", "imagename", "imagepath", "filepath", "imagefile", "imgname", "imgpath"),
-    *("file", "path"),
-)
-IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, "frame", "frameid")
-CLASS_NAMES = ("classname", "categoryname", "labelname", "class", "label", "category", "name")
-CLASSES = ("classid", "categoryid", "labelid", "clsid", "cls", "class", "label", "category", *CLASS_NAMES)
 _VIDEOS = ("video", "videoid", "videoname", "sequence", "sequenceid")
 # Rows that differ in one of these are not about one image, or not from one detector.
 SPLITTING_COLUMNS = {

@@ -16,16 +16,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from boxscore.data.arrays import Indices
-from boxscore.data.errors import InputError
-from boxscore.data.files import spreadsheet_text
-from boxscore.data.tables import Detections, Truth
-from boxscore.formats.arrow import as_bools, from_texts, sharing_memory
-from boxscore.formats.contents import Opener, opener_of, read_from
+from boxscore._util.arrays import Indices
+from boxscore._util.errors import InputError
+from boxscore._util.files import spreadsheet_text
+from boxscore.formats.helpers.arrow import as_bools, from_texts, sharing_memory
+from boxscore.formats.helpers.contents import Opener, opener_of, read_from
+from boxscore.formats.helpers.writing import losses
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.rows import KEPT, arrow_table
-from boxscore.formats.tabular.sheet import plain_name, with_origin
-from boxscore.formats.writing import losses
+from boxscore.formats.tabular.sheet import with_origin
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.schema import plain_name
 
 DELIMITERS = ",;\t|"
 HEAD_BYTES = 1 << 18

@@ -4,11 +4,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from boxscore.data.errors import InputError
-from boxscore.data.tables import Detections, Truth
+from boxscore._util.errors import InputError
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.tabular.objects import detections_of, truth_of
 from boxscore.formats.tabular.sheet import with_origin
+from boxscore.tables.objects import Detections, Truth
 
 
 def read_truth(frame: object, options: ReadOptions) -> Truth:

@@ -12,8 +12,8 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import json as arrow_json
 
-from boxscore.data.errors import InputError
-from boxscore.formats.contents import Opener, decoded, opener_of, read_from
+from boxscore._util.errors import InputError
+from boxscore.formats.helpers.contents import Opener, decoded, opener_of, read_from
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
 from boxscore.formats.tabular.sheet import with_origin
 

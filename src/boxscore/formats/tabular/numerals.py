@@ -6,8 +6,8 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boxscore.data.arrays import Floats
-from boxscore.formats.arrow import as_floats, is_text
+from boxscore._util.arrays import Floats
+from boxscore.formats.helpers.arrow import as_floats, is_text
 
 SAMPLE_ROWS = 200
 

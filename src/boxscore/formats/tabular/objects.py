@@ -11,13 +11,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from boxscore.data.arrays import Bools, Floats, Indices
-from boxscore.data.catalogues import Images
-from boxscore.data.errors import InputError
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections, Truth
+from boxscore._util.arrays import Bools, Floats, Indices
+from boxscore._util.errors import InputError
+from boxscore.formats.helpers.spelling import says_total, sums_up
 from boxscore.formats.options import ReadOptions, scores_in_truth
-from boxscore.formats.spelling import says_total, sums_up
 from boxscore.formats.tabular.box_columns import (
     COORDINATES,
     QUAD,
@@ -28,12 +25,15 @@ from boxscore.formats.tabular.box_columns import (
 )
 from boxscore.formats.tabular.catalogues import classes_of, images_of
 from boxscore.formats.tabular.sheet import Sheet
+from boxscore.tables.catalogues import Images
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.schema import IMAGE_SIZES
+from boxscore.tables.shapes import Boxes
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"boxscore"
 
 SCORES = ("score", "confidence", "conf", "confidencescore", "probability", "prob")
-IMAGE_SIZES = [(prefix + "width", prefix + "height") for prefix in ("image", "img", "")]
 NUMBER_COLUMNS = frozenset((*SCORES, *COORDINATES, *chain(*IMAGE_SIZES), "area"))
 FLAG_COLUMNS = {
     "crowd": ("iscrowd", "crowd", "isgroupof"),

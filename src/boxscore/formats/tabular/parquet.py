@@ -11,18 +11,18 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile, write_table
 
-from boxscore.data.arrays import offsets_of
-from boxscore.data.errors import InputError
-from boxscore.data.tables import Detections, Truth
-from boxscore.data.threads import thread_count
-from boxscore.formats.arrow import sharing_memory
-from boxscore.formats.contents import refuse_pipe, unreadable
-from boxscore.formats.folders import files_in
+from boxscore._util.arrays import offsets_of
+from boxscore._util.errors import InputError
+from boxscore._util.threads import thread_count
+from boxscore.formats.helpers.arrow import sharing_memory
+from boxscore.formats.helpers.contents import refuse_pipe, unreadable
+from boxscore.formats.helpers.folders import files_in
+from boxscore.formats.helpers.writing import boxes_of, losses
 from boxscore.formats.tabular.objects import FORMAT_VERSION, METADATA_KEY
 from boxscore.formats.tabular.parquet_size import check_size
 from boxscore.formats.tabular.rows import KEPT, arrow_table
 from boxscore.formats.tabular.sheet import with_origin
-from boxscore.formats.writing import boxes_of, losses
+from boxscore.tables.objects import Detections, Truth
 
 # Each thread keeps some tens of megabytes, which fewer rows do not repay.
 THREADED_ROWS = 1 << 18

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.parquet import ColumnChunkMetaData, ParquetFile
 
-from boxscore.data.errors import InputError
-from boxscore.data.tables import check_row_count
-from boxscore.formats.contents import MAX_PACKING, most_unpacked_bytes
+from boxscore._util.errors import InputError
+from boxscore.formats.helpers.contents import MAX_PACKING, most_unpacked_bytes
+from boxscore.tables.objects import check_row_count
 
 _VALUE_BYTES = 8
 _FEWEST_ROWS, _MOST_ROWS = 16, 1 << 16

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from boxscore.data.errors import InputError
-from boxscore.data.tables import Detections, Truth
-from boxscore.formats.arrow import sharing_memory
-from boxscore.formats.contents import inner_suffix, read_bytes, unreadable
+from boxscore._util.errors import InputError
+from boxscore.formats.helpers.arrow import sharing_memory
+from boxscore.formats.helpers.contents import inner_suffix, read_bytes, unreadable
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import JSON_LINES_SUFFIXES
 from boxscore.formats.tabular import csv
 from boxscore.formats.tabular.objects import NUMBER_COLUMNS, detections_of, truth_of
+from boxscore.tables.objects import Detections, Truth
 
 
 @sharing_memory()

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from boxscore.data.arrays import Floats
-from boxscore.data.catalogues import Key
-from boxscore.data.naming import image_key
-from boxscore.data.tables import Detections, Truth
-from boxscore.formats.arrow import from_numbers, from_texts
+from boxscore._util.arrays import Floats
+from boxscore.formats.helpers.arrow import from_numbers, from_texts
+from boxscore.formats.helpers.writing import boxes_of
 from boxscore.formats.tabular.box_columns import CORNERS, QUAD
-from boxscore.formats.writing import boxes_of
+from boxscore.tables.catalogues import Key
+from boxscore.tables.naming import image_key
+from boxscore.tables.objects import Detections, Truth
 
 KEPT = {"quads", "area", "crowd", "difficult", "ignore", "sizes"}
 _OPTIONAL = {

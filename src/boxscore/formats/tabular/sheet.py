@@ -10,14 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boxscore.data.arrays import Bools, Floats, Indices, Rows, offsets_of
-from boxscore.data.catalogues import Key
-from boxscore.data.errors import InputError, some
-from boxscore.data.source import Source
-from boxscore.formats.arrow import as_bools, as_floats, as_numbers, is_text
-from boxscore.formats.faults import first_of, listed_rows
-from boxscore.formats.spelling import FLAGS, keys_of
+from boxscore._util.arrays import Bools, Floats, Indices, Rows, offsets_of
+from boxscore._util.errors import InputError
+from boxscore._util.wording import format_list
+from boxscore.formats.helpers.arrow import as_bools, as_floats, as_numbers, is_text
+from boxscore.formats.helpers.faults import first_of, listed_rows
+from boxscore.formats.helpers.spelling import FLAGS, keys_of
 from boxscore.formats.tabular.numerals import decimal_marks, numbers_in
+from boxscore.tables.catalogues import Key
+from boxscore.tables.schema import plain_name
+from boxscore.tables.source import Source
 
 _NAME, _UNIT, _FILES = b"boxscore.name", b"boxscore.unit", b"boxscore.files"
 _NUMBERS, _DELIMITER = b"boxscore.numbers", b"boxscore.delimiter"
@@ -40,11 +42,6 @@ def with_origin(
     origin[_FILES] = json.dumps(files or {})
     origin[_NUMBERS] = b"" if numbers is None else numbers.tobytes()
     return table.replace_schema_metadata({**(table.schema.metadata or {}), **origin})
-
-
-def plain_name(name: str) -> str:
-    """Return a column's name without case, spacing, punctuation or a unit: `X Min (px)` is `xmin`."""
-    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", name.casefold())
 
 
 class Sheet:
@@ -86,7 +83,7 @@ class Sheet:
         """Return the name of the first column that has one of these plain names."""
         columns = next((self._spelled[name] for name in spellings if name in self._spelled), [])
         if len(columns) > 1:
-            raise InputError(f"{self.name}: the columns {some(columns)} mean the same. Keep one.")
+            raise InputError(f"{self.name}: the columns {format_list(columns)} mean the same. Keep one.")
         return columns[0] if columns else None
 
     def require(self, meaning: str, *spellings: str) -> str:
@@ -95,7 +92,7 @@ class Sheet:
         return column
 
     def lacking(self, meaning: str, advice: str) -> InputError:
-        columns = some(self.table.column_names, 15) or "none"
+        columns = format_list(self.table.column_names, 15) or "none"
         return InputError(f"{self.name}: no column holds the {meaning}; the columns are {columns}. {advice}")
 
     def where(self, row: int) -> str:

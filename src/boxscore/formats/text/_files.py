@@ -4,7 +4,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.boxscore.data.views import OutLongs
+from cython.cimports.boxscore._util.views import OutLongs
 from cython.cimports.libc.stdio import FILE, fclose, ferror, fopen, fread, setbuf
 from cython.cimports.libc.string import memchr
 from cython.cimports.libcpp.string import string

@@ -7,7 +7,7 @@ from typing import Any
 
 import cython
 import numpy as np
-from cython.cimports.boxscore.data.views import Bytes, Longs, OutBytes, OutDoubles, OutInts
+from cython.cimports.boxscore._util.views import Bytes, Longs, OutBytes, OutDoubles, OutInts
 from cython.cimports.libc.math import fma, isfinite
 from cython.cimports.libc.stdio import snprintf
 from cython.cimports.libc.stdlib import strtod

@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections, Truth
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import (
     classes_of,
@@ -16,6 +14,8 @@ from boxscore.formats.text.labels import (
 )
 from boxscore.formats.text.lines import read_lines
 from boxscore.formats.text.voc_results import per_class_columns
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.shapes import Boxes
 
 _CLASS_AND_DIFFICULTY = re.compile(r'(.*?)(?:[\s;,]+"?(\d{1,9})(?:[.,]0*)?"?)?')
 

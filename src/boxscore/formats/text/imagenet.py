@@ -4,22 +4,25 @@ from pathlib import Path
 
 import numpy as np
 
-from boxscore.data.catalogues import Images
-from boxscore.data.errors import InputError
-from boxscore.data.keys import number_keys
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections
-from boxscore.formats.names import read_numbered_image_list
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
 from boxscore.formats.options import ReadOptions
+from boxscore.formats.side_files.names import read_numbered_image_list
 from boxscore.formats.text.labels import classes_of, text_files, whole_number
 from boxscore.formats.text.lines import read_lines
+from boxscore.tables.catalogues import Images
+from boxscore.tables.keys import number_keys
+from boxscore.tables.objects import Detections
+from boxscore.tables.shapes import Boxes
 
 
 def read_detections(path: Path, options: ReadOptions) -> Detections:
     if options.image_list is None:
         raise InputError(
-            f"{path}: ImageNet results name each image by its index. "
-            "Give the devkit's list of `name index`, such as val.txt, with --image-list."
+            f"{path}: ImageNet results name each image by its index.",
+            Remedy(
+                "image_list", sentence="Give the devkit's list of `name index`, such as val.txt, with {}."
+            ),
         )
     lines = read_lines(text_files(path, options), 6)
     expected = "A line of ImageNet results is `image_index class_id score left top right bottom`."

@@ -7,13 +7,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from boxscore.data.arrays import Indices
-from boxscore.data.catalogues import Classes, Images, Key
-from boxscore.data.errors import InputError
-from boxscore.data.naming import image_key
-from boxscore.formats.names import read_names
+from boxscore._util.arrays import Indices
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
 from boxscore.formats.options import ReadOptions
+from boxscore.formats.side_files.names import read_names
 from boxscore.formats.text.lines import NUMBER, Files, Lines
+from boxscore.tables.catalogues import Classes, Images, Key
+from boxscore.tables.naming import image_key
 
 Item = TypeVar("Item")
 
@@ -69,7 +70,10 @@ def named_classes(lines: Lines, names_file: Path | None, options: ReadOptions) -
     names = read_names(names_file)
     if any(unnamed := [number not in names for number in ids]):
         advice = f"{names_file} names the classes {min(names)} to {max(names)}, but not this one."
-        lines.refuse(lines.with_text(unnamed), f"{advice} Give the right file with --names or --dt-names.")
+        option = "names" if options.side == "truth" else "dt_names"
+        lines.refuse(
+            lines.with_text(unnamed), advice, Remedy(option, sentence="Give the right file with {}.")
+        )
     return classes_of(lines.texts, lines.text, names)
 
 

@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore.data._numbering import Numbering
-from boxscore.data.arrays import Bools, Floats, Indices, Offsets, Ragged, offsets_of
-from boxscore.data.errors import counted, some
-from boxscore.data.source import Source
-from boxscore.data.threads import streamed
-from boxscore.formats.contents import read_text, refuse_pipe
-from boxscore.formats.faults import first_of, listed_rows
-from boxscore.formats.folders import files_in
-from boxscore.formats.spelling import says_total, sums_up
+from boxscore._util._numbering import Numbering
+from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Ragged, offsets_of
+from boxscore._util.messages import Message, Remedy
+from boxscore._util.threads import streamed
+from boxscore._util.wording import counted, format_list
+from boxscore.formats.helpers.contents import read_text, refuse_pipe
+from boxscore.formats.helpers.faults import first_of, listed_rows
+from boxscore.formats.helpers.folders import files_in
+from boxscore.formats.helpers.spelling import says_total, sums_up
 from boxscore.formats.text._files import read_plain_files
 from boxscore.formats.text._tokens import MARKS, tokenise
+from boxscore.tables.source import Source
 
 ANY_NUMBER = 1 << 30
 BOX_NUMBERS = 4
@@ -95,16 +96,16 @@ class Lines:
         self.refuse(self.counts != width, expected)
         return self.numbers.values.reshape(-1, width)
 
-    def refuse(self, faulty: Bools, advice: str) -> None:
+    def refuse(self, faulty: Bools, *advice: str | Remedy) -> None:
         """Raise an error that quotes the faulty rows, if there are any."""
 
-        def fault(row: int, others: int = 0) -> str:
+        def fault(row: int, others: int = 0) -> Message:
             path, number = self.files.paths()[self.file[row]], self.line_numbers[row]
             line = _content(path).splitlines()[number - 1].decode("utf-8-sig", "replace").strip()
             quoted = repr(line if len(line) <= 100 else f"{line[:100]}...")
             more = f" (and {counted(others, 'more line')})" if others else ""
-            finite = "Every number must be finite. " if _NOT_FINITE.search(line) else ""
-            return f"{path}, line {number}{more}: {quoted}. {finite}{advice}"
+            finite = "Every number must be finite." if _NOT_FINITE.search(line) else ""
+            return Message(f"{path}, line {number}{more}: {quoted}.", finite, *advice)
 
         if rows := listed_rows(faulty):
             raise first_of([fault(rows[0], others=int(faulty.sum()) - 1), *map(fault, rows[1:])])
@@ -215,7 +216,7 @@ def _without_asides(lines: Lines) -> Lines:
 
     warnings = []
     if skipped := list(compress(names, stray & ~companion)):
-        warnings.append(f"Skipped files in {lines.files.folder} that hold no boxes: {some(skipped)}.")
+        warnings.append(f"Skipped files in {lines.files.folder} that hold no boxes: {format_list(skipped)}.")
     if heading.any():
         row = heading.argmax()
         warnings.append(

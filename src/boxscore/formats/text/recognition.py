@@ -4,11 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from boxscore.data.arrays import Floats
-from boxscore.data.errors import InputError
-from boxscore.data.naming import image_key
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Truth
+from boxscore._util.arrays import Floats
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.dota import label_folder
 from boxscore.formats.text.labels import whole_number
@@ -17,6 +15,9 @@ from boxscore.formats.text.txt import score_comes_last
 from boxscore.formats.text.voc_results import CLASS_PREFIX
 from boxscore.formats.text.yolo_dataset import DESCRIPTION_SUFFIXES, descriptions_in, lists_pictures
 from boxscore.formats.text.yolo_rows import LARGEST_FRACTION
+from boxscore.tables.naming import image_key
+from boxscore.tables.objects import Truth
+from boxscore.tables.shapes import Boxes
 
 SAMPLE_FILES = 24
 SAMPLE_ROWS = 100
@@ -119,7 +120,9 @@ def _refuse_corners(path: Path, rows: Floats, options: ReadOptions) -> None:
     if _overshoot(rows, "xyxyn") == 0 and _overshoot(rows, "cxcywhn") > 5 * SLACK:
         raise InputError(
             f"{path}: read as YOLO's `cx cy w h` these normalised boxes leave their images, while as corners "
-            f"they all fit. Pass {options.flag('boxes')} xyxyn, or {options.flag('format')} yolo."
+            "they all fit.",
+            Remedy(options.option("boxes"), "xyxyn", "Pass {},"),
+            Remedy(options.option("format"), "yolo", "or {}."),
         )
 
 
@@ -141,7 +144,8 @@ def _by_place_of_score(path: Path, rows: Floats, options: ReadOptions) -> str:
     evidence = "the boxes fit their images better with the score second"
     raise InputError(
         f"{path}: the lines hold a class and five normalised numbers, and "
-        f"{evidence if second < last / 2 else 'either the first or the last could be the score'}. "
-        f"Pass {options.flag('format')} txt {options.flag('boxes')} {layout} for `class score box`, "
-        f"or {options.flag('format')} yolo for `class cx cy w h score`."
+        f"{evidence if second < last / 2 else 'either the first or the last could be the score'}.",
+        Remedy(options.option("format"), "txt", "Pass {}"),
+        Remedy(options.option("boxes"), layout, "{} for `class score box`,"),
+        Remedy(options.option("format"), "yolo", "or {} for `class cx cy w h score`."),
     )

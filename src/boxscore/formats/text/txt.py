@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Floats
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections, Truth
+from boxscore._util.arrays import Floats
+from boxscore._util.messages import Remedy
+from boxscore.formats.helpers.writing import losses, pixel_boxes
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import (
     ends_in_number,
@@ -19,7 +19,8 @@ from boxscore.formats.text.labels import (
     whole_number,
 )
 from boxscore.formats.text.lines import NUMBER, Lines, read_lines
-from boxscore.formats.writing import losses, pixel_boxes
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.shapes import Boxes
 
 _TRUTH_ROW = "A line of truth is `class left top right bottom`, then `difficult` if it is."
 _DETECTION_ROW = "A detection is `class score left top right bottom`."
@@ -53,8 +54,9 @@ def read_detections(path: Path, options: ReadOptions) -> Detections:
     if score_comes_last(values):
         lines.refuse(
             values[:, 0] > 1,
-            f"{_DETECTION_ROW} Here only the last column stays within 0 to 1, so it looks like the score. "
-            f"If so, pass {options.flag('format')} yolo {options.flag('boxes')} {options.boxes or 'xyxy'}.",
+            f"{_DETECTION_ROW} Here only the last column stays within 0 to 1, so it looks like the score.",
+            Remedy(options.option("format"), "yolo", "If so, pass {}"),
+            Remedy(options.option("boxes"), options.boxes or "xyxy", "{}."),
         )
     return Detections(**_columns(path, options, lines, values[:, 1:]), score=values[:, 0].copy())
 
@@ -104,7 +106,7 @@ def _columns(path: Path, options: ReadOptions, lines: Lines, boxes: Floats) -> d
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new folder, and return what the format could not hold."""
-    from boxscore.formats.image_files import spaced, write_image_files
+    from boxscore.formats.helpers.image_files import spaced, write_image_files
 
     numbers = pixel_boxes(table).xyxy
     if isinstance(table, Detections):

@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 from typing import Any
 
-from boxscore.data.errors import InputError, some
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import Detections
+from boxscore._util.errors import InputError
+from boxscore._util.wording import format_list
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import classes_of, ends_in_number, images_of_rows, text_files
 from boxscore.formats.text.lines import Lines, read_lines
+from boxscore.tables.objects import Detections
+from boxscore.tables.shapes import Boxes
 
 # As in comp3_det_test_cat, comp4_<salt>_det_test_cat, and DOTA's Task1_plane and Task2_plane.
 CLASS_PREFIX = re.compile(r"(?:comp\d\S*?_)?det_[^_]+_(?=.)|Task[12]_(?=.)", re.IGNORECASE)
@@ -42,7 +43,9 @@ def per_class_columns(lines: Lines, expected: str) -> dict[str, Any]:
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         files = [file for file, name in zip(lines.files.names, names, strict=True) if name == twice]
-        raise InputError(f"{lines.files.folder}: {some(files)} are all for the class {twice!r}. Keep one.")
+        raise InputError(
+            f"{lines.files.folder}: {format_list(files)} are all for the class {twice!r}. Keep one."
+        )
     images, image = images_of_rows(lines)
     classes, label = classes_of(names, lines.file)
     return {"images": images, "classes": classes, "image": image, "label": label}

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.catalogues import Classes, Images, key_order
-from boxscore.data.errors import InputError, counted
-from boxscore.data.scaling import require_sizes
-from boxscore.data.tables import Detections, Truth
+from boxscore._util.errors import InputError
+from boxscore._util.wording import counted
+from boxscore.formats.helpers.pictures import sizes_of
+from boxscore.formats.helpers.writing import boxes_of, losses
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.pictures import sizes_of
 from boxscore.formats.text.labels import images_of_files, named_classes
 from boxscore.formats.text.lines import read_lines
 from boxscore.formats.text.yolo_dataset import find_dataset
 from boxscore.formats.text.yolo_rows import guess_keypoint_shape, shapes_of, split_scores
-from boxscore.formats.writing import boxes_of, losses
+from boxscore.tables.catalogues import Classes, Images, key_order
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.scaling import require_sizes
 
 
 def read_truth(path: Path, options: ReadOptions) -> Truth:
@@ -68,7 +69,7 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new folder of `labels` and `data.yaml`, and return what the format could not hold."""
     import yaml
 
-    from boxscore.formats.image_files import spaced, write_image_files
+    from boxscore.formats.helpers.image_files import spaced, write_image_files
 
     boxes = boxes_of(table)
     if table.quads is None:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from boxscore.data.errors import InputError, counted, some
-from boxscore.data.naming import PICTURE_SUFFIXES, image_key
-from boxscore.formats.contents import (
+from boxscore._util.errors import InputError
+from boxscore._util.wording import counted, format_list
+from boxscore.formats.helpers.contents import (
     YAML_SUFFIXES,
     filled_lines,
     read_bytes,
@@ -16,10 +16,11 @@ from boxscore.formats.contents import (
     read_yaml,
     refuse_pipe,
 )
-from boxscore.formats.folders import entries_of, files_in
+from boxscore.formats.helpers.folders import entries_of, files_in
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import names_file_in
 from boxscore.formats.text.lines import Files, is_companion
+from boxscore.tables.naming import PICTURE_SUFFIXES, image_key
 
 DESCRIPTION_SUFFIXES = (*YAML_SUFFIXES, ".data")
 # In the order in which one is chosen.
@@ -45,7 +46,9 @@ def find_dataset(path: Path, options: ReadOptions) -> YoloDataset:
     refuse_pipe(path)
     if path.is_dir():
         if len(descriptions := descriptions_in(path)) > 1:
-            raise InputError(f"{path} has several descriptions: {some(descriptions)}. Give the one to use.")
+            raise InputError(
+                f"{path} has several descriptions: {format_list(descriptions)}. Give the one to use."
+            )
         return _described(descriptions[0], options) if descriptions else _of_folder(path, options)
     if path.suffix.lower() in DESCRIPTION_SUFFIXES:
         return _described(path, options)
@@ -154,7 +157,7 @@ def _of_entries(entries: Iterable[Path], home: Path) -> YoloDataset:
         raise InputError(f"{base} holds no label file for any of the {counted(len(pictures), 'picture')}.")
 
     prefixes = {folder: "".join(f"{part}/" for part in folder.relative_to(base).parts) for folder in folders}
-    warning = f"Left out, as YOLO does, label files that have no picture: {some(orphans)}."
+    warning = f"Left out, as YOLO does, label files that have no picture: {format_list(orphans)}."
     return YoloDataset(
         Files(base, sorted({prefixes[folder] + name for (folder, _), name in labels.items()})),
         {prefixes[folder] + key: picture for (folder, key), picture in pictures.items()},

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Bools, Floats, Indices, Ragged, offsets_of
-from boxscore.data.shapes import Boxes, Masks
+from boxscore._util.arrays import Bools, Floats, Indices, Ragged, offsets_of
+from boxscore._util.messages import Remedy
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import starts_with_column
 from boxscore.formats.text.lines import Lines
+from boxscore.tables.shapes import Boxes, Masks
 
 KeypointShape = tuple[int, int]
 
@@ -81,8 +82,8 @@ def shapes_of(
     if boxes.normalised and len(lines) and first_four.max() > LARGEST_FRACTION:
         lines.refuse(
             first_four.max(axis=1) > LARGEST_FRACTION,
-            "YOLO coordinates are normalised to 0..1, but these look like pixels. "
-            f"If all are, name their layout, as in {options.flag('boxes')} cxcywh.",
+            "YOLO coordinates are normalised to 0..1, but these look like pixels.",
+            Remedy(options.option("boxes"), "cxcywh", "If all are, name their layout, as in {}."),
         )
     if pose:
         return {"boxes": boxes, "keypoints": _keypoints(lines, pose)}

@@ -6,8 +6,8 @@ from typing import Any
 
 import vl_convert
 
-from boxscore.data.errors import unknown_name
-from boxscore.data.files import PathLike, replacing
+from boxscore._util.errors import unknown_name
+from boxscore._util.files import PathLike, replacing
 from boxscore.render.charts.sets import Subject, charts
 from boxscore.render.charts.style import Chart
 

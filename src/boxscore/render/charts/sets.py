@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from boxscore._util.errors import InputError, unknown_name
 from boxscore.analysis.comparison import Comparison
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.explanation import Explanation
-from boxscore.analysis.ranking import METHODS, Rankings
 from boxscore.analysis.thresholds import Thresholds
 from boxscore.api.errors import errors
 from boxscore.api.thresholds import thresholds
-from boxscore.data.errors import InputError, unknown_name
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.result import Result
+from boxscore.rankings.results import METHODS, Rankings
 from boxscore.render.charts import changes, classes, mistakes, scores
 from boxscore.render.charts.curves import curve_rows, envelope_row, precision_recall
 from boxscore.render.charts.style import MODELS, Chart, Row

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import altair as alt
 import numpy as np
 
-from boxscore.data.arrays import Floats, Rows
-from boxscore.data.errors import printable
+from boxscore._util.arrays import Floats, Rows
+from boxscore._util.wording import printable
 
 Chart: TypeAlias = alt.TopLevelMixin
 Row = dict[str, Any]

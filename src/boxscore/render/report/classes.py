@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from boxscore._util.arrays import Offsets
+from boxscore._util.wording import printable
 from boxscore.analysis.errors.types import ErrorType
 from boxscore.analysis.gallery import IGNORED, Marks
 from boxscore.analysis.thresholds import Choice
-from boxscore.data.arrays import Offsets
-from boxscore.data.errors import printable
 from boxscore.engine.result import Result
 from boxscore.render.charts.sets import class_curve
 from boxscore.render.charts.style import inline

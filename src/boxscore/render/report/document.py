@@ -7,6 +7,9 @@ from typing import Any
 
 import vl_convert
 
+from boxscore._util.errors import InputError
+from boxscore._util.files import PathLike, write_text
+from boxscore._util.messages import Message, Spelling, as_keyword
 from boxscore.analysis.bootstrap import Intervals
 from boxscore.analysis.comparison import Comparison
 from boxscore.analysis.errors.analysis import Errors
@@ -14,8 +17,6 @@ from boxscore.analysis.findings import findings
 from boxscore.analysis.gallery import KINDS, Marks
 from boxscore.api.compare import interval
 from boxscore.api.errors import errors
-from boxscore.data.errors import InputError
-from boxscore.data.files import PathLike, write_text
 from boxscore.engine.result import Result
 from boxscore.render.charts.changes import differences
 from boxscore.render.charts.curves import precision_recall
@@ -38,17 +39,19 @@ def write_report(
     *,
     images: PathLike | None = None,
     intervals: Intervals | None = None,
+    spell: Spelling = as_keyword,
 ) -> None:
     """Write one HTML file, which needs no network, about what `evaluate` or `compare` returned.
 
     Args:
         images: The folder of pictures. Without it, shapes are drawn on a blank canvas.
         intervals: A result's intervals, in place of those that `interval` gives by default.
+        spell: How the warnings write an option. The default is as a Python keyword.
     """
     check_name(path)
     if not isinstance(subject, Result | Comparison):
         raise InputError(f"A report is about a result or a comparison, not a {type(subject).__name__}.")
-    contents = _contents(subject, None if images is None else Path(images).expanduser(), intervals)
+    contents = _contents(subject, None if images is None else Path(images).expanduser(), intervals, spell)
     write_text(path, filled("report.html", **contents, library=_chart_library()))
 
 
@@ -59,7 +62,7 @@ def check_name(path: PathLike) -> None:
 
 
 def _contents(
-    subject: Result | Comparison, folder: Path | None, intervals: Intervals | None
+    subject: Result | Comparison, folder: Path | None, intervals: Intervals | None, spell: Spelling
 ) -> dict[str, Any]:
     results = [subject] if isinstance(subject, Result) else [subject.a, subject.b]
     analyses = list(map(errors, results))
@@ -77,11 +80,12 @@ def _contents(
     specifications = {name: _for_page(chart) for name, chart in _charts(subject, analyses).items()}
     inputs = [table.source.name for each in results for table in (each.tables.truth, each.tables.detections)]
     assumptions = dict.fromkeys(note for result in results for note in result.assumptions)
+    warnings = subject.warnings + (estimates.warnings if estimates else ())
     return {
         "results": results,
         "compared": subject if isinstance(subject, Comparison) else None,
         "estimates": estimates,
-        "warnings": without_folders(subject.warnings + (estimates.warnings if estimates else ()), inputs),
+        "warnings": without_folders((Message(warning).worded(spell) for warning in warnings), inputs),
         "assumptions": without_folders(assumptions, inputs),
         "files": [Path(result.tables.detections.source.name).absolute().name for result in results],
         "findings": findings(analyses[-1]),

@@ -10,17 +10,17 @@ from typing import Self
 
 import numpy as np
 
+from boxscore._util.arrays import Floats
+from boxscore._util.ordering import Groups, grouped, ranked
+from boxscore._util.wording import counted, format_list, printable
 from boxscore.analysis.gallery import NEVER, Marks, telling_images
-from boxscore.data.arrays import Floats
-from boxscore.data.catalogues import Key
-from boxscore.data.errors import counted, printable, some
-from boxscore.data.ordering import Groups, grouped, ranked
-from boxscore.data.scaling import is_normalised
-from boxscore.data.tables import Detections, Truth
 from boxscore.engine.result import defined
-from boxscore.formats.pictures import picture_paths
+from boxscore.formats.helpers.pictures import picture_paths
 from boxscore.render.report.shapes import Data, as_scored, shape_data
 from boxscore.render.report.thumbnails import SIDE, Thumbnail, thumbnails
+from boxscore.tables.catalogues import Key
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.scaling import is_normalised
 
 MOST_IMAGES = 160
 MOST_SHAPES = 1000
@@ -59,7 +59,7 @@ def gallery_of(models: Sequence[Marks], folder: Path | None) -> Gallery:
     left_out = list(_left_out(images, len(catalogue), folder))
     if linked:
         left_out.append(
-            "Links that lead out of --images are not followed, which left out "
+            "Links that lead out of the folder of pictures are not followed, which left out "
             f"{counted(len(linked), 'picture')}. Name the folder that holds the pictures themselves."
         )
     return Gallery(images, left_out)
@@ -79,11 +79,11 @@ def _left_out(images: list[Data], total: int, folder: Path | None) -> Iterator[s
     if any(view["cut"] for image in images for view in image["views"]):
         yield f"An image shows and counts at most {MOST_SHAPES:,} objects and as many detections."
     if folder is None:
-        yield "There are no pictures. Name their folder with --images to see them behind the shapes."
+        yield "There are no pictures. Give their folder as the `images` option to see them behind the shapes."
         return
     yield f"Pictures are reduced to {SIDE} pixels a side."
     if blank := [image["name"] for image in images if not image["picture"]]:
-        yield f"No picture could be found or read for {some(blank)}."
+        yield f"No picture could be found or read for {format_list(blank)}."
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.data.arrays import Floats
-from boxscore.data.scaling import is_normalised
-from boxscore.data.shapes import Boxes
-from boxscore.data.tables import AnyTable, Detections, Table
+from boxscore._util.arrays import Floats
 from boxscore.geometry.masks import outlines, run_lengths
 from boxscore.geometry.quads import corners_of
+from boxscore.tables.objects import AnyTable, Detections, Table
+from boxscore.tables.scaling import is_normalised
+from boxscore.tables.shapes import Boxes
 
 Data = dict[str, Any]
 

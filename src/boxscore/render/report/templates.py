@@ -5,7 +5,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from boxscore.data.errors import counted, printable
+from boxscore._util.wording import counted, printable
 from boxscore.render import intervals, wording
 from boxscore.render.terminal import percent
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from boxscore.data.arrays import Floats
-from boxscore.data.threads import streamed
+from boxscore._util.arrays import Floats
+from boxscore._util.threads import streamed
 
 SIDE = 560
 _QUALITY = 55

@@ -1,4 +1,4 @@
-// The charts, drawn from the same definitions as the files of --plots.
+// The charts, drawn from the same definitions as the chart files.
 
 const embedded = new Map();
 

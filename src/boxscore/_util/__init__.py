@@ -1,0 +1,1 @@
+"""Threads, arrays, files and wording: what every layer needs, and nothing about detection."""

@@ -1,0 +1,98 @@
+"""Names for the array types in use, and rows of unequal length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from boxscore._util import _lookup
+from boxscore._util._gather import gather
+
+Bools = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+Rows = NDArray[np.integer[Any]]
+
+_HUGE_PAGE = 1 << 21
+
+
+def uninitialised(count: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Return `np.empty(count, dtype)`, but on whole huge pages if it is large.
+
+    Linux fills those five times as fast as small ones. NumPy asks for them only from 4 MB on, and
+    does not align to them.
+    """
+    size = count * np.dtype(dtype).itemsize
+    if size < _HUGE_PAGE // 2:
+        return np.empty(count, dtype)
+    room = np.empty(size + 2 * _HUGE_PAGE, np.uint8)
+    start = -room.ctypes.data % _HUGE_PAGE
+    return room[start : start + size].view(dtype)
+
+
+def offsets_of(lengths: Rows) -> Offsets:
+    """Return where each of consecutive rows starts, and where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Rows of unequal length in one array: row `i` is `values[offsets[i]:offsets[i + 1]]`."""
+
+    values: NDArray[Any]
+    offsets: Offsets
+
+    @classmethod
+    def from_lengths(cls, values: NDArray[Any], lengths: Rows) -> Self:
+        return cls(values, offsets_of(lengths)) if len(values) else cls.empty(len(lengths), values.dtype)
+
+    @classmethod
+    def empty(cls, rows: int, dtype: DTypeLike) -> Self:
+        return cls(np.empty(0, dtype), np.zeros(rows + 1, np.int64))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Ragged"]) -> Self:
+        values = np.concatenate([part.values for part in parts])
+        return cls.from_lengths(values, np.concatenate([part.lengths for part in parts]))
+
+    @property
+    def lengths(self) -> Offsets:
+        return np.diff(self.offsets)
+
+    @property
+    def filled(self) -> Bools:
+        """Which rows hold anything."""
+        return self.offsets[1:] > self.offsets[:-1] if len(self.values) else np.zeros(len(self), np.bool_)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def row(self, index: int) -> NDArray[Any]:
+        return self.values[self.offsets[index] : self.offsets[index + 1]]
+
+    def __getitem__(self, rows: Rows) -> "Ragged":
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        offsets = offsets_of(lengths)
+        source, size = np.ascontiguousarray(self.values), self.values.itemsize
+        values = np.empty(offsets[-1], source.dtype)
+        gather(source.view(np.uint8), starts * size, lengths * size, values.view(np.uint8))
+        return Ragged(values, offsets)
+
+
+def looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
+    """Return each number's new one, without a copy where none changes."""
+    if np.array_equal(new_numbers, np.arange(len(new_numbers))):
+        return numbers
+    found = uninitialised(len(numbers), np.int32)
+    _lookup.look_up(np.ascontiguousarray(new_numbers, np.int32), np.ascontiguousarray(numbers), found)
+    return found
+
+
+def as_indices(positions: Sequence[int]) -> Indices:
+    return np.fromiter(positions, np.int32, len(positions))

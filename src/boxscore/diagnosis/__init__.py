@@ -1,1 +1,0 @@
-"""Checks of the input that return a list of problems."""

@@ -1,0 +1,1 @@
+"""Lists with one dict an image, as a training loop holds them."""

@@ -1,0 +1,66 @@
+"""Between NumPy and Arrow. Arrow's own conversions import pandas, which takes longer than most reading."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from boxscore._util.arrays import Bools, Floats, offsets_of
+
+
+@contextmanager
+def sharing_memory() -> Iterator[None]:
+    """Have Arrow allocate as NumPy does. What its own pool frees, nothing else can use."""
+    usual = pa.default_memory_pool()
+    pa.set_memory_pool(pa.system_memory_pool())
+    try:
+        yield
+    finally:
+        if usual.backend_name != "system":  # Else another thread may be in here, and restores it.
+            pa.set_memory_pool(usual)
+
+
+def is_text(cells: pa.ChunkedArray) -> bool:
+    return cells.type in (pa.string(), pa.large_string())
+
+
+def as_floats(cells: pa.ChunkedArray) -> Floats:
+    """Return a copy, with NaN for the empty cells."""
+    cells = cells.cast(pa.float64(), safe=False)
+    floats = as_numbers(cells, np.float64)
+    if cells.null_count:
+        floats[as_bools(cells.is_null())] = np.nan
+    return floats
+
+
+def as_bools(cells: pa.ChunkedArray) -> Bools:
+    return as_numbers(cells.cast(pa.uint8()), np.bool_)
+
+
+def as_numbers(cells: pa.ChunkedArray, dtype: type[np.generic]) -> NDArray[Any]:
+    """Return a copy of a column that has this type already."""
+    parts = [
+        np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[chunk.offset :]
+        for chunk in cells.chunks
+        if len(chunk)
+    ]
+    return np.concatenate([np.empty(0, dtype), *parts])
+
+
+def from_numbers(values: NDArray[Any], null: Bools | None = None) -> pa.Array:
+    return _array(pa.from_numpy_dtype(values.dtype), len(values), null, np.ascontiguousarray(values))
+
+
+def from_texts(texts: Sequence[str], *, empty_is_null: bool = False) -> pa.Array:
+    encoded = list(map(str.encode, texts))
+    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+    null = lengths == 0 if empty_is_null else None
+    return _array(pa.large_string(), len(encoded), null, offsets_of(lengths), b"".join(encoded))
+
+
+def _array(kind: pa.DataType, length: int, null: Bools | None, *buffers: object) -> pa.Array:
+    validity = None if null is None else pa.py_buffer(np.packbits(~null, bitorder="little"))
+    return pa.Array.from_buffers(kind, length, [validity, *map(pa.py_buffer, buffers)])

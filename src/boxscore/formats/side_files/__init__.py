@@ -1,0 +1,1 @@
+"""The small files that come with a dataset: names, lists, labels of whole images."""

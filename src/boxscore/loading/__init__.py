@@ -1,0 +1,1 @@
+"""Anything in, a checked dataset out."""

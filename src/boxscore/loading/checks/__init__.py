@@ -1,0 +1,1 @@
+"""Checks of the input, each of which returns a list of problems."""

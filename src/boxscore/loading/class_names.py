@@ -1,0 +1,68 @@
+"""What `--names`, `--dt-names` and the rules of `--class-map` do to a table."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from boxscore._util.errors import InputError
+from boxscore._util.wording import counted, format_list
+from boxscore.formats.side_files.names import read_names
+from boxscore.loading.class_maps import COMMON_RULES, by_rule, with_ids
+from boxscore.tables.catalogues import Classes, Key
+from boxscore.tables.naming import UNKNOWN, as_number, has_names
+from boxscore.tables.objects import AnyTable, Detections, Table
+from boxscore.tables.selection import relabelled
+
+
+def with_names(table: AnyTable, path: Path | None) -> AnyTable:
+    """Name a table's classes from a names file, unless they have names already."""
+    if path is None or has_names(table.classes):
+        return table
+    names = read_names(path)
+    ids = [as_number(key) for key in table.classes.keys]
+    for label, key in enumerate(ids):
+        if key not in names and (rows := np.flatnonzero(table.label == label)).size:
+            raise InputError(
+                f"{table.where(rows[0])}: class {key} has no name in {path}, which names "
+                f"{min(names, default=0)} to {max(names, default=0)}. {_advice_on(table, ids, names)}"
+            )
+    ids += sorted(names.keys() - set(ids))
+    return replace(table, classes=Classes(ids, [names.get(int(key), str(key)) for key in ids]))
+
+
+def _advice_on(table: Table, ids: list[Key], names: Mapping[int, str]) -> str:
+    for rule, meaning in COMMON_RULES.items():
+        if isinstance(table, Detections) and names.keys() >= set(by_rule(rule, ids, Classes([]))):
+            return f"The ids seem to {meaning}: if so, pass --class-map {rule}."
+    return "Check that it belongs to this data."
+
+
+def is_named_by(classes: Classes, path: Path) -> bool:
+    names = read_names(path).items()
+    return len(classes) > 0 and names >= set(zip(classes.keys, classes.all_names(), strict=True))
+
+
+def with_rule_applied(detections: Detections, rule: str, known: Classes) -> Detections:
+    """Apply a `--class-map` rule. Detections whose id it does not cover are left out, with a warning."""
+    classes, source = detections.classes, detections.source
+    if rule == "0":
+        return detections
+    if any(isinstance(as_number(key), str) for key in classes.keys):
+        raise InputError(
+            f"--class-map {rule} renumbers ids, but {source.name} names its classes "
+            f"({format_list(classes.keys)}). Map names one by one, as in --class-map tvmonitor=tv."
+        )
+    ids = by_rule(rule, classes.keys, known)
+    kept = {key: position for position, key in enumerate(key for key in ids if key is not None)}
+    new_label = np.array([UNKNOWN if key is None else kept[key] for key in ids], np.int32)
+    moved = relabelled(detections, with_ids(classes, list(kept)), new_label)
+    if lost := int(detections.class_counts()[new_label == UNKNOWN].sum()):
+        uncovered = [classes.keys[label] for label in np.unique(detections.label) if ids[label] is None]
+        note = (
+            f"Left out {counted(lost, 'detection')} whose class ({format_list(uncovered)}) is not "
+            f"part of {rule}."
+        )
+        moved = replace(moved, source=replace(source, warnings=(*source.warnings, note)))
+    return moved

@@ -1,0 +1,15 @@
+"""Where the entries of two catalogues stand in the one that they share."""
+
+from dataclasses import dataclass, field
+
+from boxscore._util.arrays import Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """Each entry's position in the shared catalogue, for either side; `UNKNOWN` if it is left out."""
+
+    truth: Indices
+    detections: Indices
+    assumptions: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,173 @@
+"""Each benchmark's rules, as a difference from another's."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from boxscore._util.errors import unknown_name
+from boxscore.protocols.rules import AreaRange, IouType, Metric, Protocol
+
+
+def _grid(first: float, last: float, count: int) -> tuple[float, ...]:
+    # The references build their grids so, and a recall can fall on the last bit.
+    return tuple(np.linspace(first, last, count).tolist())
+
+
+_AP = (Metric("AP"), Metric("AP50", iou=0.5), Metric("AP75", iou=0.75))
+
+COCO = Protocol(
+    name="coco",
+    iou_thresholds=_grid(0.5, 0.95, 10),
+    equal_overlaps="last",
+    crowds="region",
+    uncounted_objects="fallback",
+    max_dets=(1, 10, 100),
+    area_ranges=(
+        AreaRange("all", 0, 1e10),
+        AreaRange("small", 0, 32**2),
+        AreaRange("medium", 32**2, 96**2),
+        AreaRange("large", 96**2, 1e10),
+    ),
+    integration="sampled",
+    recall_grid=_grid(0, 1, 101),
+    precision_epsilon=2**-52,
+    metrics=(*_AP, Metric("AP{area}"), Metric("AR{cap}", "recall"), Metric("AR{area}", "recall")),
+)
+
+# The nose; then eyes, ears, shoulders, elbows, wrists, hips, knees and ankles, the left and right alike.
+_PERSON_SIGMAS = (0.26, *np.repeat([0.25, 0.35, 0.79, 0.72, 0.62, 1.07, 0.87, 0.89], 2).tolist())
+
+COCO_KEYPOINTS = replace(
+    COCO,
+    iou_type="keypoints",
+    keypoint_sigmas=tuple(sigma / 10.0 for sigma in _PERSON_SIGMAS),
+    max_dets=(20,),
+    area_ranges=tuple(area for area in COCO.area_ranges if area.name != "small"),
+    metrics=(
+        *_AP,
+        Metric("AP{area}"),
+        Metric("AR", "recall"),
+        Metric("AR50", "recall", iou=0.5),
+        Metric("AR75", "recall", iou=0.75),
+        Metric("AR{area}", "recall"),
+    ),
+)
+
+VOC12 = Protocol(
+    name="voc12",
+    pixels="inclusive",
+    matcher="best-overall",
+    honours_difficult=True,
+    metrics=(*_AP, Metric("AP{area}")),
+)
+
+VOC07 = replace(VOC12, name="voc07", integration="sampled", recall_grid=_grid(0, 1, 11))
+
+LVIS = replace(
+    COCO,
+    name="lvis",
+    honours_ignore=True,
+    verified_labels_only=True,
+    drops_empty="both",
+    max_dets=(),
+    max_dets_per_image=300,
+    metrics=(
+        *_AP,
+        Metric("AP{area}"),
+        *(Metric(f"AP{frequency}", frequency=frequency) for frequency in "rcf"),
+        Metric("AR@{cap}", "recall"),
+        Metric("AR{area}@{cap}", "recall"),
+    ),
+)
+
+LVIS_FIXED = replace(
+    LVIS, name="lvis-fixed", max_dets_per_image=None, max_dets_per_class=10_000, detection_area="shape"
+)
+
+OPEN_IMAGES = Protocol(
+    name="openimages",
+    matcher="best-overall",
+    crowds="group",
+    uncounted_objects="fallback",
+    verified_labels_only=True,
+    drops_empty="detections",
+    unknown_images="drop",
+    max_dets=(10_000,),
+    metrics=VOC12.metrics,
+)
+
+IMAGENET = Protocol(
+    name="imagenet",
+    pixels="inclusive",
+    small_object_margin=10,
+    metrics=(*VOC12.metrics, Metric("medianAP", median=True)),
+)
+
+DOTA = replace(VOC07, name="dota", iou_type="obb", pixels="continuous", passes=">")
+
+ULTRALYTICS = Protocol(
+    name="ultralytics",
+    iou_thresholds=COCO.iou_thresholds,
+    pixels="float32",
+    crowds="dropped",
+    max_dets_per_image=300,
+    integration="trapezoid",
+    recall_grid=COCO.recall_grid,
+    metrics=(
+        *VOC12.metrics,
+        Metric("precision", "best-f1-precision"),
+        Metric("recall", "best-f1-recall"),
+    ),
+)
+
+ULTRALYTICS_8_3 = replace(
+    ULTRALYTICS, name="ultralytics-8.3", matcher="best-overall", integration="trapezoid-ramp"
+)
+
+PROTOCOLS: Mapping[str, Protocol] = {
+    protocol.name: protocol
+    for protocol in (
+        COCO,
+        VOC07,
+        VOC12,
+        LVIS,
+        LVIS_FIXED,
+        OPEN_IMAGES,
+        IMAGENET,
+        DOTA,
+        ULTRALYTICS,
+        ULTRALYTICS_8_3,
+    )
+}
+
+_OTHER_SHAPES: Mapping[str, tuple[IouType, ...]] = {
+    COCO.name: ("segm", "keypoints", "obb"),
+    **{protocol.name: ("segm",) for protocol in (LVIS, LVIS_FIXED, ULTRALYTICS, ULTRALYTICS_8_3)},
+}
+
+
+def named(name: str, iou_type: IouType | None = None) -> Protocol:
+    """Return a benchmark's protocol, for its own shapes or the given ones."""
+    if name not in PROTOCOLS:
+        raise unknown_name("protocol", name, PROTOCOLS)
+    return for_shapes(PROTOCOLS[name], iou_type)
+
+
+def shapes_of(name: str) -> tuple[IouType, ...]:
+    """Return the shapes that a benchmark's rules were made for. On others, the number is not its own."""
+    return PROTOCOLS[name].iou_type, *_OTHER_SHAPES.get(name, ())
+
+
+def for_shapes(protocol: Protocol, iou_type: IouType | None) -> Protocol:
+    """Carry a protocol over to other shapes, without the rules that have no meaning for those."""
+    if iou_type is None or iou_type == protocol.iou_type:
+        return protocol
+    if iou_type == "keypoints" and protocol == COCO:
+        return COCO_KEYPOINTS
+    carried = replace(protocol, iou_type=iou_type, pixels="continuous", small_object_margin=0)
+    if iou_type != "keypoints":
+        return replace(carried, keypoint_sigmas=())
+    # A pose without labelled points fits every detection near it perfectly, so it must not compete.
+    sigmas = protocol.keypoint_sigmas or COCO_KEYPOINTS.keypoint_sigmas
+    return replace(carried, keypoint_sigmas=sigmas, uncounted_objects="fallback")

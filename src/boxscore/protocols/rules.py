@@ -1,0 +1,184 @@
+"""`Protocol`: the rules of scoring, as a value. The engine reads its fields and never its name."""
+
+from dataclasses import asdict, dataclass, fields
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import Any, Literal, get_args, get_origin
+
+import numpy as np
+
+from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.messages import Remedy
+from boxscore._util.options import switch
+
+IouType = Literal["bbox", "segm", "keypoints", "obb"]
+UnknownImages = Literal["refuse", "drop", "background"]
+Integration = Literal["step", "all-point", "sampled", "trapezoid", "trapezoid-ramp"]
+
+MAX_THRESHOLDS = 1000
+MAX_AREA_RANGES = 64
+
+
+def _check_types(rules: "Metric | Protocol") -> None:
+    for field in fields(rules):
+        value = getattr(rules, field.name)
+        if get_origin(field.type) is Literal and value not in get_args(field.type):
+            raise unknown_name(field.name, value, get_args(field.type))
+        if field.type is bool:
+            switch(field.name, value)
+
+
+@dataclass(frozen=True)
+class AreaRange:
+    """Object areas in square pixels, both ends included."""
+
+    name: str
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A summary over classes. `{area}` or `{cap}` in the name makes one metric for each range or cap.
+
+    >>> Metric("AR75", "recall", iou=0.75).measure
+    'recall'
+    """
+
+    name: str
+    measure: Literal["ap", "recall", "best-f1-precision", "best-f1-recall"] = "ap"
+    iou: float | None = None
+    """The one threshold to use, in place of the mean over all."""
+    frequency: str | None = None
+    """Average only the classes of this LVIS frequency."""
+    median: bool = False
+    """Take the median over the classes, in place of the mean."""
+
+    def __post_init__(self) -> None:
+        _check_types(self)
+        if self.measure.startswith("best-f1") and (self.iou is not None or self.median):
+            raise InputError(
+                f"{self.measure} is a mean at the first threshold, so it takes no `iou` or `median`."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    """The rules that turn boxes into a score. Derive your own with `dataclasses.replace`."""
+
+    name: str
+    iou_type: IouType = "bbox"
+    ignored_classes: tuple[str, ...] = ()
+    class_agnostic: bool = False
+
+    iou_thresholds: tuple[float, ...] = (0.5,)
+    class_iou: tuple[tuple[str, float], ...] = ()
+    """Classes that use one threshold of their own in place of each of the above."""
+    passes: Literal[">=", ">"] = ">="
+    small_object_margin: float = 0
+    """Pixels by which a box may be too large: its threshold is at most wh / ((w + margin)(h + margin))."""
+    pixels: Literal["continuous", "inclusive", "float32"] = "continuous"
+    """How a box's side is measured: max - min, the same plus 1, or the first in single precision."""
+    keypoint_sigmas: tuple[float, ...] = ()
+
+    matcher: Literal["best-free", "best-overall"] = "best-free"
+    """Whether a detection takes the best object still free, or looks only at the one it overlaps most."""
+    equal_overlaps: Literal["first", "last"] = "first"
+    crowds: Literal["region", "difficult", "group", "dropped"] = "difficult"
+    """A region excuses detections inside it; a group also counts as one object, found by the first."""
+    honours_difficult: bool = False
+    honours_ignore: bool = False
+    uncounted_objects: Literal["compete", "fallback"] = "compete"
+    """Whether crowds and ignored objects vie with the others, or get only the detections left over."""
+    verified_labels_only: bool = False
+    """Whether a detection counts only where its class is known to be present in or absent from the image."""
+    drops_empty: Literal["nothing", "detections", "both"] = "nothing"
+    """Which shapes without area are left out."""
+    unknown_images: UnknownImages = "refuse"
+
+    max_dets: tuple[int, ...] = ()
+    """Caps for each image and class. AP uses the largest; the others give recall metrics."""
+    max_dets_per_image: int | None = None
+    max_dets_per_class: int | None = None
+    area_ranges: tuple[AreaRange, ...] = (AreaRange("all", 0, float("inf")),)
+    """The headline uses the first range."""
+    detection_area: Literal["box", "shape"] = "box"
+    """What sizes a mask or pose that comes with a box."""
+
+    integration: Integration = "all-point"
+    recall_grid: tuple[float, ...] = ()
+    precision_epsilon: float = 0
+    metrics: tuple[Metric, ...] = (Metric("AP"),)
+    """The first is the headline."""
+
+    def __post_init__(self) -> None:
+        _check_types(self)
+        if not self.metrics or not all(isinstance(metric, Metric) for metric in self.metrics):
+            raise InputError("`metrics` must be one `Metric` or more.")
+        _check_thresholds(self)
+        _check_limits(self)
+        _check_headline(self)
+        if self.iou_type != "bbox" and (self.pixels != "continuous" or self.small_object_margin):
+            raise InputError(
+                f"`pixels` and `small_object_margin` are rules for upright boxes, not for {self.iou_type}. "
+                "Pass `iou_type` as an option, which leaves them out."
+            )
+
+    def threshold_index(self, iou: float) -> int | None:
+        """Return the position of a threshold, allowing for the last bits of a computed grid."""
+        close = (index for index, threshold in enumerate(self.iou_thresholds) if abs(threshold - iou) < 1e-6)
+        return next(close, None)
+
+    def settings(self) -> dict[str, Any]:
+        """Return the name and every rule as plain values that JSON can hold."""
+        ranges = {
+            area.name: [area.low, area.high if area.high < np.inf else None] for area in self.area_ranges
+        }
+        plain = {
+            name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
+        }
+        return plain | {"class_iou": dict(self.class_iou), "area_ranges": ranges}
+
+
+def _check_thresholds(protocol: Protocol) -> None:
+    if not 1 <= len(protocol.iou_thresholds) <= MAX_THRESHOLDS:
+        raise InputError(f"Give from 1 to {MAX_THRESHOLDS} IoU thresholds.")
+    for threshold in (*protocol.iou_thresholds, *dict(protocol.class_iou).values()):
+        if not isinstance(threshold, Real) or not 0 <= threshold <= 1:
+            raise InputError(f"An IoU threshold is a number from 0 to 1, such as 0.5, not {threshold!r}.")
+    if protocol.class_iou and protocol.class_agnostic:
+        raise InputError(
+            Remedy("class_agnostic", True, "With {} there is one class,"),
+            Remedy("iou", sentence="so set its threshold with {}."),
+        )
+    grid = protocol.recall_grid
+    if not grid and protocol.integration not in ("step", "all-point"):
+        raise InputError(f"The {protocol.integration} integration needs a recall grid.")
+    if any(not low <= high for low, high in pairwise((0, *grid, 1))):
+        raise InputError("A recall grid must rise, and lie between 0 and 1.")
+
+
+def _check_headline(protocol: Protocol) -> None:
+    """Another metric would otherwise take the headline's place."""
+    headline = protocol.metrics[0]
+    if headline.iou is not None and protocol.threshold_index(headline.iou) is None:
+        raise InputError(
+            f"The headline of {protocol.name} is "
+            f"{headline.name}, "
+            f"so the thresholds must include {headline.iou:g}."
+        )
+    if "{area}" in headline.name and len(protocol.area_ranges) == 1:
+        raise InputError(f"The headline of {protocol.name} is {headline.name}, but it has no area ranges.")
+
+
+def _check_limits(protocol: Protocol) -> None:
+    for cap in (*protocol.max_dets, protocol.max_dets_per_image, protocol.max_dets_per_class):
+        if cap is not None and (not isinstance(cap, Integral) or not 1 <= int(cap) < 2**31):
+            raise InputError(f"A detection cap is a whole number from 1 to {2**31 - 1:,}, not {cap!r}.")
+    if not 1 <= len(protocol.area_ranges) <= MAX_AREA_RANGES:
+        raise InputError(f"Give at most {MAX_AREA_RANGES} area ranges, `all` included.")
+    for area in protocol.area_ranges:
+        if not area.low <= area.high:
+            raise InputError(
+                f"The area range {area.name!r} runs from {area.low} to {area.high}; put the lower first."
+            )

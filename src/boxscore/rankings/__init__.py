@@ -1,0 +1,1 @@
+"""Plain ranked lists: search results, or the scores of a classifier."""

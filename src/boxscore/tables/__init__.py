@@ -1,0 +1,1 @@
+"""The schema, and the tables that every stage works on."""

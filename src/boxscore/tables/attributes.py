@@ -1,0 +1,137 @@
+"""Attributes: the scalar fields of a source that scoring has no use for, such as `occluded` or `camera`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from boxscore._util.errors import unknown_name
+
+Attribute = NDArray[Any]
+"""Flags, whole numbers, or numbers with NaN for a gap. Anything else is objects, with None for a gap."""
+
+_SCALARS = frozenset((bool, int, float, str))
+
+
+class Attributes(Mapping[str, Attribute]):
+    """Columns by name. They are built when one is first asked for, so that scoring does not pay for them."""
+
+    # Arrays do not compare as a whole, and comparing would build the columns.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __init__(self, load: Callable[[], Mapping[str, Attribute]] = dict) -> None:
+        self._load = load
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Attribute]) -> "Attributes":
+        return cls(partial(dict, columns)) if columns else NO_ATTRIBUTES
+
+    @cached_property
+    def _columns(self) -> Mapping[str, Attribute]:
+        return self._load()
+
+    def __getitem__(self, name: str) -> Attribute:
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return f"<Attributes: {', '.join(self) or 'none'}>"
+
+    def require(self, name: str) -> Attribute:
+        if name not in self:
+            raise unknown_name("attribute", name, self)
+        return self[name]
+
+    def take(self, rows: ArrayLike) -> "Attributes":
+        """Return these rows. A row of -1 has no values."""
+        return self if self is NO_ATTRIBUTES else Attributes(partial(_taken, self, rows))
+
+    def __or__(self, other: "Attributes") -> "Attributes":
+        """Join the columns of the same rows. Of two with one name, the later fills all but its own gaps."""
+        if self is NO_ATTRIBUTES or other is NO_ATTRIBUTES:
+            return other if self is NO_ATTRIBUTES else self
+        return Attributes(partial(_overlaid, self, other))
+
+
+NO_ATTRIBUTES = Attributes()
+
+
+def attribute_of(values: Sequence[Any]) -> Attribute:
+    """Return a column of Python scalars, with None for a gap, in the narrowest type that loses nothing."""
+    kinds = set(map(type, values))
+    if kinds == {bool} or (kinds == {int} and min(values) >= -(2**63) and max(values) < 2**63):
+        return np.array(values)
+    is_numeric = float in kinds and kinds <= {int, float, type(None)}
+    if is_numeric and all(abs(value) <= 2**53 for value in values if type(value) is int):
+        return np.array(values, np.float64)
+    return np.array(values, object)
+
+
+def values_of(column: Attribute) -> list[Any]:
+    """Return a column as Python scalars, with None for a gap."""
+    return [None if value != value else value for value in column.tolist()]
+
+
+def attributes_of(records: Iterable[Mapping[str, Any]]) -> dict[str, Attribute]:
+    """Return the fields of records as columns. A value that is no scalar, such as a list, is a gap."""
+    found: dict[str, list[Any]] = {}
+    count = 0
+    for record in records:
+        for name, given in record.items():
+            value = given if type(given) in _SCALARS else _as_scalar(given)
+            if value is not None:
+                values = found.setdefault(name, [])
+                values += [None] * (count - len(values))
+                values.append(value)
+        count += 1
+    return {
+        str(name): attribute_of(values + [None] * (count - len(values))) for name, values in found.items()
+    }
+
+
+def concatenated(parts: Sequence[Attributes], lengths: Sequence[int]) -> Attributes:
+    """Put the rows of several parts, which may have other columns, end to end."""
+    if all(part is NO_ATTRIBUTES for part in parts):
+        return NO_ATTRIBUTES
+    return Attributes(partial(_concatenated, parts, lengths))
+
+
+def _as_scalar(value: Any) -> Any:
+    """Unwrap a NumPy scalar, or a tensor without axes."""
+    item = value.item() if getattr(value, "ndim", None) == 0 else None
+    return item if type(item) in _SCALARS else None
+
+
+def _taken(attributes: Attributes, given: ArrayLike) -> dict[str, Attribute]:
+    rows = np.asarray(given, np.intp)
+    if rows.min(initial=0) >= 0:
+        return {name: column[rows] for name, column in attributes.items()}
+    return {name: _with_gap(column)[rows] for name, column in attributes.items()}
+
+
+def _with_gap(column: Attribute) -> Attribute:
+    return np.append(column, np.nan) if column.dtype.kind == "f" else np.append(column, np.array([None]))
+
+
+def _overlaid(below: Attributes, above: Attributes) -> dict[str, Attribute]:
+    columns = {**below, **above}
+    for name in below.keys() & above.keys():
+        pairs = zip(values_of(below[name]), values_of(above[name]), strict=True)
+        columns[name] = attribute_of([old if new is None else new for old, new in pairs])
+    return columns
+
+
+def _concatenated(parts: Sequence[Attributes], lengths: Sequence[int]) -> dict[str, Attribute]:
+    def joined(name: str) -> Attribute:
+        pieces = zip(parts, lengths, strict=True)
+        columns = (values_of(part[name]) if name in part else [None] * length for part, length in pieces)
+        return attribute_of([value for column in columns for value in column])
+
+    return {name: joined(name) for name in dict.fromkeys(name for part in parts for name in part)}

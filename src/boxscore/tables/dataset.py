@@ -1,0 +1,29 @@
+"""`Dataset`: truth and detections on one numbering of images and classes."""
+
+from dataclasses import dataclass, replace
+
+from boxscore.tables.catalogues import Classes, Images
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.scaling import in_common_units
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Tables that share their images, which are in key order, and their classes."""
+
+    truth: Truth
+    detections: Detections
+    assumptions: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def images(self) -> Images:
+        return self.truth.images
+
+    @property
+    def classes(self) -> Classes:
+        return self.truth.classes
+
+    def in_common_units(self) -> "Dataset":
+        truth, detections = in_common_units(self.truth, self.detections)
+        return replace(self, truth=truth, detections=detections)

@@ -1,0 +1,202 @@
+"""Recognising the same image, or the same class, under the names that two sources give it."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from itertools import repeat
+from typing import Literal
+
+from boxscore.tables.catalogues import Classes, Images, Key
+
+UNKNOWN = -1
+ImagesBy = Literal["id", "name"]
+
+PICTURE_SUFFIXES = (
+    *(".avif", ".bmp", ".dcm", ".dng", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpeg", ".jpg"),
+    *(".mpo", ".pfm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"),
+)
+
+_EXTENSIONS = frozenset(suffix[1:] for suffix in PICTURE_SUFFIXES)
+_INTEGER = re.compile(r"-?[0-9]{1,30}")
+_ROBOFLOW_ENDING = re.compile(r"(?:_(?:jpe?g|png|bmp|webp|tiff?))?\.rf\.[0-9a-z]{20,32}$", re.IGNORECASE)
+# A separator between two digits, or a leading minus, is part of a name.
+_WORD_SEPARATOR = re.compile(r"(?<=\D)[\s_-]+|(?<=\d)[\s_-]+(?=\D)")
+
+
+def image_key(name: str) -> str:
+    """Return a picture's path with `/` and without its extension. Other dots are part of the name."""
+    name = name.replace("\\", "/")
+    stem, dot, extension = name.rpartition(".")
+    return stem if dot and extension.lower() in _EXTENSIONS else name
+
+
+def as_number(key: Key) -> Key:
+    """Return the integer that a key spells, or else the key."""
+    return int(key) if isinstance(key, str) and _INTEGER.fullmatch(key) else key
+
+
+def positions_of(wanted: Sequence[Key], known: Sequence[Key], *looser: Callable[[Key], Key]) -> list[int]:
+    """Find each key among the known ones; failing that, try each looser spelling of both in turn.
+
+    A key that is known twice is not found, and a looser spelling must single out one key on each side.
+    """
+    exact = dict(zip(known, range(len(known)), strict=True))
+    if len(exact) < len(known):
+        exact = {key: exact[key] for key, count in Counter(known).items() if count == 1}
+    positions = list(map(exact.get, wanted, repeat(UNKNOWN)))
+    for spell in looser:
+        if UNKNOWN not in positions:
+            break
+        spellings = list(map(spell, wanted))
+        found = positions_of(spellings, list(map(spell, known)))
+        if len(set(spellings)) < len(spellings):
+            rivals = Counter(dict(zip(map(str, wanted), spellings, strict=True)).values())
+            found = [new if rivals[key] == 1 else UNKNOWN for new, key in zip(found, spellings, strict=True)]
+        positions = [new if old == UNKNOWN else old for old, new in zip(positions, found, strict=True)]
+    return positions
+
+
+def _stem(name: Key) -> str:
+    return image_key(unicodedata.normalize("NFC", str(name)))
+
+
+def _parts(name: Key) -> list[str]:
+    """Return a picture's stem, then its folders from the innermost out."""
+    return _stem(name).split("/")[::-1]
+
+
+def _path_end(count: int, name: Key) -> Key:
+    return "/".join(_parts(name)[:count])
+
+
+def _bare_stem(name: Key) -> Key:
+    """Return what is left of a name when it has lost its folders, leading zeros and Roboflow's hash."""
+    return as_number(_ROBOFLOW_ENDING.sub("", _stem(name).rpartition("/")[2]))
+
+
+def _depth(names: Sequence[str]) -> int:
+    """Return the most folders that a name has."""
+    joined = "\0".join(names).replace("\\", "/")
+    return max(map(str.count, joined.split("\0"), repeat("/"))) if "/" in joined else 0
+
+
+def find_pictures_by_name(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
+    """Find each picture's path among the known ones, by as much of its end as it takes."""
+    depths = _depth(wanted), _depth(known)
+    ends = [partial(_path_end, count) for count in range(min(depths) + 1, 0, -1)] if any(depths) else []
+    positions = positions_of(wanted, known, _stem, *ends, _bare_stem)
+    if not all(depths):
+        return positions
+    paths, known_paths = list(map(_parts, wanted)), list(map(_parts, known))
+    folders, known_folders = (
+        {folder for path in side for folder in enumerate(path[1:])} for side in (paths, known_paths)
+    )
+
+    def elsewhere(path: list[str], other: list[str]) -> bool:
+        """Whether two paths part at a folder that both sides know, as `day/a` and `night/a` do."""
+        for own, others in zip(enumerate(path[1:]), enumerate(other[1:]), strict=False):
+            if own != others:
+                return own in known_folders or others in folders
+        return False
+
+    return [
+        UNKNOWN if position == UNKNOWN or elsewhere(path, known_paths[position]) else position
+        for path, position in zip(paths, positions, strict=True)
+    ]
+
+
+def first_ambiguity(names: Sequence[str], known: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """Return paths that could be the same picture, with more or fewer folders, and are not one to one."""
+    groups: defaultdict[Key, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for side, paths in enumerate((names, known)):
+        for path in paths:
+            groups[_bare_stem(path)][side].append(path)
+    for own, others in groups.values():
+        if own and others and len(own) + len(others) > 2:
+            folders = zip(_parts(own[0])[1:], _parts(others[0])[1:], strict=False)
+            if all(first == second for first, second in folders):
+                return own, others
+    return None
+
+
+def _settled_by_id(by_name: list[int], wanted: Images | Classes, known: Images | Classes) -> list[int]:
+    """Where a name is listed twice, only the id can tell which is meant."""
+    if UNKNOWN not in by_name:
+        return by_name
+    by_id = positions_of(wanted.keys, known.keys, as_number)
+    return [
+        same_id if named == UNKNOWN != same_id and known.name(same_id) == wanted.name(index) else named
+        for index, (named, same_id) in enumerate(zip(by_name, by_id, strict=True))
+    ]
+
+
+def find_images_by(way: ImagesBy, wanted: Images, known: Images) -> list[int]:
+    """Return each wanted image's position among the known ones, or `UNKNOWN`."""
+    if way == "id":
+        return positions_of(wanted.keys, known.keys, as_number)
+    return _settled_by_id(find_pictures_by_name(wanted.all_names(), known.all_names()), wanted, known)
+
+
+def pair_images(wanted: Images, known: Images, *, keys_are_ids: bool = False) -> tuple[ImagesBy, list[int]]:
+    """Find images all by id or all by name: the expected way, unless the other finds more."""
+    if wanted.file_names and known.file_names:
+        return "name", find_images_by("name", wanted, known)
+    has_ids = not wanted.file_names and (keys_are_ids or str not in map(type, wanted.keys))
+    ways: tuple[ImagesBy, ImagesBy] = ("id", "name") if has_ids else ("name", "id")
+    expected = find_images_by(ways[0], wanted, known)
+    # No way finds more than all the known images.
+    if UNKNOWN in expected and len(set(expected)) <= len(known):
+        other = find_images_by(ways[1], wanted, known)
+        if other.count(UNKNOWN) < expected.count(UNKNOWN):
+            return ways[1], other
+    return ways[0], expected
+
+
+def find_images(wanted: Images, known: Images) -> list[int]:
+    """Return each wanted image's position among the known ones, or `UNKNOWN`."""
+    return pair_images(wanted, known)[1]
+
+
+def has_names(classes: Classes) -> bool:
+    """Whether classes are known by name rather than by number alone."""
+    if classes.names is not None:
+        return True
+    return str in map(type, classes.keys) and str in map(type, map(as_number, classes.keys))
+
+
+def _composed(name: Key) -> Key:
+    return unicodedata.normalize("NFC", str(name)).strip()
+
+
+def loose_name(name: Key) -> Key:
+    """Spell a class's name without regard to case, spaces, hyphens or underscores."""
+    return _WORD_SEPARATOR.sub("", str(_composed(name)).casefold())
+
+
+def find_classes(wanted: Classes, known: Classes, in_use: Collection[int] = ()) -> list[int]:
+    """Return each wanted class's position among the known ones: by name if both have names, else by id.
+
+    Of known classes with one name, those `in_use` come first: Roboflow lists an unused parent so.
+    """
+    if not (has_names(wanted) and has_names(known)):
+        by_id = positions_of(wanted.keys, known.keys, as_number)
+        if UNKNOWN not in by_id:
+            return by_id
+        # Classes may be called 0, 1, 2 and have other ids.
+        spelt = positions_of(wanted.all_names(), known.all_names())
+        return spelt if spelt.count(UNKNOWN) < by_id.count(UNKNOWN) else by_id
+    namesakes = defaultdict(list)
+    for position, name in enumerate(known.all_names()):
+        namesakes[name].append(position)
+    kept = [
+        position
+        for positions in namesakes.values()
+        for position in [position for position in positions if position in in_use] or positions
+    ]
+    known = known.take(kept)
+    found = _settled_by_id(
+        positions_of(wanted.all_names(), known.all_names(), _composed, loose_name), wanted, known
+    )
+    return [UNKNOWN if position == UNKNOWN else kept[position] for position in found]

@@ -1,0 +1,87 @@
+"""The schema: what each column is called in sources, and how it is filled.
+
+A number or flag of an object is declared as a field of `Truth` or `Detections`, with `column`. Every reader
+asks for all of its side's columns, so none keeps a list of its own.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+
+from boxscore._util.arrays import Floats
+
+# The spellings of the fields that become an image's or a class's entry in its catalogue, as plain names.
+IMAGE_FILES = (
+    *("filename", "imagename", "imagepath", "filepath", "imagefile", "imgname", "imgpath"),
+    *("file", "path"),
+)
+IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, "frame", "frameid")
+IMAGE_SIZES = [(prefix + "width", prefix + "height") for prefix in ("image", "img", "")]
+SPLITS = ("split", "subset", "set", "datasplit", "datasetsplit", "partition", "phase", "mluse")
+CLASS_NAMES = ("classname", "categoryname", "labelname", "class", "label", "category", "name")
+CLASSES = ("classid", "categoryid", "labelid", "clsid", "cls", "class", "label", "category", *CLASS_NAMES)
+ANGLES = tuple(
+    name + unit
+    for name in ("rotation", "angle", "theta", "rotationangle", "rot", "r")
+    for unit in ("", "deg", "degrees", "rad", "radians")
+)
+"""A turn of the box. It becomes the box's corners, and is not kept."""
+
+
+def plain_name(name: str) -> str:
+    """Return a field's name without case, spacing, punctuation or a unit: `X Min (px)` is `xmin`."""
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Column:
+    """A number or a flag that each object may have."""
+
+    key: str
+    """What COCO and our own writers call it."""
+    kind: Literal["number", "flag"]
+    description: str
+    """What a message calls its values."""
+    synonyms: tuple[str, ...] = ()
+    required: bool = False
+    signed: bool = False
+    """Whether a number may be negative."""
+    name: str = ""
+    """The field of the table."""
+
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """The plain names that it is known by, the likeliest first."""
+        return plain_name(self.key), *self.synonyms
+
+    def typed(self, numbers: Floats) -> Any:
+        """Return the column for a source's numbers, in which NaN is a gap."""
+        return np.abs(numbers) > 0 if self.kind == "flag" else numbers
+
+
+def column(declared: Column) -> Any:
+    """Declare a field of a table. It is None where the source lacks it, unless it is required."""
+    metadata = {"column": declared}
+    return field(metadata=metadata) if declared.required else field(default=None, metadata=metadata)
+
+
+@cache
+def columns_of(table_type: type) -> tuple[Column, ...]:
+    declared = (each for each in fields(table_type) if "column" in each.metadata)
+    return tuple(replace(each.metadata["column"], name=each.name) for each in declared)
+
+
+@cache
+def column_called(table_type: type, name: str) -> Column | None:
+    """Return the column that a source's field stands for, or None if it is an attribute."""
+    return next((each for each in columns_of(table_type) if plain_name(name) in each.spellings), None)
+
+
+def filled(table_type: type, numbers_of: Callable[[Column], Floats | None]) -> dict[str, Any]:
+    """Ask a reader for each column, and return those that it has as fields of the table."""
+    found = ((each, numbers_of(each)) for each in columns_of(table_type))
+    return {each.name: each.typed(numbers) for each, numbers in found if numbers is not None}

@@ -1,0 +1,39 @@
+"""Where a table came from, so that messages can point at a record."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from boxscore._util.arrays import Indices, Offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    """The path as the user gave it, or a description of data in memory."""
+    format: str
+    layout: str | None = None
+    """The box layout that the numbers were read in, where the user can choose another."""
+    unit: str = "record"
+    """What one row is called there: record, annotation, line, row, object."""
+    files: Sequence[str] = ()
+    """For a folder, its files in the order that they were read."""
+    file_starts: Offsets | None = None
+    """The first row of each of those files."""
+    numbers: Indices | None = None
+    """Each row's line or record number, from 1, where that is not simply its place in its file."""
+    file_per_image: bool = False
+    """Whether each image has a file of its own, so that a missing one may be an oversight."""
+    assumptions: tuple[str, ...] = ()
+    """Choices that the reader made and that the output should state."""
+    warnings: tuple[str, ...] = ()
+
+    def where(self, row: int) -> str:
+        """Describe the place of a row, as in `dt/porch.txt, line 3`."""
+        file, first = self.name, 0
+        if self.file_starts is not None:
+            index = int(np.searchsorted(self.file_starts, row, side="right")) - 1
+            file, first = self.files[index], int(self.file_starts[index])
+        number = row - first + 1 if self.numbers is None else self.numbers[row]
+        return f"{file}, {self.unit} {number}"

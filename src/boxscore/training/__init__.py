@@ -1,0 +1,1 @@
+"""Scoring batch by batch, inside a training loop."""

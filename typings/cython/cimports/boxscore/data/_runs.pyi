@@ -1,1 +1,0 @@
-from boxscore.data._runs import *  # noqa: F403

@@ -1,6 +1,0 @@
-from typing import Any, TypeAlias
-
-from boxscore.formats.coco._batch import *  # noqa: F403
-
-ColumnAt: TypeAlias = Any
-MaskRow: TypeAlias = Any

@@ -1,0 +1,6 @@
+from typing import Any, TypeAlias
+
+from boxscore.formats.coco._buffer import *  # noqa: F403
+
+ColumnAt: TypeAlias = Any
+MaskRow: TypeAlias = Any

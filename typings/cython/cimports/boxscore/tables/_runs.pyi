@@ -1,0 +1,1 @@
+from boxscore.tables._runs import *  # noqa: F403
