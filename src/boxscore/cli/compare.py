@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from boxscore.api.compare import compare
-from boxscore.cli.drawing import Figures, plot_flags, report_flag
+from boxscore.cli.figures import Figures, plot_flags, report_flag
 from boxscore.cli.options import PATH, bootstrap_flags, evaluation_flags, json_flag, parsed_by, share
 from boxscore.cli.output import say, show, show_json, warn, working
 

@@ -7,7 +7,7 @@ import click
 
 from boxscore.api.errors import errors
 from boxscore.api.evaluate import evaluate
-from boxscore.cli.drawing import Figures, plot_flags
+from boxscore.cli.figures import Figures, plot_flags
 from boxscore.cli.options import evaluation_flags, json_flag, parsed_by, truth_and_detections
 from boxscore.cli.output import show, show_json, warn, working
 

@@ -9,7 +9,7 @@ import click
 import boxscore
 from boxscore._util.files import write_text
 from boxscore.api.evaluate import evaluate
-from boxscore.cli.drawing import Figures, plot_flags, report_flag
+from boxscore.cli.figures import Figures, plot_flags, report_flag
 from boxscore.cli.options import (
     PATH,
     any_given,

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from boxscore.api.explain import explain
-from boxscore.cli.drawing import Figures, plot_flags
+from boxscore.cli.figures import Figures, plot_flags
 from boxscore.cli.flags import as_flag
 from boxscore.cli.options import (
     json_flag,

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from boxscore.api.rank import rank
-from boxscore.cli.drawing import Figures, plot_flags
+from boxscore.cli.figures import Figures, plot_flags
 from boxscore.cli.options import PATH, json_flag, parsed_by
 from boxscore.cli.output import show, show_json, warn, working
 from boxscore.rankings.results import METHODS

@@ -7,7 +7,7 @@ import click
 
 from boxscore.api.evaluate import evaluate
 from boxscore.api.thresholds import thresholds
-from boxscore.cli.drawing import Figures, plot_flags
+from boxscore.cli.figures import Figures, plot_flags
 from boxscore.cli.options import PATH, evaluation_flags, json_flag, parsed_by, share, truth_and_detections
 from boxscore.cli.output import protect_inputs, show, show_json, warn, working
 
