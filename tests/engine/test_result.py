@@ -66,7 +66,12 @@ def test_verdicts_follow_the_threshold():
 def test_a_class_without_objects_is_undefined_and_left_out_of_the_mean():
     result = scored()
     assert math.isnan(result.classes["bird"].ap)
-    assert result.to_dict("val/") == {"val/AP": 0.75, "val/AP50": 0.75, "val/AP/cat": 0.5, "val/AP/dog": 1.0}
+    assert result.to_dict("val/") == {
+        "val/AP": 0.75,
+        "val/AP50": 0.75,
+        "val/class_AP/cat": 0.5,
+        "val/class_AP/dog": 1.0,
+    }
     assert result.to_frame().set_index("name")["fp"].to_dict() == {"cat": 1, "dog": 0, "bird": 1}
 
 

@@ -11,6 +11,7 @@ from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
 from boxscore.engine.accumulation import Ranking, Totals
 from boxscore.engine.curves import Curve
+from boxscore.engine.logger_keys import class_keys, metric_keys
 from boxscore.engine.metrics import summarise
 from boxscore.engine.verdicts import Verdicts, in_source_order, judge
 from boxscore.protocols.rules import Protocol
@@ -142,10 +143,17 @@ class Result:
         return in_source_order(judge(self.tables, self.ranking, self.threshold_index(iou)), self.tables)
 
     def to_dict(self, prefix: str = "", *, per_class: bool = True) -> dict[str, float]:
-        """Return a flat mapping for loggers: the metrics, and `AP/<name>` for each class that has objects."""
-        flat = dict(self.metrics)
+        """Return a flat mapping for loggers: the metrics, and `class_AP/<name>` for each class with objects.
+
+        Names are changed as far as MLflow and TensorBoard need, so `AR@300` becomes `AR_300`, and no two
+        share a key. The prefix is used as it is.
+        """
+        keys = metric_keys(self.metrics)
+        flat = {keys[name]: value for name, value in self.metrics.items()}
         if per_class:
-            flat |= {f"AP/{name}": scores.ap for name, scores in self.classes.items() if scores.objects}
+            # Classes without objects take part, so that a key does not depend on which images were scored.
+            keys = class_keys(self.classes)
+            flat |= {keys[name]: scores.ap for name, scores in self.classes.items() if scores.objects}
         return {prefix + name: value for name, value in flat.items()}
 
     def to_frame(self) -> "pandas.DataFrame":
