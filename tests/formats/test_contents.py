@@ -26,7 +26,7 @@ def test_a_list_is_streamed_wherever_its_chunks_end(tmp_path, monkeypatch, chunk
         ("a.json", '{"a": [1]}', [{"a": [1]}]),
         ("a.json", "[1, 2]".encode("utf-16"), [1, 2]),
         ("a.json", "[1, 2]".encode("utf-16-le"), [1, 2]),
-        ("a.json.gz", gzip.compress(b"[1, 2]"), [1, 2]),
+        ("a.json.gz", gzip.compress(b"[1, 2]", mtime=0), [1, 2]),
     ],
 )
 def test_other_json_is_read_whole(tmp_path, name, content, entries):
