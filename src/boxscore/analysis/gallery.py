@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Floats, Indices, Offsets, Rows
+from boxscore._util.floats import even_steps
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType
 from boxscore.engine.verdicts import Verdict, judge
@@ -46,8 +47,8 @@ class Marks:
     def of(cls, errors: Errors) -> Self:
         result, types = errors.result, errors.types
         scores = result.tables.detections.score
-        low, high = np.floor(scores.min(initial=0)), np.ceil(scores.max(initial=1))
-        thresholds = np.union1d((low * 100 + np.arange(101) * (high - low)) / 100, [errors.score])
+        low, high = float(np.floor(scores.min(initial=0))), float(np.ceil(scores.max(initial=1)))
+        thresholds = np.union1d(even_steps(low, high, 100), [errors.score])
         verdicts = judge(result.tables, result.ranking, errors.iou_index)
         hit = verdicts.verdict == Verdict.TP.value
         finder = np.full(len(types.object_type), NEVER, np.int32)

@@ -101,13 +101,17 @@ def _images(errors: Errors, top: int) -> Section:
         )
 
 
+def _score(score: float) -> str:
+    return f"{score:.3f}" if abs(score) < 1e6 else f"{score:.3g}"
+
+
 def _label_mistakes(errors: Errors, top: int) -> Section:
     mistakes = errors.label_mistakes
     remark = f"{counted(len(mistakes), 'error')} with scores >= {mistakes.least_score:.3g}"
     yield _title("Likely label mistakes", remark if len(mistakes) else "none")
     if len(mistakes):
         rows = (
-            (found.image, found.kind, found.labelled or "-", found.detected, f"{found.score:.3f}")
+            (found.image, found.kind, found.labelled or "-", found.detected, _score(found.score))
             for found in mistakes.likeliest(top)
         )
         yield table(["Image", "Suspicion", "Labelled", "Detected", "Score"], rows, text_columns=4)

@@ -13,6 +13,8 @@ from boxscore.render.terminal import percent
 from boxscore.render.wording import at_overlap
 
 _POINTS = 400
+# The length of an axis must be a finite number, so scores beyond this are drawn at its end.
+_FARTHEST = 5e307
 _MEASURES = {
     "Precision": (style.BLUE, style.DASHED),
     "Recall": (style.ORANGE, style.DOTTED),
@@ -22,9 +24,10 @@ _MEASURES = {
 
 def score_sweep(thresholds: Thresholds) -> Chart:
     sweep, chosen = thresholds.overall.sweep, thresholds.overall.threshold
-    shown = style.thinned(sweep.scores, _POINTS)
+    scores = sweep.scores.clip(-_FARTHEST, _FARTHEST)
+    shown = style.thinned(scores, _POINTS)
     rows = [
-        {"series": name, "score": sweep.scores[shown], "value": values[shown]}
+        {"series": name, "score": scores[shown], "value": values[shown]}
         for name, values in zip(_MEASURES, (sweep.precision, sweep.recall, sweep.f_score()), strict=True)
     ]
     x = alt.X("score:Q", title="Score threshold")
@@ -33,7 +36,11 @@ def score_sweep(thresholds: Thresholds) -> Chart:
     subtitle = f"All classes at {at_overlap(thresholds.result.protocol, thresholds.iou_index)}."
     chart: Any = lines
     if chosen is not None:
-        chart += style.plot([{"score": chosen}]).mark_rule(color=style.GREY).encode(x)
+        chart += (
+            style.plot([{"score": np.clip(chosen, -_FARTHEST, _FARTHEST)}])
+            .mark_rule(color=style.GREY)
+            .encode(x)
+        )
         subtitle += f" The line marks {chosen}."
     return style.finished(chart, "Precision, recall and F1 by score", subtitle)
 

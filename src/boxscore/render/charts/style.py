@@ -9,6 +9,7 @@ import altair as alt
 import numpy as np
 
 from boxscore._util.arrays import Floats, Rows
+from boxscore._util.floats import shortened
 from boxscore._util.wording import printable
 
 Chart: TypeAlias = alt.TopLevelMixin
@@ -57,7 +58,7 @@ def inline(rows: Iterable[Mapping[str, Any]]) -> Any:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        return [None if math.isnan(number) else float(f"{number:.4g}") for number in value.tolist()]
+        return [None if math.isnan(number) else shortened(number, 4) for number in value.tolist()]
     if isinstance(value, float):
         return None if math.isnan(value) else float(value)
     return printable(value) if isinstance(value, str) else value
