@@ -121,21 +121,23 @@ def test_a_file_with_both_sides_needs_a_choice(tmp_path):
 
 @pytest.mark.parametrize("to", WRITERS)
 def test_nothing_is_overwritten_unasked(tmp_path, to):
-    target = converted(dataset(["old.jpg"], ["cat"]), tmp_path, to)
+    target = converted(dataset(["a.jpg"], ["old"]), tmp_path, to)
     source = saved(tmp_path / "in.csv", BOXES)
     with refused("--overwrite"):
         converted(source, tmp_path, to)
-    with refused("part of the input"):
+    with refused("`overwrite` must be True or False"):
+        converted(source, tmp_path, to, overwrite="false")
+    with refused("one of the inputs"):
         converted(target, tmp_path, to, overwrite=True)
-    assert truth_at(target).images.name(0).startswith("old")
+    assert truth_at(target).classes.all_names() == ["old"]
     converted(source, tmp_path, to, overwrite=True)
-    assert [name[0] for name in truth_at(target).images.all_names()] == ["a"]
+    assert truth_at(target).classes.all_names() == ["cat"]
     assert set(tmp_path.iterdir()) == {source, target}
 
 
 def test_a_folder_with_other_files_is_never_replaced(tmp_path):
     picture = saved(tmp_path / "out" / "images" / "a.jpg", b"")
-    with refused(r"would delete .*a\.jpg"):
+    with refused(r"holds images/a\.jpg"):
         converted(saved(tmp_path / "in.csv", BOXES), tmp_path, "yolo", overwrite=True)
     assert picture.exists()
 

@@ -2,10 +2,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import boxscore
 from boxscore.render.charts.curves import curve_rows
 from tests.analysis.examples import BLURRY, SHARP, TRUTH, box, ranking, tables
+from tests.refusals import refused
 from tests.render.pages import AWKWARD_NAMES, named
 
 
@@ -80,3 +82,29 @@ def test_a_long_name_keeps_both_ends_and_whole_letters(tmp_path, chart):
     text = (tmp_path / "chart.svg").read_text("utf-8")
     assert ">a🐱🐱" in text
     assert ("🐱… AP 25.2<" if chart == "precision-recall" else "🐱…🐱") in text
+
+
+@pytest.mark.parametrize("format", ["png", "svg", "pdf"])
+def test_a_chart_replaces_an_earlier_one_unless_that_was_edited(tmp_path, format):
+    (path,) = boxscore.write_plots(boxscore.rank([1, 0]), tmp_path, format)
+    first = path.read_bytes()
+    path.chmod(0o640)
+    boxscore.write_plots(boxscore.rank([0, 1]), tmp_path, format)
+    assert (path.read_bytes() != first, path.stat().st_mode & 0o777) == (True, 0o640)
+    if format == "png":
+        with Image.open(path) as picture:
+            assert picture.text == {"Software": "boxscore"}
+            picture.rotate(90).save(path)
+    elif format == "svg":
+        ElementTree.parse(path).write(path)
+    else:
+        path.write_bytes(first + b"% An update is appended to a PDF.\n" * 3)
+    with refused("not recognised as a chart"):
+        boxscore.write_plots(boxscore.rank([0, 1]), tmp_path, format)
+
+
+def test_an_svg_from_before_the_stamp_is_replaced(tmp_path):
+    ranked = boxscore.rank([1, 0])
+    boxscore.charts(ranked)["precision-recall"].save(tmp_path / "precision-recall.svg")
+    (path,) = boxscore.write_plots(ranked, tmp_path, "svg")
+    assert "Drawn by boxscore" in path.read_text("utf-8")

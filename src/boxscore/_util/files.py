@@ -1,55 +1,88 @@
-"""Writing files whole or not at all."""
+"""Writing a file whole or not at all, and never over one that the run read."""
 
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from boxscore._util.errors import InputError
+from boxscore._util.reads import refuse_reads
 
 PathLike = str | os.PathLike[str]
 
 
+def real_path(path: PathLike) -> Path:
+    """Follow all links. Unlike `Path.resolve`, this does not raise on a loop of them."""
+    return Path(os.path.realpath(path))
+
+
+@contextmanager
+def naming_failures(path: PathLike) -> Iterator[None]:
+    """Turn what the system refuses into an error that names the output."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def output_status(path: PathLike) -> os.stat_result | None:
+    """Return the status of what lies at an output's path, if anything does. Refuse an impossible path."""
+    # Only the path as given finds a pipe behind `/dev/stdout`, and only the real one finds `absent/../file`.
+    for spelling in Path, real_path:
+        with naming_failures(path), suppress(FileNotFoundError):
+            try:
+                return spelling(path).stat()
+            except ValueError as error:
+                raise InputError(f"Cannot write {os.fspath(path)!r}: {error}. Choose another name.") from None
+    return None
+
+
+def check_file(path: PathLike) -> os.stat_result | None:
+    """Refuse a path where no file may be written. Return the status of the file that is there, if any."""
+    if status := output_status(path):
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        refuse_reads({Path(path): status})
+    return status
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only if the block completes."""
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
-    try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+    """Yield a scratch path that takes the place of `path` only if the block completes.
+
+    This replaces any file but an input. To replace only an earlier output, use an `OutputKind`.
+    """
+    check_file(path)
+    target = real_path(path)
+    with naming_failures(path), scratch_folder(target.parent) as folder:
+        yield (scratch := folder / target.name)
+        if target.exists():
+            copy_permissions(target, scratch)
+        scratch.replace(target)
 
 
 @contextmanager
-def replacing_folder(path: PathLike) -> Iterator[Path]:
-    """Yield a scratch folder that takes the place of `path`, and all in it, only if the block completes."""
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """Yield a hidden folder that only the user can enter, so that no draft of a private file is public."""
     from tempfile import TemporaryDirectory
 
-    target = Path(path).resolve()
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-            new = Path(scratch, "new")
-            new.mkdir()
-            yield new
-            if target.exists():
-                target.rename(Path(scratch, "old"))
-            new.rename(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+    parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".boxscore-", dir=parent) as folder:
+        yield Path(folder)
 
 
-def write_text(path: PathLike, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+def copy_permissions(old: Path, new: Path) -> None:
+    """Give a file the mode and access list of another, and its group and owner as far as the user may."""
+    from shutil import copystat
+
+    status = old.stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
+    copystat(old, new)
+    os.utime(new)  # The old times were copied too.
 
 
 def spreadsheet_text(text: str) -> str:

@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike
 
 from boxscore._util.arrays import Bools
 from boxscore._util.errors import InputError
-from boxscore._util.files import PathLike, write_text
+from boxscore._util.files import PathLike
+from boxscore._util.output_kinds import OutputKind, starting_with
 
 FORMAT = "boxscore-thresholds"
 FORMAT_VERSION = 1
+THRESHOLD_FILE = OutputKind("thresholds file", starting_with(rf'\{{\s*"format":\s*"{FORMAT}"'))
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class ScoreThresholds:
     def save(self, path: PathLike, about: Mapping[str, Any]) -> None:
         header = {"format": FORMAT, "format_version": FORMAT_VERSION, "keep": "score >= threshold", **about}
         document = header | {"default": self.default, "classes": self.classes}
-        write_text(path, json.dumps(document, indent=2) + "\n")
+        THRESHOLD_FILE.write_text(path, json.dumps(document, indent=2) + "\n")
 
 
 def read_thresholds(path: PathLike) -> ScoreThresholds:

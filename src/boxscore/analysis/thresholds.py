@@ -8,10 +8,13 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from boxscore._util.files import PathLike
+from boxscore._util.floats import even_steps, shortened
+from boxscore._util.reads import recording_reads
 from boxscore.analysis.sweep import Counts, Sweep
 from boxscore.analysis.threshold_file import ScoreThresholds
 from boxscore.engine.cutoffs import short_threshold
 from boxscore.engine.result import Result, defined
+from boxscore.tables.inputs import note_inputs
 
 FORMAT_VERSION = 1
 FEW_OBJECTS = 20
@@ -128,11 +131,13 @@ class Thresholds:
         """The overall counts at each tenth, or at even steps if the scores do not lie from 0 to 1."""
         sweep = self.overall.sweep
         low, high = sweep.scores.min(initial=0), sweep.scores.max(initial=1)
-        steps = (float(f"{step:.3g}") for step in np.linspace(low, high, 11)[:-1])
+        steps = (shortened(step, 3) for step in even_steps(low, high, 10)[:-1])
         return {step: sweep.at(step) for step in steps}
 
+    @recording_reads()
     def save(self, path: PathLike) -> None:
-        """Write the JSON file that `boxscore.read_thresholds` reads."""
+        """Write the JSON file that `boxscore.read_thresholds` reads. It replaces only another such file."""
+        note_inputs([self.result.dataset])
         about = {"protocol": self.result.protocol.name, "iou": self.iou, "goal": asdict(self.goal)}
         statuses = {name: choice.status for name, choice in self.classes.items() if choice.status != "ok"}
         self.deployed.save(path, about | {"default_status": self.overall.status, "class_statuses": statuses})

@@ -10,6 +10,8 @@ import numpy as np
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.files import PathLike
 from boxscore._util.messages import Message, Remedy, either
+from boxscore._util.options import switch
+from boxscore._util.reads import recording_reads
 from boxscore.formats import WRITERS
 from boxscore.formats.options import scores_in_truth
 from boxscore.formats.targets import check_target, write_table
@@ -19,6 +21,7 @@ from boxscore.loading.reading import Input, Reader, Reading
 from boxscore.protocols.rules import IouType, Protocol, UnknownImages
 from boxscore.protocols.settings import configure
 from boxscore.tables.catalogues import Classes, Images
+from boxscore.tables.inputs import note_inputs
 from boxscore.tables.naming import UNKNOWN, find_images
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import only_images
@@ -40,6 +43,7 @@ class Conversion:
     """What was left out, or what the target format cannot hold."""
 
 
+@recording_reads()
 def convert(
     source: Input,
     target: PathLike,
@@ -62,7 +66,8 @@ def convert(
         truth: Truth whose image ids, class ids and image sizes the detections should take.
         iou_type: The shapes to carry over besides boxes.
         unknown_images: `drop` or `background`, for detections on images that `truth` lacks.
-        overwrite: Replace a file, or a folder that holds nothing but files of this format.
+        overwrite: Replace the files of the names that are written, unless they were read. A folder that
+            holds anything else is refused.
         reading: The options for reading that `evaluate` takes.
     """
     for kind, name, valid in (
@@ -77,7 +82,8 @@ def convert(
         raise InputError(
             "Only detections take their ids from other truth.", Remedy("truth", sentence="Leave out {}.")
         )
-    check_target(Path(target), to, overwrite, [source, truth, *reading.values()])
+    note_inputs([source, truth, reading.get("images")])
+    check_target(Path(target), to, overwrite := switch("overwrite", overwrite))
 
     reader = Reader(reading, iou_type)
     # Nothing is scored, so nothing is capped.
@@ -98,7 +104,7 @@ def convert(
             ),
         )
 
-    losses = write_table(table, Path(target), to)
+    losses = write_table(table, Path(target), to, overwrite)
     return Conversion(table, notes, (*warnings, *losses))
 
 

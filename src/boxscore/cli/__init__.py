@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from boxscore._util.errors import InputError
+from boxscore._util.reads import recording_reads
 from boxscore.cli.output import drop_unwritable_output, say
 
 # Each names a module with a `command`. It is imported only when it is run, or for the help.
@@ -35,7 +36,7 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _ending_cleanly():
+        with _ending_cleanly(), recording_reads():
             return super().invoke(ctx)
 
 

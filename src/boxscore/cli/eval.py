@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 import boxscore
-from boxscore._util.files import write_text
 from boxscore.api.evaluate import evaluate
 from boxscore.cli.figures import Figures, plot_flags, report_flag
 from boxscore.cli.options import (
@@ -20,7 +19,8 @@ from boxscore.cli.options import (
     share,
     truth_and_detections,
 )
-from boxscore.cli.output import protect_inputs, say, show, show_json, warn, working
+from boxscore.cli.output import say, show, show_json, warn, working
+from boxscore.render.spreadsheet import CLASSES_CSV, classes_csv
 
 
 @click.command("eval")
@@ -60,7 +60,8 @@ def command(
 ) -> None:
     """Score detections DT against ground truth GT."""
     figures = Figures.taken_from(options, truth, detections)
-    protect_inputs([csv_path], [truth, detections, *options.values()])
+    if csv_path is not None:
+        CLASSES_CSV.check(csv_path)
     interval = interval or any_given("resamples", "confidence", "seed")
     if scheduler is not None and (interval or figures.report):
         raise click.UsageError(
@@ -73,9 +74,7 @@ def command(
             intervals = boxscore.interval(result, resamples=resamples, confidence=confidence, seed=seed)
 
     if csv_path is not None:
-        from boxscore.render.spreadsheet import classes_csv
-
-        write_text(csv_path, classes_csv(result))
+        CLASSES_CSV.write_text(csv_path, classes_csv(result))
     if as_json:
         show_json(result.to_json() | ({"interval": intervals.to_json()} if interval and intervals else {}))
     else:

@@ -9,10 +9,13 @@ import click
 
 import boxscore
 from boxscore._util.errors import InputError
+from boxscore._util.files import real_path
+from boxscore._util.output_folders import check_folder
+from boxscore._util.reads import note_reads
 from boxscore._util.wording import counted
 from boxscore.cli.flags import as_flag
 from boxscore.cli.options import PATH, Command
-from boxscore.cli.output import protect_inputs, working
+from boxscore.cli.output import working
 
 if TYPE_CHECKING:
     from boxscore.analysis.bootstrap import Intervals
@@ -46,18 +49,18 @@ class Figures:
             options.pop("report", None),
             options.get("images"),
         )
+        # Readers note these too, but only once the work has begun.
+        note_reads([given for given in (*inputs, *options.values()) if isinstance(given, Path)])
         if wanted.report:
-            from boxscore.render.report.document import check_name
+            from boxscore.render.report.document import check_report_path
 
-            protect_inputs([wanted.report], [*inputs, *options.values()])
-            check_name(wanted.report)
+            check_report_path(wanted.report)
         if wanted.plots:
             from boxscore.render.extra import require_report_extra
 
             require_report_extra()
-            if wanted.plots.is_file():
-                raise InputError(f"--plots takes a folder, and {wanted.plots} is a file.")
-            if wanted.images and wanted.plots.resolve().is_relative_to(wanted.images.resolve()):
+            check_folder(wanted.plots)
+            if wanted.images and real_path(wanted.plots).is_relative_to(real_path(wanted.images)):
                 raise InputError(f"{wanted.plots} lies among the pictures. Give --plots another folder.")
         return wanted
 

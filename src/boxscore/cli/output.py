@@ -5,12 +5,10 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from boxscore._util.errors import InputError
 from boxscore._util.wording import printable
 from boxscore.cli.flags import with_flags
 
@@ -65,11 +63,3 @@ def working(activity: str) -> Iterator[None]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         progress.add_task(activity, total=None)
         yield
-
-
-def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[object]) -> None:
-    """Refuse to write over a file that the command reads."""
-    read = [Path(given) for given in inputs if isinstance(given, Path) and given.exists()]
-    for output in outputs:
-        if output is not None and output.is_file() and any(output.samefile(path) for path in read):
-            raise InputError(f"{output} is one of the inputs. Choose another name for the output.")

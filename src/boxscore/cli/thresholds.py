@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
+from boxscore.analysis.threshold_file import THRESHOLD_FILE
 from boxscore.api.evaluate import evaluate
 from boxscore.api.thresholds import thresholds
 from boxscore.cli.figures import Figures, plot_flags
 from boxscore.cli.options import PATH, evaluation_flags, json_flag, parsed_by, share, truth_and_detections
-from boxscore.cli.output import protect_inputs, show, show_json, warn, working
+from boxscore.cli.output import show, show_json, warn, working
 
 _SHARE = parsed_by(share, "0.9 or 90%")
 
@@ -35,7 +36,8 @@ def command(
     A detection is kept if its score is at least the threshold. Counts hold at the first IoU threshold.
     """
     figures = Figures.taken_from(options, truth, detections)
-    protect_inputs([output], [truth, detections, *options.values()])
+    if output is not None:
+        THRESHOLD_FILE.check(output)
     goal = {name: options.pop(name) for name in ("beta", "precision", "recall", "score")}
     with working("Scoring"):
         found = thresholds(evaluate(truth, detections, **options), **goal)

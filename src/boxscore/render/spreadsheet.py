@@ -4,7 +4,13 @@ import csv
 import io
 
 from boxscore._util.files import spreadsheet_text
+from boxscore._util.output_kinds import OutputKind, starting_with
 from boxscore.engine.result import Result
+
+# A table to which someone has added a column is theirs.
+CLASSES_CSV = OutputKind(
+    "table of classes", starting_with(r"name,ap,objects,detections,tp,fp,fn(,ap@[-.\de]+)*\r?\n")
+)
 
 
 def classes_csv(result: Result) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from boxscore._util.errors import InputError
+from boxscore._util.reads import note_reads
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -49,6 +50,7 @@ def refuse_pipe(path: Path) -> None:
 def opener_of(path: Path) -> Opener:
     """Return a way to read a file from its start again and again. A pipe or a `.gz` is held in memory."""
     if path.is_file() and not is_gzipped(path):
+        note_reads([path])
         return partial(FileIO, path)
     return partial(BytesIO, read_bytes(path))
 
@@ -60,6 +62,7 @@ def read_from(opener: Opener, limit: int = -1) -> bytes:
 
 def read_bytes(path: Path, limit: int = -1) -> bytes:
     """Return a file's content, or its first `limit` bytes, unpacked if its name ends in `.gz`."""
+    note_reads([path])
     try:
         if is_gzipped(path):
             return _unpacked(path, limit)

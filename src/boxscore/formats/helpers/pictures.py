@@ -10,6 +10,7 @@ import numpy as np
 
 from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
+from boxscore._util.reads import note_reads
 from boxscore.formats.helpers.folders import files_in
 from boxscore.tables.catalogues import Images
 from boxscore.tables.naming import PICTURE_SUFFIXES, UNKNOWN, find_pictures_by_name, image_key
@@ -27,9 +28,11 @@ _GLOBALS_LOCK = threading.Lock()
 def find_pictures(folder: Path) -> dict[str, Path]:
     """Return the pictures at any depth in a folder, by image key."""
     try:
-        return {image_key(name): folder / name for name in files_in(folder, PICTURE_SUFFIXES)}
+        pictures = {image_key(name): folder / name for name in files_in(folder, PICTURE_SUFFIXES)}
     except OSError as error:
         raise InputError(f"Cannot read the pictures in {folder}: {error.strerror or error}.") from None
+    note_reads(pictures.values())
+    return pictures
 
 
 def picture_paths(folder: Path, images: Images) -> list[Path | None]:
@@ -52,6 +55,7 @@ def sizes_of(paths: Sequence[Path | None]) -> Floats:
     """Return the (n, 2) width and height of pictures, after any EXIF rotation; NaN for None."""
     from PIL import Image
 
+    note_reads([path for path in paths if path])
     with _GLOBALS_LOCK, warnings.catch_warnings(action="ignore"):  # Of damaged EXIF data, which is common.
         # No pixel is decoded, so Pillow's guard against huge pictures would only refuse aerial ones.
         limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None

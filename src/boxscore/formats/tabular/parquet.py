@@ -13,6 +13,7 @@ from pyarrow.parquet import ParquetFile, write_table
 
 from boxscore._util.arrays import offsets_of
 from boxscore._util.errors import InputError
+from boxscore._util.reads import note_reads
 from boxscore._util.threads import thread_count
 from boxscore.formats.helpers.arrow import sharing_memory
 from boxscore.formats.helpers.contents import refuse_pipe, unreadable
@@ -72,6 +73,7 @@ def joined_parts(path: Path, parts: Sequence[pa.Table]) -> pa.Table:
 
 @contextmanager
 def opened_parquet(path: Path) -> Iterator[ParquetFile]:
+    note_reads([path])
     try:
         # No `buffer_size`: with one, some releases of Arrow refuse sound files or crash on them.
         with ParquetFile(path, pre_buffer=False) as file:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from boxscore._util._numbering import Numbering
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Ragged, offsets_of
 from boxscore._util.messages import Message, Remedy
+from boxscore._util.reads import note_reads
 from boxscore._util.threads import streamed
 from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.contents import read_text, refuse_pipe
@@ -161,6 +162,7 @@ def split_lines(files: Files, most: int = ANY_NUMBER, *, text_first: bool = True
         return tokenise(np.frombuffer(content or b"\n", np.uint8), ends, text_first, most)
 
     paths = files.paths()
+    note_reads(paths)
     size = min(len(paths) // _FEWEST_PIECES + 1, _PIECE_FILES)
     numbering = Numbering()
     # Unlike arrays that are joined at the end, these grow in place, so nothing is held twice.

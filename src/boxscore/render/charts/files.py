@@ -1,14 +1,17 @@
 """Charts as JSON, pictures and files."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import vl_convert
 
 from boxscore._util.errors import unknown_name
-from boxscore._util.files import PathLike, replacing
+from boxscore._util.files import PathLike
+from boxscore._util.output_folders import check_folder
 from boxscore.render.charts.sets import Subject, charts
+from boxscore.render.charts.stamps import CHART, stamped
 from boxscore.render.charts.style import Chart
 
 _CONVERTERS: Mapping[str, Callable[..., bytes]] = {
@@ -21,15 +24,21 @@ _CONVERTERS: Mapping[str, Callable[..., bytes]] = {
 def write_plots(
     subject: Subject, folder: PathLike, format: str = "png", *, curves: Sequence[str] | None = None
 ) -> list[Path]:
-    """Write each of `charts` into a folder, as `png`, `svg` or `pdf`. Return the files."""
+    """Write each of `charts` into a folder, as `png`, `svg` or `pdf`. Return the files.
+
+    Earlier charts of the same names are replaced. If another file has such a name, nothing is written.
+    """
     if format not in _CONVERTERS:
         raise unknown_name("plot format", format, _CONVERTERS)
+    check_folder(folder)
     files = {
         Path(folder, f"{name}.{format}"): chart for name, chart in charts(subject, curves=curves).items()
     }
-    for path, chart in files.items():
-        with replacing(path) as scratch:
-            scratch.write_bytes(converted(chart, format))
+    for path in files:
+        CHART.check(path)
+    with ExitStack() as drawn:  # No chart takes its place until all are drawn.
+        for path, chart in files.items():
+            drawn.enter_context(CHART.replacing(path)).write_bytes(stamped(converted(chart, format), format))
     return list(files)
 
 

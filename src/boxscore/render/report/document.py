@@ -8,8 +8,9 @@ from typing import Any
 import vl_convert
 
 from boxscore._util.errors import InputError
-from boxscore._util.files import PathLike, write_text
+from boxscore._util.files import PathLike
 from boxscore._util.messages import Message, Spelling, as_keyword
+from boxscore._util.output_kinds import OutputKind, starting_with
 from boxscore.analysis.bootstrap import Intervals
 from boxscore.analysis.comparison import Comparison
 from boxscore.analysis.errors.analysis import Errors
@@ -29,6 +30,8 @@ from boxscore.render.report.paths import without_folders
 from boxscore.render.report.templates import filled
 from boxscore.render.wording import ERROR_NAMES, overlap_name
 
+REPORT = OutputKind("report", starting_with(r"(?s)<!doctype html>.*? · boxscore</title>\s*<style>"))
+
 # Vega, which draws the charts in the page. Bundling it takes a second or two, and no network.
 _chart_library = cache(vl_convert.javascript_bundle)
 
@@ -44,21 +47,23 @@ def write_report(
     """Write one HTML file, which needs no network, about what `evaluate` or `compare` returned.
 
     Args:
+        path: A name that ends in `.html`. An earlier report is replaced, and any other file refused.
         images: The folder of pictures. Without it, shapes are drawn on a blank canvas.
         intervals: A result's intervals, in place of those that `interval` gives by default.
         spell: How the warnings write an option. The default is as a Python keyword.
     """
-    check_name(path)
+    check_report_path(path)
     if not isinstance(subject, Result | Comparison):
         raise InputError(f"A report is about a result or a comparison, not a {type(subject).__name__}.")
     contents = _contents(subject, None if images is None else Path(images).expanduser(), intervals, spell)
-    write_text(path, filled("report.html", **contents, library=_chart_library()))
+    REPORT.write_text(path, filled("report.html", **contents, library=_chart_library()))
 
 
-def check_name(path: PathLike) -> None:
-    """Refuse a name that a browser would not open, and that might be a label file's."""
+def check_report_path(path: PathLike) -> None:
+    """Refuse a name that a browser would not open, and a file that may not be replaced."""
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report is a web page, so {path} should end in .html.")
+    REPORT.check(path)
 
 
 def _contents(

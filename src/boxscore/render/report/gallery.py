@@ -1,7 +1,6 @@
 """The gallery's images, with their shapes and verdicts, as data for the page."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +10,8 @@ from typing import Self
 import numpy as np
 
 from boxscore._util.arrays import Floats
+from boxscore._util.files import real_path
+from boxscore._util.floats import shortened
 from boxscore._util.ordering import Groups, grouped, ranked
 from boxscore._util.wording import counted, format_list, printable
 from boxscore.analysis.gallery import NEVER, Marks, telling_images
@@ -66,8 +67,7 @@ def gallery_of(models: Sequence[Marks], folder: Path | None) -> Gallery:
 
 
 def _lies_in(path: Path, folder: Path) -> bool:
-    # Unlike `Path.resolve`, this does not raise on a link to itself.
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+    return real_path(path).is_relative_to(real_path(folder))
 
 
 def _left_out(images: list[Data], total: int, folder: Path | None) -> Iterator[str]:
@@ -130,7 +130,7 @@ class _Views:
     def _score(self, row: int) -> Data:
         if row == NEVER:
             return {"step": NEVER}
-        return {"step": int(self.marks.step[row]), "score": float(f"{self.detections.score[row]:.4g}")}
+        return {"step": int(self.marks.step[row]), "score": shortened(self.detections.score[row], 4)}
 
 
 def _image(models: Sequence[_Views], key: Key, size: Floats, picture: Thumbnail | None) -> Data:
