@@ -39,7 +39,7 @@ def test_cvat_turns_shapes_about_their_centre(tmp_path):
     )
     path = saved(tmp_path / "gt.xml", f'<annotations><image name="a">{shapes}</image></annotations>')
     np.testing.assert_allclose(truth_at(path).boxes.xyxy, [[8, 16, 12, 24]] * 3)
-    with pytest.raises(InputError, match=r"shape 3.*COCO JSON"):
+    with pytest.raises(InputError, match=r"shape 3: a painted mask needs the width and height"):
         truth_at(path, iou_type="segm")
 
 
@@ -139,6 +139,63 @@ def test_darknet(tmp_path):
     assert corners.tolist() == [[[0.25, 0.375], [0.75, 0.375], [0.75, 0.625], [0.25, 0.625]]]
 
 
+def test_darknet_frames_of_one_picture_would_count_twice(tmp_path):
+    frames = [{"frame_id": number, "filename": "a.jpg", "objects": []} for number in (1, 2)]
+    with pytest.raises(InputError, match="frame 2: two images are called 'a'"):
+        detections_at(saved(tmp_path / "result.json", json.dumps(frames)))
+
+
+def test_label_studio_box_dragged_past_its_edge(tmp_path):
+    tasks = [task("a.jpg", {"result": [region(y=60, height=-40)]})]
+    assert objects(truth_at(saved(tmp_path / "gt.json", json.dumps(tasks)))) == [("a", "cat", 20, 20, 80, 60)]
+
+
+def test_cvat_cuboids_skeletons_and_tags(tmp_path):
+    corners = {"tl": (1, 2), "bl": (1, 6), "tr": (5, 2), "br": (5, 6)}
+    cuboid = " ".join(
+        f'x{corner}{face}="{x + face}" y{corner}{face}="{y - face}"'
+        for face in (1, 2)
+        for corner, (x, y) in corners.items()
+    )
+    labels = "<name>nose</name><parent>dog</parent>", "<name>night</name><type>tag</type>", "<name>dog</name>"
+    text = (
+        f"<annotations><meta><job><labels><label>{'</label><label>'.join(labels)}</label></labels></job></meta>"
+        f'<image name="a"><cuboid label="car" {cuboid}/><tag label="night"/>'
+        '<skeleton label="dog"><points label="nose" points="1,1"/></skeleton></image></annotations>'
+    )
+    truth = truth_at(saved(tmp_path / "gt.xml", text))
+    assert (objects(truth), truth.classes.keys) == ([("a", "car", 2, 0, 7, 5)], ["dog", "car"])
+    assert truth.source.warnings[0].endswith("left out: 1 of the kind 'skeleton'.")
+
+
+def test_cvat_subsets(tmp_path):
+    def project(*images):
+        tags = (f'<image name="{name}.jpg" subset="{subset}"/>' for subset, name in images)
+        return truth_at(saved(tmp_path / "gt.xml", f"<annotations>{''.join(tags)}</annotations>")).images
+
+    images = project(("Train", "a"), ("Test", "a"), ("Test", "b"), ("", "c"))
+    assert images.keys == ["Train/a", "Test/a", "b", "c"]
+    assert images.file_names == ["Train/a.jpg", "Test/a.jpg", "b.jpg", "c.jpg"]
+    assert images.splits == ["Train", "Test", "Test", ""]
+    with pytest.raises(InputError, match="two images are called 'a'"):
+        project(("Test", "a"), ("Test", "a"))
+    with pytest.raises(InputError, match="two images are called 'Test/a'"):
+        project(("Train", "a"), ("Test", "a"), ("Test", "Test/a"))
+    for subset, splits in ("val", ["val", "val"]), ("default", None):
+        text = CVAT.replace("<task>", f"<task><subset>{subset}</subset>")
+        assert truth_at(saved(tmp_path / "gt.xml", text)).images.splits == splits
+
+
+def test_splits_of_label_studio_and_labelme(tmp_path):
+    tasks = [task("a.jpg", {"result": []}) for _ in range(3)]
+    tasks[0]["data"]["Split"], tasks[1]["data"]["data_split"] = "train", "val"
+    images = truth_at(saved(tmp_path / "gt.json", json.dumps(tasks))).images
+    assert (images.keys, images.splits) == (["train/a", "val/a", "a"], ["train", "val", ""])
+    saved(tmp_path / "gt" / "a.json", json.dumps({"shapes": [], "subset": "val"}))
+    saved(tmp_path / "gt" / "b.json", json.dumps({"shapes": [], "set": ["no", "name"]}))
+    assert truth_at(tmp_path / "gt").images.splits == ["val", ""]
+
+
 def test_labelme_masks_hold_their_last_pixel(tmp_path):
     shapes = [{"label": "cat", "shape_type": "mask", "points": [[1, 2], [3, 4]]}]
     truth = truth_at(saved(tmp_path / "a.json", json.dumps({"shapes": shapes})))
@@ -155,6 +212,14 @@ def test_cvat_video_groups_are_on_the_tracks(tmp_path):
     ("prediction", "message"),
     [
         ({"result": [region()], "score": 0.5}, "each region needs its own"),
+        (
+            {"result": [{"type": "videorectangle", "value": {"sequence": []}}]},
+            "'videorectangle' are not read",
+        ),
+        (
+            {"result": [{"type": "vector", "value": {"vertices": [], "closed": True}}]},
+            "'vector' are not read",
+        ),
         (
             {"result": [region(score=0.5) | {"to_name": name} for name in ("left", "right")]},
             "several pictures",

@@ -34,14 +34,105 @@ def test_a_file_names_its_image_whatever_it_says_inside(tmp_path):
     np.testing.assert_equal(images.sizes, [[64, 48], [np.nan, np.nan]])
 
 
-def test_a_root_with_several_splits_needs_an_image_list(tmp_path):
+def test_a_root_with_several_splits_needs_a_choice(tmp_path):
     for name in "ab":
         saved(tmp_path / "Annotations" / f"{name}.xml", annotation())
     assert truth_at(tmp_path).images.keys == ["a", "b"]
     split = saved(tmp_path / "ImageSets" / "Main" / "val.txt", "b\n")
-    with refused(r"--image-list.*val\.txt"):
+    with refused(r"--split \(val, or all\).*--image-list.*val\.txt"):
         truth_at(tmp_path)
     assert truth_at(tmp_path, image_list=split).source.format == "voc"
+
+
+@pytest.fixture
+def root(tmp_path):
+    for name in "abc":
+        saved(tmp_path / "Annotations" / f"{name}.xml", annotation(f"<name>{name}</name>{BOX}"))
+    lists = {"Train": "a\n", "val": "c\r\nb.jpg\n", "a_val": "b -1\nc 1\n", "more": "a\nz\n", "test": "y\n"}
+    for name, text in lists.items():
+        saved(tmp_path / "ImageSets" / "Main" / f"{name}.txt", text)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("split", "keys", "splits", "others"),
+    [
+        ("val", "bc", ["val", "val"], ["a"]),
+        ("val, Train", "abc", ["Train", "val", "val"], []),
+        ("a_val", "bc", ["a_val", "a_val"], ["a"]),
+        ("more", "az", ["more", "more"], ["b", "c"]),
+        ("all", "abc", None, None),
+    ],
+)
+def test_splits_of_a_root(root, split, keys, splits, others):
+    truth = truth_at(root, split=split)
+    assert (truth.images.keys, truth.images.splits) == (list(keys), splits)
+    assert [row[0] for row in objects(truth)] == list(keys.removesuffix("z"))
+    assert (None if truth.other_images is None else truth.other_images.keys) == others
+    assert bool(truth.source.warnings) == ("z" in keys)
+
+
+def test_only_the_files_of_a_split_are_read(root):
+    saved(root / "Annotations" / "a.xml", "damaged")
+    assert len(truth_at(root, split="val")) == 2
+
+
+@pytest.mark.parametrize(
+    ("split", "message"),
+    [
+        (None, r"--split \(Train, more, test, val, or all\)"),
+        ("vall", "Unknown split 'vall'.*Choose from: Train, more, test, val, all"),
+        ("../Main/val", "Unknown split"),
+        ("test", r"test\.txt: none of its images has a file"),
+    ],
+)
+def test_splits_that_are_refused(root, split, message):
+    with refused(message):
+        truth_at(root, split=split)
+
+
+def tags(**values):
+    return "".join(f"<{tag}>{value}</{tag}>" for tag, value in values.items())
+
+
+def custom(**values):
+    return tags(attributes="".join(tags(attribute=tags(name=name, value=values[name])) for name in values))
+
+
+UPRIGHT = tags(bndbox=tags(xmin=6, ymin=18, xmax=14, ymax=22))
+TURNED = [12, 16, 12, 24, 8, 24, 8, 16]
+NAMED = [f"{axis}_{end}" for end in ("left_top", "right_top", "right_bottom", "left_bottom") for axis in "xy"]
+
+
+def numbered(points, first=1):
+    return tags(**{f"{'xy'[at % 2]}{first + at // 2}": value for at, value in enumerate(points)})
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        UPRIGHT + custom(rotation=90.0),
+        tags(robndbox=tags(**dict(zip(NAMED, TURNED, strict=True))), angle=7),
+        tags(rotated_bndbox=tags(rotated_bbox_theta=90) + numbered(TURNED)),
+        tags(bndbox=numbered(TURNED, first=0)),
+        tags(polygon=numbered(TURNED)),
+        tags(bndbox=tags(xmin=8, ymin=16, xmax=12, ymax=24), polygon=numbered(TURNED + TURNED[:2])),
+    ],
+)
+def test_other_ways_to_write_four_corners(tmp_path, shape):
+    path = saved(tmp_path / "a.xml", annotation(f"<name>ship</name>{shape}"))
+    np.testing.assert_allclose(truth_at(path).boxes.xyxy, [[8, 16, 12, 24]])
+    np.testing.assert_allclose(truth_at(path, iou_type="obb").quads.ravel(), TURNED)
+    np.testing.assert_allclose(truth_at(path, iou_type="segm").masks.points.row(0), TURNED)
+
+
+def test_fields_that_do_not_turn_or_end_an_object(tmp_path):
+    fields = custom(rotation="left"), custom(rotation=0.0), tags(angle=0), custom(outside=True)
+    ended = custom(outside=True, track_id=0)
+    path = saved(
+        tmp_path / "a.xml", annotation(*(f"<name>a</name>{UPRIGHT}{each}" for each in (*fields, ended)))
+    )
+    assert objects(truth_at(path)) == [("a", "a", 6, 18, 14, 22)] * 4
 
 
 def test_rotated_boxes(tmp_path):
@@ -65,6 +156,11 @@ def test_detections_need_scores(tmp_path):
         (annotation("<name>cat</name>"), "object 1: bndbox is missing"),
         (annotation(f"<name>cat</name>{BOX.replace('3.5', 'NaN')}"), "xmax must be a finite number"),
         (annotation(f"<name>cat</name><difficult>2</difficult>{BOX}"), "difficult must be 0 or 1"),
+        (annotation(f"<name>cat</name>{BOX}{BOX}"), "this has several"),
+        (annotation(f"<name>cat</name>{BOX}<angle>30</angle>"), "<angle> seems to turn the box"),
+        (annotation("<name>cat</name>" + BOX.replace("</b", "<theta>1</theta></b")), "<theta> seems to turn"),
+        (annotation("<name>cat</name><polygon><pt/></polygon>"), "a polygon is read from x1, y1"),
+        (annotation(head="<objects><object/></objects>"), "nested deeper"),
         (annotation()[:-5], r"b\.xml: this is not valid XML"),
         ("", r"b\.xml: this is not valid XML"),
         ("<project/>", "found <project>"),

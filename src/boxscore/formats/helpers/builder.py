@@ -5,21 +5,29 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
 from boxscore.formats.helpers.faults import MOST_LISTED, first_of
-from boxscore.formats.helpers.outlines import Outline, Ring, box_around, masks_of, quads_of, shapes_of
-from boxscore.formats.helpers.spelling import flag_of, keys_of, number_of, numbers_of
+from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, FieldCollector, Record, attributes_from
+from boxscore.formats.helpers.outlines import Outline, box_around
+from boxscore.formats.helpers.parts import Parts
+from boxscore.formats.helpers.spelling import keys_of, numbers_of
 from boxscore.formats.options import ReadOptions, scores_in_truth
-from boxscore.tables.catalogues import Classes, Images, Key
+from boxscore.tables.catalogues import Classes, Images
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.shapes import Boxes
 from boxscore.tables.source import Source
+
+_NO_SCORE = (
+    "there is no score, which every detection needs. "
+    "If this is the truth, the two are swapped: give the truth first."
+)
 
 
 class _Labels(dict[object, int]):
@@ -38,24 +46,26 @@ class _Labels(dict[object, int]):
 class TableBuilder:
     """A table under construction. Readers add a file, its images, and after each image its shapes."""
 
-    def __init__(self, path: Path, options: ReadOptions, unit: str, layout: str = "xyxy") -> None:
-        self._path, self._options, self._unit = path, options, unit
-        self._layout = options.boxes or layout
+    def __init__(self, path: Path, options: ReadOptions, dialect: Dialect) -> None:
+        self._path, self._options, self._dialect = path, options, dialect
+        self._layout = options.boxes or dialect.layout
         self._scored = options.side == "detections"
+        self._table_type: type[Truth | Detections] = Detections if self._scored else Truth
         self._file_starts: dict[str, int] = {}
         self._faults: list[str] = []
-        self._image_positions: dict[Key, int] = {}
-        self._file_names: list[str] = []
+        # Each image's file name, by its split and key.
+        self._images: dict[tuple[str, str], str] = {}
         self._sizes: list[Sequence[float]] = []
+        self._image_fields: list[Record] = []
         self._image = -1
         self._labels = _Labels()
         # Flat, since a Python object for each shape would keep the garbage collector busy.
-        self._boxes, self._scores = array("d"), array("d")
+        self._boxes = array("d")
         self._row_images, self._row_labels, self._row_numbers = array("i"), array("i"), array("i")
-        self._flagged: dict[str, list[int]] = {"difficult": [], "crowd": []}
-        self._rings: dict[int, list[Ring] | None] = {}
-        self._groups: dict[tuple[int, object, object], int] = {}
-        self._has_unused_scores = False
+        self._fields = FieldCollector(self._table_type, dialect, options.attributes)
+        self._parts = Parts()
+        # The row of each class and group in the current image.
+        self._groups: dict[tuple[int, object], int] = {}
         self._skipped: Counter[str] = Counter()
         self.number = 0
         """The record that is being read, from 1, for messages; 0 outside any."""
@@ -81,75 +91,68 @@ class TableBuilder:
 
     def _place(self) -> str:
         file = next(reversed(self._file_starts))
-        return f"{file}, {self._unit} {self.number}" if self.number else file
+        return f"{file}, {self._dialect.unit} {self.number}" if self.number else file
 
-    def add_image(self, key: Key, file_name: str, width: object, height: object) -> None:
-        """Make an image the current one. Tools write a size of zero where they know none."""
-        if key not in self._image_positions:
-            size = numbers_of((width or 0, height or 0), "the image's width", "the image's height")
-            self._sizes.append(size if min(size) > 0 else (math.nan, math.nan))
-            self._file_names.append(file_name)
-        self._image = self._image_positions.setdefault(key, len(self._image_positions))
-
-    def add_new_image(self, key: Key, file_name: str, width: object, height: object) -> None:
-        """Add an image that must not have come before: its objects would count twice."""
-        if key in self._image_positions:
+    def add_image(
+        self, key: str, file_name: str, width: object = None, height: object = None, split: str = ""
+    ) -> None:
+        """Add an image and make it the current one. Tools write a size of zero where they know none."""
+        if (split, key) in self._images:
             raise ValueError(f"two images are called {key!r}, so their objects cannot be told apart")
-        self.add_image(key, file_name, width, height)
+        size = numbers_of((width or 0, height or 0), "the image's width", "the image's height")
+        self._images[split, key] = file_name
+        self._sizes.append(size if min(size) > 0 else (math.nan, math.nan))
+        self._image_fields.append(NO_FIELDS)
+        self._image += 1
+        self._groups.clear()
+
+    def describe_image(self, fields: Record) -> None:
+        """Give the current image its attributes. They are kept only if they were asked for."""
+        self._image_fields[-1] = fields
 
     def add_class(self, label: object) -> int:
         return self._labels[label]
 
     def add(
-        self,
-        label: object,
-        outline: Outline,
-        *,
-        score: object = None,
-        difficult: object = None,
-        crowd: object = None,
-        group: object = None,
+        self, label: object, outline: Outline, own: Record, custom: Record = NO_FIELDS, group: object = None
     ) -> None:
-        """Add a shape to the current image. Polygons of one class and `group` are parts of one object."""
-        row = len(self._row_images)
-        if group is not None and (first := self._groups.setdefault((self._image, label, group), row)) < row:
-            self._join(first, outline)
-            return
-        if self._scored:
-            self._scores.append(self._score_of(score))
-        elif score is not None:
-            self._has_unused_scores = True
-        if difficult and flag_of(difficult, "difficult"):
-            self._flagged["difficult"].append(row)
-        if crowd and flag_of(crowd, "iscrowd"):
-            self._flagged["crowd"].append(row)
-        if outline.rings != ():
-            self._rings[row] = None if outline.rings is None else list(outline.rings)
-        self._boxes.extend(outline.box)
-        self._row_labels.append(self._labels[label])
-        self._row_images.append(self._image)
-        self._row_numbers.append(self.number)
+        """Add a shape to the current image. All shapes of one class and `group` are parts of one object."""
+        position, new_row = self._labels[label], len(self._row_images)
+        row = new_row if group is None else self._groups.setdefault((position, group), new_row)
+        # Of a group, any part may have the score.
+        if not self._fields.add(row, own, custom) and self._scored and group is None:
+            if fault := self._fields.score_fault():
+                raise ValueError(fault)
+            raise InputError(f"{self._place()}: {_NO_SCORE}")
+        if row == new_row:
+            self._boxes.extend(outline.box)
+            self._row_labels.append(position)
+            self._row_images.append(self._image)
+            self._row_numbers.append(self.number)
+        else:
+            box = slice(4 * row, 4 * row + 4)
+            self._boxes[box] = array("d", box_around([*self._boxes[box], *outline.box]))
+        if group is not None or outline.rings or not outline.is_box:
+            self._add_part(row, outline)
 
-    def add_detections(self, labels: Sequence[object], boxes: list[float], scores: Sequence[object]) -> None:
-        """Add plain boxes, given as four numbers each, all at once."""
-        self._scores.fromlist(numbers_of(scores, "the score"))
+    def _add_part(self, row: int, outline: Outline) -> None:
+        if not self._layout.startswith("xyxy"):
+            raise InputError(
+                f"{self._place()}: only plain boxes can be read as {self._layout}, and this is none.",
+                Remedy(self._options.option("boxes"), sentence="Leave out {}."),
+            )
+        if self._options.iou_type in ("segm", "obb"):
+            self._parts.add(row, outline)
+        if outline.decode and self._options.iou_type == "segm":
+            self._parts.paint(row, outline.decode(), self._sizes[-1])
+
+    def add_boxes(self, labels: Sequence[object], boxes: list[float], records: Sequence[Record]) -> None:
+        """Add plain boxes, given as four numbers each, with their own fields, all at once."""
+        self._fields.add_all(len(self._row_images), records)
         self._boxes.fromlist(boxes)
         self._row_labels.fromlist([self._labels[label] for label in labels])
         self._row_images += array("i", [self._image]) * len(labels)
         self._row_numbers += array("i", [self.number]) * len(labels)
-
-    def _score_of(self, score: object) -> float:
-        if score is None:
-            raise InputError(
-                f"{self._place()}: there is no score, which every detection needs. "
-                "If this is the truth, the two are swapped: give the truth first."
-            )
-        return number_of(score, "the score")
-
-    def _join(self, row: int, part: Outline) -> None:
-        box = slice(4 * row, 4 * row + 4)
-        self._boxes[box] = array("d", box_around([*self._boxes[box], *part.box]))
-        (self._rings[row] or []).extend(part.rings or ())
 
     def skip(self, kind: str) -> None:
         """Count a shape that encloses nothing, such as a point or a line."""
@@ -159,35 +162,51 @@ class TableBuilder:
         """Return the `Truth` or the `Detections`, whichever is being read."""
         if self._faults:
             raise first_of(self._faults)
-        source = self._source()
         keys, positions = keys_of(list(self._labels.names))
-        sizes = np.reshape(self._sizes, (-1, 2))
         boxes = Boxes.from_layout(np.reshape(self._boxes, (-1, 4)), self._layout)
-        columns: dict[str, Any] = {
-            "source": source,
-            "images": Images(
-                list(self._image_positions),
-                self._file_names if any(self._file_names) else None,
-                None if np.isnan(sizes).all() else sizes,
-            ),
-            "classes": Classes(keys),
-            "image": np.asarray(self._row_images),
-            "label": positions.take(self._row_labels),
-            "boxes": boxes,
-        }
+        table = self._table_type(
+            source=self._source(),
+            images=self._catalogue(),
+            classes=Classes(keys),
+            image=np.asarray(self._row_images),
+            label=positions.take(self._row_labels),
+            boxes=boxes,
+            attributes=self._fields.attributes(),
+            **self._fields.columns(len(boxes)),
+        )
+        if isinstance(table, Detections) and (unscored := np.isnan(table.score)).any():
+            raise InputError(f"{table.where(int(unscored.argmax()))}: {_NO_SCORE}")
         if self._options.iou_type == "obb":
-            columns["quads"] = quads_of(source, shapes_of(source, boxes, self._rings))
-        elif self._options.iou_type == "segm" and (self._rings or not len(boxes)):
-            columns["masks"] = masks_of(shapes_of(source, boxes, self._rings))
-        if self._scored:
-            return Detections(**columns, score=np.asarray(self._scores))
-        for name, rows in self._flagged.items():
-            columns[name] = np.bincount(rows, minlength=len(boxes)) > 0 if rows else None
-        return Truth(**columns)
+            return replace(table, quads=self._parts.quads(table, boxes))
+        if self._options.iou_type == "segm" and (self._parts.has_masks or not len(boxes)):
+            return replace(table, masks=self._parts.masks(table, boxes))
+        return table
+
+    def _catalogue(self) -> Images:
+        """Return the images. One whose name occurs in several splits is called `split/name`."""
+        uses = Counter(key for _, key in self._images)
+        keys, file_names = [], []
+        for (split, key), file_name in self._images.items():
+            folder = f"{split}/" if split and uses[key] > 1 else ""
+            keys.append(folder + key)
+            file_names.append(file_name and folder + file_name)
+        if len(set(keys)) < len(keys):
+            raise InputError(
+                f"{self._path}: with their splits in front, two images are called "
+                f"{Counter(keys).most_common(1)[0][0]!r}. Rename one."
+            )
+        sizes, splits = np.reshape(self._sizes, (-1, 2)), [split for split, _ in self._images]
+        return Images(
+            keys,
+            file_names if any(file_names) else None,
+            None if np.isnan(sizes).all() else sizes,
+            attributes_from(self._image_fields if self._options.attributes else (), self._dialect),
+            splits if any(splits) else None,
+        )
 
     def _source(self) -> Source:
-        warnings = list(self.warnings)
-        if self._has_unused_scores:
+        warnings = [*self.warnings, *(f"{self._path}: {doubt}" for doubt in self._fields.doubts())]
+        if not self._scored and self._fields.has_scores():
             warnings.append(scores_in_truth(self._path))
         if skipped := [f"{count:,} of the kind {kind!r}" for kind, count in self._skipped.items()]:
             warnings.append(
@@ -197,7 +216,7 @@ class TableBuilder:
             str(self._path),
             str(self._options.format),
             layout=self._layout,
-            unit=self._unit,
+            unit=self._dialect.unit,
             files=list(self._file_starts),
             file_starts=np.fromiter(self._file_starts.values(), np.int64),
             numbers=np.asarray(self._row_numbers),

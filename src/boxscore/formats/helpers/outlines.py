@@ -1,21 +1,15 @@
-"""The shapes that annotation tools draw, as a box and the polygons inside it."""
+"""The shapes that annotation tools draw, as a box and the polygons or painted mask inside it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
-from boxscore._util.arrays import Floats, Ragged
-from boxscore._util.errors import InputError
-from boxscore._util.messages import either
-from boxscore.tables.shapes import Boxes, Masks
-from boxscore.tables.source import Source
+from boxscore.formats.helpers.painted import Painted
 
 Ring = Sequence[float]
 """x, y, x, y ... around a polygon."""
-Shape = Sequence[Ring]
 
 ELLIPSE_POINTS = 64
 
@@ -24,19 +18,35 @@ ELLIPSE_POINTS = 64
 class Outline:
     box: Sequence[float]
     """The corners of the enclosing box."""
-    rings: Shape | None = ()
-    """Empty for a plain box; None where the box stands for a shape that is not read."""
+    rings: Sequence[Ring] = ()
+    """Empty for an upright box and for a painted mask."""
+    is_box: bool = True
+    """Whether it was drawn as a box, upright or turned, and so does not follow the object's edge."""
+    decode: Callable[[], Painted] | None = None
+    """For a painted mask. It is called only if masks are scored."""
 
 
 def box_around(points: Ring) -> Sequence[float]:
     if not points or len(points) % 2:
         raise ValueError("a polygon needs an x and a y for each point")
+    if len(points) == 4:  # Most shapes are two corners, and this is several times as fast.
+        x, y, other_x, other_y = points
+        if x <= other_x and y <= other_y:
+            return points
     xs, ys = points[0::2], points[1::2]
     return min(xs), min(ys), max(xs), max(ys)
 
 
 def polygon(points: Ring) -> Outline:
-    return Outline(box_around(points), [points])
+    return Outline(box_around(points), [points], is_box=False)
+
+
+def painted(box: Sequence[float], decode: Callable[[], Painted]) -> Outline:
+    return Outline(box, is_box=False, decode=decode)
+
+
+def turned_box(corners: Ring) -> Outline:
+    return Outline(box_around(corners), [corners])
 
 
 def rectangle(corners: Sequence[float], degrees: float = 0, pivot: Sequence[float] | None = None) -> Outline:
@@ -45,7 +55,7 @@ def rectangle(corners: Sequence[float], degrees: float = 0, pivot: Sequence[floa
         return Outline(corners)
     left, top, right, bottom = corners
     centre = (left + right) / 2, (top + bottom) / 2
-    return polygon(_turned(_ring_of(corners), degrees, pivot or centre))
+    return turned_box(_turned(ring_of(corners), degrees, pivot or centre))
 
 
 def ellipse(centre: Sequence[float], radii: Sequence[float], degrees: float = 0) -> Outline:
@@ -54,10 +64,11 @@ def ellipse(centre: Sequence[float], radii: Sequence[float], degrees: float = 0)
     ring = np.column_stack([x + radius_x * np.cos(angles), y + radius_y * np.sin(angles)]).ravel().tolist()
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     reach_x, reach_y = math.hypot(radius_x * cos, radius_y * sin), math.hypot(radius_x * sin, radius_y * cos)
-    return Outline((x - reach_x, y - reach_y, x + reach_x, y + reach_y), [_turned(ring, degrees, (x, y))])
+    box = x - reach_x, y - reach_y, x + reach_x, y + reach_y
+    return Outline(box, [_turned(ring, degrees, (x, y))], is_box=False)
 
 
-def _ring_of(corners: Sequence[float]) -> Ring:
+def ring_of(corners: Sequence[float]) -> Ring:
     left, top, right, bottom = corners
     return left, top, right, top, right, bottom, left, bottom
 
@@ -67,36 +78,3 @@ def _turned(ring: Ring, degrees: float, pivot: Sequence[float]) -> Ring:
     offsets = np.reshape(ring, (-1, 2)) - pivot
     turned: list[float] = (offsets @ [[cos, sin], [-sin, cos]] + pivot).ravel().tolist()
     return turned
-
-
-def shapes_of(source: Source, boxes: Boxes, drawn: Mapping[int, Shape | None]) -> list[Shape]:
-    """Return each row's polygons: those that were drawn, or else its box."""
-    for row, rings in drawn.items():
-        if rings is None:
-            raise InputError(
-                f"{source.where(row)}: only the box of a painted mask is read from {source.format} files. "
-                "Export the annotations as COCO JSON."
-            )
-    return [drawn.get(row) or [_ring_of(box)] for row, box in enumerate(boxes.xyxy.tolist())]
-
-
-def masks_of(shapes: Sequence[Shape]) -> Masks:
-    rings = list(chain.from_iterable(shapes))
-    points = np.fromiter(chain.from_iterable(rings), np.float64)
-    return Masks.from_polygons(
-        Ragged.from_lengths(points, np.array([sum(map(len, shape)) for shape in shapes], np.int64)),
-        Ragged.from_lengths(
-            np.array([len(ring) for ring in rings], np.int32),
-            np.array([len(shape) for shape in shapes], np.int64),
-        ),
-    )
-
-
-def quads_of(source: Source, shapes: Sequence[Shape]) -> Floats:
-    for row, shape in enumerate(shapes):
-        if [len(ring) for ring in shape] != [8]:
-            raise InputError(
-                f"{source.where(row)}: an oriented box has four corners, and this shape has not.",
-                *either("iou_type", ["segm", "bbox"], "Redraw it, or use"),
-            )
-    return np.array(shapes, np.float64).reshape(-1, 4, 2)

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import cycle
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from boxscore._util.arrays import Floats, Indices
 from boxscore.tables.catalogues import Key
+from boxscore.tables.schema import SPLITS, plain_name
 
 FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "t"), True),
@@ -17,6 +19,9 @@ FLAGS = {
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "f", "", "unspecified", "-1", "-1.0"), False),
 }
 WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]0+)?")
+# Numbers as programs write them. `007` and `1e5` are more likely names.
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?(?:[eE][+-][0-9]{1,3})?")
 _TOTALS = frozenset(("total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "合计"))
 
 
@@ -70,3 +75,30 @@ def keys_of(labels: Sequence[str]) -> tuple[list[Key], Indices]:
     positions: dict[Key, int] = {}
     numbers = [positions.setdefault(key, len(positions)) for key in keys]
     return list(positions), np.array(numbers, np.int32)
+
+
+def typed_texts(texts: list[str | None]) -> Sequence[object]:
+    """Return a column of text, with None for a gap, as numbers or flags if it spells them throughout."""
+    given = {text for text in texts if text is not None}
+    values: Mapping[str, object]
+    if all(text.lower() in ("true", "false") for text in given):
+        values = {text: text.lower() == "true" for text in given}
+    elif all(map(_DECIMAL.fullmatch, given)):
+        values = {text: int(text) if _INTEGER.fullmatch(text) else float(text) for text in given}
+    else:
+        return texts
+    return [None if text is None else values[text] for text in texts]
+
+
+def split_of(fields: Mapping[str, object]) -> str:
+    """Return the split that one of an image's fields names, or else an empty string."""
+    for name in _split_fields(tuple(fields)):
+        if type(value := fields[name]) in (str, int) and (split := str(value).strip()):
+            return split
+    return ""
+
+
+@lru_cache
+def _split_fields(names: tuple[str, ...]) -> list[str]:
+    by_plain_name = {plain_name(name): name for name in names}
+    return [by_plain_name[spelling] for spelling in SPLITS if spelling in by_plain_name]

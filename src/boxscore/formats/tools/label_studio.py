@@ -1,6 +1,7 @@
 """Label Studio's JSON: a list of tasks, each with `annotations` (truth) and `predictions` (detections)."""
 
 import re
+from collections.abc import Sequence
 from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
@@ -9,33 +10,57 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.builder import TableBuilder
 from boxscore.formats.helpers.contents import read_json_list
-from boxscore.formats.helpers.outlines import Outline, ellipse, polygon, rectangle
-from boxscore.formats.helpers.spelling import number_of, numbers_of
+from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, without
+from boxscore.formats.helpers.outlines import Outline, box_around, ellipse, painted, polygon, rectangle
+from boxscore.formats.helpers.painted import from_brush, from_png
+from boxscore.formats.helpers.spelling import number_of, numbers_of, split_of
 from boxscore.formats.options import ReadOptions
 from boxscore.tables.naming import PICTURE_SUFFIXES, image_key
 from boxscore.tables.objects import Detections, Truth
 
 Record = dict[str, Any]
 
-LABEL_FIELDS = ("rectanglelabels", "polygonlabels", "ellipselabels", "labels")
+LABEL_FIELDS = ("rectanglelabels", "polygonlabels", "ellipselabels", "brushlabels", "bitmasklabels", "labels")
+# The controls that describe a region or a whole image, and the field that holds the answer of each.
+ANSWERS = {kind: kind for kind in ("choices", "number", "rating", "taxonomy", "datetime")} | {
+    "textarea": "text"
+}
+BOX_FIELDS, ELLIPSE_FIELDS = ("x", "y", "width", "height"), ("x", "y", "radiusX", "radiusY")
+# A region encloses something if it has one of these.
+SHAPES = frozenset(("height", "radiusX", "points", "rle", "imageDataURL"))
+DIALECT = Dialect(
+    unit="task",
+    shape_fields=(
+        *("type", "rotation", "closed", "format"),
+        *(*BOX_FIELDS, *ELLIPSE_FIELDS, *SHAPES, *ANSWERS.values()),
+    ),
+    defined=("score",),
+)
 _UPLOAD_PREFIX = re.compile(r"^/?(?:data/)?upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
 
 
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     field = "annotations" if options.side == "truth" else "predictions"
-    builder = TableBuilder(path, options, "task")
+    builder = TableBuilder(path, options, DIALECT)
     unlabelled, contested = [], []
     with builder.reading(path):
         for builder.number, task in enumerate(read_json_list(path), 1):
             if "data" not in task:
                 raise ValueError("`data` is missing, as in a JSON-MIN export; the JSON export is needed")
-            file_name = _file_name(task["data"])
+            data = task["data"]
+            file_name = _file_name(data[picture := _picture_field(data)])
             if not (versions := _versions(task.get(field) or [])):
                 unlabelled.append(file_name)
                 continue
             if len(versions) > 1:
                 contested.append(file_name)
-            _add_regions(builder, file_name, versions[-1], scored=options.side == "detections")
+            results = [result for result in versions[-1]["result"] if "value" in result]
+            size = _size(results)
+            builder.add_image(image_key(file_name), file_name, *size, split_of(data))
+            has_overall_score = options.side == "detections" and versions[-1].get("score") is not None
+            answers = _add_regions(builder, results, size, has_overall_score)
+            if options.attributes:
+                builder.describe_image(without(data, [picture]) | answers)
         task_count, builder.number = builder.number, 0
         if 0 < task_count == len(unlabelled):
             raise ValueError(f"no task has {field}, which hold the {options.side}; are the two swapped?")
@@ -54,12 +79,16 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
 read_truth = read_detections = _read
 
 
-def _file_name(data: Record) -> str:
-    addresses = [value for value in data.values() if isinstance(value, str)]
-    pictures = (value for value in addresses if any(suffix in value.lower() for suffix in PICTURE_SUFFIXES))
-    address = data.get("image") or next(chain(pictures, addresses), None)
-    if not isinstance(address, str):
+def _picture_field(data: Record) -> str:
+    """Return the field of a task's data that holds the picture's address."""
+    texts = [name for name, value in data.items() if isinstance(value, str)]
+    pictures = (name for name in texts if any(suffix in data[name].lower() for suffix in PICTURE_SUFFIXES))
+    if (name := "image" if data.get("image") else next(chain(pictures, texts), "")) not in texts:
         raise ValueError("`data` names no image")
+    return name
+
+
+def _file_name(address: str) -> str:
     if not re.match(r"\w+://|/data/", address):
         return address
     parts = urlsplit(address)
@@ -77,52 +106,88 @@ def _versions(entries: list[Any]) -> list[Record]:
     return sorted(approved or submitted, key=lambda entry: entry.get("updated_at") or "")
 
 
-def _add_regions(builder: TableBuilder, file_name: str, version: Record, scored: bool) -> None:
-    results = [result for result in version["result"] if "value" in result]
+def _size(results: list[Record]) -> tuple[object, object]:
     pictures = {
         (result.get("to_name"), result.get("item_index")) for result in results if "original_width" in result
     }
     if len(pictures) > 1:
         raise ValueError("its regions lie on several pictures, and only one a task is read")
     sized: Record = next((result for result in results if result.get("original_width")), {})
-    size = sized.get("original_width"), sized.get("original_height")
-    builder.add_new_image(image_key(file_name), file_name, *size)
+    return sized.get("original_width"), sized.get("original_height")
+
+
+def _add_regions(
+    builder: TableBuilder, results: list[Record], size: tuple[object, object], has_overall_score: bool
+) -> Record:
+    """Add the regions of the current image, and return the answers that are about the whole of it."""
     # A region is repeated under its id for each control that describes it: shape, label, choices.
     regions: dict[object, Record] = {}
+    answers: dict[object, Record] = {}
     for position, result in enumerate(results):
-        region = regions.setdefault(result.get("id") or position, {"type": result.get("type")})
+        key, kind = result.get("id") or position, result.get("type")
+        region = regions.setdefault(key, {"type": kind})
         region.update(result["value"])
         if result.get("score") is not None:
             region["score"] = result["score"]
-    for region in regions.values():
-        if (outline := _outline(region, *size)) is None:
+        if kind in ANSWERS:
+            answer = _joined(result["value"].get(ANSWERS[kind]))
+            answers.setdefault(key, {})[str(result.get("from_name") or kind)] = answer
+    about_image: Record = {}
+    for key, region in regions.items():
+        if (outline := _outline(region, size)) is not None:
+            if has_overall_score and region.get("score") is None and key not in answers:
+                raise ValueError(
+                    "only the whole prediction has a `score`; each region needs its own, to be ranked"
+                )
+            labels = [label for field in LABEL_FIELDS if field in region for label in region[field] or ()]
+            for label in labels or [None]:
+                builder.add(label, outline, region, answers.get(key, NO_FIELDS))
+        elif region["type"] in ANSWERS:
+            about_image |= answers[key]
+        else:
             builder.skip(str(region["type"]))
-            continue
-        if scored and version.get("score") is not None and region.get("score") is None:
-            raise ValueError(
-                "only the whole prediction has a `score`; each region needs its own, to be ranked"
-            )
-        labels = [label for field in LABEL_FIELDS for label in region.get(field) or ()]
-        for label in labels or [None]:
-            builder.add(label, outline, score=region.get("score"))
+    return about_image
 
 
-def _outline(region: Record, width: object, height: object) -> Outline | None:
+def _joined(answer: object) -> object:
+    """Return several choices, lines of text or paths in a taxonomy as one text."""
+    if not isinstance(answer, list):
+        return answer
+    return ", ".join("/".join(map(str, each)) if isinstance(each, list) else str(each) for each in answer)
+
+
+def _outline(region: Record, size: Sequence[Any]) -> Outline | None:
     """Return a region in pixels. The file holds percentages, and turns a box about its first corner."""
-
-    def pixels(*percentages: object) -> list[float]:
-        numbers = numbers_of(percentages, "an x or a width", "a y or a height")
-        size = numbers_of((width, height), "original_width", "original_height")
-        return [number * side / 100 for number, side in zip(numbers, cycle(size))]
-
-    degrees = number_of(region.get("rotation") or 0, "rotation")
+    if SHAPES.isdisjoint(region):
+        if "sequence" in region or ("vertices" in region and region.get("closed")):
+            raise ValueError(
+                f"regions of the type {region['type']!r} are not read; draw boxes, polygons or masks"
+            )
+        return None
+    width, height = numbers_of(size, "original_width", "original_height")
+    degrees = number_of(rotation, "rotation") if (rotation := region.get("rotation")) else 0
     if "points" in region:
-        return polygon(pixels(*(value for x, y in region["points"] for value in (x, y))))
+        points = numbers_of([value for x, y in region["points"] for value in (x, y)], "an x", "a y")
+        return polygon([number * side / 100 for number, side in zip(points, cycle((width, height)))])
+    if "radiusX" not in region and "height" not in region:
+        return _painted(region, int(width), int(height))
+    names = ELLIPSE_FIELDS if "radiusX" in region else BOX_FIELDS
+    x, y, across, down = numbers_of([*map(region.get, names)], *names)
+    x, y, across, down = x * width / 100, y * height / 100, across * width / 100, down * height / 100
     if "radiusX" in region:
-        return ellipse(
-            pixels(region["x"], region["y"]), pixels(region["radiusX"], region["radiusY"]), degrees
+        return ellipse((x, y), (across, down), degrees)
+    # A side that was dragged past the opposite one has a negative length.
+    return rectangle(box_around((x, y, x + across, y + down)), degrees, pivot=(x, y))
+
+
+def _painted(region: Record, width: int, height: int) -> Outline | None:
+    """Return a brush or a bitmask, unless all of it was erased."""
+    if "rle" in region:
+        mask = from_brush(region["rle"], width, height)
+    else:
+        mask = from_png(region["imageDataURL"].rpartition(",")[2], 0, 0, by_alpha=True)
+    if (mask.width, mask.height) != (width, height):
+        raise ValueError(
+            f"a mask is {mask.width} x {mask.height} pixels, but its image is {width} x {height}"
         )
-    if "height" in region:
-        left, top, across, down = pixels(region["x"], region["y"], region["width"], region["height"])
-        return rectangle((left, top, left + across, top + down), degrees, pivot=(left, top))
-    return None
+    return painted(mask.box(), lambda: mask) if len(mask.flips) else None
