@@ -139,10 +139,13 @@ def test_darknet(tmp_path):
     assert corners.tolist() == [[[0.25, 0.375], [0.75, 0.375], [0.75, 0.625], [0.25, 0.625]]]
 
 
-def test_darknet_frames_of_one_picture_would_count_twice(tmp_path):
-    frames = [{"frame_id": number, "filename": "a.jpg", "objects": []} for number in (1, 2)]
-    with pytest.raises(InputError, match="frame 2: two images are called 'a'"):
-        detections_at(saved(tmp_path / "result.json", json.dumps(frames)))
+def test_darknet_frames_of_one_picture_are_reported(tmp_path):
+    box = {"center_x": 0.5, "center_y": 0.5, "width": 0.5, "height": 0.25}
+    found = [{"name": "cat", "relative_coordinates": box, "confidence": 0.75}]
+    frames = [{"frame_id": 1, "filename": f"{name}.jpg", "objects": found} for name in "abac"]
+    detections = detections_at(saved(tmp_path / "result.json", json.dumps(frames)))
+    assert [row[0] for row in objects(detections)] == list("abac")
+    assert detections.source.warnings[0].endswith("all their detections count: a.")
 
 
 def test_label_studio_box_dragged_past_its_edge(tmp_path):

@@ -57,7 +57,6 @@ class TableBuilder:
         self._images: dict[tuple[str, str], str] = {}
         self._sizes: list[Sequence[float]] = []
         self._image_fields: list[Record] = []
-        self._image = -1
         self._labels = _Labels()
         # Flat, since a Python object for each shape would keep the garbage collector busy.
         self._boxes = array("d")
@@ -67,6 +66,8 @@ class TableBuilder:
         # The row of each class and group in the current image.
         self._groups: dict[tuple[int, object], int] = {}
         self._skipped: Counter[str] = Counter()
+        self.image = -1
+        """The position of the image that shapes are added to."""
         self.number = 0
         """The record that is being read, from 1, for messages; 0 outside any."""
         self.assumptions: list[str] = []
@@ -103,12 +104,12 @@ class TableBuilder:
         self._images[split, key] = file_name
         self._sizes.append(size if min(size) > 0 else (math.nan, math.nan))
         self._image_fields.append(NO_FIELDS)
-        self._image += 1
+        self.image = len(self._sizes) - 1
         self._groups.clear()
 
     def describe_image(self, fields: Record) -> None:
         """Give the current image its attributes. They are kept only if they were asked for."""
-        self._image_fields[-1] = fields
+        self._image_fields[self.image] = fields
 
     def add_class(self, label: object) -> int:
         return self._labels[label]
@@ -127,7 +128,7 @@ class TableBuilder:
         if row == new_row:
             self._boxes.extend(outline.box)
             self._row_labels.append(position)
-            self._row_images.append(self._image)
+            self._row_images.append(self.image)
             self._row_numbers.append(self.number)
         else:
             box = slice(4 * row, 4 * row + 4)
@@ -144,14 +145,14 @@ class TableBuilder:
         if self._options.iou_type in ("segm", "obb"):
             self._parts.add(row, outline)
         if outline.decode and self._options.iou_type == "segm":
-            self._parts.paint(row, outline.decode(), self._sizes[-1])
+            self._parts.paint(row, outline.decode(), self._sizes[self.image])
 
     def add_boxes(self, labels: Sequence[object], boxes: list[float], records: Sequence[Record]) -> None:
         """Add plain boxes, given as four numbers each, with their own fields, all at once."""
         self._fields.add_all(len(self._row_images), records)
         self._boxes.fromlist(boxes)
         self._row_labels.fromlist([self._labels[label] for label in labels])
-        self._row_images += array("i", [self._image]) * len(labels)
+        self._row_images += array("i", [self.image]) * len(labels)
         self._row_numbers += array("i", [self.number]) * len(labels)
 
     def skip(self, kind: str) -> None:
