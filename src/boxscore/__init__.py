@@ -1,51 +1,98 @@
-"""How good is your object detector, and what should you do about it?"""
+"""How good is your object detector, and what should you do about it?
+
+>>> import boxscore
+>>> result = boxscore.evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json")
+>>> result.map > 0.5
+True
+
+`evaluate` scores files, records or frames, and `Evaluator` the batches of a training loop. `thresholds`,
+`errors`, `interval` and `write_report` go on from their result. `check` says what is wrong with an input.
+"""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from boxscore._util.errors import InputError as InputError
-    from boxscore.analysis.bootstrap import Intervals as Intervals
-    from boxscore.analysis.comparison import Comparison as Comparison
-    from boxscore.analysis.errors.analysis import Errors as Errors
-    from boxscore.analysis.errors.types import ErrorType as ErrorType
-    from boxscore.analysis.explanation import Explanation as Explanation
-    from boxscore.analysis.threshold_file import read_thresholds as read_thresholds
-    from boxscore.analysis.thresholds import Thresholds as Thresholds
-    from boxscore.api.check import Check as Check
-    from boxscore.api.check import check as check
-    from boxscore.api.compare import compare as compare
-    from boxscore.api.compare import interval as interval
-    from boxscore.api.convert import convert as convert
-    from boxscore.api.errors import errors as errors
-    from boxscore.api.evaluate import evaluate as evaluate
-    from boxscore.api.explain import explain as explain
-    from boxscore.api.rank import average_precision as average_precision
-    from boxscore.api.rank import rank as rank
-    from boxscore.api.thresholds import thresholds as thresholds
-    from boxscore.engine.curves import Curve as Curve
-    from boxscore.engine.result import Result as Result
-    from boxscore.engine.verdicts import Verdict as Verdict
-    from boxscore.protocols.benchmarks import PROTOCOLS as PROTOCOLS
-    from boxscore.protocols.rules import Protocol as Protocol
-    from boxscore.rankings.results import Rankings as Rankings
-    from boxscore.render.charts.files import write_plots as write_plots
-    from boxscore.render.charts.sets import charts as charts
-    from boxscore.render.report.document import write_report as write_report
-    from boxscore.tables.objects import Detections as Detections
-    from boxscore.tables.objects import Truth as Truth
-    from boxscore.training.evaluator import Evaluator as Evaluator
+    from boxscore._util.errors import InputError, InputWarning
+    from boxscore.analysis.bootstrap import Intervals
+    from boxscore.analysis.comparison import Comparison
+    from boxscore.analysis.errors.analysis import Errors
+    from boxscore.analysis.errors.types import ErrorType
+    from boxscore.analysis.explanation import Explanation
+    from boxscore.analysis.threshold_file import read_thresholds
+    from boxscore.analysis.thresholds import Thresholds
+    from boxscore.api.check import Check, check
+    from boxscore.api.compare import compare, interval
+    from boxscore.api.convert import convert
+    from boxscore.api.errors import errors
+    from boxscore.api.evaluate import evaluate
+    from boxscore.api.explain import explain
+    from boxscore.api.rank import average_precision, rank
+    from boxscore.api.read import read_detections, read_truth
+    from boxscore.api.thresholds import thresholds
+    from boxscore.engine.curves import Curve
+    from boxscore.engine.result import Result
+    from boxscore.engine.verdicts import Verdict
+    from boxscore.loading.checks.problems import Problem
+    from boxscore.protocols.benchmarks import PROTOCOLS
+    from boxscore.protocols.rules import AreaRange, Metric, Protocol
+    from boxscore.rankings.results import Rankings
+    from boxscore.render.charts.files import write_plots
+    from boxscore.render.charts.sets import charts
+    from boxscore.render.report.document import write_report
+    from boxscore.tables.objects import Detections, Truth
+    from boxscore.training.evaluator import Evaluator
 
 __version__ = "0.1.0"
+__all__ = [
+    "PROTOCOLS",
+    "AreaRange",
+    "Check",
+    "Comparison",
+    "Curve",
+    "Detections",
+    "ErrorType",
+    "Errors",
+    "Evaluator",
+    "Explanation",
+    "InputError",
+    "InputWarning",
+    "Intervals",
+    "Metric",
+    "Problem",
+    "Protocol",
+    "Rankings",
+    "Result",
+    "Thresholds",
+    "Truth",
+    "Verdict",
+    "average_precision",
+    "charts",
+    "check",
+    "compare",
+    "convert",
+    "errors",
+    "evaluate",
+    "explain",
+    "interval",
+    "rank",
+    "read_detections",
+    "read_thresholds",
+    "read_truth",
+    "thresholds",
+    "write_plots",
+    "write_report",
+]
 
 # Each name is imported on first use, so that a program starts only what it needs.
 _MODULES = {
+    "InputError": "_util.errors",
+    "InputWarning": "_util.errors",
     "Intervals": "analysis.bootstrap",
     "Comparison": "analysis.comparison",
     "Errors": "analysis.errors.analysis",
     "ErrorType": "analysis.errors.types",
     "Explanation": "analysis.explanation",
-    "Rankings": "rankings.results",
     "read_thresholds": "analysis.threshold_file",
     "Thresholds": "analysis.thresholds",
     "Check": "api.check",
@@ -55,30 +102,36 @@ _MODULES = {
     "convert": "api.convert",
     "errors": "api.errors",
     "evaluate": "api.evaluate",
-    "Evaluator": "training.evaluator",
     "explain": "api.explain",
     "average_precision": "api.rank",
     "rank": "api.rank",
+    "read_truth": "api.read",
+    "read_detections": "api.read",
     "thresholds": "api.thresholds",
-    "InputError": "_util.errors",
-    "Detections": "tables.objects",
-    "Truth": "tables.objects",
     "Curve": "engine.curves",
     "Result": "engine.result",
     "Verdict": "engine.verdicts",
+    "Problem": "loading.checks.problems",
     "PROTOCOLS": "protocols.benchmarks",
     "Protocol": "protocols.rules",
-    "charts": "render.charts.sets",
+    "Metric": "protocols.rules",
+    "AreaRange": "protocols.rules",
+    "Rankings": "rankings.results",
     "write_plots": "render.charts.files",
+    "charts": "render.charts.sets",
     "write_report": "render.report.document",
+    "Detections": "tables.objects",
+    "Truth": "tables.objects",
+    "Evaluator": "training.evaluator",
 }
 
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return [*globals(), *_MODULES]
+    def __dir__():
+        return [*globals(), *_MODULES]

@@ -57,7 +57,6 @@ def test_each_model_adds_images_and_classes_of_its_own():
     assert [(each.name, astuple(each.a), astuple(each.b)) for each in compared.images] == [
         ("2", (0, 0, 0), (0, 2, 0)),
         ("1", (0, 1, 0), (0, 0, 0)),
-        ("11", (1, 0, 0), (1, 1, 0)),
         ("30", (0, 0, 0), (0, 1, 0)),
     ]
     assert any(warning.startswith("B: ") and "bee" in warning for warning in compared.warnings)

@@ -87,7 +87,7 @@ def test_no_warning_advises_the_flag_that_explain_lacks():
     truth["images"][0]["neg_category_ids"] = [2]
     (advice,) = boxscore.evaluate(truth, detections).warnings
     (warning,) = boxscore.explain(truth, detections, "coco", "lvis").warnings
-    assert advice == f"{warning} Pass --protocol lvis or --protocol openimages."
+    assert advice == f'{warning} Pass protocol="lvis" or protocol="openimages".'
 
 
 @pytest.fixture

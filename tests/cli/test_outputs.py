@@ -130,7 +130,7 @@ def test_foreign_files_stay_as_they_are(command, files, overwrite):
 
 def test_every_output_flag_is_tried():
     """A new flag that takes a path is listed here as an input, or joins the commands above."""
-    inputs = "names dt-names images image-list image-labels hierarchy blacklist class-map truth"
+    inputs = "names dt-names images image-list image-labels hierarchy blacklist class-map truth metadata"
     flags = {
         (name, option.opts[0])
         for name in main.list_commands(None)

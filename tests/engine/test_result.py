@@ -38,7 +38,7 @@ def test_a_class_has_its_counts_and_curve():
 
 def test_the_higher_score_wins_the_object_over_the_higher_overlap():
     verdicts = scored().verdicts()
-    assert verdicts.verdict.tolist() == [Verdict.TP, Verdict.FP, Verdict.TP, Verdict.IGNORED, Verdict.FP]
+    assert verdicts.verdict.tolist() == [Verdict.TP, Verdict.FP, Verdict.TP, Verdict.IGNORED, Verdict.IGNORED]
     assert verdicts.truth.tolist() == [0, -1, 1, 3, -1]
     np.testing.assert_array_equal(verdicts.overlap, [1, np.nan, 11 / 13, 1, np.nan])
     assert verdicts.object_verdict.tolist() == [Verdict.TP, Verdict.TP, Verdict.FN, Verdict.IGNORED]
@@ -72,7 +72,7 @@ def test_a_class_without_objects_is_undefined_and_left_out_of_the_mean():
         "val/class_AP/cat": 0.5,
         "val/class_AP/dog": 1.0,
     }
-    assert result.to_frame().set_index("name")["fp"].to_dict() == {"cat": 1, "dog": 0, "bird": 1}
+    assert result.to_frame().set_index("name")["fp"].to_dict() == {"cat": 1, "dog": 0, "bird": 0}
 
 
 def test_metrics_are_named_after_the_settings():

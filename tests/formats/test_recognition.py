@@ -15,7 +15,11 @@ YOLO_ROW = "0 0.5 0.5 0.2 0.2\n"
     ("name", "content", "expected"),
     [
         ("a.json", "[]", "coco"),
-        ("a.JSON.gz", gzip.compress(b'{"info": {"data": 1}, "images": [], "annotations": []}'), "coco"),
+        (
+            "a.JSON.gz",
+            gzip.compress(b'{"info": {"data": 1}, "images": [], "annotations": []}', mtime=0),
+            "coco",
+        ),
         ("a.json", '[{"image_id": 1},\n{"image_id": 2}]', "coco"),
         ("a.json", '{"images": [{"id": 1},\n{"id": 2}]}', "coco"),
         ("results", '[{"category_id": 1}]'.encode("utf-16"), "coco"),

@@ -76,7 +76,8 @@ def test_metrics_are_those_of_pycocotools(iou_type, fields, seed):
     reference.evaluate()
     reference.accumulate()
     reference.summarize()
-    metrics = boxscore.evaluate(truth, detections, iou_type=iou_type).metrics
+    # Boxes are scored as masks only on request.
+    metrics = boxscore.evaluate(truth, detections, iou_type=iou_type, as_is=fields == ["bbox"]).metrics
     assert 0 < metrics["AP"] < 1
     assert np.nan_to_num(list(metrics.values()), nan=-1) == pytest.approx(reference.stats, abs=1e-12)
 

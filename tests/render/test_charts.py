@@ -57,7 +57,8 @@ def test_names_stay_text(tmp_path):
 @pytest.mark.parametrize(("objects", "detections"), [([("cat", box(0))], []), ([], [("cat", box(0), 0.5)])])
 def test_an_empty_side(tmp_path, objects, detections):
     files = boxscore.write_plots(boxscore.evaluate(*tables(objects, detections)), tmp_path, "svg")
-    assert len(files) == (6 if objects else 2)
+    # Without objects the truth labels no class, so there are no scores to calibrate.
+    assert len(files) == (6 if objects else 1)
     assert not [path for path in files if "NaN" in "".join(texts_of(path))]
 
 

@@ -231,15 +231,15 @@ def with_predicted_boxes(rewrite):
 @pytest.mark.parametrize(
     ("rewrite", "sign"),
     [
-        (lambda x, y, w, h: (x, y, w, h), "when read as xywh"),
-        (lambda x, y, w, h: (x + w / 2, y + h / 2, w, h), "when read as cxcywh"),
-        (lambda x, y, w, h: (x, x + w, y, y + h), "when read as x, x, y, y"),
-        (lambda x, y, w, h: (x, y + h, x + w, y), "top left corner is put first"),
-        (lambda x, y, w, h: (x / 640, y / 640, w / 640, h / 640), "other units"),
+        (lambda x, y, w, h: (x, y, w, h), "top left corner, width and height"),
+        (lambda x, y, w, h: (x + w / 2, y + h / 2, w, h), "the centre, width and height"),
+        (lambda x, y, w, h: (x, x + w, y, y + h), "both x before both y"),
+        (lambda x, y, w, h: (x, y + h, x + w, y), "Put the top left corner first"),
+        (lambda x, y, w, h: (x / 640, y / 640, w / 640, h / 640), "look normalised"),
     ],
 )
 def test_misread_predictions_are_refused(rewrite, sign, count):
-    with pytest.raises(boxscore.InputError, match=f"negative width or height, and .*{sign}"):
+    with pytest.raises(boxscore.InputError, match=f"preds: .*{sign}"):
         fed(Evaluator(), with_predicted_boxes(rewrite)[:count]).compute()
 
 

@@ -14,6 +14,10 @@ class InputError(ValueError):
         super().__init__(self.message)
 
 
+class InputWarning(UserWarning):
+    """Input that was scored, although something about it puts the number in doubt."""
+
+
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
     """Build the error for a name that is not among the valid ones."""
     from difflib import get_close_matches

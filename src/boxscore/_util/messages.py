@@ -49,9 +49,9 @@ class Message(str):
     def worded(self, spell: Spelling) -> str:
         return _joined(self.parts, spell)
 
-    def without(self, option: str) -> "Message":
-        """Leave out the advice on an option that the caller does not have."""
-        return Message(*(part for part in self.parts if isinstance(part, str) or part.option != option))
+    def without(self, *options: str) -> "Message":
+        """Leave out the advice on options that the caller does not have."""
+        return Message(*(part for part in self.parts if isinstance(part, str) or part.option not in options))
 
 
 def either(option: str, values: Iterable[object], opening: str = "Pass") -> list[Remedy]:

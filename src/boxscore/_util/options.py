@@ -35,6 +35,11 @@ class Option:
         return self.type is bool
 
     @property
+    def names_a_file(self) -> bool:
+        """Whether text that is given for it is a path. It may take other types too."""
+        return self.metavar in ("FILE", "DIR")
+
+    @property
     def is_path(self) -> bool:
         return bool(self.type == PathLike)
 

@@ -80,9 +80,12 @@ class Comparison:
     @property
     def warnings(self) -> tuple[str, ...]:
         """The two results' warnings, each marked with its model unless both have it."""
-        a, b = self.a.warnings, self.b.warnings
-        of_a = (warning if warning in b else Message("A:", warning) for warning in a)
-        return (*of_a, *(Message("B:", warning) for warning in b if warning not in a))
+        return _marked(self.a.warnings, self.b.warnings)
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Those of the warnings that put a number in doubt."""
+        return _marked(self.a.doubts, self.b.doubts)
 
     def is_worse(self, margin: float = 0) -> bool:
         """Tell whether the whole interval lies more than `margin` below 0.
@@ -118,7 +121,12 @@ class Comparison:
         from boxscore.render.comparison import comparison_summary
         from boxscore.render.terminal import as_text
 
-        return as_text(comparison_summary(self), self.warnings)
+        return as_text(comparison_summary(self), self.warnings, self.doubts)
+
+
+def _marked(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[str, ...]:
+    of_a = (warning if warning in b else Message("A:", warning) for warning in a)
+    return (*of_a, *(Message("B:", warning) for warning in b if warning not in a))
 
 
 def compare_results(a: Result, b: Result, bootstrap: Bootstrap) -> Comparison:

@@ -128,6 +128,8 @@ class Explanation:
     """Why each of the other protocols does not apply."""
     warnings: tuple[str, ...]
     walk: Walk | None = None
+    doubts: tuple[str, ...] = ()
+    """Those of the warnings that put the numbers in doubt."""
 
     def to_json(self) -> dict[str, Any]:
         """Return the object that `boxscore explain` prints as JSON."""
@@ -148,4 +150,4 @@ class Explanation:
         from boxscore.render.explanation import explanation_summary
         from boxscore.render.terminal import as_text
 
-        return as_text(explanation_summary(self), self.warnings)
+        return as_text(explanation_summary(self), self.warnings, self.doubts)

@@ -163,4 +163,4 @@ class Thresholds:
         from boxscore.render.terminal import as_text
         from boxscore.render.thresholds import thresholds_summary
 
-        return as_text(thresholds_summary(self), self.result.warnings)
+        return as_text(thresholds_summary(self), self.result.warnings, self.result.doubts)

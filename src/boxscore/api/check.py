@@ -4,20 +4,24 @@ from dataclasses import asdict, dataclass
 from typing import Any, Unpack
 
 from boxscore._util.errors import InputError
-from boxscore.api.evaluate import Options, split_options
-from boxscore.engine.scoring import score
+from boxscore._util.options import documented
 from boxscore.loading.checks.contents import Contents
 from boxscore.loading.checks.fit import truth_problems
-from boxscore.loading.checks.problems import Problem
-from boxscore.loading.reading import Input, examine
+from boxscore.loading.checks.problems import Problem, fault, remark
+from boxscore.loading.checks.tables import table_problems
+from boxscore.loading.examination import pair_all
+from boxscore.loading.loader import Loader
+from boxscore.loading.options import Options
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.dataset import Dataset
+from boxscore.tables.inputs import DetectionsInput, TruthInput
 
 FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
 class Check:
+    """What two inputs hold, and their problems."""
+
     truth: Contents | None
     """None if it could not be read."""
     detections: Contents | None
@@ -31,59 +35,59 @@ class Check:
         return not any(problem.fatal for problem in self.problems)
 
     def to_json(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION, "ok": self.ok, **asdict(self)}
+        """Return the object that `boxscore check` prints as JSON."""
+        problems = [
+            {"message": each.message, "fatal": each.fatal, "doubtful": each.doubtful}
+            for each in self.problems
+        ]
+        return {"format_version": FORMAT_VERSION, "ok": self.ok, **asdict(self), "problems": problems}
 
 
+@documented(Options)
 def check(
-    truth: Input,
-    detections: Input | None = None,
+    truth: TruthInput,
+    detections: DetectionsInput | None = None,
     protocol: str | Protocol = "coco",
     **options: Unpack[Options],
 ) -> Check:
     """Read the inputs as `evaluate` would, and list every problem in place of raising the first.
 
-    A side that cannot be read at all gives the faults of the first kind that its reader meets.
+    Returns:
+        What each side holds, and the problems, each with its `message` and whether it is `fatal`.
+
+    >>> check("examples/shapes/truth.json", "examples/shapes/sharp.json").ok
+    True
     """
-    reader, rules = split_options(protocol, options)
-    examination = reader.examination(rules)
+    loader, rules = Loader.for_protocol(protocol, options)
     problems: list[Problem] = []
     objects = found = dataset = None
     try:
-        objects = reader.truth(truth)
+        objects = loader.truth(truth)
     except InputError as error:
         problems += _faults(error)
     try:
-        found = None if detections is None else reader.detections(detections, objects)
+        found = None if detections is None else loader.detections(detections, objects)
     except InputError as error:
         problems += _faults(error)
 
     if objects is not None and found is not None:
-        dataset, problems = examine(reader, objects, found, rules)
-        if dataset is not None and not any(problem.fatal for problem in problems):
-            problems += _scoring_problems(dataset, rules)
+        (paired,) = pair_all(loader, objects, [found], rules)
+        dataset = paired.dataset
+        problems += paired.examined(rules)[1]
     elif objects is not None:
-        problems += [*examination.of_table(objects), *truth_problems(objects, rules)]
+        problems += [*table_problems(objects), *truth_problems(objects, rules)]
     elif found is not None:
-        problems += examination.of_table(found)
+        problems += table_problems(found)
 
     steps = [dataset] if dataset else [table.source for table in (objects, found) if table is not None]
-    problems += (Problem(warning, fatal=False) for step in steps for warning in step.warnings)
+    problems += (remark(warning) for step in steps for warning in step.warnings)
     return Check(
         None if objects is None else Contents.of(objects, rules),
         None if found is None else Contents.of(found, rules),
         tuple(note for step in steps for note in step.assumptions),
-        tuple(sorted(dict.fromkeys(problems), key=lambda problem: not problem.fatal)),
+        tuple(sorted(dict.fromkeys(problems), key=lambda problem: (not problem.fatal, not problem.doubtful))),
     )
 
 
 def _faults(error: InputError) -> list[Problem]:
-    return [Problem(fault) for fault in (error.message, *getattr(error, "__notes__", ()))]
-
-
-def _scoring_problems(dataset: Dataset, protocol: Protocol) -> list[Problem]:
-    """Some faults, such as a corrupt mask, show only when the shapes are measured."""
-    try:
-        score(dataset, protocol)
-    except InputError as error:
-        return [Problem(error.message)]
-    return []
+    return [fault(message) for message in (error.message, *getattr(error, "__notes__", ()))]

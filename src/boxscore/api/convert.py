@@ -3,30 +3,27 @@
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Literal, Unpack, get_args
-
-import numpy as np
+from typing import Unpack, get_args
 
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.files import PathLike
 from boxscore._util.messages import Message, Remedy, either
-from boxscore._util.options import switch
+from boxscore._util.options import checked, documented, switch
 from boxscore._util.reads import recording_reads
 from boxscore.formats import WRITERS
 from boxscore.formats.options import scores_in_truth
 from boxscore.formats.targets import check_target, write_table
 from boxscore.loading.checks.problems import refuse_fatal
+from boxscore.loading.checks.tables import table_problems
 from boxscore.loading.checks.values import value_problems
-from boxscore.loading.reading import Input, Reader, Reading
+from boxscore.loading.examination import pair_all
+from boxscore.loading.loader import Loader
+from boxscore.loading.options import Reading
 from boxscore.protocols.rules import IouType, Protocol, UnknownImages
 from boxscore.protocols.settings import configure
-from boxscore.tables.catalogues import Classes, Images
-from boxscore.tables.inputs import note_inputs
-from boxscore.tables.naming import UNKNOWN, find_images
-from boxscore.tables.objects import Detections, Truth
-from boxscore.tables.selection import only_images
-
-Side = Literal["truth", "detections"]
+from boxscore.tables.catalogues import Classes
+from boxscore.tables.inputs import DetectionsInput, TruthInput, note_inputs
+from boxscore.tables.objects import Detections, Side, Truth
 
 # Where a score is just one more number, or lies beside the truth, a file can be read as either side.
 TWO_FACED_FORMATS = ("txt", "yolo", "label-studio")
@@ -43,14 +40,15 @@ class Conversion:
     """What was left out, or what the target format cannot hold."""
 
 
+@documented(Reading)
 @recording_reads()
 def convert(
-    source: Input,
+    source: TruthInput | DetectionsInput,
     target: PathLike,
     to: str,
     *,
     side: Side | None = None,
-    truth: Input = None,
+    truth: TruthInput | None = None,
     iou_type: IouType = "bbox",
     unknown_images: UnknownImages = "refuse",
     overwrite: bool = False,
@@ -68,7 +66,14 @@ def convert(
         unknown_images: `drop` or `background`, for detections on images that `truth` lacks.
         overwrite: Replace the files of the names that are written, unless they were read. A folder that
             holds anything else is refused.
-        reading: The options for reading that `evaluate` takes.
+
+    Returns:
+        What was written, the choices that were made in reading, and what the format could not hold.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     len(convert("examples/shapes/truth.json", f"{folder}/truth.csv", "csv").table)
+    176
     """
     for kind, name, valid in (
         ("format to write", to, list(WRITERS)),
@@ -85,14 +90,14 @@ def convert(
     note_inputs([source, truth, reading.get("images")])
     check_target(Path(target), to, overwrite := switch("overwrite", overwrite))
 
-    reader = Reader(reading, iou_type)
+    loader = Loader(checked(Reading, reading), iou_type, attributes=True)
     # Nothing is scored, so nothing is capped.
     protocol = configure("coco", iou_type=iou_type, unknown_images=unknown_images, max_dets=2**31 - 1)
     if truth is None:
-        table = _listed_only(_read(reader, source, side or _side_of_options(reading)), reader)
-        warnings = table.source.warnings + refuse_fatal(reader.examination(protocol).of_table(table))
+        table = loader.alone(_read(loader, source, side or _side_of_options(reading)))
+        warnings = table.source.warnings + refuse_fatal(table_problems(table))
     else:
-        table, warnings = _numbered_as(reader, source, reader.truth(truth), protocol)
+        table, warnings = _numbered_as(loader, source, loader.truth(truth), protocol)
         if to == "coco":
             table = _with_ids_alone(table)
     notes = table.source.assumptions
@@ -113,20 +118,20 @@ def _side_of_options(reading: Reading) -> Side | None:
     return None if len(prefixes) != 1 else "truth" if "gt_" in prefixes else "detections"
 
 
-def _read(reader: Reader, source: Input, side: Side | None) -> Truth | Detections:
+def _read(loader: Loader, source: object, side: Side | None) -> Truth | Detections:
     if side is None:
-        return _read_either(reader, source)
-    table = reader.truth(source) if side == "truth" else reader.detections(source)
-    refuse_fatal(value_problems(table))
+        return _read_either(loader, source)
+    table = loader.truth(source, pooled=True) if side == "truth" else loader.detections(source)
+    refuse_fatal(problem.given(table.source.given_options) for problem in value_problems(table))
     return table
 
 
-def _read_either(reader: Reader, source: Input) -> Truth | Detections:
+def _read_either(loader: Loader, source: object) -> Truth | Detections:
     tables = []
     faults: dict[str, Message] = {}
     for side in reversed(get_args(Side)):
         try:
-            tables.append(table := _read(reader, source, side))
+            tables.append(table := _read(loader, source, side))
         except InputError as error:
             faults[side] = error.message
         else:
@@ -148,27 +153,12 @@ def _read_either(reader: Reader, source: Input) -> Truth | Detections:
     return (filled or tables)[-1]
 
 
-def _listed_only(table: Truth | Detections, reader: Reader) -> Truth | Detections:
-    if (listed := reader.listed_images()) is None:
-        return table
-    wanted = np.array(find_images(table.images, Images(listed))) != UNKNOWN
-    if not wanted.any():
-        raise InputError(
-            f"{table.source.name} has none of the listed images.", Remedy("image_list", sentence="Check {}.")
-        )
-    kept: list[int] = np.flatnonzero(wanted).tolist()
-    return only_images(table, kept)
-
-
 def _numbered_as(
-    reader: Reader, source: Input, truth: Truth, protocol: Protocol
+    loader: Loader, source: object, truth: Truth, protocol: Protocol
 ) -> tuple[Truth | Detections, tuple[str, ...]]:
     """Return detections on the truth's images and classes. Classes that it lacks get the next free ids."""
-    detections = reader.detections(source, truth)
-    if protocol.unknown_images == "background":
-        detections = reader.sized(detections)
-    dataset, problems = reader.examination(protocol).of_reading(truth, detections)
-    warnings = refuse_fatal(problems)
+    (paired,) = pair_all(loader, truth, [loader.detections(source, truth)], protocol)
+    dataset, warnings = paired.dataset, refuse_fatal(paired.examined(protocol, reading_only=True)[1])
     assert dataset is not None
     classes, known = dataset.classes, len(truth.classes)
     if len(ids := [key for key in truth.classes.keys if isinstance(key, int)]) == known:

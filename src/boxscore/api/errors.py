@@ -8,7 +8,7 @@ from boxscore._util.numbers import number
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.subsets import on_images
 from boxscore.engine.result import Result
-from boxscore.loading.reading import listed_images
+from boxscore.loading.loader import listed_images
 from boxscore.tables.catalogues import Key
 
 MOST_BINS = 1000
@@ -31,6 +31,14 @@ def errors(
         background_iou: A false positive that overlaps no object by more than this lies on the background.
         bins: The number of rows in the reliability table.
         subsets: Names with the images to score apart: their ids or file names, or a file that lists them.
+
+    Returns:
+        The error `types` and their `costs`, the `confusion` matrix, `calibration`, the worst `images` and
+        likely `label_mistakes`. Each is computed when it is first read.
+
+    >>> from boxscore import evaluate
+    >>> list(errors(evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json")).types.counts)
+    ['Cls', 'Loc', 'Both', 'Dupe', 'Bkg', 'Miss']
     """
     if number("bins", bins, 0, MOST_BINS) % 1:
         raise InputError(f"`bins` must be a whole number, not {bins}.")

@@ -1,72 +1,59 @@
 """`evaluate`: truth and detections in, a `Result` out."""
 
-from collections.abc import Mapping
-from importlib import import_module
-from typing import Any, Unpack, cast
+from typing import TYPE_CHECKING, Unpack
 
 from boxscore._util.errors import InputError
+from boxscore._util.options import documented
 from boxscore.engine.result import Result
-from boxscore.engine.scoring import score
-from boxscore.loading.reading import Input, Reader, Reading, load
+from boxscore.loading.checks.problems import warn_of
+from boxscore.loading.examination import pair_all
+from boxscore.loading.loader import Loader
+from boxscore.loading.options import Options
 from boxscore.protocols.rules import Protocol
-from boxscore.protocols.settings import Settings, configure
+from boxscore.tables.inputs import DetectionsInput, TruthInput
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
-class Options(Settings, Reading, total=False):
-    """All keyword options of `evaluate`."""
-
-
+@documented(Options)
 def evaluate(
-    truth: Input,
-    detections: Input,
+    truth: TruthInput,
+    detections: DetectionsInput,
     protocol: str | Protocol = "coco",
     *,
-    client: Any = None,
+    client: "Client | str | None" = None,
     **options: Unpack[Options],
 ) -> Result:
     """Score detections against the truth by a benchmark's rules.
 
-    Each input is a path in any supported format, a COCO dataset or results list, a data frame,
-    or a `Truth` or `Detections` table. Neither is changed.
+    Args:
+        truth: A path in any supported format, a COCO dataset, a data frame, or a `Truth`. It is not changed.
+        detections: Likewise, or a list of COCO results.
+        protocol: A name in `PROTOCOLS`, or a `Protocol` of your own.
+        client: A Dask client, a scheduler's address or `local`, to score Parquet detections on a cluster.
+            The result then has no verdicts, and its curves are thinned.
 
-    With `client`, a Dask client, a scheduler's address or `local`, Parquet detections are scored on
-    a cluster. The result then has no verdicts, and its curves are thinned.
-
-    Options that change the protocol:
-        iou_type: `bbox`, `segm`, `keypoints` or `obb`.
-        iou: One threshold or several.
-        class_iou: A threshold of its own for each named class.
-        ignore: Names of classes to leave out.
-        max_dets: Caps on detections for each image and class.
-        area_ranges: Names with their lowest and highest area, in place of small, medium and large.
-        class_agnostic: Score all classes as one.
-        keypoint_sigmas, recall_grid: In place of the benchmark's.
-        unknown_images: `drop` or `background`, for detections on images that the truth lacks.
-
-    Options for reading, as the command's flags:
-        gt_format, dt_format, gt_boxes, dt_boxes, names, dt_names, images, image_labels, hierarchy,
-        blacklist, pair_images, class_map, which may also be a number to add or a mapping from
-        detected to true classes, and image_list, which is a file or a collection of the images to score.
+    Returns:
+        The metrics and each class's scores, with the assumptions and warnings that they rest on.
+        A warning that puts them in doubt is also raised as an `InputWarning`.
 
     Raises:
         InputError: If the inputs cannot be read, or would give a wrong number.
+
+    >>> result = evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json")
+    >>> round(result.map, 2), round(result.metrics["AP50"], 2)
+    (0.0, 0.0)
     """
-    reader, rules = split_options(protocol, options)
-    if client is not None:
-        return _on_cluster(client, reader, truth, detections, rules)
-    return score(load(reader, reader.truth(truth), detections, rules), rules)
-
-
-def _on_cluster(*arguments: Any) -> Result:
-    # The one place where this layer reaches up: the adapter builds on it, and needs an extra.
-    try:
-        adapter = import_module("boxscore.cluster")
-    except ImportError as error:
-        raise InputError(f'A cluster needs Dask ({error}). Run pip install "boxscore[dask]".') from None
-    return cast(Result, adapter.evaluate_on(*arguments))
-
-
-def split_options(protocol: str | Protocol, options: Mapping[str, Any]) -> tuple[Reader, Protocol]:
-    reading = {name: value for name, value in options.items() if name in Reading.__annotations__}
-    rules = configure(protocol, **{name: value for name, value in options.items() if name not in reading})
-    return Reader(cast(Reading, reading), rules.iou_type, point_scores=False), rules
+    loader, rules = Loader.for_protocol(protocol, options)
+    if client is None:
+        objects = loader.truth(truth)
+        result = pair_all(loader, objects, [loader.detections(detections, objects)], rules)[0].result(rules)
+    else:
+        try:
+            from boxscore.cluster import evaluate_on
+        except ImportError as error:
+            raise InputError(f'A cluster needs Dask ({error}). Run pip install "boxscore[dask]".') from None
+        result = evaluate_on(client, loader, truth, detections, rules)
+    warn_of(result.doubts)
+    return result

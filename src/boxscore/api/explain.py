@@ -5,20 +5,25 @@ from typing import Any, Unpack
 
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Message, Remedy, either
+from boxscore._util.options import documented
 from boxscore.analysis.explanation import Explanation, Scored, Walk
-from boxscore.api.evaluate import Options, split_options
+from boxscore.engine.result import Result
 from boxscore.loading.checks.fit import protocol_problems
-from boxscore.loading.checks.problems import refuse_fatal
-from boxscore.loading.reading import Input, load
+from boxscore.loading.checks.problems import refuse_fatal, warn_of
+from boxscore.loading.examination import pair_all
+from boxscore.loading.loader import Loader
+from boxscore.loading.options import Options
 from boxscore.protocols.benchmarks import PROTOCOLS, shapes_of
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import Presence
 from boxscore.tables.dataset import Dataset
+from boxscore.tables.inputs import DetectionsInput, TruthInput
 
 
+@documented(Options)
 def explain(
-    truth: Input,
-    detections: Input,
+    truth: TruthInput,
+    detections: DetectionsInput,
     start: str | Protocol | None = None,
     end: str | Protocol | None = None,
     **options: Unpack[Options],
@@ -27,27 +32,46 @@ def explain(
 
     The walk changes one rule at a time and evaluates after each. Inputs and options are those of
     `evaluate`. An option holds for every protocol; to set one side alone, give it as a `Protocol`.
+
+    Returns:
+        The `scores` by protocol, those that were `skipped` and why, and the `walk` if one was asked for.
+
+    >>> scores = explain("examples/shapes/truth.json", "examples/shapes/sharp.json").scores
+    >>> scores["voc12"].map > scores["coco"].map
+    True
     """
     if start is None and end is None:
-        return _under_each_protocol(truth, detections, options)
-    if start is None or end is None:
+        explanation = _under_each_protocol(truth, detections, options)
+    elif start is None or end is None:
         raise InputError(
             "A walk needs two protocols.",
             Remedy("start", sentence="Give both {}"),
             Remedy("end", sentence="and {}."),
         )
-    return _walk(truth, detections, start, end, options)
+    else:
+        explanation = _walk(truth, detections, start, end, options)
+    warn_of(explanation.doubts)
+    return explanation
 
 
-def _under_each_protocol(truth: Input, detections: Input, options: Mapping[str, Any]) -> Explanation:
-    reader, default = split_options("coco", options)
-    dataset = load(reader, reader.truth(truth), detections, default)
+def _checked(loader: Loader, truth: object, detections: object, protocol: Protocol) -> tuple[Dataset, Result]:
+    """Return the paired tables with all their classes, and the result that shows them to be sound."""
+    objects = loader.truth(truth)
+    (paired,) = pair_all(loader, objects, [loader.detections(detections, objects)], protocol)
+    result = paired.result(protocol)
+    assert paired.dataset is not None
+    return paired.dataset, result
+
+
+def _under_each_protocol(truth: object, detections: object, options: Mapping[str, Any]) -> Explanation:
+    loader, default = Loader.for_protocol("coco", options)
+    dataset, checked = _checked(loader, truth, detections, default)
     shared = {**options, "iou_type": default.iou_type, "unknown_images": default.unknown_images}
     scores, skipped, remarks = {}, {}, []
     for name in PROTOCOLS:
         try:
             protocol = _applicable(name, dataset, shared)
-            remarks.append(set(refuse_fatal(protocol_problems(dataset, protocol))))
+            remarks.append(set(refuse_fatal(protocol_problems(dataset.truth, protocol))))
             scores[name] = Scored.of(dataset, protocol)
         except InputError as error:
             skipped[name] = error.message
@@ -56,7 +80,11 @@ def _under_each_protocol(truth: Input, detections: Input, options: Mapping[str, 
     # What only some protocols make of the truth is what the table is there to show.
     idle = set.union(*remarks) - set.intersection(*remarks)
     return Explanation(
-        dataset, scores, skipped, _warnings(text for text in dataset.warnings if text not in idle)
+        dataset,
+        scores,
+        skipped,
+        _warnings(text for text in checked.warnings if text not in idle),
+        doubts=checked.doubts,
     )
 
 
@@ -66,7 +94,7 @@ def _applicable(name: str, dataset: Dataset, options: Mapping[str, Any]) -> Prot
         raise InputError(*either("iou_type", shapes_of(name), "Made for other shapes:"))
     if PROTOCOLS[name].verified_labels_only and not _has_verified_labels(dataset):
         raise InputError("The truth does not say which classes were checked in each image.")
-    return split_options(name, options)[1]
+    return Loader.for_protocol(name, options)[1]
 
 
 def _has_verified_labels(dataset: Dataset) -> bool:
@@ -75,20 +103,22 @@ def _has_verified_labels(dataset: Dataset) -> bool:
 
 
 def _walk(
-    truth: Input, detections: Input, start: str | Protocol, end: str | Protocol, options: Mapping[str, Any]
+    truth: object, detections: object, start: str | Protocol, end: str | Protocol, options: Mapping[str, Any]
 ) -> Explanation:
     # The inputs are read and paired once, so both ends get the same shapes and the same images.
-    ends = [split_options(side, options)[1] for side in (start, end)]
+    ends = [Loader.for_protocol(side, options)[1] for side in (start, end)]
     shapes = next((side.iou_type for side in ends if side.iou_type != "bbox"), "bbox")
     agreed = ends[0].unknown_images == ends[1].unknown_images
     shared = {**options, "iou_type": shapes, "unknown_images": ends[0].unknown_images if agreed else "refuse"}
-    (reader, first), (_, last) = split_options(start, shared), split_options(end, shared)
+    (loader, first), (_, last) = Loader.for_protocol(start, shared), Loader.for_protocol(end, shared)
 
-    dataset = load(reader, reader.truth(truth), detections, first)
-    warnings = _warnings((*dataset.warnings, *refuse_fatal(protocol_problems(dataset, last))))
+    dataset, checked = _checked(loader, truth, detections, first)
+    warnings = _warnings((*checked.warnings, *refuse_fatal(protocol_problems(dataset.truth, last))))
     walk = Walk.of(dataset, Scored.of(dataset, first), Scored.of(dataset, last))
     last_name = last.name if last.name != first.name else f"{last.name} (to)"
-    return Explanation(dataset, {first.name: walk.start, last_name: walk.end}, {}, warnings, walk)
+    return Explanation(
+        dataset, {first.name: walk.start, last_name: walk.end}, {}, warnings, walk, checked.doubts
+    )
 
 
 def _warnings(texts: Iterable[str]) -> tuple[str, ...]:

@@ -23,6 +23,14 @@ def thresholds(
         precision: Aim for the most recall with at least this precision.
         recall: Aim for the most precision with at least this recall.
         score: Do not search; give the counts at this threshold.
+
+    Returns:
+        The choice `overall` and for each of the `classes`, with the counts that it leaves.
+
+    >>> from boxscore import evaluate
+    >>> result = evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json")
+    >>> thresholds(result, precision=0.9).overall.counts.precision >= 0.9
+    True
     """
     goals = []
     if beta is not None:

@@ -1,5 +1,6 @@
 """The `boxscore` command. Each subcommand is a module that parses, calls the API and renders."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -7,7 +8,7 @@ from typing import Any
 
 import click
 
-from boxscore._util.errors import InputError
+from boxscore._util.errors import InputError, InputWarning
 from boxscore._util.reads import recording_reads
 from boxscore.cli.output import drop_unwritable_output, say
 
@@ -36,7 +37,9 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _ending_cleanly(), recording_reads():
+        # A command prints a result's warnings itself.
+        quietly = warnings.catch_warnings(action="ignore", category=InputWarning)
+        with _ending_cleanly(), recording_reads(), quietly:
             return super().invoke(ctx)
 
 

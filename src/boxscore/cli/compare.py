@@ -50,8 +50,8 @@ def command(
     else:
         from boxscore.render.comparison import comparison_summary
 
-        show(comparison_summary(compared, all_classes=all_classes, hint="--all-classes"))
-    warn(compared.warnings)
+        show(comparison_summary(compared, all_classes=all_classes, hint="--all-classes"), compared.doubts)
+    warn(compared.warnings, () if as_json else compared.doubts)
     figures.write(compared)
     if margin is not None and compared.is_worse(margin):
         say(

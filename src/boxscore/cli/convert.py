@@ -6,13 +6,14 @@ from typing import Any, get_args
 import click
 
 from boxscore._util.wording import counted, printable
-from boxscore.api.convert import Side, convert
+from boxscore.api.convert import convert
 from boxscore.cli.flags import with_flags
-from boxscore.cli.options import PATH, reading_flags, unknown_images_flag
+from boxscore.cli.options import PATH, flags_of
 from boxscore.cli.output import warn, working
 from boxscore.formats import WRITERS
-from boxscore.protocols.rules import IouType
-from boxscore.tables.objects import Truth
+from boxscore.loading.options import Reading
+from boxscore.protocols.settings import Settings
+from boxscore.tables.objects import Side, Truth
 
 
 @click.command("convert")
@@ -26,11 +27,8 @@ from boxscore.tables.objects import Truth
     help="What IN holds. By default it is detections if it has scores, and else truth.",
 )
 @click.option("--truth", type=PATH, metavar="GT", help="Give detections this truth's ids and image sizes.")
-@click.option(
-    "--iou-type", type=click.Choice(get_args(IouType)), help="The shapes to carry over besides boxes."
-)
-@reading_flags
-@unknown_images_flag
+@flags_of(Settings, "iou_type", "unknown_images")
+@flags_of(Reading)
 def command(source: Path, target: Path, to: str, **options: Any) -> None:
     """Write the truth or detections IN as OUT, in another format.
 

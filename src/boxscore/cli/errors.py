@@ -64,6 +64,9 @@ def command(truth: Path, detections: Path, top: int, as_json: bool, **options: A
             from boxscore.render.errors import errors_summary
 
             answer = errors_summary(found, top)
-    (show_json if as_json else show)(answer)
-    warn(found.result.warnings)
+    if as_json:
+        show_json(answer)
+    else:
+        show(answer, found.result.doubts)
+    warn(found.result.warnings, () if as_json else found.result.doubts)
     figures.write(found)

@@ -86,9 +86,10 @@ def command(
                 all_classes=all_classes,
                 hint="--all-classes",
                 intervals=intervals if interval else None,
-            )
+            ),
+            result.doubts,
         )
-    warn(result.warnings + (intervals.warnings if intervals else ()))
+    warn(result.warnings + (intervals.warnings if intervals else ()), () if as_json else result.doubts)
     figures.write(result, intervals)
     if fail_under is not None and not result.map >= fail_under:
         say("Failed", f"mAP is {result.map:.6g}, and --fail-under asks for {fail_under:g}.")

@@ -9,13 +9,12 @@ from boxscore.api.explain import explain
 from boxscore.cli.figures import Figures, plot_flags
 from boxscore.cli.flags import as_flag
 from boxscore.cli.options import (
+    flags_of,
     json_flag,
-    reading_flags,
-    setting_flags,
     truth_and_detections,
-    unknown_images_flag,
 )
 from boxscore.cli.output import show, show_json, warn, working
+from boxscore.loading.options import Options
 from boxscore.protocols.benchmarks import PROTOCOLS
 
 _PROTOCOL = click.Choice(list(PROTOCOLS))
@@ -29,9 +28,7 @@ _PROTOCOL = click.Choice(list(PROTOCOLS))
 @click.option("--to", "end", type=_PROTOCOL, metavar="NAME", help="Where it ends.")
 @json_flag
 @plot_flags
-@setting_flags
-@reading_flags
-@unknown_images_flag
+@flags_of(Options)
 def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> None:
     """Show why mAP differs between tools.
 
@@ -47,6 +44,6 @@ def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> Non
     else:
         from boxscore.render.explanation import explanation_summary
 
-        show(explanation_summary(explanation, as_flag))
-    warn(explanation.warnings)
+        show(explanation_summary(explanation, as_flag), explanation.doubts)
+    warn(explanation.warnings, () if as_json else explanation.doubts)
     figures.write(explanation)

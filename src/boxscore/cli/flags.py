@@ -1,5 +1,6 @@
 """Wording the library's options as flags."""
 
+import json
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +20,8 @@ def as_flag(option: str, value: object) -> str:
     if value is None or value is True:
         return flag_of(option)
     if isinstance(value, Mapping):
-        value = ",".join(f"{key}={entry}" for key, entry in value.items())
+        is_plain = not any(set(f"{key}{entry}") & set(',="{') for key, entry in value.items())
+        value = ",".join(f"{key}={entry}" for key, entry in value.items()) if is_plain else json.dumps(value)
     return f"{flag_of(option)} {shlex.quote(str(value))}"
 
 

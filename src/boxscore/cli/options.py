@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import click
 import numpy as np
 from click.core import ParameterSource
 
-from boxscore.formats import FORMATS
+from boxscore._util.options import Option, explanation, options_of
+from boxscore.cli.flags import flag_of
+from boxscore.loading.options import Options
 from boxscore.protocols.benchmarks import PROTOCOLS
-from boxscore.protocols.rules import MAX_THRESHOLDS, IouType
-from boxscore.tables.shapes import BOX_LAYOUTS
+from boxscore.protocols.rules import MAX_THRESHOLDS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -91,102 +92,44 @@ protocol_flag = click.option(
     help=f"Whose rules to score by: {', '.join(PROTOCOLS)}. The default is coco.",
 )
 
-iou_type_flag = click.option(
-    "--iou-type", type=click.Choice(get_args(IouType)), help="The shapes to compare."
-)
 
-iou_flag = click.option(
-    "--iou",
-    metavar="T",
-    callback=parsed_by(_thresholds, "0.5, or 0.5,0.75, or 0.5:0.05:0.95 (first:step:last)"),
-    help="IoU thresholds: 0.5, or 0.5,0.75, or 0.5:0.05:0.95.",
-)
+def _list_of(parse: Callable[[str], Any]) -> Callable[[str], list[Any]]:
+    return lambda text: [parse(part) for part in text.split(",")]
 
-setting_flags = _together(
-    iou_type_flag,
-    iou_flag,
-    click.option(
-        "--class-iou",
-        metavar="CLASS=T",
-        multiple=True,
-        callback=parsed_by(_assignments(float), "car=0.7"),
-        help="A class's own threshold. Repeatable.",
-    ),
-    click.option(
-        "--ignore",
-        metavar="CLASS",
-        multiple=True,
-        callback=parsed_by(tuple, "car"),
-        help="Leave a class out. Repeatable.",
-    ),
-    click.option(
-        "--max-dets",
-        metavar="N,...",
-        callback=parsed_by(lambda text: [int(part) for part in text.split(",")], "1,10,100"),
-        help="Caps on detections; AP uses the largest.",
-    ),
-    click.option(
-        "--area",
-        "area_ranges",
-        metavar="NAME=LOW:HIGH",
-        multiple=True,
-        callback=parsed_by(_assignments(_range), "tiny=0:256"),
-        help="An area range in square pixels, in place of small, medium and large. Repeatable.",
-    ),
-    click.option("--class-agnostic", is_flag=True, default=None, help="Score all classes as one."),
-    click.option(
-        "--keypoint-sigmas",
-        metavar="S,...",
-        callback=parsed_by(lambda text: [float(part) for part in text.split(",")], "0.026,0.025,0.035"),
-        help="One OKS sigma for each keypoint.",
-    ),
-)
 
-unknown_images_flag = click.option(
-    "--unknown-images",
-    type=click.Choice(["drop", "background"]),
-    help="What to do with detections on images that the truth lacks.",
-)
+# How to read the options that are more than a switch, a choice, a path or text: a parser and an example.
+_LISTS: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "iou": (_thresholds, "0.5, or 0.5,0.75, or 0.5:0.05:0.95 (first:step:last)"),
+    "max_dets": (_list_of(int), "1,10,100"),
+    "keypoint_sigmas": (_list_of(float), "0.026,0.025,0.035"),
+    "recall_grid": (_thresholds, "0,0.5,1, or 0:0.01:1 (first:step:last)"),
+}
+_REPEATABLE: dict[str, tuple[Callable[[Any], Any], str]] = {
+    "class_iou": (_assignments(float), "car=0.7"),
+    "ignore": (tuple, "car"),
+    "area_ranges": (_assignments(_range), "tiny=0:256"),
+}
 
-reading_flags = _together(
-    click.option(
-        "--gt-format",
-        type=click.Choice(list(FORMATS)),
-        metavar="NAME",
-        help=f"The truth's format, if it is not recognised: {', '.join(FORMATS)}.",
-    ),
-    click.option(
-        "--dt-format", type=click.Choice(list(FORMATS)), metavar="NAME", help="The detections' format."
-    ),
-    click.option(
-        "--gt-boxes",
-        type=click.Choice(BOX_LAYOUTS),
-        metavar="LAYOUT",
-        help="The truth's box layout: xyxy, xywh or cxcywh; add n for normalised.",
-    ),
-    click.option(
-        "--dt-boxes", type=click.Choice(BOX_LAYOUTS), metavar="LAYOUT", help="The detections' box layout."
-    ),
-    click.option("--names", type=PATH, metavar="FILE", help="Names for numbered classes."),
-    click.option(
-        "--dt-names", type=PATH, metavar="FILE", help="The same, where the detections number them otherwise."
-    ),
-    click.option(
-        "--class-map",
-        metavar="MAP",
-        help="From detected to true classes: +1, -1, coco80-91, coco91-80, positions, 0=cat,1=dog or a file.",
-    ),
-    click.option(
-        "--pair-images",
-        type=click.Choice(["id", "name"]),
-        help="Pair images by their ids or their file names.",
-    ),
-    click.option("--images", type=PATH, metavar="DIR", help="The folder of pictures."),
-    click.option("--image-list", type=PATH, metavar="FILE", help="Score only these images, one a line."),
-    click.option("--image-labels", type=PATH, metavar="FILE", help="Open Images' image-level labels."),
-    click.option("--hierarchy", type=PATH, metavar="FILE", help="Open Images' class hierarchy."),
-    click.option("--blacklist", type=PATH, metavar="FILE", help="ImageNet's blacklist."),
-)
+
+def _flag(name: str, option: Option) -> Callable[[Any], Any]:
+    settings: dict[str, Any] = {"metavar": option.metavar, "help": explanation(option)}
+    if parser := _LISTS.get(name) or _REPEATABLE.get(name):
+        settings |= {"callback": parsed_by(*parser), "multiple": name in _REPEATABLE}
+        settings["help"] += f" As in {parser[1]}.{' Repeatable.' * (name in _REPEATABLE)}"
+    elif option.is_switch:
+        settings |= {"is_flag": True, "default": None}
+    elif option.choices:
+        settings["type"] = click.Choice(option.choices)
+    elif option.names_a_file:
+        settings["type"] = PATH
+    return click.option(flag_of(name), name, **settings)
+
+
+def flags_of(declaration: type, *names: str) -> Callable[[Any], Any]:
+    """Make the flags for the named options of the library, or for all of a declaration's."""
+    options = options_of(declaration)
+    return _together(*(_flag(name, options[name]) for name in names or options))
+
 
 bootstrap_flags = _together(
     click.option(
@@ -202,5 +145,5 @@ bootstrap_flags = _together(
     click.option("--seed", default=0, metavar="N", help="The resampling's seed. The default is 0."),
 )
 
-evaluation_flags = _together(protocol_flag, setting_flags, reading_flags, unknown_images_flag)
+evaluation_flags = _together(protocol_flag, flags_of(Options))
 """Everything that `evaluate` takes."""

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -16,14 +16,17 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 
-def show(renderable: "RenderableType") -> None:
+def show(renderable: "RenderableType", doubts: Iterable[str] = ()) -> None:
+    """Print an answer, below the warnings that put it in doubt."""
     from rich.console import Console
+
+    from boxscore.render.terminal import doubted
 
     class Output(Console):
         def on_broken_pipe(self) -> None:
             raise BrokenPipeError  # rich would exit with 1
 
-    Output().print(renderable)
+    Output().print(doubted(renderable, map(with_flags, doubts)))
 
 
 def show_json(value: object) -> None:
@@ -36,9 +39,11 @@ def say(kind: str, message: str) -> None:
     click.echo(f"{label} " + "\n".join(map(printable, with_flags(message).split("\n"))), err=True)
 
 
-def warn(warnings: Iterable[str]) -> None:
+def warn(warnings: Iterable[str], shown: Collection[str] = ()) -> None:
+    """Print warnings. Those that were `shown` with the answer come again unless a terminal has them both."""
     for warning in warnings:
-        say("Warning", warning)
+        if warning not in shown or not sys.stdout.isatty():
+            say("Warning", warning)
 
 
 def drop_unwritable_output() -> None:

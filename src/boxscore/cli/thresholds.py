@@ -49,6 +49,6 @@ def command(
     else:
         from boxscore.render.thresholds import thresholds_summary
 
-        show(thresholds_summary(found, all_classes=all_classes, hint="--all-classes"))
-    warn(found.result.warnings)
+        show(thresholds_summary(found, all_classes=all_classes, hint="--all-classes"), found.result.doubts)
+    warn(found.result.warnings, () if as_json else found.result.doubts)
     figures.write(found)

@@ -11,17 +11,17 @@ from boxscore.cluster.planning import plan
 from boxscore.cluster.scoring import score
 from boxscore.cluster.storage import Storage
 from boxscore.engine.result import Result
-from boxscore.loading.reading import Input, Reader
+from boxscore.loading.loader import Loader
 from boxscore.protocols.rules import Protocol
 
 __all__ = ["evaluate_on"]
 
 
 def evaluate_on(
-    client: Client | str, reader: Reader, truth: Input, detections: Input, protocol: Protocol
+    client: Client | str, loader: Loader, truth: object, detections: object, protocol: Protocol
 ) -> Result:
     """Give what one process would give for the same inputs, less the verdicts."""
-    storage = Storage.of(detections, reader.reading.get("dt_format"))
-    true = reader.truth(truth)
+    storage = Storage.of(detections, loader.reading.get("dt_format"))
+    true = loader.truth(truth)
     with connected(client) as ready:
-        return score(ready, plan(ready, reader, true, storage, protocol), protocol)
+        return score(ready, plan(ready, loader, true, storage, protocol), protocol)

@@ -18,10 +18,10 @@ from boxscore.formats.tabular.box_columns import coordinates, find_box_columns
 from boxscore.formats.tabular.catalogues import SPLITTING_COLUMNS, class_column, image_column
 from boxscore.formats.tabular.objects import score_column
 from boxscore.formats.tabular.sheet import Sheet
-from boxscore.tables.schema import CLASSES, IMAGE_SIZES, IMAGES, plain_name
+from boxscore.tables.schema import CLASSES, IMAGE_SIZES, IMAGES, SPLITS, plain_name
 
 # The columns that the reader expects to be alike in all rows of one image.
-_IMAGE_DETAILS = (*IMAGES, *chain(*IMAGE_SIZES, *SPLITTING_COLUMNS))
+_IMAGE_DETAILS = (*IMAGES, *SPLITS, *chain(*IMAGE_SIZES, *SPLITTING_COLUMNS))
 
 
 def outline_piece(storage: Storage, piece: range) -> Excerpt:
@@ -45,7 +45,9 @@ def _outline(excerpt: Excerpt, storage: Storage) -> Excerpt:
         for rows in _telling_rows(sheet, key, details, has_box):
             kept[rows] = True
     with np.errstate(invalid="ignore"):
-        for numbers in values, np.abs(values - np.trunc(values)), scores[:, None], -scores[:, None]:
+        # Whether a `bbox` holds corners shows in how far its first two numbers pass its last two.
+        excess = values[:, :2] - values[:, 2:4]
+        for numbers in values, excess, np.abs(values - np.trunc(values)), scores[:, None], -scores[:, None]:
             kept[_row_of_highest(numbers)] = True
     return Excerpt(_filtered(sheet.table, kept), excerpt.positions[kept])
 

@@ -1,7 +1,7 @@
 """Two shuffles: detections to shards of images, to be matched, and matches to classes, to be accumulated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import dask.dataframe
@@ -18,15 +18,19 @@ from boxscore.cluster.connection import computed, shared
 from boxscore.cluster.curves import ThinCurves
 from boxscore.cluster.planning import Plan
 from boxscore.cluster.reading import Columns, PieceReader, columns_of, rows_of
-from boxscore.cluster.shards import Shard, shards_of
+from boxscore.cluster.shards import ImageShard, shards_of
 from boxscore.engine.accumulation import Ranking, Totals
 from boxscore.engine.matching import Matches, match
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import refuse_unknown_classes, select_classes
 from boxscore.engine.setup import set_up_matching
+from boxscore.loading.checks.digest import Digest
+from boxscore.loading.checks.fit import protocol_problems
+from boxscore.loading.checks.tables import duplicate_objects
+from boxscore.loading.checks.values import with_inverted_counted
 from boxscore.protocols.rules import Protocol
+from boxscore.tables.catalogues import UNKNOWN
 from boxscore.tables.dataset import Dataset
-from boxscore.tables.naming import UNKNOWN
 
 # The rank that marks a row of matches as an object. Its lanes then say whether it has to be found.
 _OBJECT = -1
@@ -56,14 +60,18 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
     blank = _frame(columns_of(shards[0].blank, np.empty(0, np.int64)), run_of_class[:0])
     by_image = _shuffled([dask.delayed(_route)(routes, piece) for piece in pieces], blank, len(shards))
     rules, targets = shared(protocol), shared(run_of_class)
-    matched = [
-        dask.delayed(_match)(frame, shared(shard), rules, targets)
-        for frame, shard in zip(by_image, shards, strict=True)
-    ]
-    by_class = _shuffled(matched, _match(blank, shards[0], protocol, run_of_class).iloc[:0], len(runs))
+    matched, digests = zip(
+        *(
+            dask.delayed(_match, nout=2)(frame, shared(shard), rules, targets)
+            for frame, shard in zip(by_image, shards, strict=True)
+        ),
+        strict=True,
+    )
+    by_class = _shuffled(matched, _match(blank, shards[0], protocol, run_of_class)[0].iloc[:0], len(runs))
     tasks = [dask.delayed(_accumulate)(frame, run, rules) for frame, run in zip(by_class, runs, strict=True)]
-    totals, curves = zip(*computed(client, "3/3 Scoring", tasks), strict=True)
-    return Result(
+    answers = computed(client, "3/3 Scoring", [*tasks, *digests])
+    totals, curves = zip(*answers[: len(tasks)], strict=True)
+    result = Result(
         protocol=protocol,
         class_list=selected.classes,
         image_count=len(dataset.images),
@@ -73,6 +81,12 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
         assumptions=dataset.assumptions,
         warnings=dataset.warnings,
     )
+    found = [
+        *protocol_problems(dataset.truth, protocol),
+        *duplicate_objects(selected.truth, shapes.truth.bounds),
+    ]
+    found += plan.paired.problems_of(Digest.concatenate(answers[len(tasks) :]), selected.images, result)
+    return plan.paired.finished(result, plan.paired.judged(found))
 
 
 def _runs_of_classes(plan: Plan, selected: Dataset, protocol: Protocol) -> list[range]:
@@ -105,10 +119,20 @@ def _route(routes: _Routes, piece: range) -> pandas.DataFrame:
     return _frame(rows_of(columns, kept), image[kept] % routes.shards)
 
 
-def _match(frame: pandas.DataFrame, shard: Shard, protocol: Protocol, targets: Indices) -> pandas.DataFrame:
+def _match(
+    frame: pandas.DataFrame, shard: ImageShard, protocol: Protocol, targets: Indices
+) -> tuple[pandas.DataFrame, Digest]:
     columns = _columns(frame)
-    dataset = shard.dataset(rows_of(columns, np.argsort(columns["position"], kind="stable")))
-    matches = match(set_up_matching(select_classes(dataset, protocol), protocol))
+    columns = rows_of(columns, np.argsort(columns["position"], kind="stable"))
+    dataset = select_classes(with_inverted_counted(shard.dataset(columns), protocol), protocol)
+    setup = set_up_matching(dataset, protocol)
+    matches = match(setup)
+    digest = Digest.of(setup, matches).renumbered(
+        shard.images, np.arange(len(dataset.classes), dtype=np.int32)
+    )
+    digest = replace(
+        digest, duplicates=replace(digest.duplicates, row=columns["position"][digest.duplicates.row])
+    )
     objects = len(matches.object_label)
     columns = {
         "image": shard.images[np.concatenate([matches.image, matches.object_image])],
@@ -118,7 +142,7 @@ def _match(frame: pandas.DataFrame, shard: Shard, protocol: Protocol, targets: I
     }
     for area, (lanes, counts) in enumerate(zip(matches.outcomes, matches.object_counts, strict=True)):
         columns |= {f"lane{area}.{word}": np.concatenate([lane, counts]) for word, lane in enumerate(lanes)}
-    return _frame(columns, targets[columns["label"]])
+    return _frame(columns, targets[columns["label"]]), digest
 
 
 def _accumulate(frame: pandas.DataFrame, run: range, protocol: Protocol) -> tuple[Totals, ThinCurves]:

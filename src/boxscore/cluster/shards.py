@@ -8,6 +8,7 @@ import numpy as np
 from boxscore._util.arrays import Indices
 from boxscore._util.ordering import grouped
 from boxscore.cluster.reading import Columns, columns_of, with_columns
+from boxscore.tables.attributes import NO_ATTRIBUTES
 from boxscore.tables.catalogues import ImageLabels, Images
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Detections, Truth
@@ -16,7 +17,7 @@ from boxscore.tables.source import Source
 
 
 @dataclass(frozen=True, eq=False)
-class Shard:
+class ImageShard:
     images: Indices
     """Each image's position in the whole set."""
     truth: Truth
@@ -30,7 +31,7 @@ class Shard:
         return Dataset(self.truth, detections)
 
 
-def shards_of(dataset: Dataset, count: int) -> list[Shard]:
+def shards_of(dataset: Dataset, count: int) -> list[ImageShard]:
     """Cut paired tables. Their sources stay behind, since those have an entry for every row."""
     truth, blank = dataset.truth, _blank(dataset.detections)
     objects, sizes, shards = grouped(truth.image % count, count), truth.images.known_sizes(), []
@@ -38,8 +39,9 @@ def shards_of(dataset: Dataset, count: int) -> list[Shard]:
         members = np.arange(shard, len(truth.images), count, dtype=np.int32)
         images, own = Images(range(len(members)), sizes=sizes[members]), truth.take(objects.of(shard))
         source = Source(truth.source.name, truth.source.format)
+        own = replace(own, attributes=NO_ATTRIBUTES, other_images=None, classes=blank.classes)
         own = replace(own, source=source, images=images, image=own.image // count, image_labels=image_labels)
-        shards.append(Shard(members, own, replace(blank, images=images)))
+        shards.append(ImageShard(members, own, replace(blank, images=images)))
     return shards
 
 
@@ -50,7 +52,9 @@ def _blank(paired: Detections) -> Detections:
     # Pairing may have turned the fractions into pixels, which the workers have yet to do.
     normalised = is_normalised(paired) or str(paired.source.layout).endswith("n")
     source = Source(paired.source.name, paired.source.format)
-    return replace(blank, source=source, boxes=replace(blank.boxes, normalised=normalised))
+    # Attributes would take their whole source along to the workers.
+    classes = replace(paired.classes, attributes=NO_ATTRIBUTES)
+    return replace(blank, source=source, classes=classes, boxes=replace(blank.boxes, normalised=normalised))
 
 
 def _image_labels_by_shard(image_labels: ImageLabels | None, count: int) -> Iterator[ImageLabels | None]:

@@ -1,11 +1,11 @@
-"""Checking and counting every detection, and keeping a sample for the diagnosis."""
+"""Checking and counting every detection."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Offsets
-from boxscore.cluster.reading import Columns, PieceReader, columns_of, rows_of
+from boxscore.cluster.reading import PieceReader
 from boxscore.loading.checks.problems import Problem
 from boxscore.loading.checks.values import value_problems
 
@@ -16,22 +16,24 @@ class Survey:
     """Detections of the classes that are kept."""
     by_class: Offsets
     faults: list[Problem]
-    """Those of the first piece that has any."""
-    sample: Columns
+    """Those of the first piece that has the gravest."""
 
 
-def survey_piece(reader: PieceReader, piece: range, kept_classes: Bools, sampled_images: Bools) -> Survey:
-    read, positions = reader.read(piece)
+def survey_piece(reader: PieceReader, piece: range, kept_classes: Bools) -> Survey:
+    read, _ = reader.read(piece)
     rows = np.flatnonzero(kept_classes[read.label])
     kept = read if len(rows) == len(read) else read.take(rows)
-    sample = rows_of(columns_of(kept, positions[rows]), sampled_images[kept.image])
-    return Survey(kept.image_counts(), read.class_counts(), list(value_problems(kept)), sample)
+    return Survey(kept.image_counts(), read.class_counts(), list(value_problems(kept)))
+
+
+def _gravity(faults: list[Problem]) -> int:
+    """Values that can never be scored outrank those that can on request."""
+    return max((1 if fault.overruled_by else 2 for fault in faults), default=0)
 
 
 def join_surveys(first: Survey, second: Survey) -> Survey:
     return Survey(
         first.by_image + second.by_image,
         first.by_class + second.by_class,
-        first.faults or second.faults,
-        {name: np.concatenate([values, second.sample[name]]) for name, values in first.sample.items()},
+        max(first.faults, second.faults, key=_gravity),
     )

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from boxscore._util.arrays import Bools, Floats, Indices, Rows, looked_up, uninitialised
 from boxscore._util.threads import TASK_ROWS, in_parallel
 from boxscore.engine import _matching
-from boxscore.engine.outcomes import Outcomes, words
-from boxscore.engine.setup import MatchSetup, ObjectRoles, Role
+from boxscore.engine.outcomes import Outcomes, pack, words
+from boxscore.engine.setup import MatchSetup, ObjectRoles, Role, Status
 from boxscore.geometry.candidates import Candidates
 from boxscore.protocols.benchmarks import COCO
 from boxscore.protocols.rules import Protocol
@@ -55,6 +55,15 @@ class Matches:
             object_image=looked_up(new_image, self.object_image),
             object_label=looked_up(new_label, self.object_label),
         )
+
+    def set_aside(self, unlabelled: Bools, thresholds: int) -> Self:
+        """Ignore the detections of the flagged classes, where that was not known while they were matched."""
+        rows = np.flatnonzero(unlabelled.take(self.label))
+        everywhere = np.ones((len(self.outcomes), thresholds, 1), np.bool_)
+        outcomes, status = self.outcomes.copy(), self.status.copy()
+        outcomes[..., rows] = pack(~everywhere, everywhere)
+        status[rows[status[rows] < Status.CAPPED.value]] = Status.UNLABELLED
+        return replace(self, outcomes=outcomes, status=status)
 
     def take(self, detections: Rows, objects: Rows) -> Self:
         taken = {
@@ -102,6 +111,14 @@ def _unmatched(setup: MatchSetup) -> Outcomes:
 
     in_parallel(mark, range(0, len(status), 2 * TASK_ROWS))
     return outcomes
+
+
+def _excuse(inside: Candidates, thresholds: Floats, outcomes: Outcomes) -> None:
+    """Ignore a detection, unless it finds an object, at each threshold that its share in a region reaches."""
+    covered = (inside.overlap[:, None] >= thresholds).T[None]
+    for word, marks in enumerate(pack(np.zeros_like(covered), covered)[0]):
+        for lanes in outcomes:
+            np.bitwise_or.at(lanes[word], inside.detection, marks)
 
 
 def match_candidates(
@@ -196,6 +213,8 @@ def _match(setup: MatchSetup, winners: Indices | None) -> tuple[Matches, Candida
     thresholds = class_thresholds(protocol, truth.classes.all_names())
     candidates = setup.candidates(min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1)))
     counts, outcomes = counted_objects(objects, protocol), _unmatched(setup)
+    if inside := setup.within_regions(thresholds.min(initial=1)):
+        _excuse(inside, thresholds[detections.label[inside.detection]], outcomes)
     match_candidates(
         candidates,
         protocol,

@@ -70,6 +70,10 @@ class Result:
     """Whether areas in pixels are known."""
     assumptions: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    """Those of the warnings that put the number in doubt."""
+    as_is: bool = False
+    """Whether the input was to be scored despite any evidence that it is misread."""
 
     @cached_property
     def metrics(self) -> Mapping[str, float]:
@@ -160,7 +164,12 @@ class Result:
         """Return a pandas data frame with a row for each class."""
         import pandas
 
-        return pandas.DataFrame([scores.to_dict() for scores in self.classes.values()])
+        # pandas keeps text as UTF-8, in which a lone surrogate cannot be written.
+        names = {name: name.encode(errors="backslashreplace").decode() for name in self.classes}
+        rows = (scores.to_dict() for scores in self.classes.values())
+        return pandas.DataFrame(
+            [row | {key: names.get(row[key], row[key]) for key in ("name", "id")} for row in rows]
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Return the object that `boxscore eval` prints as JSON, with None for what is undefined."""
@@ -173,6 +182,8 @@ class Result:
             "classes": [scores.to_dict() | {"ap": defined(scores.ap)} for scores in self.classes.values()],
             "assumptions": list(self.assumptions),
             "warnings": list(self.warnings),
+            "doubts": list(self.doubts),
+            "as_is": self.as_is,
         }
 
     def __repr__(self) -> str:
@@ -182,7 +193,7 @@ class Result:
         from boxscore.render.summary import summary
         from boxscore.render.terminal import as_text
 
-        return as_text(summary(self), self.warnings)
+        return as_text(summary(self), self.warnings, self.doubts)
 
     def _repr_html_(self) -> str | None:
         from boxscore.render.notebook import result_html

@@ -32,9 +32,16 @@ def refuse_unknown_classes(classes: Classes, protocol: Protocol) -> None:
 
 def score(dataset: Dataset, protocol: Protocol) -> Result:
     """Score paired, valid tables."""
+    return result_of(prepared(dataset, protocol))
+
+
+def prepared(dataset: Dataset, protocol: Protocol) -> MatchSetup:
     refuse_unknown_classes(dataset.classes, protocol)
-    dataset = select_classes(dataset, protocol)
-    setup = set_up_matching(dataset, protocol)
+    return set_up_matching(select_classes(dataset, protocol), protocol)
+
+
+def result_of(setup: MatchSetup) -> Result:
+    dataset = setup.dataset
     return integrated(
         match_and_rank(setup),
         dataset.classes,

@@ -41,6 +41,8 @@ class Status(IntEnum):
     """Ignored unless it is a hit."""
     CAPPED = 2
     FILTERED = 3
+    UNLABELLED = 4
+    """Of a class that the truth does not label, so neither right nor wrong."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,26 @@ class MatchSetup:
             across_classes=across_classes,
         )
 
+    def within_regions(self, floor: float) -> Candidates | None:
+        """Find how much of each detection lies in each ignore region, whatever their classes."""
+        truth, shapes = self.dataset.truth, self.geometry
+        if truth.region is None or not truth.region.any():
+            return None
+        return find_candidates(
+            self.dataset,
+            # A region has no pose, and may have been drawn as a box among masks.
+            shapes
+            if shapes.measures(truth, truth.region)
+            else Geometry(Outlines(truth.boxes or shapes.truth.bounds), shapes.detections),
+            self.protocol,
+            detections=self.by_image,
+            truths=grouped(truth.image, len(truth.images), np.flatnonzero(truth.region).astype(np.int32)),
+            skipped=self.status >= Status.CAPPED.value,
+            regions=truth.region,
+            floor=floor,
+            across_classes=True,
+        )
+
 
 def set_up_matching(dataset: Dataset, protocol: Protocol) -> MatchSetup:
     """Give each object its role, and each detection its rank and status."""
@@ -121,6 +143,9 @@ def set_up_matching(dataset: Dataset, protocol: Protocol) -> MatchSetup:
         area = _areas(detections, shapes.detections)
         # Normalised boxes have no area in pixels. An empty mask that is sized by its box stays.
         status[np.where(np.isnan(area), shapes.detections.bounds.area, area) <= 0] = Status.FILTERED
+    if dataset.classes.unlabelled:
+        is_unlabelled = np.array(dataset.classes.unlabelled).take(detections.label)
+        status[is_unlabelled & (status < Status.CAPPED.value)] = Status.UNLABELLED
     return MatchSetup(dataset, protocol, shapes, objects, by_image, rank, status)
 
 
@@ -145,6 +170,7 @@ def roles_of(truth: Truth, shapes: Geometry, protocol: Protocol) -> ObjectRoles:
         (truth.crowd, crowd_roles.get(protocol.crowds, Role.ABSENT)),
         (area <= 0 if protocol.drops_empty == "both" else None, Role.ABSENT),
         (_blacklisted(truth), Role.ABSENT),
+        (truth.region, Role.ABSENT),
     ):
         if flags is not None:
             role[flags] = flagged_role

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from boxscore.protocols.rules import IouType
-from boxscore.tables.objects import Truth
+from boxscore.tables.objects import Side, Truth
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    side: Literal["truth", "detections"]
+    side: Side
     format: str | None = None
     boxes: str | None = None
     """A box layout that overrides the format's own."""

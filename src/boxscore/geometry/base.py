@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from boxscore._util.arrays import Bools, Floats, Indices
+import numpy as np
+
+from boxscore._util.arrays import Bools, Floats, Indices, Rows
 from boxscore._util.messages import Remedy
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.objects import Detections
+from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.shapes import Boxes
 
 SCORE_BOXES = Remedy("iou_type", "bbox", "To score its boxes, use {}.")
@@ -28,6 +30,15 @@ class Outlines:
     """Two shapes whose bounds do not intersect have no overlap."""
     area: Floats | None = None
     """Each shape's area for the area ranges, where that is not the area of its bounds."""
+    quads: Floats | None = None
+    """(n, 8) corners, where the shapes are oriented boxes."""
+    extents: Callable[[Rows], Boxes] | None = None
+    """Gives the boxes around some rows' shapes, where `bounds` are something else."""
+
+    def corners(self, rows: Rows) -> tuple[Floats, Floats]:
+        """Return the corners of the upright boxes around some shapes, and any oriented box's own."""
+        boxes = self.bounds[rows] if self.extents is None else self.extents(rows)
+        return boxes.xyxy, np.empty((len(rows), 0)) if self.quads is None else self.quads[rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +51,11 @@ class Geometry:
     """Objects that do not count because they give nothing to measure, such as poses without points."""
     overlaps_apart: bool = False
     """Whether shapes are similar to some degree at any distance, so that bounds rule nothing out."""
+
+    def measures(self, truth: Truth, rows: Bools) -> bool:
+        """Whether these objects all have shapes that can cover a detection."""
+        has_shapes = truth.masks is None or self.truth.quads is not None or truth.masks.present[rows].all()
+        return bool(has_shapes and not self.overlaps_apart)
 
 
 def sizing_boxes(detections: Detections, protocol: Protocol) -> Boxes | None:

@@ -49,8 +49,8 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
 
     sizes = sizing_boxes(detections, protocol) or Boxes.enclosing(found)
     return Geometry(
-        Outlines(boxes, areas),
-        Outlines(sizes, sizes.area),
+        Outlines(boxes, areas, extents=lambda rows: _labelled_extents(true[rows], labelled[rows])),
+        Outlines(sizes, sizes.area, extents=lambda rows: Boxes.enclosing(found[rows])),
         measure,
         unmeasurable=truth.labelled_points() == 0,
         overlaps_apart=True,

@@ -64,4 +64,15 @@ def _survey(table: Table) -> tuple[_quads.QuadColumn, Outlines]:
         row = int((np.abs(quads) <= MAX_COORDINATE).all(axis=1).argmin())
         raise InputError(f"{table.where(row)}: corners must be numbers within {MAX_COORDINATE:,.0f} of zero.")
     areas = _quads.areas_of(quads)
-    return _quads.QuadColumn(quads, bounds.values, areas), Outlines(bounds, areas)
+    return _quads.QuadColumn(quads, bounds.values, areas), Outlines(bounds, areas, quads)
+
+
+def overlaps_of_pairs(first: Floats, second: Floats) -> Floats:
+    """Return the IoU of each of (n, 8) quadrilaterals with the one in the same row."""
+    columns = [
+        _quads.QuadColumn(quads, Boxes.enclosing(quads.reshape(-1, 4, 2)).values, _quads.areas_of(quads))
+        for quads in map(np.ascontiguousarray, (first, second))
+    ]
+    rows = np.arange(len(first), dtype=np.int32)
+    overlaps: Floats = columns[0].overlaps(columns[1], rows, rows, np.zeros(len(rows), np.uint8), 0)
+    return overlaps

@@ -13,14 +13,18 @@ from torchmetrics import Metric
 
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.files import PathLike
+from boxscore._util.options import switch
 from boxscore.engine.result import Result
+from boxscore.formats.batches.batch import Batch, Sample, read_batch
 from boxscore.integrations import torchmetrics_coco, torchmetrics_summary
+from boxscore.loading.checks.problems import warn_of
 from boxscore.protocols.benchmarks import COCO
 from boxscore.protocols.rules import Protocol
 from boxscore.protocols.settings import configure
 from boxscore.tables.catalogues import Key
-from boxscore.training.batches import Batch, Sample, check_batch, read_batch
-from boxscore.training.matched import MatchedImages, result_of
+from boxscore.training.checking import check_batch
+from boxscore.training.matched import MatchedImages
+from boxscore.training.outcome import checked_result
 from boxscore.training.seen import SeenImages
 
 IouTypes = str | Sequence[str]
@@ -29,7 +33,8 @@ IouTypes = str | Sequence[str]
 class MeanAveragePrecision(Metric):
     """COCO's metrics as a torchmetrics `Metric`. See docs/torchmetrics.md for where the numbers can differ.
 
-    `backend` is accepted and has no effect. The state is each batch's boxes and run-length masks,
+    `backend` is accepted and has no effect. `compute` refuses batches that are shown to be misread, unless
+    `as_is`. The state is each batch's boxes and run-length masks,
     on the host. It is no registered state, so a `MetricCollection` never shares it between metrics.
     """
 
@@ -51,6 +56,7 @@ class MeanAveragePrecision(Metric):
         extended_summary: bool = False,
         average: str = "macro",
         backend: str = "pycocotools",
+        as_is: bool = False,
         **kwargs: Any,
     ) -> None:
         # A rank that answered from its cache would leave the others waiting for it.
@@ -61,6 +67,7 @@ class MeanAveragePrecision(Metric):
         self.iou_type = _iou_types(iou_type)
         self.average = _one_of("average", average, ("macro", "micro"))
         self.backend = _one_of("backend", backend, ("pycocotools", "faster_coco_eval"))
+        self.as_is = switch("as_is", as_is)
         self.class_metrics, self.extended_summary = class_metrics, extended_summary
         self.max_detection_thresholds = sorted(max_detection_thresholds or COCO.max_dets)
         self.iou_thresholds = COCO.iou_thresholds if iou_thresholds is None else iou_thresholds
@@ -75,7 +82,7 @@ class MeanAveragePrecision(Metric):
     def update(self, preds: Sequence[Sample], target: Sequence[Sample]) -> None:
         """Add a batch, as `Evaluator.update` does. An `area` of 0 or less is measured instead."""
         batch = read_batch(preds, target, self._reading, self.box_format)
-        area = batch.truth.columns["area"]
+        area = batch.truth.columns.setdefault("area", np.full(len(batch.truth.labels), np.nan))
         area[area <= 0] = np.nan
         check_batch(batch, self._reading, self.box_format)
         if len(self.iou_type) > 1:
@@ -97,11 +104,12 @@ class MeanAveragePrecision(Metric):
         batches = self._batches[-1:]
         if self.dist_sync_on_step and self.distributed_available_fn():
             batches = _gathered(batches, self.process_group)
-        self._forward_cache = self._summary(batches)
+        # One batch is too little evidence for the checks, which `compute` runs.
+        self._forward_cache = self._summary(batches, checked=False)
         return self._forward_cache
 
     def compute(self) -> dict[str, Any]:
-        return self._summary(self._batches)
+        return self._summary(self._batches, checked=True)
 
     def reset(self) -> None:
         super().reset()
@@ -151,19 +159,30 @@ class MeanAveragePrecision(Metric):
     def _whole(self, batches: list[Batch]) -> Batch:
         return Batch.concatenate(batches or [read_batch([], [], self._reading, self.box_format)])
 
-    def _summary(self, batches: list[Batch]) -> dict[str, Any]:
+    def _result(self, batch: Batch, protocol: Protocol, *, checked: bool) -> Result:
+        # Naming every class puts them in the order of their labels.
+        names: dict[Key, str] = {key: str(key) for key in batch.class_keys()}
+        matched = MatchedImages.of(batch, protocol, names, self.box_format)
+        if not checked:
+            whole, _, classes = matched.in_order(names, {})
+            return whole.result(protocol, classes, sized=True)
+        result = checked_result([matched], protocol, names, {}, layout=self.box_format, as_is=self.as_is)
+        warn_of(result.doubts)
+        return result
+
+    def _summary(self, batches: list[Batch], *, checked: bool) -> dict[str, Any]:
         by_class = self._whole(batches)
         classes = by_class.class_keys()
         averaged = by_class if self.average == "macro" else by_class.in_one_class()
         summary: dict[str, Any] = {}
         for protocol in self._protocols():
-            result = _result(averaged, classes if averaged is by_class else averaged.class_keys(), protocol)
+            result = self._result(averaged, protocol, checked=checked)
             values = torchmetrics_summary.means(result, self.max_detection_thresholds)
             if self.extended_summary:
                 values["ious"] = torchmetrics_summary.overlaps(averaged.dataset({}), protocol)
                 values |= torchmetrics_summary.arrays(result, self.max_detection_thresholds)
             if self.class_metrics and averaged is not by_class:
-                result = _result(by_class, classes, protocol)
+                result = self._result(by_class, protocol, checked=False)
             values |= torchmetrics_summary.per_class(result, self.class_metrics)
             prefix = f"{protocol.iou_type}_" if len(self.iou_type) > 1 else ""
             summary |= {prefix + name: value for name, value in values.items()}
@@ -171,12 +190,6 @@ class MeanAveragePrecision(Metric):
         return summary | {
             "classes": torch.tensor(classes, dtype=torch.int32 if fits else torch.int64).squeeze()
         }
-
-
-def _result(batch: Batch, classes: Sequence[int], protocol: Protocol) -> Result:
-    # Naming every class puts them in the order of their labels.
-    names: dict[Key, str] = {key: str(key) for key in classes}
-    return result_of([MatchedImages.of(batch, protocol, names)], protocol, names, {}, sized=True)
 
 
 def _gathered(batches: list[Batch], group: Any) -> list[Batch]:

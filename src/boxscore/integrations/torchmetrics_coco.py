@@ -11,12 +11,11 @@ import torch
 from boxscore._util.arrays import Floats
 from boxscore._util.files import PathLike
 from boxscore._util.ordering import grouped
-from boxscore.api.evaluate import split_options
+from boxscore.api.evaluate import evaluate
+from boxscore.formats.batches.batch import Batch, Sample
 from boxscore.formats.coco import writing
 from boxscore.geometry import masks
-from boxscore.loading.reading import load
 from boxscore.tables.objects import Table
-from boxscore.training.batches import Batch, Sample
 
 
 def mask_areas(batch: Batch) -> Floats:
@@ -32,7 +31,7 @@ def write(batch: Batch, truth_path: Path, detections_path: Path) -> None:
         sizes[truth.image] = truth.masks.sizes[:, ::-1]
         sizes[detections.image] = detections.masks.sizes[:, ::-1]
         outlines = masks.outlines(truth)
-        stated, measured = np.asarray(truth.area), np.asarray(outlines.area)
+        stated, measured = np.asarray(np.nan if truth.area is None else truth.area), np.asarray(outlines.area)
         truth = replace(
             truth,
             images=replace(truth.images, sizes=sizes),
@@ -48,8 +47,7 @@ def read(
     truth_path: PathLike, detections_path: PathLike, iou_types: Sequence[str]
 ) -> tuple[list[Sample], list[Sample]]:
     """Return `preds` and `target` for all images of the truth, in the order of their ids."""
-    reader, protocol = split_options("coco", {"iou_type": "segm" if "segm" in iou_types else "bbox"})
-    dataset = load(reader, reader.truth(truth_path), detections_path, protocol)
+    dataset = evaluate(truth_path, detections_path, iou_type="segm" if "segm" in iou_types else "bbox").tables
     truth, detections = dataset.truth, dataset.detections
     crowd = np.zeros(len(truth)) if truth.crowd is None else truth.crowd
     area = np.zeros(len(truth)) if truth.area is None else np.nan_to_num(truth.area)

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from boxscore._util.arrays import as_indices
-from boxscore._util.errors import InputError
-from boxscore._util.wording import counted, format_list
-from boxscore.loading.class_maps import find_mapped_classes
+from boxscore._util.arrays import Indices, as_indices
+from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.messages import Remedy
+from boxscore._util.wording import format_list
+from boxscore.loading.class_maps import find_by_id_or_name, mapped_classes
 from boxscore.loading.links import Link
-from boxscore.tables.catalogues import Classes, Key, key_order
-from boxscore.tables.naming import UNKNOWN, find_classes, has_names, loose_name
+from boxscore.tables.catalogues import UNKNOWN, Classes, Key, key_order
+from boxscore.tables.naming import as_number, find_classes, has_names, loose_name
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import new_positions
 
@@ -20,41 +22,61 @@ def link_classes(truth: Truth, detections: Detections, table: Mapping[Key, Key])
     order = key_order(truth.classes.keys)
     known, detected = truth.classes.take(order), detections.classes
     position = new_positions(len(order), order)
-    keys, names = list(known.keys), known.all_names()
+    names = known.all_names()
     in_use = set(position[np.unique(truth.label)].tolist()) if len(set(names)) < len(names) else set()
     found = as_indices(find_classes(detected, known, in_use))
-    assumptions, warnings = [], []
+    assumptions = []
+
+    mapped = mapped_classes(table, detected)
     if has_names(detected):
-        pairs = zip(detected.all_names(), found.tolist(), strict=True)
-        differing = [(name, label) for name, label in pairs if label != UNKNOWN and name != names[label]]
+        pairs = enumerate(zip(detected.all_names(), found.tolist(), strict=True))
+        differing = [
+            (name, label)
+            for at, (name, label) in pairs
+            if label != UNKNOWN and name != names[label] and at not in mapped
+        ]
         if differing and has_names(known):
             respelt = [f"{name} as {names[label]}" for name, label in differing]
             assumptions.append(f"Detected classes are read {format_list(respelt)}.")
         elif not table:
             for name, label in differing:
                 names[label] = name
-    for index, label in find_mapped_classes(table, detected, known).items():
-        found[index] = label
+    found[list(mapped)] = find_by_id_or_name(list(mapped.values()), known)
+    classes = replace(known, names=names)
 
-    if (found == UNKNOWN).any():
-        counts = detections.class_counts()
-        if strays := [
-            index for index in key_order(detected.keys) if found[index] == UNKNOWN and counts[index]
-        ]:
-            _refuse_unpaired(truth, detections, strays, none_found=bool((found == UNKNOWN).all()))
-            found[strays] = len(known) + np.arange(len(strays))
-            taken = set(keys)
-            keys += [f"{key} (detected)" if key in taken else key for key in detected.take(strays).keys]
-            names += map(detected.name, strays)
-            warnings.append(
-                f"The truth lacks the classes of {counted(int(counts[strays].sum()), 'detection')} "
-                f"({format_list(names[len(known) :])}). Such classes have no AP and do not lower the mean; "
-                "if the truth calls them otherwise, pass --class-map."
+    counts = detections.class_counts() if UNKNOWN in found else np.zeros(len(found))
+    if strays := [index for index in key_order(detected.keys) if found[index] == UNKNOWN and counts[index]]:
+        _refuse_misspelt([mapped[index] for index in strays if index in mapped], known, found)
+        _refuse_unpaired(truth, detections, strays, none_found=bool((found == UNKNOWN).all()) and not mapped)
+        # A class that is mapped to one which this truth lacks takes its name, so that models agree.
+        entries = [
+            (mapped[index], str(mapped[index]))
+            if index in mapped
+            else (detected.keys[index], detected.name(index))
+            for index in strays
+        ]
+        added = {entry: len(known) + place for place, entry in enumerate(dict.fromkeys(entries))}
+        found[strays] = [added[entry] for entry in entries]
+        taken = set(known.keys)
+        keys = [f"{key} (detected)" if key in taken else key for key, _ in added]
+        classes = classes.extended(keys, [name for _, name in added], unlabelled=True)
+    classes = replace(classes, names=_distinct(classes.all_names(), list(classes.keys), in_use))
+    return classes, Link(position, found, assumptions)
+
+
+def _refuse_misspelt(targets: list[Key], known: Classes, found: Indices) -> None:
+    """A map may name a class that this split lacks. Nearly the name of an undetected class is a slip."""
+    if not (names := [target for target in targets if isinstance(as_number(target), str)]):
+        return
+    from difflib import get_close_matches
+
+    undetected = known.take(np.setdiff1d(np.arange(len(known)), found).tolist()).all_names()
+    for name in names:
+        if get_close_matches(str(name), undetected, n=1, cutoff=0.85):
+            raise InputError(
+                Remedy("class_map", sentence="{}:"),
+                unknown_name("class of the truth", name, undetected).message,
             )
-
-    frequencies = known.frequencies and [*known.frequencies, *[""] * (len(keys) - len(known))]
-    classes = Classes(keys, _distinct(names, keys, in_use), frequencies)
-    return classes, Link(position, found, assumptions, warnings)
 
 
 def _distinct(names: list[str], keys: list[Key], in_use: set[int]) -> list[str]:
@@ -78,9 +100,11 @@ def _refuse_unpaired(truth: Truth, detections: Detections, strays: list[int], no
             raise InputError(
                 f"{numbered.source.name} numbers its classes ({format_list(ids)}), "
                 f"but {named.source.name} names "
-                f"them ({format_list(named.classes.all_names())}). Give a file with one name a line, "
-                f"starting at "
-                f"class 0, with {'--dt-names' if numbered is detections else '--names'}."
+                f"them ({format_list(named.classes.all_names())}).",
+                Remedy(
+                    "dt_names" if numbered is detections else "names",
+                    sentence="Give a file with one name a line, starting at class 0, with {}.",
+                ),
             )
     if has_names(known) and has_names(detected):
         spellings = Counter(map(loose_name, known.all_names()))
@@ -93,5 +117,6 @@ def _refuse_unpaired(truth: Truth, detections: Detections, strays: list[int], no
                 ]
                 raise InputError(
                     f"{detections.source.name}: the class {name!r} could be any of {format_list(rivals)} in "
-                    f"{truth.source.name}. Say which with --class-map NAME=ID."
+                    f"{truth.source.name}.",
+                    Remedy("class_map", {name: "ID"}, "Say which with {}."),
                 )

@@ -1,8 +1,10 @@
-"""The forms in which `--class-map` is given."""
+"""The forms in which a class map is given."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 
@@ -20,7 +22,7 @@ def read_class_map(given: object) -> str | Mapping[Key, Key] | None:
     if given is None:
         return None
     if isinstance(given, Mapping):
-        return _table("`class_map`", given.items())
+        return _table("The class map", given.items())
     if isinstance(given, Integral | str) and is_rule(str(given)):
         return str(given)
     # `Path.is_file` would raise on a list of pairs that is too long for a file's name.
@@ -29,10 +31,13 @@ def read_class_map(given: object) -> str | Mapping[Key, Key] | None:
         if path.suffix.lower() in (*YAML_SUFFIXES, ".json"):
             return _table(path, read_yaml(path).items())
         return _table(path, map(_split, filled_lines(path)))
+    if isinstance(given, str) and given.startswith("{"):
+        with suppress(json.JSONDecodeError):
+            return _table("The class map", json.loads(given, object_pairs_hook=list))
     if isinstance(given, str) and "=" in given:
-        return _table("--class-map", map(_split, given.split(",")))
+        return _table("The class map", map(_split, given.split(",")))
     raise InputError(
-        f"--class-map {given!s:.60}: there is no such file or rule. Give a shift such as +1, coco80-91, "
+        f"The class map {given!s:.60}: there is no such file or rule. Give a shift such as +1, coco80-91, "
         "coco91-80, positions, pairs such as 0=cat,1=dog, or a file with one pair a line."
     )
 

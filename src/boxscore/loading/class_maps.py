@@ -1,11 +1,10 @@
-"""`--class-map`: rules that renumber a detector's classes, and tables that say which is which."""
+"""Class maps: rules that renumber a detector's classes, and tables that say which is which."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from boxscore._util.errors import InputError, unknown_name
-from boxscore.tables.catalogues import Classes, Key, key_order
-from boxscore.tables.naming import UNKNOWN, as_number, positions_of
+from boxscore.tables.catalogues import UNKNOWN, Classes, Key, key_order
+from boxscore.tables.naming import as_number, loose_name, positions_of
 
 COCO_IDS = [number for number in range(1, 91) if number not in (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)]
 
@@ -55,22 +54,33 @@ def with_ids(classes: Classes, ids: Sequence[Key]) -> Classes:
     return Classes(ids, [names.get(key, str(key)) for key in ids])
 
 
-def find_mapped_classes(table: Mapping[Key, Key], detected: Classes, known: Classes) -> dict[int, int]:
-    """Return, by position, the truth's class for each detected one that the table lists by id or name."""
-    if not table:
-        return {}
-    sources, targets = _find(list(table), detected), _find(list(table.values()), known)
-    if UNKNOWN in targets:
-        wrong = list(table.values())[targets.index(UNKNOWN)]
-        raise InputError(f"--class-map: {unknown_name('class of the truth', wrong, known.all_names())}")
-    if len(detected) and set(sources) == {UNKNOWN}:
-        raise InputError(
-            f"--class-map: {unknown_name('detected class', next(iter(table)), detected.all_names())}"
-        )
-    return {source: target for source, target in zip(sources, targets, strict=True) if source != UNKNOWN}
+def mapped_classes(table: Mapping[Key, Key], detected: Classes) -> dict[int, Key]:
+    """Return, by position, what the table makes of each detected class that it lists by id or name."""
+    sources = find_by_id_or_name(list(table), detected)
+    return {
+        source: target for source, target in zip(sources, table.values(), strict=True) if source != UNKNOWN
+    }
 
 
-def _find(keys: list[Key], classes: Classes) -> list[int]:
+def idle_entries(table: Mapping[Key, Key], known: Classes, detected: Sequence[Classes]) -> list[str]:
+    """Return the entries that name no class of any model, and none of the truth.
+
+    One map serves several models and splits, each of which lacks some classes.
+    """
+    found = [
+        find_by_id_or_name(list(table.values()), known),
+        *(find_by_id_or_name(list(table), each) for each in detected),
+    ]
+    return [
+        f"{source}={target}"
+        for (source, target), *places in zip(table.items(), *found, strict=True)
+        if max(places) == UNKNOWN
+    ]
+
+
+def find_by_id_or_name(keys: list[Key], classes: Classes) -> list[int]:
+    if not keys:
+        return []
     by_id = positions_of(list(map(as_number, keys)), list(map(as_number, classes.keys)))
-    by_name = positions_of(list(map(str, keys)), classes.all_names())
+    by_name = positions_of(list(map(str, keys)), classes.all_names(), loose_name)
     return [named if found == UNKNOWN else found for found, named in zip(by_id, by_name, strict=True)]

@@ -6,10 +6,12 @@ import numpy as np
 
 from boxscore._util.arrays import Indices, as_indices
 from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted, format_list
 from boxscore.loading.links import Link
-from boxscore.tables.catalogues import Images, key_order
-from boxscore.tables.naming import UNKNOWN, ImagesBy, as_number, find_images_by, first_ambiguity, pair_images
+from boxscore.tables.attributes import NO_ATTRIBUTES
+from boxscore.tables.catalogues import UNKNOWN, Images, key_order
+from boxscore.tables.naming import ImagesBy, as_number, find_images_by, first_ambiguity, pair_images
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import new_positions
 
@@ -26,7 +28,10 @@ def link_images(
     if way == "name" and detections.source.format == "coco" and known.file_names and not detected.file_names:
         assumptions.append(f"The image ids in {detections.source.name} are read as the pictures' names.")
 
-    if (found == UNKNOWN).any() and (rows := np.flatnonzero((found == UNKNOWN)[detections.image])).size:
+    is_stray = found == UNKNOWN
+    if truth.other_images is not None and is_stray.any() and not is_stray.all():
+        is_stray &= as_indices(find_images_by(way, detected, truth.other_images)) == UNKNOWN
+    if is_stray.any() and (rows := np.flatnonzero(is_stray[detections.image])).size:
         strays = np.unique(detections.image[rows]).tolist()
         names = [detected.name(index) for index in strays]
         _refuse_unpaired(truth, detections, found, names, allow_none=rule == "background")
@@ -35,9 +40,10 @@ def link_images(
         what = f"{amount} that the truth lacks ({format_list(names)})"
         if rule == "refuse":
             raise InputError(
-                f"{detections.where(rows[0])}: {what}. Pass --unknown-images drop if they come from another "
-                "set, or --unknown-images background if those images hold no objects."
-                + _hint_of_shift(detected, known)
+                f"{detections.where(rows[0])}: {what}.",
+                Remedy("unknown_images", "drop", "Pass {} if they come from another set,"),
+                Remedy("unknown_images", "background", "or {} if those images hold no objects."),
+                _hint_of_shift(detected, known),
             )
         if rule == "drop":
             warnings.append(f"Left out {what}.")
@@ -49,6 +55,13 @@ def link_images(
     if detected.sizes is not None:
         known, remarks = _with_sizes(known, detections, found)
         warnings += remarks
+    if detected.attributes is not NO_ATTRIBUTES:
+        position_in_detected = np.full(len(known) + 1, UNKNOWN)
+        position_in_detected[found] = np.arange(len(found))
+        known = replace(
+            known, attributes=detected.attributes.take(position_in_detected[:-1]) | known.attributes
+        )
+
     order = key_order(known.keys)
     position = np.append(new_positions(len(order), order), np.int32(UNKNOWN))
     return known.take(order), Link(position[: len(truth.images)], position[found], assumptions, warnings), way
@@ -65,7 +78,7 @@ def _hint_of_shift(detected: Images, known: Images) -> str:
             and len(ids - known_ids) == 1
             and {key + shift for key in ids} <= known_ids
         ):
-            return f" But first check whether every image id is one too {wording}: they would all fit then."
+            return f"But first check whether every image id is one too {wording}: they would all fit then."
     return ""
 
 
@@ -82,12 +95,15 @@ def _refuse_unpaired(
             "their folders."
         )
     if not allow_none and (found == UNKNOWN).all():
-        advice = "Check that both are of one set."
+        advice: str | Remedy = "Check that both are of one set."
         if UNKNOWN not in find_images_by("id", detected, known):
-            advice = "Their ids do fit: if the pictures were only renamed, pass --pair-images id."
+            advice = Remedy(
+                "pair_images", "id", "Their ids do fit: if the pictures were only renamed, pass {}."
+            )
         raise InputError(
             f"{detections.source.name} has no image in common with {truth.source.name}: the detections are "
-            f"on {format_list(strays)}, and the truth has {format_list(unclaimed) or 'no images'}. {advice}"
+            f"on {format_list(strays)}, and the truth has {format_list(unclaimed) or 'no images'}.",
+            advice,
         )
 
 

@@ -1,12 +1,12 @@
 """The pair stage: truth and detections on one numbering of images and classes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from boxscore._util.arrays import Indices
 from boxscore.loading.class_links import link_classes
 from boxscore.loading.image_links import link_images
 from boxscore.loading.links import Link
+from boxscore.loading.non_objects import with_regions
 from boxscore.tables.catalogues import Classes, Images, Key
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.naming import ImagesBy
@@ -40,10 +40,13 @@ class Pairing:
     def dataset(self, truth: Truth, detections: Detections) -> Dataset:
         """Move both tables to the shared catalogues, in the units that they have."""
         images, classes = self.image_link, self.class_link
+        truth = renumbered(truth, self.images, images.truth, self.classes, classes.truth)
+        detections = renumbered(detections, self.images, images.detections, self.classes, classes.detections)
+        truth = with_regions(truth, detections)
         steps = truth.source, detections.source, images, classes
         return Dataset(
-            renumbered(truth, self.images, images.truth, self.classes, classes.truth),
-            renumbered(detections, self.images, images.detections, self.classes, classes.detections),
+            truth,
+            replace(detections, classes=truth.classes),
             assumptions=tuple(note for step in steps for note in step.assumptions),
             warnings=tuple(note for step in steps for note in step.warnings),
         )
@@ -52,11 +55,3 @@ class Pairing:
 def pair(truth: Truth, detections: Detections, unknown_images: str = "refuse") -> Dataset:
     """Pair two tables. Detections on images that the truth lacks are refused, dropped or background."""
     return Pairing.of(truth, detections, unknown_images).dataset(truth, detections).in_common_units()
-
-
-def pair_classes(
-    truth: Truth, detections: Detections, table: Mapping[Key, Key] | None = None
-) -> tuple[Classes, Indices, Indices, list[str]]:
-    """Return the common classes, where each table's own stand among them, and any warnings."""
-    classes, link = link_classes(truth, detections, table or {})
-    return classes, link.truth, link.detections, link.warnings

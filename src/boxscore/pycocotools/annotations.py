@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import repeat
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -15,16 +15,15 @@ from boxscore.formats.coco.fields import Field, Kind, fields_for
 from boxscore.formats.coco.reading import detections_of, truth_of
 from boxscore.formats.options import ReadOptions
 from boxscore.pycocotools.params import IOU_TYPES
-from boxscore.tables.catalogues import Classes, Images, Key
-from boxscore.tables.naming import UNKNOWN
+from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
+from boxscore.tables.objects import Side
 
 Record = dict[str, Any]
-Side = Literal["truth", "detections"]
 
 ID = Field("id", Kind.KEY)
 AREA = Field("area", Kind.NUMBER)
 # These play no part in pycocotools, whatever they hold.
-_UNUSED = ("ignore", "difficult", "file_name")
+_UNUSED = ("ignore", "difficult", "ignore_region", "file_name")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +87,7 @@ def _as_read(key: Key) -> Key:
 @cache
 def fields_of(side: Side, *iou_types: str) -> tuple[Field, ...]:
     fields = (field for iou_type in iou_types for field in fields_for(side, iou_type))
-    return tuple(dict.fromkeys(field for field in fields if field.name not in _UNUSED))
+    return tuple(dict.fromkeys(field for field in fields if field.name not in _UNUSED and not field.foreign))
 
 
 RESULT_FIELDS = fields_of("detections", *IOU_TYPES)

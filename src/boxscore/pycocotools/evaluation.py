@@ -12,12 +12,13 @@ from boxscore._util.arrays import Indices
 from boxscore.engine.setup import MatchSetup, set_up_matching
 from boxscore.loading.checks.values import value_problems
 from boxscore.pycocotools import differences, index
-from boxscore.pycocotools.annotations import Annotations, Record, Side, read_records
+from boxscore.pycocotools.annotations import Annotations, Record, read_records
 from boxscore.pycocotools.overrides import is_replaced
 from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot
 from boxscore.pycocotools.unread import Unread
 from boxscore.tables.catalogues import Classes, Images
 from boxscore.tables.dataset import Dataset
+from boxscore.tables.objects import Side
 from boxscore.tables.selection import pooled
 
 

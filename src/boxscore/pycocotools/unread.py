@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from boxscore.pycocotools.annotations import Annotations, Record, Side
+from boxscore.pycocotools.annotations import Annotations, Record
 from boxscore.pycocotools.index import Index
+from boxscore.tables.objects import Side
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ def heading(result: Result, *, detections: bool = True) -> RenderableType:
     rules = Text.assemble(
         plain(protocol_title(result.protocol), "bold"), ": ", plain(", ".join(rules_of(result.protocol)))
     )
-    notes = (plain(note, "dim") for note in result.assumptions)
+    stated = ["Scored as it is, whatever the checks found."] * result.as_is
+    notes = (plain(note, "dim") for note in (*result.assumptions, *stated))
     return Group(rules, plain(", ".join(inputs_of(result)[: None if detections else -1]), "dim"), *notes)
 
 
@@ -61,7 +62,9 @@ def _classes(
     scored = sorted(
         (scores for scores in result.classes.values() if scores.objects), key=lambda scores: -scores.ap
     )
-    unscored = [scores for scores in result.classes.values() if scores.detections and not scores.objects]
+    unlabelled = result.class_list.unlabelled or [False] * len(result.class_list)
+    judged = (scores for scores, flag in zip(result.classes.values(), unlabelled, strict=True) if not flag)
+    unscored = [scores for scores in judged if scores.detections and not scores.objects]
     extra_ious = {
         metric.name: index
         for metric in protocol.metrics

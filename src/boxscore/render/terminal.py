@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 from rich import box
@@ -54,9 +54,16 @@ def more_rows(count: int, hint: str) -> str:
     return f"... {count:,} more" + (f" ({hint})" if hint else "")
 
 
-def as_text(renderable: RenderableType, warnings: Iterable[str] = ()) -> str:
+def doubted(renderable: RenderableType, doubts: Iterable[str]) -> RenderableType:
+    """Put the warnings that call an answer into doubt above it."""
+    lines = [plain(f"Warning: {doubt}", "yellow") for doubt in doubts]
+    return Group(*lines, "", renderable) if lines else renderable
+
+
+def as_text(renderable: RenderableType, warnings: Iterable[str] = (), doubts: Collection[str] = ()) -> str:
     """Return what a command would print, for `print` in Python."""
     output = io.StringIO()
-    whole = Group(renderable, *(plain(f"Warning: {warning}") for warning in warnings))
+    remarks = (plain(f"Warning: {warning}") for warning in warnings if warning not in doubts)
+    whole = Group(doubted(renderable, doubts), *remarks)
     Console(file=output, width=80, force_jupyter=False, color_system=None).print(whole)
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())

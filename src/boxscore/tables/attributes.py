@@ -1,5 +1,6 @@
 """Attributes: the scalar fields of a source that scoring has no use for, such as `occluded` or `camera`."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
@@ -13,6 +14,8 @@ Attribute = NDArray[Any]
 """Flags, whole numbers, or numbers with NaN for a gap. Anything else is objects, with None for a gap."""
 
 _SCALARS = frozenset((bool, int, float, str))
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_FRACTION = re.compile(r"-?(?:0|[1-9][0-9]*)?\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?|-?[1-9][eE][-+][0-9]{1,2}")
 
 
 class Attributes(Mapping[str, Attribute]):
@@ -94,6 +97,21 @@ def attributes_of(records: Iterable[Mapping[str, Any]]) -> dict[str, Attribute]:
     return {
         str(name): attribute_of(values + [None] * (count - len(values))) for name, values in found.items()
     }
+
+
+def typed_texts(texts: Sequence[str | None], decimal_mark: str = ".") -> list[Any]:
+    """Return texts, with None for a gap, as the flags or numbers that all of them spell. `007` is text."""
+    numerals = {text: text.replace(decimal_mark, ".") for text in set(texts) if text is not None}
+    values: Mapping[Any, object]
+    if all(text.lower() in ("true", "false") for text in numerals):
+        values = {text: text.lower() == "true" for text in numerals}
+    elif all(_WHOLE.fullmatch(numeral) or _FRACTION.fullmatch(numeral) for numeral in numerals.values()):
+        values = {
+            text: (int if _WHOLE.fullmatch(numeral) else float)(numeral) for text, numeral in numerals.items()
+        }
+    else:
+        return list(texts)
+    return list(map(values.get, texts))
 
 
 def concatenated(parts: Sequence[Attributes], lengths: Sequence[int]) -> Attributes:

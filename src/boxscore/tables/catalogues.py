@@ -13,6 +13,8 @@ from boxscore._util.arrays import Floats, Indices
 from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes, concatenated
 
 Key = int | str
+UNKNOWN = -1
+"""In place of a position: not found, or left out."""
 Item = TypeVar("Item")
 
 

@@ -1,11 +1,31 @@
-"""Adding what a function was given to the files that its run has read."""
+"""What users give as truth and detections."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
 
+from boxscore._util.files import PathLike
 from boxscore._util.reads import note_reads
 from boxscore.tables.dataset import Dataset
-from boxscore.tables.objects import Table
+from boxscore.tables.objects import Detections, Table, Truth
+
+
+class _HasColumns(Protocol):
+    @property
+    def columns(self) -> Any: ...
+
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Frame = _HasColumns | _ArrowStream
+"""A pandas, Polars or Arrow table."""
+Records = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+"""A COCO dataset, or a list of COCO results."""
+
+TruthInput = PathLike | Records | Frame | Truth
+DetectionsInput = PathLike | Records | Frame | Detections
 
 
 def note_inputs(inputs: Iterable[object]) -> None:

@@ -8,9 +8,8 @@ from functools import partial
 from itertools import repeat
 from typing import Literal
 
-from boxscore.tables.catalogues import Classes, Images, Key
+from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
 
-UNKNOWN = -1
 ImagesBy = Literal["id", "name"]
 
 PICTURE_SUFFIXES = (
@@ -20,7 +19,7 @@ PICTURE_SUFFIXES = (
 
 _EXTENSIONS = frozenset(suffix[1:] for suffix in PICTURE_SUFFIXES)
 _INTEGER = re.compile(r"-?[0-9]{1,30}")
-_ROBOFLOW_ENDING = re.compile(r"(?:_(?:jpe?g|png|bmp|webp|tiff?))?\.rf\.[0-9a-z]{20,32}$", re.IGNORECASE)
+_ROBOFLOW_ENDING = re.compile(r"(?:_(?:jpe?g|png|bmp|webp|tiff?))?\.rf\.([0-9a-z]{20,32})$", re.IGNORECASE)
 # A separator between two digits, or a leading minus, is part of a name.
 _WORD_SEPARATOR = re.compile(r"(?<=\D)[\s_-]+|(?<=\d)[\s_-]+(?=\D)")
 
@@ -76,6 +75,12 @@ def _bare_stem(name: Key) -> Key:
     return as_number(_ROBOFLOW_ENDING.sub("", _stem(name).rpartition("/")[2]))
 
 
+def _are_other_copies(name: str, other: str) -> bool:
+    """Roboflow gives each augmented copy of a picture, and each new export of it, a hash of its own."""
+    first, second = (_ROBOFLOW_ENDING.search(_stem(each)) for each in (name, other))
+    return bool(first and second and first[1].lower() != second[1].lower())
+
+
 def _depth(names: Sequence[str]) -> int:
     """Return the most folders that a name has."""
     joined = "\0".join(names).replace("\\", "/")
@@ -87,6 +92,11 @@ def find_pictures_by_name(wanted: Sequence[str], known: Sequence[str]) -> list[i
     depths = _depth(wanted), _depth(known)
     ends = [partial(_path_end, count) for count in range(min(depths) + 1, 0, -1)] if any(depths) else []
     positions = positions_of(wanted, known, _stem, *ends, _bare_stem)
+    if ".rf." in "".join(known):
+        pairs = zip(wanted, positions, strict=True)
+        positions = [
+            UNKNOWN if at == UNKNOWN or _are_other_copies(name, known[at]) else at for name, at in pairs
+        ]
     if not all(depths):
         return positions
     paths, known_paths = list(map(_parts, wanted)), list(map(_parts, known))
@@ -114,7 +124,7 @@ def first_ambiguity(names: Sequence[str], known: Sequence[str]) -> tuple[list[st
         for path in paths:
             groups[_bare_stem(path)][side].append(path)
     for own, others in groups.values():
-        if own and others and len(own) + len(others) > 2:
+        if own and others and len(own) + len(others) > 2 and not _are_other_copies(own[0], others[0]):
             folders = zip(_parts(own[0])[1:], _parts(others[0])[1:], strict=False)
             if all(first == second for first, second in folders):
                 return own, others

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,7 @@ from boxscore.tables.schema import Column, column, filled
 from boxscore.tables.shapes import Boxes, BoxLayout, Masks
 from boxscore.tables.source import Source
 
+Side = Literal["truth", "detections"]
 ClassNames = Sequence[str] | Mapping[int, str]
 _COLUMN_TYPES = np.ndarray, Boxes, Masks
 # Kernels number rows in 32 bits.
@@ -32,6 +33,7 @@ def check_row_count(name: object, rows: int) -> None:
 class Table:
     """What true and detected objects have in common. A column that the source lacks is `None`."""
 
+    side: ClassVar[Side]
     source: Source
     images: Images
     classes: Classes
@@ -104,6 +106,13 @@ class Table:
             raise InputError(f"`take` needs {len(self):,} flags, or positions below that, not {given!r:.60}.")
         return rows if rows.min() >= 0 else rows.astype(np.intp) % len(self)
 
+    def assuming(self, note: str) -> Self:
+        """Return the table with a note on how it was read, which the output will state."""
+        return replace(self, source=replace(self.source, assumptions=(*self.source.assumptions, note)))
+
+    def warning(self, note: str) -> Self:
+        return replace(self, source=replace(self.source, warnings=(*self.source.warnings, note)))
+
     def all_attributes(self) -> Attributes:
         """Return for each row the attributes of its class, its image and its own, which prevail."""
         return (
@@ -124,8 +133,11 @@ class Table:
         """Return how many objects each class has."""
         return np.bincount(self.label, minlength=len(self.classes))
 
-    def rows_as_read(self) -> Indices:
-        return np.arange(len(self), dtype=np.int32) if self.source_rows is None else self.source_rows
+    def rows_as_read(self, rows: Rows | None = None) -> Rows:
+        """Return the position in the source of all rows, or of the given ones."""
+        if rows is None:
+            return np.arange(len(self), dtype=np.int32) if self.source_rows is None else self.source_rows
+        return rows if self.source_rows is None else self.source_rows[rows]
 
     def where(self, row: int) -> str:
         """Describe where a row stands in the source."""
@@ -139,6 +151,7 @@ AnyTable = TypeVar("AnyTable", bound=Table)
 class Truth(Table):
     """The objects that are really there. `images` lists every image, with or without objects."""
 
+    side = "truth"
     area: Floats | None = column(Column("area", "number", "stated areas"))
     crowd: Bools | None = column(Column("iscrowd", "flag", "crowd flags", ("crowd", "isgroupof")))
     difficult: Bools | None = column(Column("difficult", "flag", "difficult flags", ("isdifficult",)))
@@ -198,6 +211,7 @@ class Truth(Table):
 class Detections(Table):
     """What a detector reported. A higher score means more confidence."""
 
+    side = "detections"
     score: Floats = column(
         Column(
             "score",
@@ -228,6 +242,9 @@ class Detections(Table):
         columns = _common_columns("the detection arrays", images, labels, layout, names, (), attributes)
         columns |= shape_columns(boxes, layout, masks, keypoints, quads)
         return cls(**columns, score=_numbers("scores", scores, dimensions=1))
+
+
+TABLE_TYPES: Mapping[Side, type[Table]] = {"truth": Truth, "detections": Detections}
 
 
 def _numbers(name: str, values: ArrayLike, dimensions: int | None) -> Floats:

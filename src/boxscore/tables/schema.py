@@ -7,7 +7,7 @@ asks for all of its side's columns, so none keeps a list of its own.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -26,15 +26,24 @@ CLASS_NAMES = ("classname", "categoryname", "labelname", "class", "label", "cate
 CLASSES = ("classid", "categoryid", "labelid", "clsid", "cls", "class", "label", "category", *CLASS_NAMES)
 ANGLES = tuple(
     name + unit
-    for name in ("rotation", "angle", "theta", "rotationangle", "rot", "r")
+    for name in ("rotation", "angle", "theta", "rotationangle", "rot")
     for unit in ("", "deg", "degrees", "rad", "radians")
 )
 """A turn of the box. It becomes the box's corners, and is not kept."""
 
 
+@lru_cache(1024)
 def plain_name(name: str) -> str:
     """Return a field's name without case, spacing, punctuation or a unit: `X Min (px)` is `xmin`."""
     return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", name.casefold())
+
+
+def split_kind(name: str) -> str | None:
+    """Return `train`, `val` or `test` if that is what a name such as `Validation` or `train2017` says."""
+    found = re.fullmatch(
+        r"(?:(train)(?:ing)?|(val)(?:id|idation|idate)?|(test)(?:ing)?)\d*", plain_name(name)
+    )
+    return found and found[found.lastindex or 0]
 
 
 @dataclass(frozen=True)
@@ -69,13 +78,16 @@ def column(declared: Column) -> Any:
     return field(metadata=metadata) if declared.required else field(default=None, metadata=metadata)
 
 
-@cache
 def columns_of(table_type: type) -> tuple[Column, ...]:
+    return _declared(table_type)
+
+
+@cache
+def _declared(table_type: type) -> tuple[Column, ...]:
     declared = (each for each in fields(table_type) if "column" in each.metadata)
     return tuple(replace(each.metadata["column"], name=each.name) for each in declared)
 
 
-@cache
 def column_called(table_type: type, name: str) -> Column | None:
     """Return the column that a source's field stands for, or None if it is an attribute."""
     return next((each for each in columns_of(table_type) if plain_name(name) in each.spellings), None)

@@ -9,10 +9,13 @@ from boxscore._util.arrays import Indices, as_indices, looked_up
 from boxscore._util.errors import InputError
 from boxscore._util.ordering import grouped
 from boxscore._util.wording import counted, format_list
-from boxscore.tables.catalogues import Classes, ImageLabels, Images, Key, key_order
+from boxscore.tables.catalogues import UNKNOWN, Classes, ImageLabels, Images, Key, key_order
 from boxscore.tables.dataset import Dataset
-from boxscore.tables.naming import UNKNOWN, find_images
+from boxscore.tables.naming import find_images
 from boxscore.tables.objects import AnyTable, Truth
+
+POOLED = "object"
+"""The name of the one class that all are made into."""
 
 
 def only_images(table: AnyTable, kept: Sequence[int]) -> AnyTable:
@@ -65,7 +68,7 @@ def pooled(dataset: Dataset) -> Dataset:
         truth=dataset.truth.take(grouped(by_key[dataset.truth.label], count).rows),
         detections=dataset.detections.take(grouped(by_key[dataset.detections.label], count).rows),
     )
-    return _both_relabelled(by_class, Classes(["object"]), np.zeros(count, np.int32))
+    return _both_relabelled(by_class, Classes([POOLED]), np.zeros(count, np.int32))
 
 
 def renumbered(

@@ -8,12 +8,19 @@ from typing import Literal, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from boxscore._util.arrays import Bools, Floats, Indices, Ragged, Rows
+from boxscore._util.arrays import Bools, Floats, Indices, Ragged, Rows, offsets_of
 from boxscore._util.errors import InputError, unknown_name
 from boxscore.tables._extents import extents
 
+_FIRST_ROWS = 64
+
 BoxLayout = Literal["xyxy", "xywh", "cxcywh", "xyxyn", "xywhn", "cxcywhn"]
 BOX_LAYOUTS: tuple[str, ...] = get_args(BoxLayout)
+LAYOUT_WORDS = {
+    "xyxy": "two corners",
+    "xywh": "the top left corner, width and height",
+    "cxcywh": "the centre, width and height",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +69,9 @@ class Boxes:
         return len(self.values)
 
     def __getitem__(self, rows: Rows | slice) -> Self:
-        return replace(self, values=np.ascontiguousarray(self.values[rows]))
+        # `take` is several times as fast as indexing.
+        values = self.values[rows] if isinstance(rows, slice) else self.values.take(rows, axis=0)
+        return replace(self, values=np.ascontiguousarray(values))
 
     @property
     def width(self) -> Floats:
@@ -82,8 +91,37 @@ class Boxes:
 
     @property
     def xyxy(self) -> Floats:
-        origin = self.values[:, :2]
-        return self.values if self.corners else np.hstack([origin, origin + self.values[:, 2:]])
+        if self.corners:
+            return self.values
+        corners = self.values.copy()
+        for axis in 0, 1:
+            corners[:, axis + 2] += corners[:, axis]
+        return corners
+
+
+def blank_boxes(boxes: Boxes, layout: str) -> Bools:
+    """Flag the boxes that were written as four zeros or four times -1, as padding and placeholders are."""
+    blank: Bools = boxes.values[:, 2] <= 0
+    if blank.any():
+        written = boxes[np.flatnonzero(blank)].as_written(layout)
+        blank[blank] = (written == 0).all(axis=1) | (written == -1).all(axis=1)
+    return blank
+
+
+def are_surely_corners(values: Floats) -> bool:
+    """Whether four numbers a row are corners, by the numbers alone.
+
+    A left edge comes arbitrarily close to the right one and never passes it. Nothing makes a left edge stop
+    so at the box's width.
+    """
+    near, far = values[:, :2], values[:, 2:]
+    if (near[:_FIRST_ROWS] > far[:_FIRST_ROWS]).any() or (near > far).any():
+        return False
+    shares = near[far > 0] / far[far > 0]
+    close = shares[shares > 0.75]
+    if len(np.unique(close.round(2))) < 8 or shares.min() >= 0.5:
+        return False
+    return bool(len(close) >= 0.2 * len(shares) and (close > 0.9).sum() >= 0.2 * len(close))
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +167,13 @@ class Masks:
         """Which rows hold a mask at all."""
         present: Bools = self.run_coded | self.rings.filled
         return present
+
+    @property
+    def blank_strings(self) -> Bools:
+        """Which compressed masks are a single run of background. A run ends with a character below `P`."""
+        ends = offsets_of((self.strings.values < ord("P")).view(np.uint8))
+        blank: Bools = np.diff(ends[self.strings.offsets]) == 1
+        return blank
 
     def __len__(self) -> int:
         return len(self.sizes)

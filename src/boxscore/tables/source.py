@@ -25,6 +25,12 @@ class Source:
     """Each row's line or record number, from 1, where that is not simply its place in its file."""
     file_per_image: bool = False
     """Whether each image has a file of its own, so that a missing one may be an oversight."""
+    has_attributes: bool = False
+    """Whether there may be fields that are read only on request."""
+    iou_type: str | None = None
+    """The shapes that were asked for, where the source may hold others."""
+    given_options: frozenset[str] = frozenset()
+    """The reading options that the user set. Their word outranks evidence against it."""
     assumptions: tuple[str, ...] = ()
     """Choices that the reader made and that the output should state."""
     warnings: tuple[str, ...] = ()

@@ -1,21 +1,29 @@
 """`Evaluator`: scoring batch by batch, inside a training loop and across processes."""
 
+import threading
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Self, Unpack
 
 from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.options import documented, switch
 from boxscore._util.wording import format_list
 from boxscore.engine.result import Result
-from boxscore.loading.pairing import pair
+from boxscore.formats.batches.batch import Batch, Sample, read_batch
+from boxscore.loading.checks.fit import needs_pixels
+from boxscore.loading.checks.problems import warn_of
 from boxscore.protocols.rules import Protocol
 from boxscore.protocols.settings import Settings, configure
 from boxscore.tables.catalogues import Key
+from boxscore.tables.keys import as_key
 from boxscore.tables.naming import as_number
-from boxscore.tables.objects import ClassNames, Detections, Truth
-from boxscore.tables.shapes import Boxes
-from boxscore.training.batches import Batch, Sample, check_batch, read_batch
-from boxscore.training.matched import MatchedImages, result_of
+from boxscore.tables.objects import ClassNames
+from boxscore.tables.selection import POOLED
+from boxscore.tables.shapes import Boxes, BoxLayout
+from boxscore.training.checking import check_batch
+from boxscore.training.matched import MatchedImages
+from boxscore.training.outcome import checked_result
 from boxscore.training.seen import SeenImages
 
 # Shapes wait until there are this many: matching costs more to start than to do for one batch.
@@ -32,28 +40,38 @@ class Evaluator:
             by its number.
         frequencies: LVIS's `r`, `c` or `f` for each label.
         layout: How boxes are given: `xyxy`, `xywh` or `cxcywh`, with `n` added for fractions of the image.
-        settings: The options of `evaluate` that change the protocol.
+        keep: Keep all shapes and other fields, so that the result has verdicts, errors and a report.
+        as_is: Score the batches although there is evidence that they are misread.
+
+    Several threads may feed one evaluator.
+
+    >>> evaluator = Evaluator(names=["cat"])
+    >>> target = {"boxes": [[10, 10, 50, 50]], "labels": [0]}
+    >>> evaluator.update([target | {"scores": [0.9]}], [target])
+    >>> round(evaluator.compute().classes["cat"].ap, 9)
+    1.0
     """
 
+    @documented(Settings)
     def __init__(
         self,
         protocol: str | Protocol = "coco",
         *,
         names: ClassNames | None = None,
         frequencies: Mapping[int, str] | None = None,
-        layout: str = "xyxy",
+        layout: BoxLayout = "xyxy",
+        keep: bool = False,
+        as_is: bool = False,
         **settings: Unpack[Settings],
     ) -> None:
         self.protocol = configure(protocol, **settings)
-        self.layout = layout
+        self.layout, self.keep, self.as_is = layout, switch("keep", keep), switch("as_is", as_is)
+        self._lock = threading.RLock()
         self.names = _names(names, self.protocol)
         self.frequencies: dict[Key, str] = dict((frequencies or {}).items())
         for frequency in set(self.frequencies.values()).difference("rcf"):
             raise unknown_name("frequency", frequency, "rcf")
-        self._sized = not Boxes.from_layout([], layout).normalised
-        if not self._sized and (
-            self.protocol.pixels == "inclusive" or self.protocol.iou_type in ("segm", "keypoints")
-        ):
+        if Boxes.from_layout([], layout).normalised and needs_pixels(self.protocol):
             raise InputError(
                 f"{self.protocol.name} measures {self.protocol.iou_type} overlap in pixels, but the layout "
                 f"{layout} is in fractions of the image. Multiply by the image's size and use {layout[:-1]}."
@@ -64,31 +82,33 @@ class Evaluator:
 
     def reset(self) -> None:
         """Forget all images."""
-        self._matched: list[MatchedImages] = []
-        self._pending: list[Batch] = []
-        self._pending_rows = 0
-        self._pending_forms: dict[str, bool | None] = {}
-        self._seen = SeenImages()
+        with self._lock:
+            self._matched: list[MatchedImages] = []
+            self._pending: list[Batch] = []
+            self._pending_rows = 0
+            self._pending_forms: dict[str, bool | None] = {}
+            self._seen = SeenImages()
 
     def update(self, preds: Sequence[Sample], targets: Sequence[Sample]) -> None:
         """Add a batch, with one dict an image in each list. Fields are arrays, lists or tensors.
 
         Both hold `labels` and the shapes that are scored: `boxes`, `masks`, `keypoints` or `quads`.
-        `preds` also hold `scores`; `targets` may hold `image_id`, `iscrowd`, `area` and `difficult`.
+        `preds` also hold `scores`; `targets` may hold `image_id`, `iscrowd`, `area`, `difficult` and
+        `ignore`. Rows of -1 or 0 that pad an image are left out.
         An `image_id` that comes again with the same truth counts once.
 
         Raises:
-            InputError: If the batch cannot be scored. Nothing of it is kept. Predictions that turn out
-                to be in another layout are refused when they are matched, here or in `compute`.
+            InputError: If the batch cannot be scored. Nothing of it is kept.
         """
-        batch = read_batch(preds, targets, [self.protocol], self.layout)
+        batch = read_batch(preds, targets, [self.protocol], self.layout, keep=self.keep)
         check_batch(batch, [self.protocol], self.layout)
         if not len(batch):
             return
         if self.names:
             self._require_names(batch)
-        self._seen.admit(batch)
-        self._hold(batch)
+        with self._lock:
+            self._seen.admit(batch)
+            self._hold(batch)
 
     def merge(self, other: "Evaluator") -> Self:
         """Add the images of another evaluator with the same settings, and return this one."""
@@ -97,28 +117,62 @@ class Evaluator:
         mine, theirs = self._settings(), other._settings()
         if differing := [name for name in mine if mine[name] != theirs[name]]:
             raise InputError(f"Cannot merge evaluators whose settings differ: {format_list(differing)}.")
-        self._match_pending()
-        other._match_pending()
-        self._seen.merge(other._seen)
-        self._matched += other._matched
+        # Never both locks at once, or two evaluators that merge each other would wait for ever.
+        state = other.__getstate__()
+        with self._lock:
+            self._match_pending()
+            self._seen.merge(state["_seen"])
+            self._matched += state["_matched"]
+            self._pending += state["_pending"]
         return self
 
     def compute(self) -> Result:
-        """Return the result for all images so far. More may be added afterwards."""
-        self._match_pending()
-        shards = self._matched or [self._nothing_matched()]
-        names, frequencies = ({}, {}) if self.protocol.class_agnostic else (self.names, self.frequencies)
+        """Return the result for all images so far. More may be added afterwards.
+
+        Raises:
+            InputError: If the batches are shown to be misread, as `evaluate` would show it.
+        """
+        with self._lock:
+            self._match_pending()
+            parts = [self._match(self._pending)] if self._pending else list(self._matched)
+        names: Mapping[Key, str]
+        names, frequencies = (
+            ({POOLED: POOLED}, {}) if self.protocol.class_agnostic else (self.names, self.frequencies)
+        )
         scored = {key: name for key, name in names.items() if name not in self.protocol.ignored_classes}
-        return result_of(shards, self.protocol, scored, frequencies, sized=self._sized)
+        result = checked_result(
+            parts or [self._nothing_matched()],
+            self.protocol,
+            scored,
+            frequencies,
+            layout=self.layout,
+            as_is=self.as_is,
+        )
+        warn_of(result.doubts)
+        return result
 
     def __getstate__(self) -> dict[str, Any]:
-        # Matches are smaller than boxes, and each process should do its own matching.
-        self._match_pending()
-        return vars(self)
+        with self._lock:
+            # Matches are smaller than boxes, and each process should do its own matching.
+            self._match_pending()
+            held = {
+                "_matched": list(self._matched),
+                "_pending": list(self._pending),
+                "_seen": self._seen.copy(),
+            }
+        return {name: value for name, value in vars(self).items() if name != "_lock"} | held
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     def _settings(self) -> dict[str, Any]:
         rules = {field.name: getattr(self.protocol, field.name) for field in fields(self.protocol)}
-        return rules | {"names": self.names, "frequencies": self.frequencies, "layout": self.layout}
+        return rules | {
+            "names": self.names,
+            "frequencies": self.frequencies,
+            "layout": self.layout,
+            "keep": self.keep,
+        }
 
     def _require_names(self, batch: Batch) -> None:
         for side, objects in ("targets", batch.truth), ("preds", batch.detections):
@@ -140,13 +194,17 @@ class Evaluator:
             self._match_pending()
 
     def _nothing_matched(self) -> MatchedImages:
-        return MatchedImages.of(read_batch([], [], [self.protocol], self.layout), self.protocol, self.names)
+        return self._match([read_batch([], [], [self.protocol], self.layout, keep=self.keep)])
+
+    def _match(self, batches: list[Batch]) -> MatchedImages:
+        return MatchedImages.of(
+            Batch.concatenate(batches), self.protocol, self.names, self.layout, keep=self.keep
+        )
 
     def _match_pending(self) -> None:
-        if self._pending:
-            self._matched.append(
-                MatchedImages.of(Batch.concatenate(self._pending), self.protocol, self.names)
-            )
+        """Match what has waited, unless it is kept: then it is matched whole, to line up with its tables."""
+        if self._pending and not self.keep:
+            self._matched.append(self._match(self._pending))
             self._pending, self._pending_rows, self._pending_forms = [], 0, {}
 
 
@@ -154,13 +212,14 @@ def _names(given: ClassNames | None, protocol: Protocol) -> dict[Key, str]:
     """Return each label's name as a result shows it, and check the names that the settings use."""
     if isinstance(given, str):
         raise InputError(f"`names` must be a list of names or a dict by label, not {given!r:.60}.")
-    nothing: dict[str, Any] = {"images": [], "labels": [], "boxes": []}
-    classes = pair(
-        Truth.from_arrays(**nothing, names=given), Detections.from_arrays(**nothing, scores=[])
-    ).classes
-    if texts := [key for key in classes.keys if isinstance(key, str)]:
-        raise InputError(f"`names` must map whole numbers to names, but has the key {texts[0]!r}.")
-    names = dict(zip(classes.keys, map(str, classes.all_names()), strict=True))
+    entries = given.items() if isinstance(given, Mapping) else enumerate(() if given is None else given)
+    names: dict[Key, str] = {}
+    for label, text in entries:
+        if not isinstance(key := as_key(label), int):
+            raise InputError(f"`names` must map whole numbers to names, but has the key {label!r}.")
+        names[key] = str(text)
+    listed = Counter(names.values())
+    names = {key: name if listed[name] == 1 else f"{name} ({key})" for key, name in names.items()}
     for name in (*protocol.ignored_classes, *dict(protocol.class_iou)):
         if names and name not in names.values():
             raise unknown_name("class", name, names.values())

@@ -27,7 +27,8 @@ def test_an_object_is_confused_once_and_only_if_it_was_not_found():
     result = boxscore.evaluate(*tables(objects, detections))
     confusion = boxscore.errors(result, score=0).confusion
     order = [confusion.names.index(name) for name in ("cat", "dog", "fox")]
-    assert confusion.matrix(order).tolist() == [[1, 0, 1, 0], [0, 0, 0, 0], [0, 0, 0, 1], [0, 2, 0, 0]]
+    # The truth does not label dogs, so those that are not taken for an object are in no count.
+    assert confusion.matrix(order).tolist() == [[1, 0, 1, 0], [0, 0, 0, 0], [0, 0, 0, 1], [0, 0, 0, 0]]
     assert sorted(boxscore.errors(result, score=0.5).confusion.most_confused()) == [
         ("cat", "dog", 1),
         ("cat", "fox", 1),

@@ -11,6 +11,7 @@ from pyarrow import parquet
 from boxscore._util.errors import InputError
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.tabular import blocks, frames
+from boxscore.formats.tabular.objects import detections_of
 from tests.formats.reading import detections_at, objects, saved
 
 RECORDS = [
@@ -19,6 +20,12 @@ RECORDS = [
     {"image": "009", "label": "dog", "bbox": [5.0, 6.0, 1.0, 1.0], "score": 0.25},
 ]
 OBJECTS = [("007", "cat", 1.5, 2, 4.5, 6), ("009", "dog", 5, 6, 6, 7)]
+
+
+def detections_in(frame, options):
+    return detections_of(frames.table_of_frame(frame, "the detections"), options)
+
+
 OPTIONS = ReadOptions(side="detections")
 
 FRAMES = {
@@ -41,7 +48,7 @@ def json_lines(path, records):
 
 @pytest.mark.parametrize("kind", FRAMES)
 def test_frames(kind):
-    detections = frames.read_detections(FRAMES[kind](RECORDS), OPTIONS)
+    detections = detections_in(FRAMES[kind](RECORDS), OPTIONS)
     assert objects(detections) == OBJECTS
     assert detections.score.tolist() == [0.5, 0.25]
     assert detections.images.keys == ["007", "008", "009"]
@@ -52,14 +59,14 @@ def test_a_table_does_not_change_with_its_frame():
     frame = pd.DataFrame(
         {"image": [1], "class": [2.0], "x1": 1.0, "y1": 2.0, "x2": 3.0, "y2": 4.0, "conf": 0.5}
     )
-    detections = frames.read_detections(frame, OPTIONS)
+    detections = detections_in(frame, OPTIONS)
     frame.loc[0, ["x1", "conf"]] = 0.0
     assert (objects(detections), detections.score.tolist()) == ([(1, "2", 1, 2, 3, 4)], [0.5])
 
 
 def test_something_that_is_no_frame():
     with pytest.raises(InputError, match="from a set"):
-        frames.read_detections({1, 2}, OPTIONS)
+        detections_in({1, 2}, OPTIONS)
 
 
 @pytest.mark.parametrize("block_bytes", [1, 1000])

@@ -8,6 +8,7 @@ import pytest
 
 import boxscore
 from boxscore import InputError
+from boxscore.cli.flags import with_flags
 from boxscore.loading.class_maps import COCO_IDS
 from tests.loading.checks.street import coco, street, write_clean
 from tests.refusals import refused
@@ -26,7 +27,9 @@ def follow_advice(truth, detections, **options):
     """Return the map that the refusal offers, and the score with it."""
     with pytest.raises(InputError) as refusal:
         boxscore.evaluate(truth, detections, **options)
-    offered = shlex.split(re.search(r"ass --class-map ('.*?'|\S+)\.", str(refusal.value))[1])[0]
+    offered = shlex.split(re.search(r"ass --class-map ('.*?'|\S+)\.", with_flags(refusal.value.message))[1])[
+        0
+    ]
     result = boxscore.evaluate(truth, detections, class_map=offered, **options)
     assert result.warnings == ()
     return offered, pytest.approx(result.map, abs=2e-3)
@@ -92,10 +95,10 @@ def test_reordered_ids(tmp_path, order, format_name):
     assert follow_advice(coco(TRUTH), found)[1] == CLEAN
 
 
-def test_a_synonym_is_reported_with_its_map(tmp_path):
+def test_a_synonym_is_refused_with_its_map(tmp_path):
     names = [f"kind {number}" for number in range(4)]
     found = write_clean(numbered(FOUND, [*names, "telly"]), tmp_path / "dt", "csv")
-    assert "--class-map telly=4" in " ".join(boxscore.evaluate(coco(TRUTH), found).warnings)
+    assert follow_advice(coco(TRUTH), found) == ("telly=kind 4", CLEAN)
     assert boxscore.evaluate(coco(TRUTH), found, class_map={"telly": "kind 4"}).map == CLEAN
 
 
@@ -121,7 +124,7 @@ def test_map_files(tmp_path, name, text):
         ("0=zebra", "zebra"),
         ("0=1,0=2", "twice"),
         ("0=", "expected"),
-        ("9=1", "9"),
+        ("0=kind 0,1=kinds 1", "Did you mean 'kind 1'"),
     ],
 )
 def test_bad_maps(given, words):

@@ -5,6 +5,7 @@ import pytest
 
 import boxscore
 from boxscore import Detections, Truth
+from boxscore.cli.flags import with_flags
 from tests.loading.checks.street import HEIGHT, coco, random_boxes, street, write, write_clean
 from tests.refusals import refused
 
@@ -53,8 +54,10 @@ def test_arrays_are_told_their_own_keyword():
     found = Detections.from_arrays(
         images=FOUND.image, labels=FOUND.label, boxes=FOUND.numbers, scores=FOUND.score
     )
-    with refused(r'layout="xywh" to Detections\.from_arrays'):
+    with pytest.raises(boxscore.InputError, match='Pass dt_boxes="xywh"'):
         boxscore.evaluate(truth, found)
+    followed = boxscore.evaluate(truth, found, dt_boxes="xywh")
+    assert (followed.map, followed.warnings) == (CLEAN.map, ())
 
 
 def test_corners_show_without_any_hit():
@@ -65,7 +68,7 @@ def test_corners_show_without_any_hit():
 
 def test_corners_on_both_sides():
     found = boxscore.check(coco(TRUTH.laid_out("xyxy")), coco(FOUND.laid_out("xyxy")))
-    messages = " ".join(problem.message for problem in found.problems if problem.fatal)
+    messages = " ".join(with_flags(problem.message) for problem in found.problems if problem.fatal)
     assert "--gt-boxes xyxy" in messages
     assert "--dt-boxes xyxy" in messages
 
@@ -133,7 +136,9 @@ def test_swapped_inputs_that_both_have_scores(tmp_path):
 def test_checks_go_on_past_the_wrong_unit():
     found = coco(replace(FOUND, label=FOUND.label + 1).laid_out("cxcywhn"))
     first, second = (
-        problem.message for problem in boxscore.check(coco(TRUTH), found).problems if problem.fatal
+        with_flags(problem.message)
+        for problem in boxscore.check(coco(TRUTH), found).problems
+        if problem.fatal
     )
     assert "--dt-boxes cxcywhn" in first
     assert "--class-map -1" in second

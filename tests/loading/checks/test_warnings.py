@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import boxscore
+from boxscore.cli.flags import with_flags
 from tests.loading.checks.street import Side, coco, street, write_clean
-from tests.refusals import refused
 
 TRUTH, FOUND = street()
 
 
 def warnings_of(*inputs, **options):
-    return " ".join(boxscore.evaluate(*inputs, **options).warnings)
+    return " ".join(with_flags(boxscore.evaluate(*inputs, **options).warnings))
 
 
 @pytest.mark.parametrize(("cut", "warns"), [(0.001, False), (0.05, False), (0.25, True), (0.5, True)])
@@ -126,8 +126,7 @@ def test_a_class_that_only_marks_empty_images():
     truth, clean = coco(TRUTH), boxscore.evaluate(coco(TRUTH), coco(FOUND)).map
     truth["categories"].append({"id": 9, "name": "No finding"})
     truth["annotations"].append({"image_id": 0, "category_id": 9, "bbox": [0, 0, 1, 1]})
-    with refused("Pass --ignore 'No finding'"):
-        boxscore.evaluate(truth, coco(FOUND))
+    assert boxscore.evaluate(truth, coco(FOUND)).map == clean
     assert boxscore.evaluate(truth, coco(FOUND), ignore="No finding").map == clean
     truth["annotations"][-1]["bbox"] = [0, 0, 9, 9]
     assert boxscore.evaluate(truth, coco(FOUND)).classes["No finding"].ap == 0
@@ -138,5 +137,5 @@ def test_oriented_boxes_scored_upright_get_a_warning(tmp_path):
     (tmp_path / "gt/harbour.txt").write_text("20 0 40 20 20 40 0 20 ship 0\n")
     (tmp_path / "Task1_ship.txt").write_text("harbour 0.01 20 0 40 20 20 40 0 20\n")
     inputs = tmp_path / "gt", tmp_path / "Task1_ship.txt"
-    assert "--protocol dota" in " ".join(boxscore.evaluate(*inputs).warnings)
+    assert "--protocol dota" in warnings_of(*inputs)
     assert boxscore.evaluate(*inputs, "dota").warnings == ()

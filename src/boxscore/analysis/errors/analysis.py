@@ -121,4 +121,4 @@ class Errors:
         from boxscore.render.errors import errors_summary
         from boxscore.render.terminal import as_text
 
-        return as_text(errors_summary(self), self.result.warnings)
+        return as_text(errors_summary(self), self.result.warnings, self.result.doubts)

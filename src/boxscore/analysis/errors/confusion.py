@@ -16,6 +16,7 @@ class Confusion:
     """The cells of a confusion matrix that are not 0. The label `len(names)` stands for the background.
 
     The diagonal holds the true positives. A class's row sums to TP + FN, and its column to TP + FP.
+    A class that the truth does not label has only the objects that were taken for it.
     """
 
     names: Sequence[str]
@@ -42,7 +43,10 @@ class Confusion:
 
         (correct, wrong, wanted), (takers, taken) = run_both(tally, lambda: evidence.mix_ups(kept), len(kept))
         true, taken_for = truth.label[taken], detections.label[takers]
-        missed, false_alarms = wanted - correct - count(true), wrong - count(taken_for)
+        missed, false_alarms = (
+            wanted - correct - count(true),
+            wrong - count(taken_for[evidence.wrong[takers]]),
+        )
 
         # A cell's number is its place in the dense matrix.
         side, labels = np.int64(classes + 1), np.arange(classes)

@@ -12,7 +12,7 @@ from boxscore._util.ordering import Groups, grouped, ranked
 from boxscore.engine.matching import class_thresholds, match_candidates
 from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import Result
-from boxscore.engine.setup import ObjectRoles, roles_of
+from boxscore.engine.setup import ObjectRoles, Status, roles_of
 from boxscore.engine.verdicts import at_one_threshold, right_and_wrong
 from boxscore.geometry.base import Geometry
 from boxscore.geometry.candidates import Candidates, find_candidates
@@ -30,6 +30,8 @@ class Evidence:
     hit: Bools
     wrong: Bools
     """The false positives."""
+    unjudged: Bools
+    """The detections of classes that the truth does not label. One can still be taken for an object."""
     wanted: Bools
     """The objects that have to be found."""
 
@@ -37,7 +39,8 @@ class Evidence:
     def of(cls, result: Result, iou_index: int) -> Self:
         ranking, protocol = result.ranking, at_one_threshold(result.protocol, iou_index)
         hit, wrong = right_and_wrong(ranking, iou_index)
-        return cls(result.tables, protocol, hit, wrong, ranking.matches.object_counts[0])
+        unjudged = ranking.matches.status == Status.UNLABELLED.value
+        return cls(result.tables, protocol, hit, wrong, unjudged, ranking.matches.object_counts[0])
 
     @cached_property
     def finder(self) -> Indices:
@@ -55,11 +58,11 @@ class Evidence:
         return np.minimum(of_class, self._objects.highest_threshold)
 
     def mix_ups(self, kept: Bools) -> tuple[Indices, Indices]:
-        """Match the kept false positives to other classes' objects that no kept hit found."""
+        """Match the kept detections that found nothing to other classes' objects that no kept hit found."""
         if len(self.dataset.classes) == 1:
             return np.empty(0, np.int32), np.empty(0, np.int32)
         unfound = self.wanted & ~np.append(kept, False).take(self.finder)
-        return self._matched(self.wrong & kept, unfound, across_classes=True)
+        return self._matched((self.wrong | self.unjudged) & kept, unfound, across_classes=True)
 
     def overlaps(
         self, detections: Bools, objects: Bools, floor: float, *, across_classes: bool

@@ -46,11 +46,12 @@ class LabelMistakes:
     @classmethod
     def of(cls, evidence: Evidence, types: ErrorTypes) -> Self:
         scores = evidence.dataset.detections.score
-        least_score = float(np.median(scores[evidence.hit])) if evidence.hit.any() else np.nan
+        # Halved, since the median adds two scores, which may be near the largest number.
+        least_score = 2 * float(np.median(scores[evidence.hit] / 2)) if evidence.hit.any() else np.nan
         suspect = types.detection_type == ErrorType.Bkg.value
         # An object that another detection found as labelled is not in doubt.
         suspect[types.claimant[types.claimant >= 0]] = True
-        rows = np.flatnonzero(suspect & (scores >= least_score))
+        rows = np.flatnonzero(suspect & evidence.wrong & (scores >= least_score))
         return cls(evidence.dataset, types, least_score, rows[np.argsort(-scores[rows], kind="stable")])
 
     def __len__(self) -> int:

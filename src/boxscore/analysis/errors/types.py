@@ -56,6 +56,10 @@ class ErrorTypes:
         claimed, first = np.unique(related[claims], return_index=True)
         claimant = np.full(len(truth), -1, np.int32)
         claimant[claimed] = claims[first]
+        # A class that the truth does not label is an error only as what an object was taken for.
+        unjudged = evidence.unjudged.copy()
+        unjudged[claims[first]] = False
+        types[unjudged], related[unjudged], overlap[unjudged] = NO_ERROR, -1, np.nan
         object_type = np.where(unfound, np.int8(ErrorType.Miss), np.int8(NO_ERROR))
         object_type[claimed] = types[claims[first]]
 
@@ -77,7 +81,7 @@ class ErrorTypes:
 def _sort_false_positives(evidence: Evidence, background: float) -> tuple[NDArray[np.int8], Indices, Floats]:
     truth, detections, needed = evidence.dataset.truth, evidence.dataset.detections, evidence.needed
     floor = min(background, needed.min(initial=1))
-    pairs = evidence.overlaps(evidence.wrong, evidence.wanted, floor, across_classes=True)
+    pairs = evidence.overlaps(evidence.wrong | evidence.unjudged, evidence.wanted, floor, across_classes=True)
     types = np.where(evidence.wrong, np.int8(ErrorType.Bkg), np.int8(NO_ERROR))
     related, overlap = np.full(len(types), -1, np.int32), np.full(len(types), np.nan)
     _types.sort_errors(

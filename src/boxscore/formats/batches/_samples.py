@@ -12,7 +12,7 @@ import cython
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore._util.arrays import Bools, Floats, Offsets
+from boxscore._util.arrays import Floats, Offsets
 from boxscore._util.errors import InputError
 from boxscore._util.tensors import joined, separate
 from boxscore._util.wording import counted, format_list
@@ -21,6 +21,7 @@ from boxscore.tables.keys import as_key
 from boxscore.tables.masks import encode_dense
 
 Numbers = NDArray[Any]
+_PLAIN = (bool, int, float, str, list, tuple)
 
 ABSENT = cython.declare(cython.int, -1)
 
@@ -82,12 +83,30 @@ class Samples:
         self._require_counts(field, lengths)
         return self._column(field, values).astype(np.float64, copy=False)
 
-    def flags(self, field: str) -> Bools:
-        return (
-            self.numbers(field, 0).astype(np.bool_)
-            if self.has(field)
-            else np.zeros(sum(self.counts), np.bool_)
-        )
+    def fields(self) -> frozenset[Any]:
+        """Return the names that any image has."""
+        return frozenset().union(*self._samples)
+
+    def extras(self, known: Any) -> list[dict[str, Any]]:
+        """Return each image's other fields that are a scalar or a flat list, as Python values."""
+        found = []
+        for sample in self._samples:
+            flat = {
+                name: sample[name]
+                for name in sample
+                if name not in known and getattr(sample[name], "ndim", 0) <= 1
+            }
+            values = (
+                (name, value.tolist() if hasattr(value, "tolist") else value) for name, value in flat.items()
+            )
+            found.append(
+                {
+                    name: list(value) if isinstance(value, (list, tuple)) else value
+                    for name, value in values
+                    if isinstance(value, _PLAIN)
+                }
+            )
+        return found
 
     def shapes(self, field: str) -> Any:
         """Return dense masks as run lengths, and other shapes as they are given."""
@@ -184,16 +203,34 @@ class Samples:
             raise InputError(f"{self.name}: {error}") from None
 
 
-def fingerprints(columns: Sequence[tuple[Any, Any]], images: cython.Py_ssize_t) -> list[bytes]:
-    """Hash each image's rows. A column is an array, and how many of its rows each image has."""
-    pieces: list[list[bytes]] = [[] for _ in range(images)]
-    for array, counts in columns:
-        content: bytes = array.tobytes()
-        start: cython.Py_ssize_t = 0
-        row_size: cython.Py_ssize_t = len(content) // max(len(array), 1)
-        for own, count in zip(pieces, counts, strict=True):
-            size: cython.Py_ssize_t = row_size * count
-            own.append(content[start : start + size])
-            start += size
+def fingerprints(
+    columns: Sequence[tuple[Any, Any]], optional: dict[str, Any], counts: list[int]
+) -> list[bytes]:
+    """Hash each image's rows. A column is an array, and how many of its rows each image has.
+
+    An `optional` column counts only in the images where it says anything, since a batch may lack it.
+    """
+    pieces: list[list[bytes]] = [[] for _ in counts]
+    for array, own_counts in columns:
+        for own, piece in zip(pieces, _cut(array, own_counts), strict=True):
+            own.append(piece)
     # An image without objects comes with more or fewer empty columns, depending on the rest of its batch.
-    return [blake2b(b"|".join(own).rstrip(b"|"), digest_size=16).digest() for own in pieces]
+    joined = [b"|".join(own).rstrip(b"|") for own in pieces]
+    for name, array in optional.items():
+        for index, piece in enumerate(_cut(array if array.dtype.kind == "b" else np.fmax(array, 0), counts)):
+            if piece.strip(b"\0"):
+                joined[index] += name.encode() + piece
+    return [blake2b(content, digest_size=16).digest() for content in joined]
+
+
+@cython.cfunc
+def _cut(array: Any, counts: list[int]) -> list[bytes]:
+    content: bytes = array.tobytes()
+    start: cython.Py_ssize_t = 0
+    row_size: cython.Py_ssize_t = len(content) // max(len(array), 1)
+    pieces = []
+    for count in counts:
+        size: cython.Py_ssize_t = row_size * count
+        pieces.append(content[start : start + size])
+        start += size
+    return pieces

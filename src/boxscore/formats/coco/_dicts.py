@@ -27,6 +27,8 @@ from cython.cimports.boxscore.formats.coco._buffer import (
 )
 from cython.cimports.libc.math import isfinite
 
+from boxscore.formats.coco.fields import NESTED
+from boxscore.formats.helpers.spelling import FLAGS
 from boxscore.tables.keys import as_key
 
 
@@ -35,20 +37,43 @@ class BadRecordError(Exception):
 
 
 def read_dicts(records: Any, buffer: RecordBuffer) -> None:
-    """Fill the batch anew, or raise `BadRecordError`."""
+    """Fill the buffer anew, or raise `BadRecordError`."""
     names: tuple[str, ...] = tuple([field.name for field in buffer.fields])
+    nested = [(at, name.removeprefix(NESTED)) for at, name in enumerate(names) if name.startswith(NESTED)]
     index: cython.int
     buffer.clear()
+    buffer.exhaustive = True
     for given in records:
         if type(given) is not dict and not isinstance(given, Mapping):
             raise BadRecordError(buffer.rows, None)
         record: dict[str, object] = given if type(given) is dict else dict(given)
+        unread: cython.Py_ssize_t = len(record)
         for index in range(len(names)):
-            try:
-                put_value(cython.address(buffer.columns[index]), buffer.rows, record.get(names[index]))
-            except (TypeError, ValueError, OverflowError):
-                raise BadRecordError(buffer.rows, buffer.fields[index]) from None
+            if unread or buffer.columns[index].required:
+                value = record.get(names[index])
+                unread -= value is not None
+                put_field(buffer, index, value)
+        if unread:
+            buffer.exhaustive = False
+            if type(inner := record.get("attributes")) is dict:
+                for index, name in nested:
+                    if (value := inner.get(name)) is not None and buffer.columns[index].rows <= buffer.rows:
+                        put_field(
+                            buffer, index, FLAGS.get(value.lower(), value) if type(value) is str else value
+                        )
         buffer.rows += 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(-1, check=False)
+def put_field(buffer: RecordBuffer, index: cython.int, value: Any) -> cython.int:
+    try:
+        put_value(cython.address(buffer.columns[index]), buffer.rows, value)
+    except (TypeError, ValueError, OverflowError):
+        if not buffer.fields[index].foreign:
+            raise BadRecordError(buffer.rows, buffer.fields[index]) from None
+    return 0
 
 
 @cython.cfunc

@@ -53,11 +53,12 @@ from cython.cimports.libc.string import memcmp, memcpy, memset
 from cython.cimports.libcpp.string import string
 from cython.cimports.libcpp.vector import vector
 
-from boxscore.formats.coco.fields import Field
+from boxscore.formats.coco.fields import NESTED, Field
 
 PADDING = SIMDJSON_PADDING
 OPEN_ENDED = -1
 UNUSUAL = -2
+NESTED_LENGTH = cython.declare(cython.size_t, len(NESTED))
 
 if cython.compiled:
     # A name with its closing quote, as two masked words: comparing those beats any call.
@@ -76,17 +77,21 @@ class JsonReader:
     names: vector[string]
     spellings: vector[Spelling]
     required: cython.uint
+    nested: cython.uint
+    """Like `required`, a bit for each field."""
     parser: Parser
 
     def __init__(self, fields: Sequence[Field]) -> None:
         for index, field in enumerate(fields):
             self.names.push_back(field.name.encode())
             # No key starts with a zero byte, so a name that is too long is left to the slow comparison.
-            name = f'{field.name}"'.encode() if len(field.name) < 16 else b"\0"
+            is_short = len(field.name) < 16 and not field.name.startswith(NESTED)
+            name = f'{field.name}"'.encode() if is_short else b"\0"
             head, tail = np.frombuffer(name.ljust(16, b"\0"), np.uint64).tolist()
             head_mask, tail_mask = np.frombuffer((b"\xff" * len(name)).ljust(16, b"\0"), np.uint64).tolist()
             self.spellings.push_back(Spelling(head, head_mask, tail, tail_mask))
             self.required |= field.required << index
+            self.nested |= field.name.startswith(NESTED) << index
 
     def read(self, text: OutBytes, length: cython.size_t, buffer: RecordBuffer) -> int:
         """Fill the batch from the list of records that opens `text[:length]`. `PADDING` spare bytes follow.
@@ -145,8 +150,12 @@ class JsonReader:
                     return 1
                 field: cython.int = self.find_field(member.key().raw())
                 if field < 0:
-                    field = self.find_other_field(member)
                     buffer.exhaustive = False
+                    if self.nested and memcmp(member.key().raw(), b'attributes"', 11) == 0:
+                        if self.put_nested(columns, row, member.value()):
+                            return 1
+                    else:
+                        field = self.find_other_field(member, 0)
                 if field >= 0:
                     if seen >> field & 1 or put_value(columns + field, row, member.value()):
                         return 1
@@ -184,17 +193,44 @@ class JsonReader:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def find_other_field(self, member: Member) -> cython.int:
-        """Return the field whose name is long or written with escapes, or -1."""
+    def find_other_field(self, member: Member, skip: cython.size_t) -> cython.int:
+        """Return the field whose name is long or has escapes, or -1. With `skip`, look among nested ones."""
         name: Text = cython.declare(Text)
         field: cython.int
         if member.unescaped_key(True).get(name):
             return -1
         for field in range(cython.cast(cython.int, self.names.size())):
             known: cython.pointer[string] = cython.address(self.names[field])
-            if known.size() == name.size() and memcmp(known.data(), name.data(), name.size()) == 0:
+            if (
+                self.nested >> field & 1 == (skip > 0)
+                and known.size() == skip + name.size()
+                and memcmp(known.data() + skip, name.data(), name.size()) == 0
+            ):
                 return field
         return -1
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def put_nested(self, columns: ColumnAt, row: cython.size_t, value: Value) -> cython.int:
+        record: Object = cython.declare(Object)
+        members: Members = cython.declare(Members)
+        member: Member = cython.declare(Member)
+        found: Type = ARRAY
+        if value.type().get(found):
+            return 1
+        if found != OBJECT:
+            return 0
+        if value.get_object().get(record) or record.begin().get(members):
+            return 1
+        while members.has_more(members):
+            if members.current().get(member):
+                return 1
+            field: cython.int = self.find_other_field(member, NESTED_LENGTH)
+            if field >= 0 and (columns[field].rows > row or put_value(columns + field, row, member.value())):
+                return 1
+            members.advance()
+        return 0
 
 
 @cython.cfunc

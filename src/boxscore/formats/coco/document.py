@@ -32,6 +32,8 @@ class Document:
     """The dataset's other entries, or None for a bare list of records."""
     images: Columns | None = None
     """The list of images, if it was asked for. The header may then lack it."""
+    content: Any = None
+    """The whole document as Python values, if it was read from those."""
 
     @property
     def unit(self) -> str:
@@ -56,10 +58,10 @@ def read_value(
 ) -> Document:
     """Read a list of records, or a dataset that holds one. With `image_fields`, read its images too."""
     if isinstance(value, list | tuple):
-        return Document(name, columns_of_dicts(value, fields, f"{name}, record"), None)
+        return Document(name, columns_of_dicts(value, fields, f"{name}, record"), None, content=value)
     if isinstance(value, Mapping) and isinstance(records := value.get("annotations"), list | tuple):
         columns = columns_of_dicts(records, fields, f"{name}, annotation")
-        return Document(name, columns, value, _images_of(name, value, image_fields))
+        return Document(name, columns, value, _images_of(name, value, image_fields), value)
     found = (
         f"an object with {format_list(value) or 'no keys'}"
         if isinstance(value, Mapping)

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
+
+from boxscore.tables.objects import TABLE_TYPES, Side
+from boxscore.tables.schema import columns_of
 
 
 class Kind(IntEnum):
@@ -24,29 +28,47 @@ EXPECTED = {
 }
 
 
+NESTED = "attributes."
+"""Starts the name of a field that lies in the record's `attributes`, where CVAT puts it."""
+
+
 @dataclass(frozen=True)
 class Field:
     name: str
     kind: Kind
     required: bool = False
+    foreign: bool = False
+    """Whether the field is no part of COCO, so that a value of another type may mean something else."""
 
+
+ANGLE_FIELDS = ("rotation", "angle", "theta")
 
 _COMMON = (Field("image_id", Kind.KEY, True), Field("category_id", Kind.KEY, True), Field("bbox", Kind.BOX))
-_BY_SIDE = {
-    "truth": tuple(Field(name, Kind.NUMBER) for name in ("area", "iscrowd", "ignore", "difficult")),
-    "detections": (Field("score", Kind.NUMBER, True), Field("file_name", Kind.KEY)),
-}
 _BY_SHAPE = {
     "bbox": (),
     "segm": (Field("segmentation", Kind.MASK),),
-    "keypoints": (Field("keypoints", Kind.NUMBERS), Field("num_keypoints", Kind.NUMBER)),
+    "keypoints": (Field("keypoints", Kind.NUMBERS),),
     "obb": (Field("poly", Kind.NUMBERS), Field("segmentation", Kind.MASK)),
 }
 
 
-def fields_for(side: str, iou_type: str, *, point_scores: bool = True) -> tuple[Field, ...]:
+@cache
+def fields_for(side: Side, iou_type: str, *, point_scores: bool = True) -> tuple[Field, ...]:
     """Without `point_scores`, detected keypoints are read without their third number."""
     shapes = _BY_SHAPE[iou_type]
     if (side, iou_type, point_scores) == ("detections", "keypoints", False):
         shapes = (Field("keypoints", Kind.POSITIONS),)
-    return (*_COMMON, *_BY_SIDE[side], *shapes)
+    columns = columns_of(TABLE_TYPES[side])
+    nested = ["rotation", *(column.key for column in columns if column.kind == "flag")]
+    return (
+        *_COMMON,
+        *(Field(column.key, Kind.NUMBER, column.required) for column in columns),
+        *shapes,
+        Field("file_name", Kind.KEY)
+        if side == "detections"
+        else Field(f"{NESTED}occluded", Kind.NUMBER, foreign=True),
+        *(
+            Field(name, Kind.NUMBER, foreign=True)
+            for name in (*ANGLE_FIELDS, *(NESTED + key for key in nested))
+        ),
+    )

@@ -1,24 +1,30 @@
 """The lists of images and categories in a COCO dataset."""
 
+from functools import partial
+
 import numpy as np
 
 from boxscore._util.errors import InputError
+from boxscore.formats.coco.attributes import other_fields
 from boxscore.formats.coco.document import Document
 from boxscore.formats.coco.fields import Field, Kind
+from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes
 from boxscore.tables.catalogues import Classes, ImageLabels, Images, Key, Presence
 from boxscore.tables.keys import as_key
 
 LVIS_LISTS = {"neg_category_ids": Presence.ABSENT, "not_exhaustive_category_ids": Presence.NOT_EXHAUSTIVE}
 
+SPLIT_FIELDS = ("split", "subset")
 IMAGE_FIELDS = (
     Field("id", Kind.KEY, required=True),
     *(Field(name, Kind.KEY) for name in ("file_name", "coco_url")),
     *(Field(name, Kind.NUMBER) for name in ("width", "height")),
     *(Field(name, Kind.NUMBERS) for name in LVIS_LISTS),
+    *(Field(name, Kind.KEY, foreign=True) for name in SPLIT_FIELDS),
 )
 
 
-def listed_images(document: Document) -> Images | None:
+def listed_images(document: Document, attributes: Attributes = NO_ATTRIBUTES) -> Images | None:
     if (columns := document.images) is None or not columns.rows:
         return None
     ids, image = columns.keys("id")
@@ -29,10 +35,10 @@ def listed_images(document: Document) -> Images | None:
     for side, name in enumerate(("width", "height")):
         if (lengths := columns.numbers(name)) is not None:
             sizes[:, side] = np.where(lengths == 0, np.nan, lengths)
-    if len(ids) < columns.rows:
-        rows = _single_rows(document, "images", [ids[index] for index in image.tolist()], file_names)
-        file_names, sizes = [file_names[row] for row in rows], sizes[rows]
-    return Images(ids, file_names if any(file_names) else None, sizes)
+    splits = next((columns.texts(name) for name in SPLIT_FIELDS if name in columns.present()), None)
+    keys = ids if len(ids) == columns.rows else [ids[index] for index in image.tolist()]
+    images = Images(keys, file_names if any(file_names) else None, sizes, attributes, splits)
+    return images if keys is ids else images.take(_single_rows(document, "images", keys, file_names))
 
 
 def listed_classes(document: Document) -> Classes | None:
@@ -51,7 +57,8 @@ def listed_classes(document: Document) -> Classes | None:
     names = [str(entry.get("name", key)) for key, entry in zip(ids, entries, strict=True)]
     frequencies = [str(entry.get("frequency", "")) for entry in entries]
     named = any("name" in entry for entry in entries)
-    classes = Classes(ids, names if named else None, frequencies if any(frequencies) else None)
+    attributes = Attributes(partial(other_fields, entries, {"id", "name", "frequency"}))
+    classes = Classes(ids, names if named else None, frequencies if any(frequencies) else None, attributes)
     return classes.take(_single_rows(document, "categories", ids, names))
 
 

@@ -7,16 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Floats, Indices, looked_up
+from boxscore._util.arrays import Floats, Indices, looked_up
 from boxscore._util.errors import InputError
+from boxscore.formats.coco.attributes import other_fields
 from boxscore.formats.coco.columns import Columns
-from boxscore.formats.coco.document import Document, read_file, read_value
-from boxscore.formats.coco.fields import Kind, fields_for
+from boxscore.formats.coco.document import Document, parse_json, read_file, read_value
+from boxscore.formats.coco.exports import as_exported
+from boxscore.formats.coco.fields import ANGLE_FIELDS, NESTED, Kind, fields_for
 from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_image_labels
+from boxscore.formats.helpers.contents import opener_of
 from boxscore.formats.options import ReadOptions
-from boxscore.tables.catalogues import Classes, Images, Key
-from boxscore.tables.naming import UNKNOWN, as_number, positions_of
-from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.attributes import Attributes
+from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
+from boxscore.tables.naming import as_number, positions_of
+from boxscore.tables.objects import TABLE_TYPES, AnyTable, Detections, Truth
+from boxscore.tables.schema import filled
 from boxscore.tables.shapes import Boxes
 from boxscore.tables.source import Source
 
@@ -29,22 +34,44 @@ def read_truth(given: Path | object, options: ReadOptions) -> Truth:
             f"{document.name} is a list of results, not a dataset with `images` and `annotations`. "
             "Truth and detections seem to be swapped: give the truth first."
         )
-    return truth_of(document, options)
+    return _completed(truth_of(document, options), document, options)
 
 
 def read_detections(given: Path | object, options: ReadOptions) -> Detections:
     """Read a list of results, or a whole dataset whose annotations have scores."""
-    return detections_of(_document(given, options), options)
+    document = _document(given, options)
+    return _completed(detections_of(document, options), document, options)
+
+
+def _completed(table: AnyTable, document: Document, options: ReadOptions) -> AnyTable:
+    has_attributes = not document.columns.exhaustive or document.header is not None
+    table = replace(table, source=replace(table.source, has_attributes=has_attributes))
+    if options.attributes and has_attributes:
+        table = _with_attributes(table, document, options)
+    return as_exported(table, document, options)
+
+
+def _with_attributes(table: AnyTable, document: Document, options: ReadOptions) -> AnyTable:
+    known = {"segmentation", *document.columns.kinds} - {f"{NESTED}occluded"}
+    if options.angles == "none":
+        known -= {*ANGLE_FIELDS, f"{NESTED}rotation"}
+    content = document.content
+    records = content if document.header is None else content["annotations"]
+    table = replace(table, attributes=Attributes.of(other_fields(records, known)))
+    if document.images is None:
+        return table
+    of_images = other_fields(content["images"], {"id", "file_name", "width", "height"})
+    return replace(table, images=listed_images(document, Attributes.of(of_images)) or table.images)
 
 
 def _document(given: Path | object, options: ReadOptions) -> Document:
     def read(iou_type: str) -> Document:
         fields = fields_for(options.side, iou_type, point_scores=options.point_scores)
-        return (
-            read_file(given, fields, IMAGE_FIELDS)
-            if isinstance(given, Path)
-            else read_value(f"the {options.side}", given, fields, IMAGE_FIELDS)
-        )
+        if not isinstance(given, Path):
+            return read_value(f"the {options.side}", given, fields, IMAGE_FIELDS)
+        if options.attributes and not given.is_dir():
+            return read_value(str(given), parse_json(str(given), opener_of(given)), fields, IMAGE_FIELDS)
+        return read_file(given, fields, IMAGE_FIELDS)
 
     document = read(options.iou_type)
     if options.iou_type == "bbox" and document.columns.rows and document.columns.numbers("bbox") is None:
@@ -53,24 +80,12 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
 
 
 def truth_of(document: Document, options: ReadOptions) -> Truth:
-    columns, common = document.columns, _common_columns(document, options)
-
-    def flags(name: str) -> Bools | None:
-        numbers = columns.numbers(name)
-        return None if numbers is None else np.abs(numbers) > 0
-
-    return Truth(
-        **common,
-        crowd=flags("iscrowd"),
-        difficult=flags("difficult"),
-        ignore=flags("ignore"),
-        keypoint_counts=columns.numbers("num_keypoints"),
-        image_labels=lvis_image_labels(document, common["classes"]),
-    )
+    common = _common_columns(document, options)
+    return Truth(**common, image_labels=lvis_image_labels(document, common["classes"]))
 
 
 def detections_of(document: Document, options: ReadOptions) -> Detections:
-    common, score = _common_columns(document, options), document.columns.numbers("score")
+    common = _common_columns(document, options)
     file_names, file_of_row = document.columns.keys("file_name")
     if len(file_names) > len(common["images"]) and "file_name" in document.columns.complete:
         # Ultralytics gives 7.jpg, 07.jpg and 7.png one id.
@@ -83,7 +98,8 @@ def detections_of(document: Document, options: ReadOptions) -> Detections:
         common["images"] = replace(
             common["images"], file_names=[names[index] for index in file_of_image.tolist()]
         )
-    return Detections(**common, score=np.empty(0) if score is None else score)
+    common.setdefault("score", np.empty(0))
+    return Detections(**common)
 
 
 def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
@@ -123,7 +139,13 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
         "keypoints": keypoints,
         "quads": quads,
         "area": columns.numbers("area"),
+        **filled(TABLE_TYPES[options.side], lambda column: _numbers(columns, column.key)),
     }
+
+
+def _numbers(columns: Columns, key: str) -> Floats | None:
+    outer, inner = columns.numbers(key), columns.numbers(NESTED + key)
+    return inner if outer is None else outer if inner is None else np.fmax(abs(outer), abs(inner))
 
 
 def _resolved(

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -12,13 +13,27 @@ import numpy as np
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.threads import TASK_ROWS
 from boxscore.formats.coco.header import LVIS_LISTS
-from boxscore.formats.helpers.writing import boxes_of, losses
+from boxscore.formats.helpers.writing import boxes_of, every_column, losses
+from boxscore.tables.attributes import Attributes, values_of
 from boxscore.tables.catalogues import Key, key_order
 from boxscore.tables.objects import Detections, Table, Truth, with_visibility
 from boxscore.tables.scaling import in_pixels
+from boxscore.tables.schema import columns_of
 from boxscore.tables.shapes import Masks
 
 Record = dict[str, Any]
+
+_RESERVED = {
+    "attributes",
+    "segmentation",
+    "keypoints",
+    "poly",
+    "area",
+    "score",
+    "file_name",
+    "width",
+    "height",
+}
 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
@@ -27,9 +42,7 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     Detections that name their images or classes are written as a dataset, since a list has only ids.
     """
     table = in_pixels(table)
-    notes = losses(
-        table, "coco", kept={"masks", "keypoints", "area", "crowd", "ignore", "sizes", "image_labels"}
-    )
+    notes = losses(table, "coco", kept={"masks", "keypoints", "sizes", "image_labels", *every_column(table)})
     image_ids, class_ids = _ids(table.images.keys), _ids(table.classes.keys)
     renumbered = image_ids != list(table.images.keys) or class_ids != list(table.classes.keys)
     as_dataset = isinstance(table, Truth) or renumbered or table.images.file_names or table.classes.names
@@ -47,16 +60,36 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
                     ),
                 )
             )
+    attributes = _attributes(table, as_dataset=bool(as_dataset))
     with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8") as file:
         file.write(opening)
         for first in range(0, len(table), TASK_ROWS):
             rows = np.arange(first, min(first + TASK_ROWS, len(table)))
             records = _annotations(table.take(rows), np.array(image_ids), np.array(class_ids))
-            if as_dataset:
-                records = [{"id": number, **record} for number, record in enumerate(records, first + 1)]
+            _add_fields(records, attributes.take(rows))
             file.write((", " if first else "") + json.dumps(records)[1:-1])
         file.write(closing + "\n")
     return notes
+
+
+def _attributes(table: Table, *, as_dataset: bool) -> Attributes:
+    """Return the objects' attributes. In a dataset each has an id: its own, if those can serve."""
+    if not as_dataset:
+        return table.images.attributes.take(table.image) | table.attributes
+    ids = table.attributes.get("id")
+    # pycocotools takes an id of 0 for no match.
+    if ids is None or ids.dtype.kind != "i" or len(np.unique(ids[ids > 0])) < len(ids):
+        ids = np.arange(1, len(table) + 1)
+    return Attributes.of({**table.attributes, "id": ids})
+
+
+def _add_fields(records: list[Record], attributes: Attributes) -> None:
+    """Add attributes. One whose name the format gives a meaning goes into `attributes`, as in CVAT."""
+    for name, column in attributes.items():
+        for record, value in zip(records, values_of(column), strict=True):
+            if value is not None and value not in (math.inf, -math.inf):
+                is_taken = name in record or name in _RESERVED
+                (record.setdefault("attributes", {}) if is_taken else record)[name] = value
 
 
 def _ids(keys: Sequence[Key]) -> list[int]:
@@ -79,6 +112,9 @@ def _images(table: Table, ids: list[int], class_ids: list[int]) -> list[Record]:
                 record[field] = []
             for row in np.flatnonzero(image_labels.presence == presence):
                 records[image_labels.image[row]][field].append(class_ids[image_labels.label[row]])
+    _add_fields(records, images.attributes)
+    for record, split in zip(records, images.splits or (), strict=False):
+        record["split"] = split
     return sorted(records, key=lambda record: record["id"])
 
 
@@ -87,6 +123,7 @@ def _categories(table: Table, ids: list[int]) -> list[Record]:
     records: list[Record] = [{"id": number, "name": classes.name(index)} for index, number in enumerate(ids)]
     for record, frequency in zip(records, classes.frequencies or (), strict=False):
         record["frequency"] = frequency
+    _add_fields(records, classes.attributes)
     return sorted(records, key=lambda record: record["id"])
 
 
@@ -97,16 +134,16 @@ def _annotations(table: Truth | Detections, image_ids: Any, class_ids: Any) -> l
         columns["bbox"] = boxes_of(table).xywh
     if table.keypoints is not None:
         columns["keypoints"] = with_visibility(table.keypoints).reshape(len(table), -1)
-    if isinstance(table, Detections):
-        columns["score"] = table.score
-    else:
+    for column in columns_of(type(table)):
+        if (values := getattr(table, column.name)) is not None:
+            columns[column.key] = values.astype(int) if column.kind == "flag" else values
+    if isinstance(table, Truth):
         area = np.full(len(table), np.nan) if table.area is None else table.area
         columns["area"] = (
             np.where(np.isnan(area), boxes_of(table).area, area) if table.masks is None else area
         )
-        columns["iscrowd"] = np.zeros(len(table), int) if table.crowd is None else table.crowd.astype(int)
-        if table.ignore is not None:
-            columns["ignore"] = table.ignore.astype(int)
+        columns.setdefault("iscrowd", np.zeros(len(table), int))
+        columns.pop("num_keypoints", None)
         if table.keypoints is not None:
             columns["num_keypoints"] = table.labelled_points().astype(int)
     lists = {name: column.tolist() for name, column in columns.items()}

@@ -1,6 +1,6 @@
 """Between NumPy and Arrow. Arrow's own conversions import pandas, which takes longer than most reading."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Bools, Floats, offsets_of
+from boxscore.tables.attributes import Attribute, attribute_of
 
 
 @contextmanager
@@ -59,6 +60,23 @@ def from_texts(texts: Sequence[str], *, empty_is_null: bool = False) -> pa.Array
     lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
     null = lengths == 0 if empty_is_null else None
     return _array(pa.large_string(), len(encoded), null, offsets_of(lengths), b"".join(encoded))
+
+
+def from_attribute(column: Attribute, spell: Callable[[str], str] = str) -> pa.Array:
+    """Return flags or numbers if all values are those, and else text, to which `spell` is applied."""
+    if column.dtype != object:
+        numbers = from_numbers(
+            column.view(np.uint8) if column.dtype == np.bool_ else column, column != column
+        )
+        return numbers.cast(pa.bool_()) if column.dtype == np.bool_ else numbers
+    values = column.tolist()
+    gaps = np.array([value is None for value in values], np.bool_)
+    stated = attribute_of([value for value in values if value is not None])
+    if stated.dtype == object:
+        cells = from_texts([spell(str(value)) for value in stated.tolist()])
+    else:
+        cells = from_attribute(stated)
+    return cells.take(from_numbers(np.cumsum(~gaps) - 1, gaps))
 
 
 def _array(kind: pa.DataType, length: int, null: Bools | None, *buffers: object) -> pa.Array:

@@ -222,6 +222,7 @@ class TableBuilder:
             file_starts=np.fromiter(self._file_starts.values(), np.int64),
             numbers=np.asarray(self._row_numbers),
             file_per_image=self._path.is_dir(),
+            has_attributes=True,
             assumptions=tuple(self.assumptions),
             warnings=tuple(warnings),
         )

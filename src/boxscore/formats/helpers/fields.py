@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from boxscore._util.arrays import Floats
-from boxscore.formats.helpers.spelling import flag_of, number_of, numbers_of, typed_texts
-from boxscore.tables.attributes import Attributes, attribute_of, attributes_of
+from boxscore.formats.helpers.spelling import flag_of, number_of, numbers_of
+from boxscore.tables.attributes import Attributes, attribute_of, attributes_of, typed_texts
 from boxscore.tables.objects import Detections
 from boxscore.tables.schema import Column, column_called, columns_of, filled, plain_name
 

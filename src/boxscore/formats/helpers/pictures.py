@@ -12,8 +12,8 @@ from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
 from boxscore._util.reads import note_reads
 from boxscore.formats.helpers.folders import files_in
-from boxscore.tables.catalogues import Images
-from boxscore.tables.naming import PICTURE_SUFFIXES, UNKNOWN, find_pictures_by_name, image_key
+from boxscore.tables.catalogues import UNKNOWN, Images
+from boxscore.tables.naming import PICTURE_SUFFIXES, find_pictures_by_name, image_key
 
 _ORIENTATION_TAG = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)

@@ -19,9 +19,6 @@ FLAGS = {
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "f", "", "unspecified", "-1", "-1.0"), False),
 }
 WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:[.,]0+)?")
-# Numbers as programs write them. `007` and `1e5` are more likely names.
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?(?:[eE][+-][0-9]{1,3})?")
 _TOTALS = frozenset(("total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "合计"))
 
 
@@ -75,19 +72,6 @@ def keys_of(labels: Sequence[str]) -> tuple[list[Key], Indices]:
     positions: dict[Key, int] = {}
     numbers = [positions.setdefault(key, len(positions)) for key in keys]
     return list(positions), np.array(numbers, np.int32)
-
-
-def typed_texts(texts: list[str | None]) -> Sequence[object]:
-    """Return a column of text, with None for a gap, as numbers or flags if it spells them throughout."""
-    given = {text for text in texts if text is not None}
-    values: Mapping[str, object]
-    if all(text.lower() in ("true", "false") for text in given):
-        values = {text: text.lower() == "true" for text in given}
-    elif all(map(_DECIMAL.fullmatch, given)):
-        values = {text: int(text) if _INTEGER.fullmatch(text) else float(text) for text in given}
-    else:
-        return texts
-    return [None if text is None else values[text] for text in texts]
 
 
 def split_of(fields: Mapping[str, object]) -> str:

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from boxscore._util.arrays import Indices
-from boxscore.tables.catalogues import Classes, ImageLabels, Images
-from boxscore.tables.naming import UNKNOWN, find_classes, find_images
+from boxscore.tables.catalogues import UNKNOWN, Classes, ImageLabels, Images
+from boxscore.tables.naming import find_classes, find_images
 from boxscore.tables.objects import Truth
 
 

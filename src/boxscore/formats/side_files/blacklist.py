@@ -9,9 +9,9 @@ from boxscore._util.messages import Remedy
 from boxscore.formats.helpers.contents import read_text
 from boxscore.formats.side_files.additions import adding_image_labels, with_classes
 from boxscore.formats.side_files.names import read_numbered_image_list
-from boxscore.tables.catalogues import Classes, ImageLabels, Images, Presence
+from boxscore.tables.catalogues import UNKNOWN, Classes, ImageLabels, Images, Presence
 from boxscore.tables.keys import number_keys
-from boxscore.tables.naming import UNKNOWN, find_images, has_names
+from boxscore.tables.naming import find_images, has_names
 from boxscore.tables.objects import Truth
 
 

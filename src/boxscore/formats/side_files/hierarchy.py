@@ -42,9 +42,8 @@ def expanded(truth: Truth, path: Path) -> Truth:
         copied, note = truth, f"The boxes already follow {path.name}, so they were not expanded again."
     else:
         note = f"Expanded the truth by {path.name}."
-    source = replace(truth.source, assumptions=(*truth.source.assumptions, note))
     image_labels = truth.image_labels and _expanded_labels(truth.image_labels, upward, downward)
-    return replace(copied, source=source, image_labels=image_labels)
+    return replace(copied, image_labels=image_labels).assuming(note)
 
 
 def _read_ancestors(path: Path) -> dict[str, dict[str, None]]:

@@ -11,7 +11,7 @@ from boxscore._util.messages import either
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.tables.schema import plain_name
-from boxscore.tables.shapes import BOX_LAYOUTS
+from boxscore.tables.shapes import BOX_LAYOUTS, are_surely_corners
 
 QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
 PREFIXES = ("bbox", "box", "")
@@ -88,7 +88,8 @@ def choose_layout(sheet: Sheet, columns: BoxColumns, values: Floats, options: Re
     if options.boxes:
         return options.boxes
     if not values.size or _holds_pixels(values[:100]) or _holds_pixels(values):
-        return columns.layout
+        is_open = len(columns.names) == 1 and plain_name(columns.names[0]) not in BOX_LAYOUTS
+        return "xyxy" if is_open and are_surely_corners(values) else columns.layout
     if options.format != "openimages" and (values == values.round()).all():
         return columns.layout
     if not columns.named:

@@ -3,13 +3,14 @@
 from collections import defaultdict
 
 import numpy as np
+import pyarrow as pa
 
 from boxscore._util.arrays import Indices
 from boxscore.formats.helpers.spelling import keys_of
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.tables.catalogues import Classes, Images, Key
 from boxscore.tables.naming import image_key
-from boxscore.tables.schema import CLASS_NAMES, CLASSES, IMAGE_FILES, IMAGES, plain_name
+from boxscore.tables.schema import CLASS_NAMES, CLASSES, IMAGE_FILES, IMAGES, SPLITS, plain_name, split_kind
 
 _VIDEOS = ("video", "videoid", "videoname", "sequence", "sequenceid")
 # Rows that differ in one of these are not about one image, or not from one detector.
@@ -29,10 +30,24 @@ def class_column(sheet: Sheet) -> str:
     return column
 
 
+def find_split_column(sheet: Sheet) -> str | None:
+    """Return the column of splits. A name such as `set` or `phase` is one only if its values say so."""
+    for name in sheet.names:
+        if plain_name(name) in SPLITS and not pa.types.is_nested(sheet.table[name].type):
+            values = sheet.texts(name)[0]
+            if plain_name(name) == "split" or any(map(split_kind, values)):
+                return name
+    return None
+
+
 def images_of(sheet: Sheet) -> tuple[Images, Indices]:
     """Return the images, by their id where there is one, and each row's position among them; -1 if empty."""
     column = image_column(sheet)
     keys, image = sheet.keys(column)
+    sheet.used.add(column)
+    split_column = find_split_column(sheet)
+    if split_column:
+        keys, image = _apart_by_split(keys, image, *sheet.texts(split_column))
     for spellings, remedy in SPLITTING_COLUMNS.items():
         if other := sheet.find(*spellings):
             _names_of_keys(sheet, column, keys, image, other, remedy)
@@ -43,8 +58,30 @@ def images_of(sheet: Sheet) -> tuple[Images, Indices]:
     file_names = [str(key) for key in keys] if stems != keys else None
     if (file_column := sheet.find(*IMAGE_FILES, "image")) not in (None, column):
         file_names = _names_of_keys(sheet, column, keys, image, str(file_column))
+        sheet.used.add(str(file_column))
+    splits = None
+    if split_column:
+        splits = _names_of_keys(sheet, column, keys, image, split_column)
     # `a.jpg` and `a.png` are two images.
-    return Images(stems if len(set(stems)) == len(keys) else keys, file_names), image
+    return Images(stems if len(set(stems)) == len(keys) else keys, file_names, splits=splits), image
+
+
+def _apart_by_split(
+    keys: list[Key], image: Indices, splits: list[str], split: Indices
+) -> tuple[list[Key], Indices]:
+    """Where each split counts its images afresh, call them `train/0001` and `val/0001`."""
+    stated = image >= 0
+    cells, positions = np.unique(
+        image[stated] * np.int64(len(splits) + 1) + split[stated] + 1, return_inverse=True
+    )
+    owners, parts = np.divmod(cells, len(splits) + 1)
+    if np.bincount(owners[parts > 0]).max(initial=0) <= 1:
+        return keys, image
+    folders, moved = ["", *(f"{name}/" for name in splits)], image.copy()
+    moved[stated] = positions
+    return [
+        f"{folders[part]}{keys[owner]}" for owner, part in zip(owners.tolist(), parts.tolist(), strict=True)
+    ], moved
 
 
 def _stems(keys: list[Key]) -> list[Key]:
@@ -70,9 +107,11 @@ def classes_of(sheet: Sheet) -> tuple[Classes, Indices]:
     """Return the classes, by their id where there is one, and each row's position among them; -1 if empty."""
     column = class_column(sheet)
     keys, label = sheet.keys(column)
+    sheet.used.add(column)
     others = [other for name in CLASS_NAMES if (other := sheet.find(name)) not in (None, column)]
     if others and (plain_name(column).endswith("id") or all(isinstance(key, int) for key in keys)):
         names = _names_of_keys(sheet, column, keys, label, str(others[0]))
+        sheet.used.add(str(others[0]))
         return Classes(keys, [name or str(key) for name, key in zip(names, keys, strict=True)]), label
     return Classes(keys), label
 

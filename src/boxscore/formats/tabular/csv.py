@@ -23,7 +23,7 @@ from boxscore.formats.helpers.arrow import as_bools, from_texts, sharing_memory
 from boxscore.formats.helpers.contents import Opener, opener_of, read_from
 from boxscore.formats.helpers.writing import losses
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
-from boxscore.formats.tabular.rows import KEPT, arrow_table
+from boxscore.formats.tabular.rows import arrow_table, kept
 from boxscore.formats.tabular.sheet import with_origin
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.schema import plain_name
@@ -75,7 +75,7 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     with pa.output_stream(path) as file:
         options = arrow_csv.WriteOptions(delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
         arrow_csv.write_csv(arrow_table(table, spreadsheet_text), file, options)
-    return losses(table, "csv", KEPT)
+    return losses(table, "csv", kept(table))
 
 
 def _find_header(path: Path, content: bytes) -> _Header:

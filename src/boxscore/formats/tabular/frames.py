@@ -5,18 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from boxscore._util.errors import InputError
-from boxscore.formats.options import ReadOptions
-from boxscore.formats.tabular.objects import detections_of, truth_of
 from boxscore.formats.tabular.sheet import with_origin
-from boxscore.tables.objects import Detections, Truth
-
-
-def read_truth(frame: object, options: ReadOptions) -> Truth:
-    return truth_of(table_of_frame(frame, "the truth"), options)
-
-
-def read_detections(frame: object, options: ReadOptions) -> Detections:
-    return detections_of(table_of_frame(frame, "the detections"), options)
 
 
 def table_of_frame(frame: Any, name: str) -> pa.Table:

@@ -6,15 +6,16 @@ A row without a box only lists its image, which then has no objects, or its clas
 import json
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from boxscore._util.arrays import Bools, Floats, Indices
 from boxscore._util.errors import InputError
+from boxscore.formats.helpers.rotation import degrees_of, turned
 from boxscore.formats.helpers.spelling import says_total, sums_up
 from boxscore.formats.options import ReadOptions, scores_in_truth
+from boxscore.formats.tabular.attributes import with_attributes
 from boxscore.formats.tabular.box_columns import (
     COORDINATES,
     QUAD,
@@ -25,45 +26,35 @@ from boxscore.formats.tabular.box_columns import (
 )
 from boxscore.formats.tabular.catalogues import classes_of, images_of
 from boxscore.formats.tabular.sheet import Sheet
-from boxscore.tables.catalogues import Images
-from boxscore.tables.objects import Detections, Truth
-from boxscore.tables.schema import IMAGE_SIZES
-from boxscore.tables.shapes import Boxes
+from boxscore.tables.objects import AnyTable, Detections, Truth
+from boxscore.tables.schema import ANGLES, IMAGE_SIZES, Column, columns_of, filled, plain_name
+from boxscore.tables.shapes import LAYOUT_WORDS, Boxes
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"boxscore"
 
-SCORES = ("score", "confidence", "conf", "confidencescore", "probability", "prob")
+SCORES = columns_of(Detections)[0].spellings
 NUMBER_COLUMNS = frozenset((*SCORES, *COORDINATES, *chain(*IMAGE_SIZES), "area"))
-FLAG_COLUMNS = {
-    "crowd": ("iscrowd", "crowd", "isgroupof"),
-    "difficult": ("difficult", "isdifficult"),
-    "ignore": ("ignore",),
-}
 
 
 def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
     sheet = _without_total(Sheet(table))
-    columns, rows = _common_columns(sheet, table, options)
-    for field, spellings in FLAG_COLUMNS.items():
-        if column := sheet.find(*spellings):
-            columns[field] = sheet.flags(column)[rows]
+    truth, _ = _objects(Truth, sheet, table, options)
     if (column := sheet.find(*SCORES)) and not set(sheet.texts(column)[0]) <= {"1", "1.0"}:
-        columns["source"] = replace(columns["source"], warnings=(scores_in_truth(sheet.name),))
-    return Truth(**columns)
+        truth = truth.warning(scores_in_truth(sheet.name))
+    return truth
 
 
 def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
     sheet = _without_total(Sheet(table))
     column = score_column(sheet)
-    columns, rows = _common_columns(sheet, table, options)
-    scores = sheet.numbers(column)
+    detections, rows = _objects(Detections, sheet, table, options)
     faulty = np.zeros(len(sheet), np.bool_)
-    faulty[rows] = np.isnan(scores[rows])
+    faulty[rows] = np.isnan(detections.score)
     sheet.refuse(faulty, column, "Each detection needs a score. If this is the truth, give it first.")
-    if sheet.find("isgroupof") and len(scores) > 1 and (scores == 1).all():
+    if sheet.find("isgroupof") and len(detections) > 1 and (detections.score == 1).all():
         raise InputError(f"{sheet.name}: this is Open Images truth, so the two are swapped. Give it first.")
-    return Detections(**columns, score=scores[rows])
+    return detections
 
 
 def score_column(sheet: Sheet) -> str:
@@ -80,35 +71,59 @@ def _without_total(sheet: Sheet) -> Sheet:
     return sheet
 
 
-def _common_columns(
-    sheet: Sheet, table: pa.Table, options: ReadOptions
-) -> tuple[dict[str, Any], Bools | slice]:
-    """Return the fields that truth and detections share, and the rows that hold an object."""
+def _objects(
+    table_type: type[AnyTable], sheet: Sheet, table: pa.Table, options: ReadOptions
+) -> tuple[AnyTable, Bools | slice]:
+    """Return the objects, and the rows of the sheet that hold one."""
     stored_layout = _stored_layout(sheet, table)
     box_columns = find_box_columns(sheet)
     (images, image), (classes, label) = images_of(sheet), classes_of(sheet)
     values = coordinates(sheet, box_columns)
+    sheet.used.update(box_columns.names)
     sizes = _image_sizes(sheet, box_columns, values, image, len(images))
     rows = _object_rows(sheet, box_columns, values, image, label)
     values = values[rows]
     layout = (not options.boxes and stored_layout) or choose_layout(sheet, box_columns, values, options)
     quads = values.reshape(-1, 4, 2) if len(box_columns.names) == len(QUAD) else None
-    # An area beside normalised boxes is a fraction too, which no area range expects.
-    has_areas = options.side == "truth" and (stored_layout or not layout.endswith("n"))
-    area = sheet.find("area") if has_areas else None
-    columns = {
-        "source": sheet.source(options.format or "frame", layout, rows),
-        "images": Images(images.keys, images.file_names, sizes),
-        "classes": classes,
-        "image": image[rows],
-        "label": label[rows],
-        "boxes": Boxes.from_layout(values, layout)
+
+    def numbers_of(column: Column) -> Floats | None:
+        if (name := sheet.find(*column.spellings)) is None:
+            return None
+        sheet.used.add(name)
+        # An area beside normalised boxes is a fraction too, which no area range expects.
+        if column.name == "area" and layout.endswith("n") and not stored_layout:
+            return None
+        return (sheet.flags(name).astype(np.float64) if column.kind == "flag" else sheet.numbers(name))[rows]
+
+    objects = table_type(
+        source=sheet.source(options.format or "frame", layout, rows),
+        images=replace(images, sizes=sizes),
+        classes=classes,
+        image=image[rows],
+        label=label[rows],
+        boxes=Boxes.from_layout(values, layout)
         if quads is None
         else Boxes.enclosing(quads, normalised=layout.endswith("n")),
-        "quads": quads if options.iou_type == "obb" else None,
-        "area": sheet.numbers(area)[rows] if area else None,
-    }
-    return columns, rows
+        quads=quads if options.iou_type == "obb" else None,
+        **filled(table_type, numbers_of),
+    )
+    if len(box_columns.names) == 1 and not (box_columns.named or options.boxes) and len(objects):
+        objects = objects.assuming(
+            f"`{box_columns.names[0]}` in {sheet.name} is read as {LAYOUT_WORDS[layout]}."
+        )
+    if quads is None and options.angles != "none" and (name := angle_column(sheet)):
+        degrees = degrees_of(sheet.numbers(name)[rows], name, sheet.name, options)
+        objects = objects if degrees is None else turned(objects, degrees, options)
+    return with_attributes(objects, sheet, image, label, rows, now=options.attributes), rows
+
+
+def angle_column(sheet: Sheet) -> str | None:
+    """Return the column that may turn the boxes. One of words, such as `front` and `side`, cannot."""
+    name = next((name for name in sheet.names if plain_name(name) in ANGLES), None)
+    if name is None or any(text[0].isalpha() for text in sheet.texts(name)[0][:100]):
+        return None
+    sheet.used.add(name)
+    return name
 
 
 def _object_rows(
@@ -146,6 +161,7 @@ def _image_sizes(sheet: Sheet, box: BoxColumns, values: Floats, image: Indices, 
             stated[rows], Boxes.from_layout(values[rows, :4], box.layout).xywh[:, 2:], atol=1
         ):
             return None
+        sheet.used.update(columns)
         return sizes[:-1] if rows.any() else None
     return None
 

@@ -21,7 +21,7 @@ from boxscore.formats.helpers.folders import files_in
 from boxscore.formats.helpers.writing import boxes_of, losses
 from boxscore.formats.tabular.objects import FORMAT_VERSION, METADATA_KEY
 from boxscore.formats.tabular.parquet_size import check_size
-from boxscore.formats.tabular.rows import KEPT, arrow_table
+from boxscore.formats.tabular.rows import arrow_table, kept
 from boxscore.formats.tabular.sheet import with_origin
 from boxscore.tables.objects import Detections, Truth
 
@@ -92,4 +92,4 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     note = {"format_version": FORMAT_VERSION, "layout": layout, "columns": rows.column_names}
     with path.open("wb") as file:
         write_table(rows.replace_schema_metadata({METADATA_KEY: json.dumps(note)}), file, GROUP_ROWS)
-    return losses(table, "parquet", KEPT)
+    return losses(table, "parquet", kept(table))

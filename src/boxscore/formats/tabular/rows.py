@@ -1,6 +1,7 @@
 """`Truth` or `Detections` as an Arrow table that `objects` reads back."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,21 +9,28 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Floats
-from boxscore.formats.helpers.arrow import from_numbers, from_texts
-from boxscore.formats.helpers.writing import boxes_of
-from boxscore.formats.tabular.box_columns import CORNERS, QUAD
+from boxscore.formats.helpers.arrow import from_attribute, from_numbers, from_texts
+from boxscore.formats.helpers.writing import boxes_of, every_column
+from boxscore.formats.tabular.box_columns import COORDINATES, CORNERS, QUAD
 from boxscore.tables.catalogues import Key
 from boxscore.tables.naming import image_key
 from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.schema import CLASSES, IMAGE_SIZES, IMAGES, SPLITS, column_called, columns_of, plain_name
+from boxscore.tables.shapes import BOX_LAYOUTS
 
-KEPT = {"quads", "area", "crowd", "difficult", "ignore", "sizes"}
-_OPTIONAL = {
-    "score": "score",
-    "area": "area",
-    "crowd": "iscrowd",
-    "difficult": "difficult",
-    "ignore": "ignore",
+# An attribute of such a name would be read back as something else.
+_RESERVED = {
+    *IMAGES,
+    *CLASSES,
+    *COORDINATES,
+    *BOX_LAYOUTS,
+    *chain(*IMAGE_SIZES),
+    *columns_of(Detections)[0].spellings,
 }
+
+
+def kept(table: Truth | Detections) -> set[str]:
+    return {"quads", "sizes", *every_column(table)}
 
 
 def arrow_table(table: Truth | Detections, spell: Callable[[str], str] = str) -> pa.Table:
@@ -63,9 +71,18 @@ def arrow_table(table: Truth | Detections, spell: Callable[[str], str] = str) ->
     names, values = _coordinates(table)
     columns.update(zip(names, map(padded, values.T), strict=True))
     present = table.columns()
-    columns.update((name, padded(present[field])) for field, name in _OPTIONAL.items() if field in present)
+    columns.update(
+        (each.key, padded(present[each.name])) for each in columns_of(type(table)) if each.name in present
+    )
     if images.sizes is not None and (images.sizes > 0).any():
         columns["image_width"], columns["image_height"] = (looked_up(side, image) for side in images.sizes.T)
+    if images.splits:
+        columns["split"] = looked_up(images.splits, image)
+    own = table.attributes.take(np.append(np.arange(len(table)), np.full(len(image) - len(table), -1)))
+    for name, values in (classes.attributes.take(label) | images.attributes.take(image) | own).items():
+        if not (images.splits and plain_name(name) in SPLITS):
+            is_taken = plain_name(name) in _RESERVED or column_called(type(table), name)
+            columns[f"attribute_{name}" if is_taken else spell(name)] = from_attribute(values, spell)
     return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 

@@ -64,12 +64,18 @@ class Sheet:
         while any(map(pa.types.is_struct, table.schema.types)):
             table = table.flatten()
         self.table = table
+        self.used: set[str] = set()
+        """The columns that have been given a meaning. The others are attributes."""
         self._spelled = defaultdict(list)
         for column in table.column_names:
             self._spelled[plain_name(column)].append(column)
 
     def __len__(self) -> int:
         return len(self.table)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.table.column_names)
 
     def last_texts(self) -> list[str]:
         """Return the text cells of the last row."""
@@ -200,6 +206,15 @@ class Sheet:
             self.refuse(faulty, column, advice)
 
         return numbers_in(cells, self._decimal_marks, self._delimiter, refuse)
+
+    @property
+    def is_untyped(self) -> bool:
+        """Whether the source writes numbers as text, as CSV does."""
+        return bool(self._delimiter) or all(map(is_text, self.table.columns))
+
+    @property
+    def decimal_mark(self) -> str:
+        return "," if self._decimal_marks == {","} else "."
 
     @cached_property
     def _decimal_marks(self) -> set[str]:

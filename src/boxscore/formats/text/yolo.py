@@ -44,7 +44,8 @@ def _columns(path: Path, options: ReadOptions) -> dict[str, Any]:
 
     keys = list(dict.fromkeys([*images_of_files(lines.files).keys, *dataset.pictures]))
     pictures = [dataset.pictures.get(str(key)) for key in keys]
-    images = Images(keys, sizes=sizes_of(pictures) if any(pictures) and not options.images else None)
+    sizes = sizes_of(pictures) if any(pictures) and not options.images else None
+    images = Images(keys, sizes=sizes, splits=[dataset.split] * len(keys) if dataset.split else None)
 
     assumptions = list(dataset.assumptions)
     if classes.names is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from boxscore._util.errors import InputError
+from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.contents import (
     YAML_SUFFIXES,
@@ -21,6 +21,7 @@ from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import names_file_in
 from boxscore.formats.text.lines import Files, is_companion
 from boxscore.tables.naming import PICTURE_SUFFIXES, image_key
+from boxscore.tables.schema import split_kind
 
 DESCRIPTION_SUFFIXES = (*YAML_SUFFIXES, ".data")
 # In the order in which one is chosen.
@@ -37,6 +38,8 @@ class YoloDataset:
     """The images that are known besides those with label files, by key, and their pictures."""
     names_file: Path | None = None
     keypoint_shape: tuple[int, int] | None = None
+    split: str | None = None
+    """The split that was asked for, if that is what was found."""
     assumptions: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
 
@@ -77,14 +80,14 @@ def _settings(description: Path) -> dict[str, object]:
 
 def _described(description: Path, options: ReadOptions) -> YoloDataset:
     settings, home = _settings(description), description.parent
-    split = next((split for split in _SPLITS if settings.get(split) not in (None, "", "null", "~", [])), None)
-    if split is None:
+    stated_splits = [split for split in _SPLITS if settings.get(split) not in (None, "", "null", "~", [])]
+    if not stated_splits:
         return _with_settings(_of_folder(home, options), description)
     stated = Path(str(settings.get("path", ""))).expanduser()
     # A dataset that has been moved keeps a stale `path`.
     roots = [home / stated, *([stated] if stated != Path() else []), home]
-    entries = []
-    for entry in listed if isinstance(listed := settings[split], list) else [settings[split]]:
+    entries, splits = [], _chosen(stated_splits, options.split, description)
+    for split, entry in [(name, listed) for name in splits for listed in _as_list(settings[name])]:
         places = (place for root in roots for place in _places(root, str(entry)))
         # The labels are enough: pictures are often left on another machine.
         found = next((place for place in places if place.exists() or _label_place(place).is_dir()), None)
@@ -95,8 +98,26 @@ def _described(description: Path, options: ReadOptions) -> YoloDataset:
             )
         entries.append(found)
     dataset = _of_entries(entries, home)
-    assumptions = (f"Read the `{split}` split of {description}.",)
-    return _with_settings(replace(dataset, assumptions=assumptions), description)
+    assumptions = (f"Read the `{'`, `'.join(splits)}` split of {description}.",)
+    return _with_settings(replace(dataset, assumptions=assumptions, split=options.split), description)
+
+
+def _as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _chosen(splits: list[str], wanted: str | None, place: Path) -> list[str]:
+    """Return those of a dataset's splits that are to be read: by default the first."""
+    if wanted in (None, "all"):
+        return splits if wanted else splits[:1]
+    chosen = []
+    for asked in map(str.strip, str(wanted).split(",")):
+        if not (
+            alike := [split for split in splits if asked.isalpha() and split_kind(split) == split_kind(asked)]
+        ):
+            raise InputError(f"{place}:", unknown_name("split", asked, splits).message)
+        chosen.append(asked if asked in alike else alike[0])
+    return chosen
 
 
 def _places(root: Path, entry: str) -> list[Path]:
@@ -190,12 +211,20 @@ def _listed_pictures(listing: Path, home: Path) -> dict[tuple[Path, str], Path |
 
 
 def _of_folder(root: Path, options: ReadOptions) -> YoloDataset:
-    in_splits = (pattern.format(split) for split in _SPLITS for pattern in ("labels/{}", "{}/labels"))
-    folder = next((root / name for name in (*in_splits, "labels") if (root / name).is_dir()), root)
-    if folder.name == "labels":
-        folder = next((folder / split for split in _SPLITS if (folder / split).is_dir()), folder)
+    patterns = "labels/{}", "{}/labels", *["{}"] * (root.name == "labels")
+    places = ((split, root / pattern.format(split)) for split in _SPLITS for pattern in patterns)
+    in_splits: dict[str, Path] = {}
+    for split, place in places:
+        if place.is_dir():
+            in_splits.setdefault(split, place)
+    folder = root / "labels" if (root / "labels").is_dir() else root
+    # Several are read from the folder above them, and then known by their folders' names.
+    is_one = bool(in_splits) and len(chosen := _chosen(list(in_splits), options.split, root)) == 1
+    folder = in_splits[chosen[0]] if is_one else folder
     assumptions = [f"Read the labels in {folder}."] if folder != root else []
-    dataset = YoloDataset(Files.at(folder), assumptions=tuple(assumptions))
+    dataset = YoloDataset(
+        Files.at(folder), split=options.split if is_one else None, assumptions=tuple(assumptions)
+    )
     if options.side == "detections":
         return _with_names(dataset, [folder, root])
 

@@ -1,84 +1,106 @@
-"""Class ids that are shifted or in another order: detections lie on objects, under the wrong classes."""
+"""Detections that lie on objects under the wrong classes, because the sides number or name them apart.
+
+A detector confuses classes too. What tells a renumbering from that is that it is one to one, and that under
+it the present reading is right no more often than by chance.
+"""
 
 import math
-import shlex
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from boxscore._util.arrays import Indices
+from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
+from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
 from boxscore.loading.checks.chance import (
     ENOUGH_TO_REFUSE,
     ENOUGH_TO_WARN,
     FEWEST_TO_REFUSE,
     FEWEST_TO_WARN,
-    LEAD,
+    distinct,
     surprise,
 )
-from boxscore.loading.checks.problems import Suspicion
-from boxscore.loading.checks.sample import Sample
+from boxscore.loading.checks.parts import examples, find_part, find_scattered
+from boxscore.loading.checks.problems import Problem, misreading
+from boxscore.loading.checks.scene import HIT, Scene
 from boxscore.loading.class_maps import COMMON_RULES, by_rule, with_ids
-from boxscore.loading.pairing import Pairing
-from boxscore.tables.catalogues import Classes, Key, key_order
-from boxscore.tables.naming import UNKNOWN, find_classes, has_names
-from boxscore.tables.objects import Detections
+from boxscore.tables.catalogues import UNKNOWN, Classes, Key, key_order
+from boxscore.tables.naming import find_classes, has_names
 
 _USUAL_AGREEMENT = 0.75
 _NEARLY_ALL = 0.9
 _FEWEST_VOTES = 3
-_LONGEST_TABLE = 20
+# The mended reading must be right this many times as often as the present one.
+_LEAD = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Votes:
-    """For each object with a confident detection on it, the two classes."""
+    """For each object with one of the best detections on it, the two classes."""
 
     said: Indices
     true: Indices
+    image: Indices
+    boxes: Floats
 
     @classmethod
-    def of(cls, sample: Sample) -> "Votes":
-        hits = sample.hits
-        said, true = sample.dataset.detections.label[hits.detection], sample.dataset.truth.label[hits.truth]
-        # One box may carry several classes, on either side. Any agreement clears both of its parties.
-        agrees = said == true
-        cleared = np.zeros(len(sample.dataset.detections), np.bool_)
-        cleared[hits.detection[agrees]] = True
-        pairs = np.concatenate([np.flatnonzero(agrees), np.flatnonzero(~cleared[hits.detection])])
-        pairs = pairs[np.unique(hits.truth[pairs], return_index=True)[1]]
-        return cls(said[pairs], true[pairs])
+    def of(cls, scene: Scene) -> "Votes":
+        overlaps, partners = scene.as_read
+        rows = np.flatnonzero(overlaps >= HIT)[::-1]
+        agreeing = rows[scene.best.label[rows] == scene.objects.label[partners[rows]]]
+        # An object's vote is that of any detection that agrees, and else of the best.
+        voter = np.full(len(scene.objects), -1)
+        voter[partners[rows]] = rows
+        voter[partners[agreeing]] = agreeing
+        objects = scene.objects.take(np.flatnonzero(voter >= 0))
+        return cls(scene.best.label[voter[voter >= 0]], objects.label, objects.image, objects.boxes)
+
+    def take(self, rows: Rows | Bools) -> "Votes":
+        return Votes(self.said[rows], self.true[rows], self.image[rows], self.boxes[rows])
 
     def look_right(self) -> bool:
         """Whether most classes agree, overall and within each class that is seen a few times."""
         wrong = self.said[self.said != self.true]
-        if len(wrong) > (1 - _USUAL_AGREEMENT) * len(self.said):
-            return False
         seen = np.bincount(self.said)
         misses = np.bincount(wrong, minlength=len(seen))
-        return not ((misses >= _FEWEST_VOTES) & (misses > _USUAL_AGREEMENT * seen)).any()
+        is_lost = (misses >= _FEWEST_VOTES) & (misses > _USUAL_AGREEMENT * seen)
+        return len(wrong) <= (1 - _USUAL_AGREEMENT) * len(self.said) and not is_lost.any()
+
+    def favourites(self, classes: int, *, of_true: bool = False) -> tuple[Offsets, Offsets, Offsets]:
+        """For each detected or true class: its commonest counterpart, their votes, and all its votes."""
+        own, other = (self.true, self.said) if of_true else (self.said, self.true)
+        cells, counts = np.unique(own * np.int64(classes) + other, return_counts=True)
+        owners, others = np.divmod(cells, classes)
+        # The last to be written is the commonest, and of equals the one that agrees.
+        order = np.argsort(2 * counts + (owners == others), kind="stable")
+        favourite, most = np.arange(classes), np.zeros(classes, np.int64)
+        favourite[owners[order]], most[owners[order]] = others[order], counts[order]
+        return favourite, most, np.bincount(own, minlength=classes)
 
 
-@dataclass(frozen=True)
-class Trial:
+@dataclass(frozen=True, eq=False)
+class Renumbering:
     """How a mapping of classes fares on the votes that it changes."""
 
-    changed: int
-    right: int
-    right_as_read: int
-    surprise: float
+    votes: Votes
+    mapping: Rows
+    """For each class, the one that its detections should have. One past the last stands for none."""
+    choices: float = 0
+    """The log of the number of mappings that it was chosen from to suit the votes."""
 
-    @classmethod
-    def of(cls, votes: Votes, mapping: Indices) -> "Trial":
-        mapped = mapping[votes.said]
-        changed = mapped != votes.said
-        count, right = int(changed.sum()), int((mapped == votes.true)[changed].sum())
-        # By luck, a class is right as often as it is common. The last entry stands for no class at all.
-        shares = np.bincount(votes.true, minlength=len(mapping) + 1) / max(len(votes.true), 1)
-        odds = surprise(right, count, float(shares[mapped[changed]].mean())) if right else 0.0
-        return cls(count, right, int((votes.said == votes.true)[changed].sum()), odds)
+    @cached_property
+    def changed(self) -> Votes:
+        return self.votes.take(self.mapping[self.votes.said] != self.votes.said)
+
+    @cached_property
+    def right(self) -> int:
+        return int((self.mapping[self.changed.said] == self.changed.true).sum())
+
+    @cached_property
+    def right_as_read(self) -> int:
+        return int((self.changed.said == self.changed.true).sum())
 
     @property
     def gain(self) -> int:
@@ -86,133 +108,296 @@ class Trial:
 
     @property
     def wins(self) -> bool:
-        return self.right >= max(FEWEST_TO_WARN, self.changed / 2, LEAD * self.right_as_read)
+        return self.right >= max(FEWEST_TO_WARN, len(self.changed.said) / 2, _LEAD * self.right_as_read)
 
+    @cached_property
+    def surprise(self) -> float:
+        """By luck, a class is right as often as it is common. Repeats of one box count once."""
+        if not self.wins:
+            return 0
+        shares = np.bincount(self.votes.true, minlength=len(self.mapping) + 1) / len(self.votes.true)
+        votes = self.changed.take(distinct(self.changed.boxes, self.changed.said, self.changed.true))
+        mapped = self.mapping[votes.said]
+        return (
+            surprise(int((mapped == votes.true).sum()), len(mapped), float(shares[mapped].mean()))
+            - self.choices
+        )
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether it leaves few of the classes that are nearly always taken for another."""
+        count = len(self.mapping) + 1
+        lost = []
+        for said in self.votes.said, self.mapping[self.votes.said].astype(np.int32):
+            votes = Votes(said, self.votes.true, self.votes.image, self.votes.boxes)
+            favourite, most, seen = votes.favourites(count, of_true=True)
+            lost.append(
+                most[(favourite != np.arange(count)) & (2 * most > seen) & (most >= FEWEST_TO_WARN)].sum()
+            )
+        return bool(lost[1] <= (1 - _USUAL_AGREEMENT) * lost[0])
+
+    @property
+    def is_proof(self) -> bool:
+        return self.surprise >= ENOUGH_TO_REFUSE and self.right >= FEWEST_TO_REFUSE and self.is_complete
+
+    @property
     def evidence(self) -> str:
         return (
-            f"of {self.changed:,} objects with a confident detection whose class would change, "
+            f"of {len(self.changed.said):,} objects with a confident detection whose class would change, "
             f"{self.right:,} then get the right one, against {self.right_as_read:,} as read"
         )
 
 
+def class_problems(scene: Scene) -> Iterator[Problem]:
+    if scene.protocol.class_agnostic:
+        return
+    check = _ClassCheck(scene, Votes.of(scene))
+    suspect = any(scene.classes.unlabelled or ()) or not check.votes.look_right()
+    if problem := (suspect and check.of_whole_set()) or check.of_a_part():
+        yield problem
+
+
 @dataclass(frozen=True, eq=False)
-class RuleTrial:
+class _Rule:
     name: str
-    trial: Trial
-    ids: int
-    """How many ids the detections use."""
-    strays: list[Key]
-    """Those that the truth lacks, as read."""
+    renumbering: Renumbering
     strays_left: int
+    """How many of the ids in use the truth still lacks."""
 
 
 @dataclass(frozen=True, eq=False)
-class ClassCheck:
+class _ClassCheck:
+    scene: Scene
     votes: Votes
-    detections: Detections
-    """As they were read, with their own classes."""
-    pairing: Pairing
 
-    def suspicions(self) -> Iterator[Suspicion]:
-        used = np.flatnonzero(np.bincount(self.detections.label)).tolist()
-        rule = self._best_rule(used)
-        renumbered = rule and self._renumbered(rule)
+    @cached_property
+    def is_stray(self) -> Bools:
+        return np.array(self.scene.classes.unlabelled or [False] * len(self.scene.classes), np.bool_)
+
+    @cached_property
+    def detected(self) -> tuple[Classes, list[int]]:
+        """The classes that the detections use, as read, and their places in the shared catalogue."""
+        classes, reading = self.scene.classes, self.scene.reading
+        if reading.detected_classes is None:
+            labels = np.flatnonzero(self.scene.class_counts).tolist()
+            return Classes(classes.take(labels).keys), labels
+        label_of: dict[Key | None, int] = {key: label for label, key in enumerate(classes.keys)}
+        paired = [label_of.get(key, UNKNOWN) for key in reading.paired_keys]
+        used = [
+            at
+            for at in key_order(reading.detected_classes.keys)
+            if paired[at] != UNKNOWN and self.scene.class_counts[paired[at]]
+        ]
+        return reading.detected_classes.take(used), [paired[at] for at in used]
+
+    def of_whole_set(self) -> Problem | None:
+        rule = self._best_rule(self.votes)
+        by_rule = rule and self._by_rule(rule)
+        learnt = max(self._learnt(), self._gap(), key=lambda each: (each.is_proof, each.gain))
         # A rule can be right for the commonest classes by accident, and wrong for the rest.
-        learnt = self._trial_of(self._moves())
-        explained = rule and renumbered and rule.trial.gain >= _NEARLY_ALL * learnt.gain - FEWEST_TO_WARN
-        if suspicion := renumbered if explained else self._reordered(used) or renumbered:
-            yield suspicion
+        if rule and by_rule and rule.renumbering.gain >= _NEARLY_ALL * learnt.gain - FEWEST_TO_WARN:
+            return by_rule
+        found = [problem for problem in (self._renamed(), self._reordered(learnt), by_rule) if problem]
+        if learnt.is_proof and not self.is_stray[learnt.changed.said].all():
+            found = found[-1 - bool(by_rule) :]
+        return max(found, key=lambda problem: problem.fatal, default=None)
 
-    @property
-    def _known(self) -> Classes:
-        return self.pairing.classes.take(range(len(self.pairing.class_link.truth)))
+    def of_a_part(self) -> Problem | None:
+        """One process or one batch of files may have used another label list."""
+        votes, images = self.votes, self.scene.images
+        is_wrong = votes.said != votes.true
+        if is_wrong.sum() < 2 * FEWEST_TO_REFUSE:
+            return None
+        # The objects of one class in one image tend to be mistaken together, so they count once.
+        once = np.unique(votes.image * np.int64(len(self.scene.classes)) + votes.true, return_index=True)[1]
+        seen, wrong = (
+            np.bincount(votes.image[rows], minlength=len(images)) for rows in (once, once[is_wrong[once]])
+        )
+        failing = 3 * wrong > 2 * seen
+        part = find_part(failing, seen > 0, images)
+        is_stark = (
+            part
+            and part.surprise >= ENOUGH_TO_REFUSE
+            and part.share >= _USUAL_AGREEMENT
+            and part.share_elsewhere <= 0.4
+        )
+        part = part if is_stark else find_scattered(wrong, seen)
+        if not part or part.surprise < ENOUGH_TO_WARN:
+            return None
+        inside = _ClassCheck(self.scene, votes.take(part.members[votes.image]))
+        if (
+            len(distinct(inside.votes.boxes)) < 2 * FEWEST_TO_REFUSE
+            or len(set(inside.votes.said)) < _FEWEST_VOTES
+        ):
+            return None
+        rule, learnt = self._best_rule(inside.votes), inside._learnt()
+        cause = ""
+        if rule and rule.renumbering.is_proof:
+            cause = f" Their ids seem to {COMMON_RULES[rule.name]}: {rule.renumbering.evidence}."
+        elif learnt.is_proof:
+            cause = (
+                f" Their classes seem to be reordered ({self._table(learnt.mapping)[0]}): {learnt.evidence}."
+            )
+        if not (cause or is_stark):
+            return None
+        return self._problem(
+            f"in {part.name}, the detections lie on objects under the wrong class in "
+            f"{examples(failing & part.members, images)}, far more than elsewhere.{cause}",
+            "Check that all detections were made with one list of labels.",
+            # Images that were picked for being wrong could be a detector's own weakness.
+            proven=bool(cause and (is_stark or part.surprise >= 2 * ENOUGH_TO_REFUSE)),
+        )
 
-    def _suspicion(self, finding: str, remedy: str, strong: bool) -> Suspicion:
-        return Suspicion(f"{self.detections.source.name}: {finding}.", remedy, "--class-map", "0", strong)
+    def _problem(
+        self, finding: str, *advice: str | Remedy, proven: bool, settled_by: str = "class_map"
+    ) -> Problem:
+        source = self.scene.reading.detections
+        if source.format == "batch":
+            advice = ("Give both sides the same labels.",)
+        return misreading(f"{source.name}: {finding}", *advice, proven=proven, settled_by=settled_by)
 
-    def _best_rule(self, used: list[int]) -> RuleTrial | None:
+    def _best_rule(self, votes: Votes) -> _Rule | None:
         """Try the common rules. Of those that the votes bear out equally, take the one that fits most ids."""
-        detected, known = self.detections.classes, self._known
-        keys, labels = detected.take(used).keys, self.pairing.class_link.detections[used]
-        if not all(isinstance(key, int) for key in keys):
+        (detected, labels), count = self.detected, len(self.scene.classes)
+        if (
+            self.scene.reading.class_table
+            or not labels
+            or not all(isinstance(key, int) for key in detected.keys)
+        ):
             return None
-        strays = [key for key, label in zip(keys, labels, strict=True) if label >= len(known)]
+        listed = np.flatnonzero(~self.is_stray).tolist()
+        known, catalogue = self.scene.classes.take(listed), self.scene.reading.detected_classes or detected
         tried = []
-        for rule in COMMON_RULES:
-            ids = [-1 if key is None else key for key in by_rule(rule, keys, known)]
-            found = find_classes(with_ids(detected, ids), known)
-            mapping = np.arange(len(self.pairing.classes), dtype=np.int32)
-            mapping[labels] = [len(mapping) if label == UNKNOWN else label for label in found]
-            trial = Trial.of(self.votes, mapping)
-            tried.append(RuleTrial(rule, trial, len(keys), sorted(strays), found.count(UNKNOWN)))
-        return max(tried, key=lambda rule: (rule.trial.gain, -rule.strays_left))
+        for name in COMMON_RULES:
+            ids = [-1 if key is None else key for key in by_rule(name, detected.keys, known)]
+            found = find_classes(with_ids(catalogue, ids), known)
+            mapping = np.arange(count)
+            mapping[labels] = [count if position == UNKNOWN else listed[position] for position in found]
+            tried.append(_Rule(name, Renumbering(votes, mapping), found.count(UNKNOWN)))
+        return max(tried, key=lambda rule: (rule.renumbering.gain, -rule.strays_left))
 
-    def _renumbered(self, rule: RuleTrial) -> Suspicion | None:
-        trial, evidence, strong, likely = rule.trial, [], False, False
-        if mends := bool(rule.strays) and not rule.strays_left:
-            evidence.append(f"the truth has no class {format_list(rule.strays)}, and then every id fits")
-            # Where the truth lists its classes and no detection has one of them, there is nothing to score.
-            listed = self._known.names is not None and not has_names(self.detections.classes)
-            strong = listed and len(rule.strays) == rule.ids
+    def _by_rule(self, rule: _Rule) -> Problem | None:
+        (detected, labels), trial = self.detected, rule.renumbering
+        strays = [key for key, label in zip(detected.keys, labels, strict=True) if self.is_stray[label]]
+        evidence, proven, likely = [], False, False
+        if mends := bool(strays) and not rule.strays_left:
+            evidence.append(f"the truth has no class {format_list(strays)}, and then every id fits")
+            # Where the truth names its classes and no detection has one of them, there is nothing to score.
+            is_named = self.scene.classes.all_names() != list(map(str, self.scene.classes.keys))
+            proven = is_named and not has_names(detected) and len(strays) == len(labels)
         if trial.wins:
-            evidence.append(trial.evidence())
-            strong |= trial.right >= FEWEST_TO_REFUSE and (mends or trial.surprise >= ENOUGH_TO_REFUSE)
-            likely = mends or trial.surprise >= ENOUGH_TO_WARN or trial.right >= _NEARLY_ALL * trial.changed
-        if not (strong or likely):
+            evidence.append(trial.evidence)
+            # In a loop, a class that no target has had so far is still one of the truth's.
+            counts_on_ids = mends and self.scene.reading.detections.format != "batch"
+            proven |= trial.is_proof or (
+                counts_on_ids and trial.right >= FEWEST_TO_REFUSE and trial.is_complete
+            )
+            likely = (
+                mends
+                or trial.surprise >= ENOUGH_TO_WARN
+                or trial.right >= _NEARLY_ALL * len(trial.changed.said)
+            )
+        if not (proven or likely):
             return None
-        finding = f"the class ids seem to {COMMON_RULES[rule.name]}: {'; '.join(evidence)}"
-        return self._suspicion(finding, f"Pass --class-map {rule.name}.", strong)
+        finding = f"the class ids seem to {COMMON_RULES[rule.name]}: {'; '.join(evidence)}."
+        return self._problem(finding, Remedy("class_map", rule.name), proven=proven)
 
-    def _moves(self) -> dict[int, int]:
-        """Return the classes whose detections mostly lie on one other class, which no other class claims."""
-        votes = Counter(zip(self.votes.said.tolist(), self.votes.true.tolist(), strict=True))
-        seen = Counter(self.votes.said.tolist())
-        claims: dict[int, int] = {}
-        for (said, true), count in votes.most_common():
-            if 2 * count > seen[said] and (true not in claims or said == true):
-                claims[true] = said
-        return {said: true for true, said in claims.items() if said != true}
+    def _gap(self) -> Renumbering:
+        """A label list that lacks a class, or has one too many, moves all later classes by one."""
+        count, best = len(self.scene.classes), None
+        order = np.array(key_order(self.scene.classes.keys))
+        place = np.argsort(order)
+        said, true = place[self.votes.said], place[self.votes.true]
+        for step in 1, -1:
+            gains = np.bincount(said, (true == said + step) * 1.0 - (true == said), count)
+            first = count - 1 - int(np.cumsum(gains[::-1]).argmax())
+            mapping, moved = np.arange(count), np.arange(first, count)
+            mapping[order[moved]] = np.append(order, count)[moved + step]
+            trial = Renumbering(self.votes, mapping, math.log(2 * count))
+            # One class that is taken for its neighbour is no such list.
+            if np.count_nonzero(gains[first:] > 0) >= _FEWEST_VOTES and (
+                best is None or trial.gain > best.gain
+            ):
+                best = trial
+        return best or Renumbering(self.votes, np.arange(count))
 
-    def _trial_of(self, moves: dict[int, int]) -> Trial:
-        mapping = np.arange(len(self.pairing.classes), dtype=np.int32)
-        mapping[list(moves)] = list(moves.values())
-        return Trial.of(self.votes, mapping)
+    def _learnt(self) -> Renumbering:
+        """Pair the classes that are each other's favourites by far."""
+        count, own = len(self.scene.classes), np.arange(len(self.scene.classes))
+        favourite, most, seen = self.votes.favourites(count)
+        favoured, _, true_seen = self.votes.favourites(count, of_true=True)
+        moves = (
+            (favourite != own)
+            & (favoured[favourite] == own)
+            & (3 * most >= 2 * np.maximum(seen, true_seen[favourite]))
+        )
+        if 2 * seen[moves].sum() <= len(self.votes.said) or moves.sum() < _FEWEST_VOTES:
+            # A few classes may be confused one way in earnest, but not in a ring.
+            moves = _in_rings(moves & (most >= _FEWEST_VOTES), favourite)
+        return Renumbering(self.votes, np.where(moves, favourite, own), moves.sum() * math.log(count))
 
-    def _reordered(self, used: list[int]) -> Suspicion | None:
-        """Learn a mapping from the votes, and ask more of it the more it was free to choose."""
-        moves, classes, known = self._moves(), self.pairing.classes, len(self._known)
-        wholesale = 2 * np.isin(self.votes.said, list(moves)).sum() > len(self.votes.said)
-        if not wholesale:
-            # A few classes may be confused one way in earnest; not both ways, nor with one the truth lacks.
-            seen = np.bincount(self.votes.said)
-            moves = {said: true for said, true in moves.items() if seen[said] >= _FEWEST_VOTES}
-            while loose := [said for said in moves if said < known and said not in moves.values()]:
-                moves = {said: true for said, true in moves.items() if said not in loose}
-        trial = self._trial_of(moves)
-        odds = trial.surprise - len(moves) * math.log(max(known, 1))
-        if not trial.wins or odds < ENOUGH_TO_WARN:
+    def _reordered(self, trial: Renumbering) -> Problem | None:
+        if trial.surprise < ENOUGH_TO_WARN:
             return None
+        shown, table = self._table(trial.mapping)
+        advice: list[str | Remedy] = [Remedy("class_map", table)]
+        if not has_names(self.detected[0]):
+            advice.append(
+                Remedy("dt_names", sentence="Or give the detector's own names, in its order, with {}.")
+            )
+        finding = f"the classes seem to be reordered or renamed ({shown}): {trial.evidence}."
+        return self._problem(finding, *advice, proven=trial.is_proof)
 
-        detected, labels = self.detections.classes, self.pairing.class_link.detections
-        moved = [index for index in key_order(detected.keys) if labels[index] in moves]
-        examples = [f"{detected.name(index)} on {classes.name(moves[labels[index]])}" for index in moved]
-        entries = [(str(detected.keys[index]), str(classes.keys[moves[labels[index]]])) for index in moved]
-        unsettled = (
-            set(labels[used].tolist())
-            - moves.keys()
-            - set(self.votes.said[self.votes.said == self.votes.true])
+    def _renamed(self) -> Problem | None:
+        """Find classes that the truth lacks, and that lie on a true class which is never detected."""
+        count, own = len(self.scene.classes), np.arange(len(self.scene.classes))
+        favourite, most, seen = self.votes.favourites(count)
+        favoured = self.votes.favourites(count, of_true=True)[0]
+        confident = np.bincount(self.scene.best.label[self.scene.is_sure], minlength=count)
+        # Several may stand for one, as car and bus for vehicle, if most of their sure detections lie on it.
+        is_apt = (favoured[favourite] == own) | ((most >= _FEWEST_VOTES) & (2 * most >= confident))
+        moves = self.is_stray & (2 * most > seen) & (self.scene.class_counts[favourite] == 0) & is_apt
+        trial = Renumbering(self.votes, np.where(moves, favourite, own))
+        # Single votes are only added to a map that others call for.
+        repeated = trial.changed.take((most >= FEWEST_TO_WARN)[trial.changed.said])
+        objects = len(distinct(repeated.boxes))
+        # In a loop, a class that no target has had so far is still one of the truth's.
+        is_final = self.scene.reading.detections.format != "batch"
+        if not trial.wins or objects < (FEWEST_TO_WARN if is_final else FEWEST_TO_REFUSE):
+            return None
+        proven = objects >= _FEWEST_VOTES and (is_final or trial.is_proof)
+        shown, table = self._table(trial.mapping)
+        return self._problem(
+            f"classes that the truth lacks lie on classes that are never detected ({shown}): "
+            f"{trial.evidence}.",
+            Remedy("class_map", {**self.scene.reading.class_table, **table}),
+            proven=proven,
+            settled_by="class_rule",
         )
-        plain = not any("," in key or "=" in key for entry in entries for key in entry)
-        if plain and len(entries) <= _LONGEST_TABLE and not (wholesale and unsettled):
-            remedy = f"Pass --class-map {shlex.quote(','.join(map('='.join, entries)))}."
-        else:
-            remedy = "List every class as `detected: true` in a file, and pass --class-map FILE."
-        if not has_names(detected) and has_names(self._known):
-            remedy += " Or give the detector's own names, in its order, with --dt-names FILE."
-        # Classes that the truth lacks are only reported, as long as others pair.
-        swapped = any(said < known for said in moves) or not (self.votes.said == self.votes.true).any()
-        return self._suspicion(
-            f"the classes seem to be reordered or renamed ({format_list(examples)}): {trial.evidence()}",
-            remedy,
-            strong=swapped and odds >= ENOUGH_TO_REFUSE,
-        )
+
+    def _table(self, mapping: Rows) -> tuple[str, dict[Key, Key]]:
+        """Return a mapping in words, and as the value of `class_map`."""
+        (detected, labels), classes = self.detected, self.scene.classes
+        moved = [
+            (at, int(mapping[label]))
+            for at, label in enumerate(labels)
+            if label != mapping[label] < len(classes)
+        ]
+        shown = format_list([f"{detected.name(at)} on {classes.name(label)}" for at, label in moved], 8)
+        by_name = has_names(detected)
+        return shown, {
+            detected.name(at) if by_name else detected.keys[at]: classes.name(label)
+            if by_name
+            else classes.keys[label]
+            for at, label in moved
+        }
+
+
+def _in_rings(moves: Bools, target: Offsets) -> Bools:
+    """Keep the moves that lead back to where they start. No two have one target."""
+    kept, starts = moves.copy(), moves.copy()
+    starts[target[moves]] = False
+    for label in np.flatnonzero(starts).tolist():
+        while kept[label]:
+            kept[label], label = False, target[label]
+    return kept

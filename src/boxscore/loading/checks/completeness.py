@@ -1,93 +1,140 @@
-"""Signs that the detections are not all that the detector found."""
+"""Signs that the detections are not all that the detector found, or more."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from boxscore._util.arrays import Floats
+from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted, format_list
-from boxscore.loading.checks.problems import Problem
-from boxscore.loading.pairing import Pairing
-from boxscore.protocols.rules import Protocol
-from boxscore.tables.dataset import Dataset
-from boxscore.tables.objects import Detections
+from boxscore.loading.checks.chance import ENOUGH_TO_REFUSE, surprise
+from boxscore.loading.checks.parts import examples, find_part
+from boxscore.loading.checks.problems import Problem, doubt, remark
+from boxscore.loading.checks.scene import HIT, Scene
 
 # Lower cuts cost little, and published numbers often have one at 0.05.
 _LOWEST_CUT = 0.15
 _FEWEST_SCORES = 20
 _FEWEST_NEAR_THE_CUT = 8
-_FEWEST_CAPPED = 10
-_MANY_CAPPED = 0.02
-_FEWEST_UNREPORTED = 10
-_FIRST_SCORES = 2000
+_FEWEST_CAPPED, _MANY_CAPPED = 10, 0.02
+_FEWEST_SILENT, _MANY_SILENT = 10, 0.4
+_FEWEST_OF_A_CLASS = 20
+
+LIST_THE_PART = Remedy(
+    "image_list", sentence="If the detector ran on only a part of the set, list that part with {}."
+)
 
 
-def score_problems(detections: Detections) -> Iterator[Problem]:
-    scores, name = detections.score, detections.source.name
-    if len(scores) < _FEWEST_SCORES:
-        return
-    if has_one_score(detections):
-        yield Problem(
-            f"{name}: every score is {scores[0]:g}, so detections rank by their order in the file and AP "
-            "says little. Save the detector's confidences; if this is the truth, give it first.",
-            fatal=False,
-        )
-    elif scores[:_FIRST_SCORES].min() >= _LOWEST_CUT:
-        lowest = scores.min()
-        # A cut leaves a sharp edge; scores that only thin out are scarce in the first tenth of this band.
-        band, edge = ((scores <= reach * lowest).sum() for reach in (2, 1.1))
-        if lowest >= _LOWEST_CUT and scores.max() <= 1 and _FEWEST_NEAR_THE_CUT <= band <= 40 * edge:
-            yield Problem(
-                f"{name}: no score is below {lowest:.3g}, so the detections look cut at a confidence "
-                "threshold, which lowers AP. Published numbers keep scores down to 0.05 or 0.001.",
-                fatal=False,
-            )
+def completeness_problems(scene: Scene) -> Iterator[Problem]:
+    yield from _duplicates(scene)
+    yield from _silent_images(scene)
+    yield from _silent_classes(scene)
+    yield from _score_problems(scene.digest.scores, scene.reading.detections.name)
+    yield from _cap_problems(scene)
 
 
-def has_one_score(detections: Detections) -> bool:
-    scores = detections.score
+def has_one_score(scores: Floats) -> bool:
     return len(scores) > 1 and scores[0] == scores[-1] and bool((scores == scores[0]).all())
 
 
-def cap_problems(confident: Detections, protocol: Protocol) -> Iterator[Problem]:
-    """Count the confident detections of a sample that are past the protocol's cap."""
-    by_class = confident.image * np.int64(len(confident.classes)) + confident.label
-    for cap, groups, group in (
-        (
-            max(protocol.max_dets, default=None),
-            confident.image if protocol.class_agnostic else by_class,
-            "image and class",
-        ),
-        (protocol.max_dets_per_image, confident.image, "image"),
+def _duplicates(scene: Scene) -> Iterator[Problem]:
+    duplicates, where = scene.digest.duplicates, scene.reading.where
+    if len(duplicates):
+        images = np.bincount(duplicates.image, minlength=len(scene.images)) > 0
+        yield doubt(
+            f"{where(int(duplicates.row.min())) if where else scene.reading.detections.name}: "
+            f"an exact duplicate of "
+            f"an earlier detection ({len(duplicates):,} of {scene.digest.counts.detections.sum():,} are), in "
+            f"{examples(images, scene.images)}. Duplicates count as false positives. "
+            f"Saving predictions twice, or "
+            "gathering the same images from several processes, makes them."
+        )
+
+
+def _silent_images(scene: Scene) -> Iterator[Problem]:
+    """A detector may find nothing in an image. But then it finds just one or two things in more of them."""
+    found = np.zeros(len(scene.images), np.int64)
+    found[scene.digest.counts.image] = scene.digest.counts.detections
+    tested = scene.object_counts > 0
+    silent = tested & (found == 0)
+    if silent.any() and not found.any():
+        yield doubt(
+            f"{scene.reading.detections.name} has no detections at all, so every object counts as missed."
+        )
+    if (count := int(silent.sum())) < 2 or not found.any():
+        return
+
+    def outnumber_the_sparse(fewest_objects: int) -> bool:
+        among = found[scene.object_counts >= fewest_objects]
+        none = np.count_nonzero(among == 0)
+        return (
+            surprise(int(none), int(none + np.count_nonzero((among == 1) | (among == 2))), 0.5)
+            >= ENOUGH_TO_REFUSE / 2
+        )
+
+    others = found[tested & ~silent]
+    part = find_part(silent, tested, scene.images, with_attributes=count >= _FEWEST_SILENT)
+    # A hard clip has silent frames too, but between frames that are not.
+    part = part if part and part.surprise >= ENOUGH_TO_REFUSE and part.share >= 0.95 else None
+    if (
+        part
+        or count >= max(_FEWEST_SILENT, _MANY_SILENT * tested.sum())
+        or (len(others) >= _FEWEST_SILENT and others.min() >= 5)
+        or any(map(outnumber_the_sparse, (1, 4)))
     ):
-        if cap is None or np.bincount(confident.image).max(initial=0) <= cap:
-            continue
-        dropped = int(np.maximum(np.unique(groups, return_counts=True)[1] - cap, 0).sum())
-        if dropped >= max(_FEWEST_CAPPED, _MANY_CAPPED * len(confident)):
-            yield Problem(
-                f"The cap of {cap:,} detections for each {group} drops about {dropped / len(confident):.0%} "
-                "of the confident ones, which lowers AP. For crowded images, raise it with --max-dets.",
-                fatal=False,
+        share = scene.object_counts[silent].sum() / scene.object_counts.sum()
+        yield doubt(
+            f"{scene.reading.detections.name} has no detections on {examples(silent, scene.images)} of the "
+            f"{tested.sum():,} with objects{f', among them {part.name}' if part else ''}. "
+            f"They hold {share:.0%} of the "
+            "objects, which count as missed. Check that no process or file was lost.",
+            LIST_THE_PART,
+        )
+
+
+def _silent_classes(scene: Scene) -> Iterator[Problem]:
+    """Find common classes that have no detection, and whose objects are not taken for something else."""
+    objects, count = scene.objects, len(scene.classes)
+    sizes = np.bincount(objects.label, minlength=count)
+    silent = (scene.class_counts == 0) & (sizes >= _FEWEST_OF_A_CLASS)
+    if not silent.any() or not len(scene.best) or scene.hits[scene.confident].mean() < 0.5:
+        return
+    overlaps, partners = scene.as_read
+    silent &= 2 * np.bincount(objects.label[np.unique(partners[overlaps >= HIT])], minlength=count) < sizes
+    if names := [scene.classes.name(label) for label in np.flatnonzero(silent).tolist()]:
+        yield doubt(
+            f"{scene.reading.detections.name} has no detection at all of {format_list(names)}, so "
+            f"{counted(int(sizes[silent].sum()), 'object')} count as missed, in {len(names):,} of the "
+            f"{np.count_nonzero(sizes):,} classes that make the mean.",
+            Remedy("ignore", sentence="If the detector does not know such a class, leave it out with {}."),
+        )
+
+
+def _score_problems(scores: Floats, name: str) -> Iterator[Problem]:
+    if len(scores) < _FEWEST_SCORES:
+        return
+    if has_one_score(scores):
+        yield doubt(
+            f"{name}: every score is {scores[0]:g}, so detections rank by their order in the file and AP "
+            "says little. Save the detector's confidences; if this is the truth, give it first."
+        )
+    elif (lowest := scores.min()) >= _LOWEST_CUT and scores.max() <= 1:
+        # A cut leaves a sharp edge; scores that only thin out are scarce in the first tenth of this band.
+        band, edge = ((scores <= reach * lowest).sum() for reach in (2, 1.1))
+        if _FEWEST_NEAR_THE_CUT <= band <= 40 * edge:
+            yield remark(
+                f"{name}: no score is below {lowest:.3g}, so the detections look cut at a confidence "
+                "threshold, which lowers AP. Published numbers keep scores down to 0.05 or 0.001."
             )
 
 
-def coverage_problems(dataset: Dataset, detections: Detections, pairing: Pairing) -> Iterator[Problem]:
-    """Find images with objects of which the detections, as they were read, say nothing at all."""
-    source = detections.source
-    silent = np.ones(len(pairing.images) + 1, np.bool_)  # The last entry stands for `UNKNOWN`.
-    silent[pairing.image_link.detections[: len(source.files) if source.file_per_image else None]] = False
-    if not source.file_per_image and (not len(detections) or silent.sum() <= _FEWEST_UNREPORTED):
-        return
-    keys = {pairing.images.keys[index] for index in np.flatnonzero(silent[:-1]).tolist()}
-    if not keys:
-        return
-    with_objects = np.flatnonzero(np.bincount(dataset.truth.image)).tolist()
-    names = [dataset.images.name(index) for index in with_objects if dataset.images.keys[index] in keys]
-    lacks = "no file for" if source.file_per_image else "no detections on"
-    if names and (source.file_per_image or len(names) >= max(_FEWEST_UNREPORTED, len(with_objects) / 2)):
-        yield Problem(
-            f"{source.name} has {lacks} {len(names):,} of {counted(len(with_objects), 'image')} with objects "
-            f"({format_list(names)}), and those objects count as missed. "
-            f"If the detector ran on only a part of "
-            "the set, list that part with --image-list.",
-            fatal=False,
+def _cap_problems(scene: Scene) -> Iterator[Problem]:
+    protocol, dropped = scene.protocol, int(scene.digest.counts.capped.sum())
+    if dropped >= max(_FEWEST_CAPPED, _MANY_CAPPED * len(scene.objects)):
+        cap = protocol.max_dets_per_image or max(protocol.max_dets)
+        yield remark(
+            f"The cap of {cap:,} detections for each "
+            f"{'image' if protocol.max_dets_per_image else 'image and class'} "
+            f"drops about {dropped / len(scene.objects):.0%} of the confident ones, which lowers AP.",
+            Remedy("max_dets", sentence="For crowded images, raise it with {}."),
         )

@@ -1,29 +1,20 @@
 """Rows that repeat another exactly."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from boxscore._util.arrays import Floats, Ragged, Rows
-from boxscore.loading.checks.problems import Problem
+from boxscore._util.ordering import Groups
+from boxscore.loading.checks import _digest
 from boxscore.tables.objects import Detections, Table
+from boxscore.tables.shapes import Boxes
 
-_SMALL_TABLE = 2000
 
-
-def duplicate_problems(table: Table, sample: Table) -> Iterator[Problem]:
-    """Find rows that repeat another. A large table is searched only if its sample has some."""
-    if (len(table) > _SMALL_TABLE and not len(_repeats(sample))) or not len(repeats := _repeats(table)):
-        return
-    if isinstance(table, Detections):
-        kind, harm = "detection", "false positives; saving predictions twice to one folder makes them"
-    else:
-        kind, harm = "object", "objects of their own, which are mostly missed. Remove them"
-    yield Problem(
-        f"{table.where(int(repeats.min()))}: an exact duplicate of an earlier {kind} "
-        f"({len(repeats):,} of {len(table):,} are). Duplicates count as {harm}.",
-        fatal=False,
-    )
+def repeated_rows(table: Table, bounds: Boxes, by_image: Groups) -> Rows:
+    """Return the rows that equal an earlier one. `by_image` has each image's detections by score."""
+    scores = table.score if isinstance(table, Detections) else np.empty(0)
+    likely = _digest.likely_repeats(by_image.rows, by_image.starts, scores, table.label, bounds.values)
+    rows = np.sort(np.array(likely, np.intp))
+    return np.sort(rows[_repeats(table.take(rows))]) if likely else rows
 
 
 def _repeats(table: Table) -> Rows:
@@ -32,7 +23,7 @@ def _repeats(table: Table) -> Rows:
         columns.append(table.score)
     shapes = None if table.boxes is None else table.boxes.values, table.quads, table.keypoints
     columns += [shape.reshape(len(table), -1) for shape in shapes if shape is not None and shape.size]
-    if table.masks is not None and table.boxes is None:
+    if table.masks is not None:
         columns += map(_checksums, (table.masks.strings, table.masks.runs, table.masks.points))
     rows = np.column_stack(columns) + 0.0  # no negative zero
     # Odd multipliers that wrap around mix each row's bits into one number.

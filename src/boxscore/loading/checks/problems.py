@@ -1,62 +1,76 @@
-"""What a check finds."""
+"""What a check finds, and what becomes of it."""
 
+import warnings
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from boxscore._util.errors import InputError
-from boxscore.tables.objects import Detections, Table
+from boxscore._util.errors import InputError, InputWarning
+from boxscore._util.messages import Message, Remedy
+from boxscore.engine.result import Result
+
+_AS_IS = Remedy("as_is", True, "To score the input as it is, pass {}.")
 
 
 @dataclass(frozen=True)
 class Problem:
-    message: str
-    """What was found and where, and what to do about it."""
+    """Something that is wrong with the input."""
+
+    message: Message
+    """What was found and where. Its `remedies` hold the options that mend it, each with its value."""
     fatal: bool = True
-    """Whether a score would be wrong, rather than only in need of a remark."""
+    """Whether a score would be wrong, so that none is given."""
+    doubtful: bool = False
+    """Whether it puts a score in doubt, rather than only calling for a remark."""
+    overruled_by: tuple[str, ...] = ()
+    """The options with which the user can have the input scored all the same."""
+
+    def given(self, options: Collection[str]) -> "Problem":
+        """Return the problem as it stands under these options. The user's word outranks evidence."""
+        if not self.fatal or not self.overruled_by:
+            return self
+        if (option := next((name for name in self.overruled_by if name in options), None)) is None:
+            return replace(self, message=Message(self.message, _AS_IS))
+        if option == "as_is":
+            return doubt(self.message)
+        return doubt(self.message.finding, Remedy(option, sentence="Check {}, which was followed."))
 
 
-@dataclass(frozen=True)
-class Suspicion:
-    """Evidence that the input means something else than was read. The user's word outranks it."""
-
-    finding: str
-    remedy: str
-    flag: str
-    """The flag that settles it."""
-    as_read: str
-    """That flag's value for the present reading."""
-    strong: bool = True
-
-    def problem(self, given_flags: Collection[str]) -> Problem:
-        if self.flag in given_flags:
-            return Problem(f"{self.finding} Check {self.flag}, which was followed.", fatal=False)
-        insist = f" To score the input as it was read, pass {self.flag} {self.as_read}." * self.strong
-        return Problem(f"{self.finding} {self.remedy}{insist}", fatal=self.strong)
+def fault(*parts: str | Remedy) -> Problem:
+    """Input that cannot be scored."""
+    return Problem(Message(*parts))
 
 
-def boxes_flag(table: Table) -> str:
-    return "--dt-boxes" if isinstance(table, Detections) else "--gt-boxes"
+def misreading(*parts: str | Remedy, proven: bool = True, settled_by: str = "as_is") -> Problem:
+    """Evidence that the input means something else than was read. If it is not proof, it is a doubt."""
+    return Problem(Message(*parts), overruled_by=(settled_by, "as_is")) if proven else doubt(*parts)
 
 
-def layout_option(table: Table, layout: str) -> str:
-    """Spell the way to read a table's boxes in a layout."""
-    if table.source.format == "arrays":
-        return f'layout="{layout}" to {type(table).__name__}.from_arrays'
-    return (
-        f"{layout} as the box layout" if table.source.format == "batch" else f"{boxes_flag(table)} {layout}"
-    )
+def doubt(*parts: str | Remedy) -> Problem:
+    return Problem(Message(*parts), fatal=False, doubtful=True)
 
 
-def layout_of(table: Table) -> str:
-    """Return the layout that a table's boxes were read in."""
-    return table.source.layout or ("xyxy" if table.boxes is None or table.boxes.corners else "xywh")
+def remark(*parts: str | Remedy) -> Problem:
+    return Problem(Message(*parts), fatal=False)
 
 
 def refuse_fatal(problems: Iterable[Problem]) -> tuple[str, ...]:
     """Raise the first fatal problem, or else return the others as warnings."""
-    warnings = []
+    messages = []
     for problem in problems:
         if problem.fatal:
             raise InputError(problem.message)
-        warnings.append(problem.message)
-    return tuple(warnings)
+        messages.append(problem.message)
+    return tuple(messages)
+
+
+def with_problems(result: Result, problems: Collection[Problem], *, as_is: bool) -> Result:
+    """Raise the first fatal problem, or else return the result with the others as its warnings."""
+    doubts = tuple(problem.message for problem in problems if problem.doubtful)
+    every = dict.fromkeys((*doubts, *result.warnings, *refuse_fatal(problems)))
+    return replace(result, warnings=tuple(every), doubts=doubts, as_is=as_is)
+
+
+def warn_of(doubts: Iterable[str]) -> None:
+    """Raise Python warnings on behalf of the caller's caller. A program may never read a result's own."""
+    for message in doubts:
+        warnings.warn(str(message), InputWarning, stacklevel=3)

@@ -2,13 +2,19 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats
+from boxscore._util.messages import Remedy
 from boxscore._util.threads import in_parallel
 from boxscore.loading.checks import _values
-from boxscore.loading.checks.problems import Problem, layout_of, layout_option
+from boxscore.loading.checks.bounds import layout_of
+from boxscore.loading.checks.mends import BOX_OPTIONS
+from boxscore.loading.checks.problems import Problem, fault, misreading
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import AnyTable, Detections, Table
 from boxscore.tables.shapes import Boxes
 
@@ -73,20 +79,42 @@ def _negative_sizes(table: Table, boxes: Boxes) -> Iterator[Problem]:
         mirrored, upside_down = boxes.width < 0, boxes.height < 0
     if not (wrong := mirrored | upside_down).any():
         return
-    layout, advice = layout_of(table), "Correct or remove it."
+    layout, advice = layout_of(boxes, table.source), "Correct or remove it."
+    other: str | Remedy = ""
     # Widths and heights read as corners go wrong on either axis, and not for every box.
     if len(table) > 1 and upside_down.all() and (mirrored.all() or not mirrored.any()):
         advice = "The boxes are upside down: y must grow downward, and the top left corner come first."
     elif boxes.corners:
         advice = "If the corners are swapped or upside down, put the top left one first."
     if boxes.corners and table.source.layout:
-        option = layout_option(table, layout.replace("xyxy", "xywh"))
-        advice += f" If the last two numbers are width and height, pass {option}."
+        as_sizes, opening = (
+            layout.replace("xyxy", "xywh"),
+            "If the last two numbers are width and height, pass",
+        )
+        other = Remedy(BOX_OPTIONS[table.side], as_sizes, f"{opening} {{}}.")
+        other = f"{opening} {as_sizes} as the box layout." if table.source.format == "batch" else other
     found = boxes[wrong.argmax() + np.arange(1)].as_written(layout)[0].tolist()
-    yield _problem(table, wrong, f"read as {layout}, the box {found} has a negative width or height", advice)
+    problem = _problem(
+        table, wrong, f"read as {layout}, the box {found} has a negative width or height", advice, other
+    )
+    # An untrained detector makes such boxes, and they can be scored: they match nothing.
+    yield misreading(problem.message) if isinstance(table, Detections) else problem
 
 
-def _problem(table: Table, wrong: Bools, finding: str, advice: str) -> Problem:
+def _problem(table: Table, wrong: Bools, finding: str, *advice: str | Remedy) -> Problem:
     count = int(wrong.sum())
     others = f" ({count:,} of {len(table):,} are like this)" if count > 1 else ""
-    return Problem(f"{table.where(int(wrong.argmax()))}: {finding}{others}. {advice}")
+    return fault(f"{table.where(int(wrong.argmax()))}: {finding}{others}.", *advice)
+
+
+def with_inverted_counted(dataset: Dataset, protocol: Protocol) -> Dataset:
+    """COCO ignores a miss whose area is negative, but a benchmark that sets no limits on size counts it."""
+    boxes = dataset.detections.boxes
+    if (
+        protocol.iou_type != "bbox"
+        or protocol.area_ranges[0].high < np.inf
+        or boxes is None
+        or _are_sound(boxes)
+    ):
+        return dataset
+    return replace(dataset, detections=replace(dataset.detections, area=np.where(boxes.area < 0, 0, np.nan)))

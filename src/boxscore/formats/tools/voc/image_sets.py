@@ -5,11 +5,13 @@ from pathlib import Path
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
+from boxscore.formats.helpers.contents import read_bytes
 from boxscore.formats.helpers.folders import entries_of
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import VOC_FOLDER
 from boxscore.formats.side_files.names import read_image_list
-from boxscore.tables.naming import UNKNOWN, find_pictures_by_name
+from boxscore.tables.catalogues import UNKNOWN
+from boxscore.tables.naming import find_pictures_by_name
 
 
 def chosen_splits(root: Path, keys: list[str], options: ReadOptions) -> dict[str, str] | None:
@@ -50,7 +52,7 @@ def _without_class_lists(lists: dict[str, Path]) -> dict[str, Path]:
 
 def _refuse_several(root: Path, lists: dict[str, Path], annotated: int) -> None:
     lengths = {
-        name: sum(map(bool, map(bytes.strip, file.read_bytes().splitlines()))) for name, file in lists.items()
+        name: sum(map(bool, map(bytes.strip, read_bytes(file).splitlines()))) for name, file in lists.items()
     }
     if parts := [name for name, length in lengths.items() if 0 < length < annotated]:
         raise InputError(

@@ -1,0 +1,202 @@
+"""From two tables to a checked result: pair them, score them, and say all that is wrong with them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from boxscore._util.arrays import Indices, as_indices
+from boxscore._util.errors import InputError
+from boxscore._util.wording import counted, format_list
+from boxscore.engine.result import Result
+from boxscore.engine.scoring import prepared, result_of
+from boxscore.loading.checks.completeness import LIST_THE_PART, has_one_score
+from boxscore.loading.checks.digest import Digest
+from boxscore.loading.checks.fit import protocol_problems
+from boxscore.loading.checks.masks import mask_problems
+from boxscore.loading.checks.outcomes import outcome_problems
+from boxscore.loading.checks.problems import Problem, fault, misreading, refuse_fatal, remark, with_problems
+from boxscore.loading.checks.scene import Reading, Scene
+from boxscore.loading.checks.tables import duplicate_objects, in_likely_units, unlabelled_problems
+from boxscore.loading.checks.values import finite_rows, value_problems, with_inverted_counted
+from boxscore.loading.class_maps import idle_entries
+from boxscore.loading.loader import Loader
+from boxscore.loading.pairing import Pairing
+from boxscore.loading.splits import in_split, no_splits, splits_of
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.catalogues import UNKNOWN, Images
+from boxscore.tables.dataset import Dataset
+from boxscore.tables.naming import ImagesBy, find_images_by
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.selection import with_images
+
+
+@dataclass(frozen=True, eq=False)
+class Paired:
+    """Two tables as far as they could be paired. They are fit to score only if no problem is fatal."""
+
+    dataset: Dataset | None
+    reading: Reading
+    problems: list[Problem]
+    """Those that show without matching."""
+    faults: list[Problem]
+    """Values that cannot be scored. A misread layout explains negative sizes, so these are reported last."""
+
+    def examined(
+        self, protocol: Protocol, *, reading_only: bool = False
+    ) -> tuple[Result | None, list[Problem]]:
+        """Score the tables, and return all their problems, or with `reading_only` none about the protocol."""
+        if self.dataset is None:
+            return None, self.judged([])
+        try:
+            setup = prepared(with_inverted_counted(self.dataset, protocol), protocol)
+            result = result_of(setup)
+        except InputError as error:
+            return None, self.judged([], fault(error.message))
+        found = [] if reading_only else [*protocol_problems(self.dataset.truth, protocol)]
+        found += duplicate_objects(setup.dataset.truth, setup.geometry.truth.bounds)
+        if protocol.iou_type == "segm":
+            found += mask_problems(setup.dataset, setup.geometry)
+        digest = Digest.of(setup, result.ranking.matches)
+        return result, self.judged([*found, *self.problems_of(digest, setup.dataset.images, result)])
+
+    def problems_of(self, digest: Digest, images: Images, result: Result) -> list[Problem]:
+        classes, counts = result.class_list, result.totals.detections
+        scene = Scene(digest, images, classes, counts, result.protocol, self.reading)
+        return [*outcome_problems(scene), *unlabelled_problems(classes, counts)]
+
+    def judged(self, found: Iterable[Problem], *last: Problem) -> list[Problem]:
+        """Return all problems, as they stand under the user's options."""
+        given = self.reading.truth.given_options | self.reading.detections.given_options
+        return [problem.given(given) for problem in (*self.problems, *found, *self.faults, *last)]
+
+    def result(self, protocol: Protocol) -> Result:
+        """Return the result, or refuse whatever would give a wrong one."""
+        return self.finished(*self.examined(protocol))
+
+    def finished(self, result: Result | None, problems: list[Problem]) -> Result:
+        refuse_fatal(problems)
+        assert result is not None
+        return with_problems(result, problems, as_is="as_is" in self.reading.detections.given_options)
+
+
+ValueFaults = Callable[[Detections], Iterable[Problem]]
+
+
+def pair_all(
+    loader: Loader,
+    truth: Truth,
+    models: Sequence[Detections],
+    protocol: Protocol,
+    value_faults: ValueFaults = value_problems,
+) -> list[Paired]:
+    """Pair several models with one truth. A class map serves them all.
+
+    A cluster gives `value_faults`, since its workers have checked the values.
+    """
+    every = [_paired(loader, truth, detections, protocol, value_faults) for detections in models]
+    if idle := idle_entries(loader.class_table, truth.classes, [detections.classes for detections in models]):
+        note = remark(
+            f"The class map has entries that fit no detected class and no true one: {format_list(idle)}."
+        )
+        every = [replace(paired, problems=[*paired.problems, note]) for paired in every]
+    return every
+
+
+def _paired(
+    loader: Loader, truth: Truth, detections: Detections, protocol: Protocol, value_faults: ValueFaults
+) -> Paired:
+    """Pair two tables. Each step goes on from what the earlier ones found, so that one run finds all."""
+    reading = Reading(truth=truth.source, detections=detections.source)
+    if has_one_score(detections.score) and loader.truth_has_scores(truth):
+        swapped = misreading(
+            f"{truth.source.name} has varied scores, and every score in {detections.source.name} is "
+            f"{detections.score[0]:g}, so the two seem to be swapped: give the truth first."
+        )
+        if "as_is" not in truth.source.given_options:
+            return Paired(None, reading, [swapped], [])
+    if protocol.unknown_images == "background":
+        detections = loader.sized(detections)
+    if faults := [*value_problems(truth), *value_faults(detections)]:
+        truth, detections = finite_rows(truth), finite_rows(detections)
+    problems: list[Problem] = []
+    if protocol.iou_type == "bbox":
+        truth, detections, problems = in_likely_units(truth, detections)
+
+    # Images that are not listed are to be left out anyway.
+    rule = protocol.unknown_images
+    rule = "drop" if rule == "refuse" and loader.listed_images is not None else rule
+    refusals: list[Problem] = []
+    for attempt in rule, "drop":
+        try:
+            chosen = _in_split(truth, detections, loader.reading.get("split"))
+            pairing = Pairing.of(
+                truth, chosen, attempt, loader.reading.get("pair_images"), loader.class_table
+            )
+            dataset = pairing.dataset(truth, chosen)
+            if loader.listed_images is not None:
+                dataset = with_images(dataset, loader.listed_images)
+            dataset = dataset.in_common_units()
+        except InputError as error:
+            refusals.append(fault(error.message))
+            continue
+        if refusals:  # Nothing is really left out.
+            dropped = pairing.image_link.warnings
+            dataset = replace(
+                dataset, warnings=tuple(each for each in dataset.warnings if each not in dropped)
+            )
+        problems += _missing_files(dataset, chosen, pairing)
+        return Paired(dataset, _reading(dataset, chosen, pairing, loader), [*refusals, *problems], faults)
+    return Paired(None, reading, problems, [*faults, *dict.fromkeys(refusals)])
+
+
+def _in_split(truth: Truth, detections: Detections, split: str | None) -> Detections:
+    if split is None:
+        return detections
+    if (chosen := in_split(detections, split)) is not None:
+        return chosen
+    if splits_of(truth, by_any_folder=True) is None:
+        raise no_splits(truth)
+    return detections
+
+
+def _reading(dataset: Dataset, detections: Detections, pairing: Pairing, loader: Loader) -> Reading:
+    keys = [*pairing.classes.keys, None]
+    return Reading(
+        truth=dataset.truth.source,
+        detections=dataset.detections.source,
+        normalised=dataset.truth.boxes is not None and dataset.truth.boxes.normalised,
+        detected_classes=detections.classes,
+        paired_keys=[keys[label] for label in pairing.class_link.detections.tolist()],
+        class_table=loader.class_table,
+        other_pairing=partial(_other_pairing, detections.images, pairing.images_by),
+        where=dataset.detections.source.where,
+    )
+
+
+def _other_pairing(detected: Images, way: ImagesBy, images: Images) -> tuple[str, Indices] | None:
+    """Ids can be both the truth's ids and its pictures' names, of different images."""
+    if not images.file_names:
+        return None
+    other: ImagesBy = "id" if way == "name" else "name"
+    moves = np.full(len(images) + 1, UNKNOWN, np.int32)
+    moves[as_indices(find_images_by(way, detected, images))] = find_images_by(other, detected, images)
+    return other, moves[:-1]
+
+
+def _missing_files(dataset: Dataset, detections: Detections, pairing: Pairing) -> Iterator[Problem]:
+    """Find images with objects for which a folder of detections has no file, not even an empty one."""
+    if not (source := detections.source).file_per_image:
+        return
+    lacking = np.ones(len(pairing.images) + 1, np.bool_)  # The last entry stands for `UNKNOWN`.
+    lacking[pairing.image_link.detections[: len(source.files)]] = False
+    keys = {pairing.images.keys[index] for index in np.flatnonzero(lacking[:-1]).tolist()}
+    with_objects = np.flatnonzero(np.bincount(dataset.truth.image)).tolist() if keys else []
+    if names := [dataset.images.name(index) for index in with_objects if dataset.images.keys[index] in keys]:
+        yield remark(
+            f"{source.name} has no file for {len(names):,} of {counted(len(with_objects), 'image')} "
+            f"with objects "
+            f"({format_list(names)}), and those objects count as missed.",
+            LIST_THE_PART,
+        )

@@ -1,0 +1,236 @@
+"""`Loader`: reading truth and detections under one set of options."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from boxscore import formats
+from boxscore._util.errors import InputError
+from boxscore._util.files import PathLike
+from boxscore._util.messages import Remedy
+from boxscore._util.options import checked, options_of
+from boxscore._util.wording import format_list
+from boxscore.formats.options import ReadOptions
+from boxscore.formats.side_files.names import read_image_list
+from boxscore.loading.class_map_forms import read_class_map
+from boxscore.loading.class_names import is_named_by, with_names, with_rule_applied
+from boxscore.loading.non_objects import without_placeholders
+from boxscore.loading.options import Options, Reading
+from boxscore.loading.sources import read
+from boxscore.loading.splits import in_split, listed_only, no_splits, refuse_pooled_splits
+from boxscore.protocols.rules import IouType, Protocol
+from boxscore.protocols.settings import configure
+from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
+from boxscore.tables.keys import number_keys
+from boxscore.tables.naming import find_images
+from boxscore.tables.objects import AnyTable, Detections, Side, Truth
+from boxscore.tables.scaling import in_pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Loader:
+    reading: Mapping[str, Any]
+    """The reading options that are set."""
+    iou_type: IouType = "bbox"
+    for_scoring: bool = False
+    """Whether the tables will only be scored, which does without a detected keypoint's third number."""
+    attributes: bool = False
+    """Whether attributes will be needed, so that reading them at once is quicker."""
+
+    @classmethod
+    def for_protocol(cls, protocol: str | Protocol, options: Mapping[str, Any]) -> tuple[Self, Protocol]:
+        """Part the options of `evaluate` into those that read and those that change the protocol."""
+        given = checked(Options, options)
+        reading = {name: given.pop(name) for name in options_of(Reading) if name in given}
+        rules = configure(protocol, **given)
+        return cls(reading, rules.iou_type, for_scoring=True), rules
+
+    def truth(self, given: object, *, pooled: bool = False) -> Truth:
+        """Read the truth. Unless `pooled`, several splits are refused where none is chosen."""
+        options = self.options("truth")
+        truth = self._vouched(read(given, options, Truth))
+        truth = self._with_listed_images(without_placeholders(with_names(truth, options.names)))
+        if labels := self.path("image_labels"):
+            truth = _side_file("image_labels").with_image_labels(truth, labels)
+        if hierarchy := self.path("hierarchy"):
+            truth = _side_file("hierarchy").expanded(truth, hierarchy)
+        if blacklist := self.path("blacklist"):
+            truth = _side_file("blacklist").with_blacklist(truth, blacklist, options.image_list)
+        truth = self.with_metadata(truth)
+        if options.split is not None:
+            chosen = in_split(truth, options.split)
+            truth = truth if chosen is None else chosen
+        elif not (pooled or {"image_list", "split"} & truth.source.given_options):
+            refuse_pooled_splits(truth)
+        return _offset(self.sized(truth), self.reading.get("gt_offset"))
+
+    def detections(self, given: object, truth: Truth | None = None) -> Detections:
+        options = self.options("detections", truth)
+        detections = self._vouched(read(given, options, Detections))
+        known = Classes([]) if truth is None else truth.classes
+        if isinstance(self.class_map, str):
+            detections = with_rule_applied(detections, self.class_map, known)
+        if options.names and not options.names_are_borrowed:
+            detections = with_names(detections, options.names, overrule=True)
+        # Where the truth has the file's ids itself, ids pair as they are, and a stray one is only reported.
+        elif options.names and not is_named_by(known, options.names):
+            detections = with_names(detections, options.names)
+        return detections if truth is not None else self.sized(detections)
+
+    def alone(self, table: AnyTable) -> AnyTable:
+        """Finish a table that is not paired. Options that only pairing would follow are refused."""
+        other_side = (
+            ("dt_", "class_map")
+            if isinstance(table, Truth)
+            else ("gt_", "image_labels", "hierarchy", "blacklist")
+        )
+        for name in self.reading:
+            if name.startswith((*other_side, "pair_images")) or (name == "class_map" and self.class_table):
+                raise InputError(Remedy(name, sentence=f"{{}} does not apply to the {table.side} alone."))
+        if isinstance(table, Detections):
+            table = self.with_metadata(table)
+        if (split := self.reading.get("split")) is not None:
+            if (chosen := in_split(table, split)) is None:
+                raise no_splits(table)
+            table = chosen
+        return table if self.listed_images is None else listed_only(table, self.listed_images)
+
+    def sized(self, table: AnyTable) -> AnyTable:
+        """Fill in the image sizes that the source lacks from the pictures' headers."""
+        if (folder := self.path("images")) is None:
+            return table
+        from boxscore.formats.helpers.pictures import picture_sizes
+
+        sizes = table.images.known_sizes().copy()
+        if lacking := np.flatnonzero(~(sizes > 0).all(axis=1)).tolist():
+            sizes[lacking] = picture_sizes(folder, table.images.take(lacking))
+        return replace(table, images=replace(table.images, sizes=sizes))
+
+    def with_metadata(self, table: AnyTable) -> AnyTable:
+        if (metadata := self.reading.get("metadata")) is None:
+            return table
+        joined: AnyTable = _side_file("metadata").with_metadata(table, self.path("metadata") or metadata)
+        return joined
+
+    def truth_has_scores(self, truth: Truth) -> bool:
+        """Whether the truth's file holds varied scores, and no option vouches for it."""
+        if "gt_format" in truth.source.given_options or truth.source.format not in formats.FORMATS:
+            return False
+        try:
+            options = ReadOptions(side="detections", format=truth.source.format)
+            return len(np.unique(formats.read_detections(Path(truth.source.name), options).score)) > 1
+        except InputError:
+            return False
+
+    @cached_property
+    def class_map(self) -> str | Mapping[Key, Key] | None:
+        """A rule, or a table from detected classes to the truth's."""
+        return read_class_map(self.reading.get("class_map"))
+
+    @property
+    def class_table(self) -> Mapping[Key, Key]:
+        return self.class_map if isinstance(self.class_map, Mapping) else {}
+
+    @cached_property
+    def listed_images(self) -> list[Key] | None:
+        given = self.reading.get("image_list")
+        listed = None if given is None else listed_images(given)
+        if listed == []:
+            raise InputError(
+                Remedy("image_list", sentence="{} must be left out, or name at least one image.")
+            )
+        return listed
+
+    def path(self, option: str) -> Path | None:
+        """Return an option's value if it is a path, which must then exist."""
+        if not isinstance(given := self.reading.get(option), str | os.PathLike):
+            return None
+        if not Path(given).exists():
+            raise InputError(
+                f"{given}: there is no such file or folder.", Remedy(option, sentence="Check {}.")
+            )
+        return Path(given)
+
+    def options(self, side: Side, truth: Truth | None = None) -> ReadOptions:
+        """Return what a reader is told: for each of its fields, this side's option or else the shared one."""
+        values: dict[str, Any] = {}
+        for field in fields(ReadOptions):
+            for name in field.name, f"{'gt' if side == 'truth' else 'dt'}_{field.name}":
+                if name in self.reading:
+                    is_file = options_of(Reading)[name].names_a_file
+                    values[field.name] = self.path(name) if is_file else self.reading[name]
+        return ReadOptions(
+            side=side,
+            iou_type=self.iou_type,
+            point_scores=not self.for_scoring,
+            attributes=self.attributes,
+            names_are_borrowed=side == "detections" and "dt_names" not in self.reading,
+            truth=truth,
+            **values,
+        )
+
+    def _vouched(self, table: AnyTable) -> AnyTable:
+        """Note the options that were set, which a table keeps when it is scored later."""
+        given = {name for name, value in self.reading.items() if value is not False}
+        given |= {"class_rule"} if isinstance(self.class_map, str) else set()
+        return replace(table, source=replace(table.source, given_options=table.source.given_options | given))
+
+    def _with_listed_images(self, truth: Truth) -> Truth:
+        """Add listed images that have no file or row: they hold no objects. COCO lists such images itself."""
+        if (listed := self.listed_images) is None or truth.source.format == "coco":
+            return truth
+        found = find_images(Images(listed), truth.images)
+        missing = [key for key, position in zip(listed, found, strict=True) if position == UNKNOWN]
+        if not missing or len(missing) == len(listed):
+            return truth
+        return replace(truth, images=truth.images.joined(Images(missing))).warning(
+            f"Listed images that {truth.source.name} lacks count as having no objects: "
+            f"{format_list(missing)}."
+        )
+
+
+def listed_images(given: PathLike | Collection[Key]) -> list[Key]:
+    """Return the images that a file lists, or those of a collection."""
+    if isinstance(given, str | os.PathLike):
+        return list(read_image_list(Path(given)))
+    if not isinstance(given, Iterable):
+        raise InputError(f"`image_list` must be a file, or the ids or names of images, not {given!r:.60}.")
+    return number_keys("image_list", list(given))[0]
+
+
+def _side_file(name: str) -> Any:
+    # Imported on use, since some need Arrow.
+    return import_module(f"boxscore.formats.side_files.{name}")
+
+
+def _offset(truth: Truth, given: Any) -> Truth:
+    if given is None:
+        return truth
+    try:
+        offset = np.broadcast_to(
+            np.array(given.split(",") if isinstance(given, str) else given, np.float64), 4
+        )
+    except (TypeError, ValueError):
+        offset = np.full(4, np.nan)
+    if not np.isfinite(offset).all():
+        raise InputError(
+            Remedy("gt_offset", sentence="{} is one number of pixels, or four,"), f"not {given!r:.60}."
+        )
+    if not offset.any():
+        return truth
+    truth = in_pixels(truth)
+    if truth.boxes is None or any(
+        shapes is not None for shapes in (truth.masks, truth.keypoints, truth.quads)
+    ):
+        raise InputError(Remedy("gt_offset", sentence="{} moves upright boxes only."))
+    moves = offset if truth.boxes.corners else np.append(offset[:2], offset[2:] - offset[:2])
+    return replace(truth, boxes=replace(truth.boxes, values=truth.boxes.values - moves)).assuming(
+        f"Subtracted {', '.join(f'{each:g}' for each in offset)} from the truth's left, top, "
+        f"right and bottom."
+    )

@@ -1,0 +1,72 @@
+"""The options for reading and pairing. Each is declared here alone: its keyword, its flag and its docs."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Annotated, Any, Literal, TypedDict
+
+from boxscore._util.files import PathLike
+from boxscore._util.options import Option
+from boxscore.formats import FormatName
+from boxscore.protocols.settings import Settings
+from boxscore.tables.catalogues import Key
+from boxscore.tables.inputs import Frame
+from boxscore.tables.naming import ImagesBy
+from boxscore.tables.shapes import BoxLayout
+
+Angles = Literal["degrees", "radians", "degrees-ccw", "radians-ccw", "none"]
+
+
+class Reading(TypedDict, total=False):
+    """A reader gets an option if `ReadOptions` has a field of its name, less any `gt_` or `dt_`."""
+
+    gt_format: Annotated[FormatName | None, Option("The truth's format, if it is not recognised.", "NAME")]
+    dt_format: Annotated[FormatName | None, Option("The detections' format, likewise.", "NAME")]
+    gt_boxes: Annotated[
+        BoxLayout | None, Option("The truth's box layout. A final n means fractions of the image.", "LAYOUT")
+    ]
+    dt_boxes: Annotated[BoxLayout | None, Option("The detections' box layout, likewise.", "LAYOUT")]
+    gt_angles: Annotated[
+        Angles | None,
+        Option(
+            "How a field such as `angle` turns the truth's boxes: clockwise on the screen, unless ccw.",
+            "UNIT",
+        ),
+    ]
+    dt_angles: Annotated[Angles | None, Option("The same for the detections.", "UNIT")]
+    gt_offset: Annotated[
+        float | Sequence[float] | str | None,
+        Option(
+            "Pixels to subtract from the truth's left, top, right and bottom: 1, "
+            "or 1,1,0,0 for VOC's own XML.",
+            "N",
+        ),
+    ]
+    names: Annotated[PathLike | None, Option("Names for numbered classes.", "FILE")]
+    dt_names: Annotated[
+        PathLike | None, Option("The same, where the detections number them otherwise.", "FILE")
+    ]
+    class_map: Annotated[
+        int | PathLike | Mapping[Any, Any] | None,
+        Option(
+            "From detected to true classes: +1, -1, coco80-91, coco91-80, positions, "
+            "pairs such as 0=cat,1=dog, or a file.",
+            "MAP",
+        ),
+    ]
+    pair_images: Annotated[ImagesBy | None, Option("Pair images by their ids or by their file names.", "WAY")]
+    images: Annotated[PathLike | None, Option("The folder of pictures.", "DIR")]
+    split: Annotated[
+        str | None, Option("Score only this part of the dataset, such as val. `all` pools the parts.", "NAME")
+    ]
+    image_list: Annotated[PathLike | Collection[Key] | None, Option("Score only these images.", "FILE")]
+    metadata: Annotated[
+        PathLike | Frame | None,
+        Option("A table with an `image` column. Its other columns become attributes of the images.", "FILE"),
+    ]
+    image_labels: Annotated[PathLike | None, Option("Open Images' image-level labels.", "FILE")]
+    hierarchy: Annotated[PathLike | None, Option("Open Images' class hierarchy.", "FILE")]
+    blacklist: Annotated[PathLike | None, Option("ImageNet's blacklist.", "FILE")]
+    as_is: Annotated[bool | None, Option("Score the input although there is evidence that it is misread.")]
+
+
+class Options(Settings, Reading, total=False):
+    """All keyword options of `evaluate`."""

@@ -1,0 +1,142 @@
+"""From a path, records, a frame or a table to a table, with attributes that are read when asked for."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boxscore import formats
+from boxscore._util.errors import InputError
+from boxscore._util.messages import Remedy
+from boxscore.formats import coco
+from boxscore.formats.options import ReadOptions
+from boxscore.tables.attributes import Attributes
+from boxscore.tables.objects import AnyTable, Table
+from boxscore.tables.shapes import Boxes
+
+_FRAME_FORMATS = (None, "csv", "jsonl", "parquet", "openimages")
+
+
+def read(given: object, options: ReadOptions, kind: type[AnyTable]) -> AnyTable:
+    """Read one side. An option that cannot be followed for this kind of input is refused."""
+    if isinstance(given, Table):
+        if not isinstance(given, kind):
+            raise InputError(
+                f"Got {type(given).__name__} in place of the {options.side}. Give the truth first."
+            )
+        return _read_again(given, options)
+
+    source = _checked_source(given, options, kind)
+    # What is read from a pipe is gone.
+    if isinstance(source, Path) and not (source.is_file() or source.is_dir()):
+        options = replace(options, attributes=True)
+    table: AnyTable = _table_of(source, options)
+    if options.boxes and table.source.layout != options.boxes:
+        raise _cannot_follow(options, "boxes", f"The layout of {table.source.name} is fixed by its format.")
+    table = replace(table, source=replace(table.source, iou_type=options.iou_type))
+    if options.attributes or not table.source.has_attributes:
+        return table
+    again = replace(
+        options, attributes=True, format=table.source.format if isinstance(source, Path) else options.format
+    )
+    later = _SecondReading(source.absolute() if isinstance(source, Path) else source, again, _mark_of(table))
+    return replace(
+        table,
+        attributes=Attributes(later.of_rows),
+        images=replace(table.images, attributes=Attributes(later.of_images)),
+        classes=replace(table.classes, attributes=Attributes(later.of_classes)),
+    )
+
+
+def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> Any:
+    if isinstance(given, str | os.PathLike):
+        return Path(given)
+    if isinstance(given, Mapping | list | tuple):
+        if options.format not in (None, "coco"):
+            raise _cannot_follow(options, "format", "Python dicts and lists are read as COCO.")
+        return given
+    if hasattr(given, "columns") or hasattr(given, "__arrow_c_stream__"):
+        if options.format not in _FRAME_FORMATS:
+            raise _cannot_follow(options, "format", "A data frame is read as a table.")
+        # As an Arrow table it can be read twice, and the user's later edits do not reach it.
+        return import_module("boxscore.formats.tabular.frames").table_of_frame(given, f"the {options.side}")
+    raise InputError(
+        f"Cannot read the {options.side} from a {type(given).__name__}. Give a path, COCO dicts, "
+        f"a data frame, or a table from `{kind.__name__}.from_arrays`."
+    )
+
+
+def _table_of(source: Any, options: ReadOptions) -> Any:
+    if isinstance(source, Path | Mapping | list | tuple):
+        return getattr(formats if isinstance(source, Path) else coco, f"read_{options.side}")(source, options)
+    return getattr(import_module("boxscore.formats.tabular.objects"), f"{options.side}_of")(source, options)
+
+
+def _cannot_follow(options: ReadOptions, field: str, reason: str) -> InputError:
+    return InputError(reason, Remedy(options.option(field), sentence="Leave out {}."))
+
+
+def _read_again(table: AnyTable, options: ReadOptions) -> AnyTable:
+    """Apply the options to a table that was read or built earlier."""
+    source = table.source
+    if options.format not in (None, source.format):
+        raise _cannot_follow(options, "format", f"{source.name} has been read already, as {source.format}.")
+    if options.angles not in (None, "none"):
+        raise _cannot_follow(options, "angles", f"{source.name} has been read already, and holds no angles.")
+    if options.iou_type not in ("bbox", source.iou_type or options.iou_type):
+        raise InputError(
+            f"{source.name} was read for {source.iou_type}, without its other shapes.",
+            Remedy("iou_type", options.iou_type, "Read it with {}."),
+        )
+    if options.boxes not in (None, source.layout):
+        if table.boxes is None or source.layout is None or table.quads is not None:
+            raise _cannot_follow(options, "boxes", f"{source.name} holds no boxes of four numbers.")
+        boxes = Boxes.from_layout(table.boxes.as_written(source.layout), str(options.boxes))
+        table = replace(table, boxes=boxes, source=(source := replace(source, layout=options.boxes)))
+    if table.source_rows is None:
+        return table
+    # Number the rows of `table.take(...)` afresh, so that verdicts and messages line up with them.
+    name = f"the selection from {source.name}"
+    source = replace(
+        source, name=name, unit="row", files=(), file_starts=None, numbers=None, file_per_image=False
+    )
+    return replace(table, source=source, source_rows=None, source_length=None)
+
+
+def _mark_of(table: Table) -> tuple[int, int, int, bytes]:
+    """Return enough of a table to notice that its source has changed, without holding on to it."""
+    rows = np.arange(0, len(table), len(table) // 1000 + 1)
+    columns: list[Any] = [table.image[rows], table.label[rows]]
+    columns += [] if table.boxes is None else [table.boxes[rows].values]
+    return len(table), len(table.images), len(table.classes), b"".join(column.tobytes() for column in columns)
+
+
+@dataclass(eq=False)
+class _SecondReading:
+    source: Any
+    options: ReadOptions
+    mark: tuple[int, int, int, bytes]
+
+    @cached_property
+    def _attributes(self) -> tuple[Attributes, Attributes, Attributes]:
+        table: Table = _table_of(self.source, self.options)
+        if _mark_of(table) != self.mark:
+            raise InputError(
+                f"{table.source.name} has changed since it was read, so its attributes are lost. "
+                f"Read it again."
+            )
+        return table.attributes, table.images.attributes, table.classes.attributes
+
+    def of_rows(self) -> Attributes:
+        return self._attributes[0]
+
+    def of_images(self) -> Attributes:
+        return self._attributes[1]
+
+    def of_classes(self) -> Attributes:
+        return self._attributes[2]

@@ -1,0 +1,74 @@
+"""The checked result of a loop's matched images."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from boxscore._util.messages import Message
+from boxscore.engine.result import Result
+from boxscore.loading.checks.bounds import holds_fractions, unit_problems
+from boxscore.loading.checks.fit import flag_problems, no_image_labels, no_objects
+from boxscore.loading.checks.outcomes import outcome_problems
+from boxscore.loading.checks.problems import Problem, with_problems
+from boxscore.loading.checks.scene import Reading, Scene
+from boxscore.loading.checks.tables import unlabelled_problems
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.catalogues import Key
+from boxscore.tables.shapes import Boxes
+from boxscore.tables.source import Source
+from boxscore.training.matched import MatchedImages
+
+# Options of `evaluate` that a loop does not have.
+_NOT_IN_A_LOOP = ("class_map", "image_list")
+
+
+def checked_result(
+    parts: Sequence[MatchedImages],
+    protocol: Protocol,
+    names: Mapping[Key, str],
+    frequencies: Mapping[Key, str],
+    *,
+    layout: str,
+    as_is: bool,
+) -> Result:
+    """Accumulate the parts as if their images had been scored at once, and check them as `evaluate` does."""
+    whole, images, classes = MatchedImages.joined(parts).in_order(names, frequencies)
+    result = whole.result(protocol, classes, sized=not layout.endswith("n"))
+    truth, detections = Source("targets", "batch", layout), Source("preds", "batch", layout)
+    reading = Reading(truth=truth, detections=detections, normalised=layout.endswith("n"))
+    scene = Scene(whole.digest, images, classes, result.totals.detections, protocol, reading)
+
+    problems = [
+        *_unit_problems(scene, layout),
+        *outcome_problems(scene),
+        *unlabelled_problems(classes, scene.class_counts),
+    ]
+    problems += flag_problems({name: len(images) for name, images in whole.flagged.items()}, protocol)
+    if not len(whole.matches.object_label):
+        problems.append(no_objects("`targets`"))
+    elif protocol.verified_labels_only and not whole.has_image_labels:
+        problems.append(
+            no_image_labels("`targets`", protocol, "Give them as each target's `neg_category_ids`.")
+        )
+    problems = [
+        replace(problem, message=Message(problem.message).without(*_NOT_IN_A_LOOP)) for problem in problems
+    ]
+    return with_problems(result, [problem.given(["as_is"] * as_is) for problem in problems], as_is=as_is)
+
+
+def _unit_problems(scene: Scene, layout: str) -> Iterator[Problem]:
+    if scene.protocol.iou_type != "bbox":
+        return
+    sizes, corners = np.full((1, 2), np.nan), layout.startswith("xyxy")
+    true, found = (
+        Boxes(shapes.boxes, corners=True, normalised=layout.endswith("n"))
+        for shapes in (scene.objects, scene.best)
+    )
+    true, found = (
+        boxes if corners else replace(boxes, values=boxes.xywh, corners=False) for boxes in (true, found)
+    )
+    # Overlaps are the same in any unit that both sides share.
+    if len(found) and not (holds_fractions(true, sizes) and np.median(found.values) <= 1):
+        yield from unit_problems(true, scene.reading.truth, "truth", sizes)
+        yield from unit_problems(found, scene.reading.detections, "detections", sizes)
