@@ -96,3 +96,8 @@ def looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
 
 def as_indices(positions: Sequence[int]) -> Indices:
     return np.fromiter(positions, np.int32, len(positions))
+
+
+def median(values: Floats) -> Any:
+    """Return the upper median along the first axis. NumPy's own imports its masked arrays (7 ms)."""
+    return np.partition(values, len(values) // 2, axis=0)[len(values) // 2]

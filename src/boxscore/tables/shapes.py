@@ -119,7 +119,7 @@ def are_surely_corners(values: Floats) -> bool:
         return False
     shares = near[far > 0] / far[far > 0]
     close = shares[shares > 0.75]
-    if len(np.unique(close.round(2))) < 8 or shares.min() >= 0.5:
+    if np.count_nonzero(np.bincount((100 * close).astype(int))) < 8 or shares.min() >= 0.5:
         return False
     return bool(len(close) >= 0.2 * len(shares) and (close > 0.9).sum() >= 0.2 * len(close))
 

@@ -21,6 +21,8 @@ if cython.compiled:  # noqa: SIM108
 else:
     Entry = Any
 
+FEW_ROWS = cython.declare(cython.int, 32)
+
 
 def best_rows(
     rows: Ints, starts: Longs, statuses: Bytes, capped: cython.uchar, quotas: Ints, chosen: OutInts
@@ -98,38 +100,68 @@ def by_key(a: Entry, b: Entry) -> cython.bint:
     return before
 
 
-def likely_repeats(rows: Ints, starts: Longs, scores: Doubles, labels: Ints, boxes: DoubleRows) -> list[int]:
-    """Return the rows that may equal another of their group, in which equal scores stand together.
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def add_twins(
+    rows: cython.p_const_int,
+    count: cython.Py_ssize_t,
+    labels: cython.p_const_int,
+    boxes: cython.p_const_double,
+    found: cython.pointer[vector[cython.int]],
+) -> cython.int:
+    """Add the rows that have the class and, as far as a quick look tells, the box of another."""
+    one: cython.Py_ssize_t
+    other: cython.Py_ssize_t
+    if count <= FEW_ROWS:
+        for one in range(1, count):
+            left: cython.double = boxes[4 * cython.cast(cython.Py_ssize_t, rows[one])]
+            for other in range(one):
+                if (
+                    left == boxes[4 * cython.cast(cython.Py_ssize_t, rows[other])]
+                    and labels[rows[one]] == labels[rows[other]]
+                ):
+                    found.push_back(rows[one])
+                    found.push_back(rows[other])
+        return 0
+    entries: vector[Entry] = cython.declare(vector[Entry])
+    entries.resize(count)
+    for one in range(count):
+        box: cython.p_const_double = boxes + 4 * cython.cast(cython.Py_ssize_t, rows[one])
+        # Irrational weights, so that different rows seldom give one sum.
+        key: cython.double = box[0] + 1.414213 * box[1] + 1.732051 * box[2] + 2.236068 * box[3]
+        entries[one] = Entry(key + 2.645751 * labels[rows[one]], rows[one])
+    sort(entries.begin(), entries.end(), by_key)
+    for one in range(1, count):
+        if entries[one].key == entries[one - 1].key:
+            found.push_back(entries[one].row)
+            found.push_back(entries[one - 1].row)
+    return 0
 
-    The numbers are finite. Without scores, all rows of a group are compared.
+
+def likely_repeats(rows: Ints, starts: Longs, scores: Doubles, labels: Ints, boxes: DoubleRows) -> list[int]:
+    """Return, some more than once, the rows that may equal another of their group.
+
+    Equal scores stand together, and all numbers are finite. Without scores, a whole group is compared.
     """
     found: vector[cython.int] = cython.declare(vector[cython.int])
-    entries: vector[Entry] = cython.declare(vector[Entry])
-    scored: cython.bint = scores.shape[0] > 0
     group: cython.Py_ssize_t
-    end: cython.Py_ssize_t
-    index: cython.Py_ssize_t
     with cython.nogil:
         for group in range(starts.shape[0] - 1):
             first: cython.Py_ssize_t = starts[group]
-            for end in range(first + 1, starts[group + 1] + 1):
-                if end < starts[group + 1] and (not scored or scores[rows[end]] == scores[rows[first]]):
-                    continue
+            last: cython.Py_ssize_t = starts[group + 1]
+            while first + 1 < last:
+                end: cython.Py_ssize_t = first + 1 if scores.shape[0] else last
+                while end < last and scores[rows[end]] == scores[rows[first]]:
+                    end += 1
                 if end - first > 1:
-                    entries.clear()
-                    for index in range(first, end):
-                        box: cython.p_const_double = cython.address(boxes[rows[index], 0])
-                        # Irrational weights, so that different rows seldom give one sum.
-                        key: cython.double = (
-                            box[0] + 1.414213 * box[1] + 1.732051 * box[2] + 2.236068 * box[3]
-                        )
-                        entries.push_back(Entry(key + 2.645751 * labels[rows[index]], rows[index]))
-                    sort(entries.begin(), entries.end(), by_key)
-                    for index in range(end - first):
-                        if (index and entries[index - 1].key == entries[index].key) or (
-                            index + 1 < end - first and entries[index + 1].key == entries[index].key
-                        ):
-                            found.push_back(entries[index].row)
+                    add_twins(
+                        cython.address(rows[first]),
+                        end - first,
+                        cython.address(labels[0]),
+                        cython.address(boxes[0, 0]),
+                        cython.address(found),
+                    )
                 first = end
     listed: list[int] = cython.cast(object, found)
     return listed

@@ -22,7 +22,7 @@ from boxscore.loading.checks.chance import (
     distinct,
     surprise,
 )
-from boxscore.loading.checks.parts import examples, find_part, find_scattered
+from boxscore.loading.checks.parts import Part, examples, find_part, find_scattered
 from boxscore.loading.checks.problems import Problem, misreading
 from boxscore.loading.checks.scene import HIT, Scene
 from boxscore.loading.class_maps import COMMON_RULES, by_rule, with_ids
@@ -56,6 +56,15 @@ class Votes:
         voter[partners[agreeing]] = agreeing
         objects = scene.objects.take(np.flatnonzero(voter >= 0))
         return cls(scene.best.label[voter[voter >= 0]], objects.label, objects.image, objects.boxes)
+
+    @classmethod
+    def at_a_glance(cls, scene: Scene) -> "Votes":
+        """Let the witnesses vote, most of which are matched already. An object may vote several times."""
+        best, (rows, _, partners) = scene.best, scene.unmatched
+        true = best.label.copy()
+        true[rows] = scene.objects.label[partners]
+        voters = np.flatnonzero(scene.witnesses & ~scene.misses)
+        return cls(best.label.take(voters), true.take(voters), best.image.take(voters), best.boxes[:0])
 
     def take(self, rows: Rows | Bools) -> "Votes":
         return Votes(self.said[rows], self.true[rows], self.image[rows], self.boxes[rows])
@@ -149,12 +158,14 @@ class Renumbering:
 
 
 def class_problems(scene: Scene) -> Iterator[Problem]:
-    if scene.protocol.class_agnostic:
+    if scene.protocol.class_agnostic or len(scene.classes) < 2:
         return
-    check = _ClassCheck(scene, Votes.of(scene))
-    suspect = any(scene.classes.unlabelled or ()) or not check.votes.look_right()
-    if problem := (suspect and check.of_whole_set()) or check.of_a_part():
-        yield problem
+    glance = _ClassCheck(scene, Votes.at_a_glance(scene))
+    suspect = any(scene.classes.unlabelled or ()) or not glance.votes.look_right()
+    if suspect or glance.failing_part():
+        check = _ClassCheck(scene, Votes.of(scene))
+        if problem := (suspect and check.of_whole_set()) or check.of_a_part():
+            yield problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,28 +213,34 @@ class _ClassCheck:
             found = found[-1 - bool(by_rule) :]
         return max(found, key=lambda problem: problem.fatal, default=None)
 
-    def of_a_part(self) -> Problem | None:
-        """One process or one batch of files may have used another label list."""
+    def failing_part(self) -> tuple[Part, Bools, bool] | None:
+        """Return a part in which whole images have the wrong classes, those images, and if it is stark."""
         votes, images = self.votes, self.scene.images
         is_wrong = votes.said != votes.true
-        if is_wrong.sum() < 2 * FEWEST_TO_REFUSE:
+        if np.count_nonzero(is_wrong) < 2 * FEWEST_TO_REFUSE:
             return None
-        # The objects of one class in one image tend to be mistaken together, so they count once.
-        once = np.unique(votes.image * np.int64(len(self.scene.classes)) + votes.true, return_index=True)[1]
+        # The objects of one class in one image tend to be mistaken together, so a run of them counts once.
+        once = np.append(True, (votes.image[1:] != votes.image[:-1]) | (votes.true[1:] != votes.true[:-1]))
         seen, wrong = (
-            np.bincount(votes.image[rows], minlength=len(images)) for rows in (once, once[is_wrong[once]])
+            np.bincount(votes.image.compress(rows), minlength=len(images)) for rows in (once, once & is_wrong)
         )
         failing = 3 * wrong > 2 * seen
         part = find_part(failing, seen > 0, images)
-        is_stark = (
+        if (
             part
             and part.surprise >= ENOUGH_TO_REFUSE
             and part.share >= _USUAL_AGREEMENT
             and part.share_elsewhere <= 0.4
-        )
-        part = part if is_stark else find_scattered(wrong, seen)
-        if not part or part.surprise < ENOUGH_TO_WARN:
+        ):
+            return part, failing, True
+        part = find_scattered(wrong, seen)
+        return (part, failing, False) if part and part.surprise >= ENOUGH_TO_WARN else None
+
+    def of_a_part(self) -> Problem | None:
+        """One process or one batch of files may have used another label list."""
+        if not (found := self.failing_part()):
             return None
+        (part, failing, is_stark), votes, images = found, self.votes, self.scene.images
         inside = _ClassCheck(self.scene, votes.take(part.members[votes.image]))
         if (
             len(distinct(inside.votes.boxes)) < 2 * FEWEST_TO_REFUSE

@@ -97,7 +97,7 @@ def _silent_classes(scene: Scene) -> Iterator[Problem]:
     objects, count = scene.objects, len(scene.classes)
     sizes = np.bincount(objects.label, minlength=count)
     silent = (scene.class_counts == 0) & (sizes >= _FEWEST_OF_A_CLASS)
-    if not silent.any() or not len(scene.best) or scene.hits[scene.confident].mean() < 0.5:
+    if not silent.any() or not len(scene.best) or scene.misses[scene.confident].mean() > 0.5:
         return
     overlaps, partners = scene.as_read
     silent &= 2 * np.bincount(objects.label[np.unique(partners[overlaps >= HIT])], minlength=count) < sizes

@@ -4,6 +4,7 @@ import numpy as np
 
 from boxscore._util.arrays import Floats, Ragged, Rows
 from boxscore._util.ordering import Groups
+from boxscore._util.threads import TASK_ROWS, in_parallel, spans
 from boxscore.loading.checks import _digest
 from boxscore.tables.objects import Detections, Table
 from boxscore.tables.shapes import Boxes
@@ -12,8 +13,14 @@ from boxscore.tables.shapes import Boxes
 def repeated_rows(table: Table, bounds: Boxes, by_image: Groups) -> Rows:
     """Return the rows that equal an earlier one. `by_image` has each image's detections by score."""
     scores = table.score if isinstance(table, Detections) else np.empty(0)
-    likely = _digest.likely_repeats(by_image.rows, by_image.starts, scores, table.label, bounds.values)
-    rows = np.sort(np.array(likely, np.intp))
+
+    def search(span: range) -> list[int]:
+        return _digest.likely_repeats(
+            by_image.rows, by_image.starts_of(span), scores, table.label, bounds.values
+        )
+
+    likely = set().union(*in_parallel(search, spans(by_image.starts, 4 * TASK_ROWS)))
+    rows = np.sort(np.fromiter(likely, np.intp, len(likely)))
     return np.sort(rows[_repeats(table.take(rows))]) if likely else rows
 
 

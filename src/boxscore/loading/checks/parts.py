@@ -44,7 +44,9 @@ def find_part(flagged: Bools, tested: Bools, images: Images, *, with_attributes:
     total, all_flagged = len(rows), int(flags.sum())
     if not FEWEST_IMAGES <= all_flagged < total:
         return None
-    groupings = _groupings(images, with_attributes and all_flagged >= _SHARE_FOR_ATTRIBUTES * total)
+    groupings = _groupings(
+        images, rows[flags], total, with_attributes and all_flagged >= _SHARE_FOR_ATTRIBUTES * total
+    )
     candidates = [*(found for grouping in groupings for found in _best_group(*grouping, rows, flags))]
     best, most = None, 0.0
     for name, members, tried in (*candidates, _best_run(rows, flags, len(images))):
@@ -102,20 +104,24 @@ def _best_group(codes: Rows, name: Callable[[int], str], rows: Rows, flags: Bool
         yield lambda: name(code), codes == code, len(sizes) * len(_STRIDES)
 
 
-def _groupings(images: Images, with_attributes: bool) -> Iterator[tuple[Rows, Callable[[int], str]]]:
+def _groupings(
+    images: Images, flagged: Rows, tested: int, with_attributes: bool
+) -> Iterator[tuple[Rows, Callable[[int], str]]]:
     """Yield each image's group, and a way to name a group. The most telling come first."""
     for attribute, column in images.attributes.items() if with_attributes else ():
         yield _by_value(values_of(column), f"the images whose `{attribute}` is", repr)
     if "/" in images.name(0) + images.name(len(images) - 1):
         yield _by_value([name.rpartition("/")[0] for name in images.all_names()], "the images in the folder")
-    if images.sizes is not None:
+    if images.sizes is not None and (images.sizes != images.sizes[0]).any():
         sizes = np.nan_to_num(images.sizes)
         _, firsts, codes = np.unique(sizes @ (1e6, 1), return_index=True, return_inverse=True)
         yield codes, lambda code: "those of {:g}x{:g}".format(*sizes[firsts[code]])
         is_tall = (sizes[:, 1] > sizes[:, 0]).astype(np.intp)
         yield is_tall, lambda code: f"the images in {'portrait' if code else 'landscape'} format"
     for stride in _STRIDES:
-        yield _by_stride(stride, len(images))
+        # Nearly all strides are ruled out by the flagged images alone.
+        if np.bincount(flagged % stride).max() * stride >= _LEAST_SHARE / 2 * tested:
+            yield _by_stride(stride, len(images))
 
 
 def _by_value(

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
+from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows, offsets_of
 from boxscore._util.ordering import grouped
 from boxscore.loading.checks import _digest
 from boxscore.loading.checks.digest import BestDetections, Digest, Shapes
@@ -18,6 +19,8 @@ HIT = 0.5
 """The IoU at which a box lies on an object."""
 TIGHT = 0.7
 _FEWEST_CONFIDENT = 50
+
+AnyShapes = TypeVar("AnyShapes", bound=Shapes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,11 +56,15 @@ class Scene:
     @cached_property
     def objects(self) -> Shapes:
         """In the order of their images."""
-        return self.digest.objects.take(grouped(self.digest.objects.image, len(self.images)).rows)
+        return self._by_image(self.digest.objects)
+
+    def _by_image(self, shapes: AnyShapes) -> AnyShapes:
+        is_in_order = (shapes.image[1:] >= shapes.image[:-1]).all()
+        return shapes if is_in_order else shapes.take(grouped(shapes.image, len(self.images)).rows)
 
     @cached_property
     def object_starts(self) -> Offsets:
-        return np.searchsorted(self.objects.image, np.arange(len(self.images) + 1, dtype=np.int32))
+        return offsets_of(np.bincount(self.objects.image, minlength=len(self.images)))
 
     @cached_property
     def object_counts(self) -> Offsets:
@@ -66,12 +73,7 @@ class Scene:
     @cached_property
     def best(self) -> BestDetections:
         """In the order of their images, however those were cut into parts, and then by falling score."""
-        best = self.digest.best
-        return (
-            best
-            if (best.image[1:] >= best.image[:-1]).all()
-            else best.take(grouped(best.image, len(self.images)).rows)
-        )
+        return self._by_image(self.digest.best)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -93,13 +95,31 @@ class Scene:
             boxes, image, label, objects, self.object_starts, self.objects.label, HIT
         )
 
+    def overlaps_of(self, rows: Rows) -> tuple[Floats, Indices]:
+        best = self.best
+        return self.overlaps(best.boxes.take(rows, axis=0), best.image.take(rows), best.label.take(rows))
+
     @cached_property
     def as_read(self) -> tuple[Floats, Indices]:
+        """The `overlaps` of all the best detections. Sound input is cleared without them."""
         return self.overlaps(self.best.boxes, self.best.image, self.best.label)
 
     @cached_property
-    def hits(self) -> Bools:
-        return (self.as_read[0] >= HIT) | self.best.matched
+    def unmatched(self) -> tuple[Rows, Floats, Indices]:
+        """The witnesses that found no object of their class, and their `overlaps`."""
+        rows = np.flatnonzero(self.witnesses & ~self.best.matched)
+        return rows, *self.overlaps_of(rows)
+
+    def missing(self, overlap: float) -> Bools:
+        """Flag the witnesses that overlap no object, of any class, by this much."""
+        rows, overlaps, _ = self.unmatched
+        flags = np.zeros(len(self.best), np.bool_)
+        flags[rows[overlaps < overlap]] = True
+        return flags
+
+    @cached_property
+    def misses(self) -> Bools:
+        return self.missing(HIT)
 
     @cached_property
     def is_sure(self) -> Bools:
@@ -121,10 +141,9 @@ class Scene:
 
     @cached_property
     def witnesses(self) -> Bools:
-        """The detections that an image is judged by: its confident ones, or else its best."""
+        """The detections that an image is judged by: its confident ones, and its best."""
         is_first = self.counted & (np.diff(self.best.image, prepend=np.int32(-1)) != 0)
-        lacks_any: Bools = (self.per_image(self.confident) == 0).take(self.best.image)
-        witnesses: Bools = self.confident | (is_first & lacks_any)
+        witnesses: Bools = self.confident | is_first
         return witnesses
 
     def per_image(self, flags: Bools) -> Offsets:

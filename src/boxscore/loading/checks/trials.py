@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxscore._util.arrays import Floats, Indices, Rows
+from boxscore._util.arrays import Floats, Indices, Rows, median
 from boxscore.loading.checks.chance import (
     ENOUGH_TO_REFUSE,
     ENOUGH_TO_WARN,
@@ -19,7 +19,7 @@ from boxscore.loading.checks.scene import HIT, TIGHT, Scene
 
 # How often a mend makes a sound detector's miss fit, at most. A fitted one can pull near misses in.
 _LUCK, _LUCK_WHEN_FITTED = 0.04, 0.12
-_LEAST_SHARE = 0.3
+_LEAST_SHARE = 0.22
 # A mend that is listed earlier is plainer, and wins if it does this well against the best.
 _NEARLY_AS_GOOD = 0.9
 
@@ -67,7 +67,7 @@ def overlaps_after(
     )
     image = own if image is None else image
     if mend.side == "truth":
-        mended = scene.objects_in(np.unique(own))[0]
+        mended = scene.objects_in(own[np.diff(own, prepend=-1) != 0])[0]
         objects = np.empty_like(objects)
         objects[mended] = mend.move(
             scene.objects.boxes[mended], np.tile(scene.sizes[scene.objects.image[mended]], 2)
@@ -122,7 +122,7 @@ def is_mere_bias(scene: Scene, mend: Mend, rows: Rows, gain: float, boxes: Float
 
     A centre that is read as a corner is such a move too, so a mend without fitted numbers need only draw.
     """
-    bias = np.median((targets - boxes) / _sides(boxes), axis=0)
+    bias = median((targets - boxes) / _sides(boxes))
     unbiased = Mend("", "", lambda corners, sizes: corners + bias * _sides(corners))
     return gain < (1.25 if mend.fitted else 0.85) * gain_of(overlaps_after(scene, unbiased, rows)[0])
 
