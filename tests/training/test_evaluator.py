@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import boxscore
 from boxscore import Detections, Evaluator, Truth
-from boxscore.training.evaluator import PENDING_ROWS
+from boxscore.protocols.shapes import SHAPES
 from tests.batches import assert_same, class_names, fed, images_of, shapes_example
 from tests.pycocotools.libraries import THEIRS, run, scored
 from tests.scenes import class_name, scenes
@@ -42,7 +42,8 @@ def sharded(data, images, make):
     shards = [[], [], []]
     for image in dealt:
         shards[data.draw(st.integers(0, 2))].append(image)
-    with patch.dict(PENDING_ROWS, dict.fromkeys(PENDING_ROWS, data.draw(st.sampled_from([1, 12, 1000])))):
+    rows = data.draw(st.sampled_from([1, 12, 1000]))
+    with patch.dict(SHAPES, {name: replace(shape, pending_rows=rows) for name, shape in SHAPES.items()}):
         evaluators = [fed(make(), shard, data.draw(st.integers(1, 3))) for shard in shards]
     return reduce(Evaluator.merge, pickle.loads(pickle.dumps(evaluators)))
 

@@ -59,10 +59,12 @@ class Marks:
                 error_types != NO_ERROR, error_types, np.where(hit, np.int8(HIT), np.int8(IGNORED))
             )
 
+        # A class that the truth does not label shows as the confusion of an object, but is no false positive.
+        judged = np.where(verdicts.verdict == Verdict.FP.value, types.detection_type, np.int8(NO_ERROR))
         return cls(
             errors,
             thresholds,
-            kind=kinds(types.detection_type, hit),
+            kind=kinds(judged, hit),
             step=np.searchsorted(thresholds, scores, side="right") - 1,
             overlap=np.where(types.detection_type == NO_ERROR, verdicts.overlap, types.overlap),
             object_kind=kinds(types.object_type, finder != NEVER),

@@ -19,8 +19,9 @@ from boxscore.loading.checks.values import value_problems
 from boxscore.loading.examination import pair_all
 from boxscore.loading.loader import Loader
 from boxscore.loading.options import Reading
-from boxscore.protocols.rules import IouType, Protocol, UnknownImages
+from boxscore.protocols.rules import Protocol, UnknownImages
 from boxscore.protocols.settings import configure
+from boxscore.protocols.shapes import SHAPES, IouType
 from boxscore.tables.catalogues import Classes
 from boxscore.tables.inputs import DetectionsInput, TruthInput, note_inputs
 from boxscore.tables.objects import Detections, Side, Truth
@@ -101,7 +102,7 @@ def convert(
         if to == "coco":
             table = _with_ids_alone(table)
     notes = table.source.assumptions
-    if iou_type == "bbox" and table.source.format in FORMATS_WITH_OTHER_SHAPES:
+    if SHAPES[iou_type].is_box and table.source.format in FORMATS_WITH_OTHER_SHAPES:
         notes += (
             Message(
                 "Only boxes were read.",

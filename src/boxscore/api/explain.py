@@ -107,7 +107,7 @@ def _walk(
 ) -> Explanation:
     # The inputs are read and paired once, so both ends get the same shapes and the same images.
     ends = [Loader.for_protocol(side, options)[1] for side in (start, end)]
-    shapes = next((side.iou_type for side in ends if side.iou_type != "bbox"), "bbox")
+    shapes = next((side.iou_type for side in ends if not side.shape.is_box), "bbox")
     agreed = ends[0].unknown_images == ends[1].unknown_images
     shared = {**options, "iou_type": shapes, "unknown_images": ends[0].unknown_images if agreed else "refuse"}
     (loader, first), (_, last) = Loader.for_protocol(start, shared), Loader.for_protocol(end, shared)

@@ -7,8 +7,8 @@ from boxscore._util.messages import Remedy
 from boxscore._util.options import checked, documented
 from boxscore.loading.loader import Loader
 from boxscore.loading.options import Reading
-from boxscore.protocols.rules import IouType
 from boxscore.protocols.settings import Settings
+from boxscore.protocols.shapes import IouType
 from boxscore.tables.inputs import DetectionsInput, TruthInput
 from boxscore.tables.objects import Detections, Truth
 

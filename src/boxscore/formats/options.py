@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from boxscore.protocols.rules import IouType
+from boxscore.protocols.shapes import SHAPES, IouType, Shape, ShapeColumn
 from boxscore.tables.objects import Side, Truth
 
 
@@ -32,6 +32,14 @@ class ReadOptions:
     """Whether to collect attributes now. A reader that finds them costly leaves them for a second reading."""
     truth: Truth | None = None
     """The truth, when detections are read: it can settle what a column or a file name means."""
+
+    @property
+    def shape(self) -> Shape:
+        return SHAPES[self.iou_type]
+
+    def needs(self, column: ShapeColumn) -> bool:
+        """Whether that column holds the shapes that are scored."""
+        return self.shape.column == column
 
     def option(self, name: str) -> str:
         """Return what the user calls one of these fields on this side, such as `dt_boxes` for `boxes`."""

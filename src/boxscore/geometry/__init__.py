@@ -1,16 +1,17 @@
-"""Overlaps of boxes, masks, keypoints and quadrilaterals. No other layer tells them apart."""
+"""The arithmetic of boxes, masks, keypoints and quadrilaterals: one module for each `Shape`."""
 
 from importlib import import_module
 
-from boxscore.geometry.base import Geometry
+from boxscore.geometry.base import Geometry, ShapeModule
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.objects import Detections, Truth
 
-_MODULES = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "quads"}
+
+def of(protocol: Protocol) -> ShapeModule:
+    """Return the module of the protocol's shapes. It is imported only now, since boxes need no other."""
+    module: ShapeModule = import_module(f"{__name__}.{protocol.shape.column}")
+    return module
 
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
-    """Get the shapes of two paired tables ready to be measured by the protocol's kind of overlap."""
-    module = import_module(f"{__name__}.{_MODULES[protocol.iou_type]}")
-    geometry: Geometry = module.prepare(truth, detections, protocol)
-    return geometry
+    return of(protocol).prepare(truth, detections, protocol)

@@ -1,14 +1,16 @@
 """What the engine asks of a kind of shape."""
 
-from collections.abc import Callable
+import typing
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices, Rows
 from boxscore._util.messages import Remedy
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.objects import AnyTable, Detections, Table, Truth
 from boxscore.tables.shapes import Boxes
 
 SCORE_BOXES = Remedy("iou_type", "bbox", "To score its boxes, use {}.")
@@ -61,3 +63,30 @@ class Geometry:
 def sizing_boxes(detections: Detections, protocol: Protocol) -> Boxes | None:
     """Return the boxes that size masks or poses, or None if the shapes themselves do."""
     return detections.boxes if protocol.detection_area == "box" else None
+
+
+Drawing = dict[str, Any]
+"""One shape for a page, in pixels: its `box`, and any `runs`, `points` or `corners`."""
+
+
+class ShapeModule(typing.Protocol):
+    """What the module of each shape provides."""
+
+    def prepare(self, truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
+        """Get the shapes of two paired tables ready to be measured."""
+
+    def as_scored(self, table: AnyTable) -> AnyTable:
+        """Fill in the shapes that scoring takes from others, such as the boxes around masks."""
+
+    def drawings(self, tables: Sequence[Table], scale: Floats) -> list[list[Drawing]]:
+        """Describe the rows of paired tables, `as_scored`. Coordinates times `scale` are pixels."""
+
+
+def drawings_of(scale: Floats, **points: Floats) -> list[Drawing]:
+    """Turn columns of x and y values into a drawing for each row."""
+    listed = [
+        np.nan_to_num(column.reshape(-1, 2) * scale).round(1).reshape(len(column), -1).tolist()
+        for column in points.values()
+        if len(column)
+    ]
+    return [dict(zip(points, row, strict=True)) for row in zip(*listed, strict=True)]

@@ -1,10 +1,14 @@
 """Axis-aligned boxes, which are their own bounds."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
-from boxscore.geometry.base import Geometry, Outlines
+from boxscore.geometry.base import Drawing, Geometry, Outlines, drawings_of
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.objects import Detections, Table, Truth
+from boxscore.tables.objects import AnyTable, Detections, Table, Truth
 
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
@@ -22,3 +26,11 @@ def _outlines(table: Table) -> Outlines:
             Remedy("iou_type", sentence="Name the shapes that it does hold with {}."),
         )
     return Outlines(table.boxes)
+
+
+def as_scored(table: AnyTable) -> AnyTable:
+    return replace(table, boxes=_outlines(table).bounds)
+
+
+def drawings(tables: Sequence[Table], scale: Floats) -> list[list[Drawing]]:
+    return [drawings_of(scale, box=_outlines(table).bounds.xyxy) for table in tables]

@@ -4,6 +4,8 @@ OKS is the mean, over the truth's labelled points, of exp(-d² / (2 (2 sigma)² 
 without one, all points count and d is the distance to its box, grown by its size on each side.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices, offsets_of
@@ -11,9 +13,9 @@ from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted
 from boxscore.geometry import _keypoints
-from boxscore.geometry.base import SCORE_BOXES, Geometry, Outlines, sizing_boxes
+from boxscore.geometry.base import SCORE_BOXES, Drawing, Geometry, Outlines, drawings_of, sizing_boxes
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.objects import Detections, Table, Truth, with_visibility
+from boxscore.tables.objects import AnyTable, Detections, Table, Truth, with_visibility
 from boxscore.tables.shapes import Boxes
 
 BATCH_POINTS = 1 << 16
@@ -75,3 +77,27 @@ def _labelled_extents(poses: Floats, labelled: Bools) -> Boxes:
     """Return the box around each pose's labelled points; it is empty where there are none."""
     first = np.nan_to_num(poses[np.arange(len(poses)), labelled.argmax(axis=1), None])
     return Boxes.enclosing(np.where(labelled[:, :, None], poses, first))
+
+
+def as_scored(table: AnyTable) -> AnyTable:
+    return table
+
+
+def drawings(tables: Sequence[Table], scale: Floats) -> list[list[Drawing]]:
+    return [_drawings(table, scale) for table in tables]
+
+
+def _drawings(table: Table, scale: Floats) -> list[Drawing]:
+    """Unlabelled points lie at the origin, and the box is that around the others."""
+    if table.keypoints is None or not len(table):
+        return []
+    points = table.keypoints[:, :, :2]
+    # A detector's third number is a confidence, which plays no part in scoring.
+    seen: Bools = (
+        (points[:, :, 0] != 0) | (points[:, :, 1] != 0)
+        if isinstance(table, Detections)
+        else table.keypoints[:, :, 2] > 0
+    )
+    stated = table.boxes.xyxy if table.boxes else 0
+    boxes = np.where(seen.any(axis=1, keepdims=True), _labelled_extents(points, seen).xyxy, stated)
+    return drawings_of(scale, points=np.where(seen[:, :, None], points, 0), box=boxes)

@@ -10,13 +10,13 @@ from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.threads import in_parallel
 from boxscore.geometry._masks import MaskColumn
-from boxscore.geometry.base import SCORE_BOXES, Geometry, Outlines, sizing_boxes
+from boxscore.geometry.base import SCORE_BOXES, Drawing, Geometry, Outlines, sizing_boxes
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS, encode_dense
-from boxscore.tables.objects import Detections, Table, Truth
+from boxscore.tables.objects import AnyTable, Detections, Table, Truth
 from boxscore.tables.shapes import Boxes, Masks
 
-__all__ = ["dense", "encode_dense", "outlines", "prepare", "run_lengths"]
+__all__ = ["as_scored", "dense", "drawings", "encode_dense", "outlines", "prepare", "run_lengths"]
 
 TASK_MASKS = 4096
 
@@ -51,6 +51,10 @@ def dense(table: Table, row: int) -> Bools:
     return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(width, height).T
 
 
+def as_scored(table: AnyTable) -> AnyTable:
+    return table
+
+
 def run_lengths(tables: Sequence[Table]) -> list[list[tuple[Floats, Rows, int]]]:
     """Return, for each row of paired tables, its mask's corners, runs down the columns, and frame height."""
     frames = _frames(tables)
@@ -61,6 +65,14 @@ def run_lengths(tables: Sequence[Table]) -> list[list[tuple[Floats, Rows, int]]]
         return list(zip(found.bounds.xyxy, runs, frames[table.image, 0].tolist(), strict=True))
 
     return list(map(listed, tables))
+
+
+def drawings(tables: Sequence[Table], scale: Floats) -> list[list[Drawing]]:
+    """Masks are in pixels already."""
+    return [
+        [{"box": box.tolist(), "runs": runs.tolist(), "height": height} for box, runs, height in masks]
+        for masks in run_lengths(tables)
+    ]
 
 
 def _frames(tables: Sequence[Table]) -> Indices:

@@ -1,15 +1,19 @@
 """Oriented boxes: the exact overlap of quadrilaterals, convex or not, in either winding."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore.geometry import _quads
-from boxscore.geometry.base import Geometry, Outlines
+from boxscore.geometry.base import Drawing, Geometry, Outlines, drawings_of
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.masks import MAX_COORDINATE
-from boxscore.tables.objects import Detections, Table, Truth
+from boxscore.tables.objects import AnyTable, Detections, Table, Truth
+from boxscore.tables.scaling import is_normalised
 from boxscore.tables.shapes import Boxes, Masks
 
 
@@ -76,3 +80,13 @@ def overlaps_of_pairs(first: Floats, second: Floats) -> Floats:
     rows = np.arange(len(first), dtype=np.int32)
     overlaps: Floats = columns[0].overlaps(columns[1], rows, rows, np.zeros(len(rows), np.uint8), 0)
     return overlaps
+
+
+def as_scored(table: AnyTable) -> AnyTable:
+    quads = corners_of(table).reshape(-1, 4, 2)
+    return replace(table, quads=quads, boxes=Boxes.enclosing(quads, normalised=is_normalised(table)))
+
+
+def drawings(tables: Sequence[Table], scale: Floats) -> list[list[Drawing]]:
+    corners = (corners_of(table).reshape(-1, 4, 2) for table in tables)
+    return [drawings_of(scale, corners=quads, box=Boxes.enclosing(quads).xyxy) for quads in corners]

@@ -56,8 +56,7 @@ class Paired:
             return None, self.judged([], fault(error.message))
         found = [] if reading_only else [*protocol_problems(self.dataset.truth, protocol)]
         found += duplicate_objects(setup.dataset.truth, setup.geometry.truth.bounds)
-        if protocol.iou_type == "segm":
-            found += mask_problems(setup.dataset, setup.geometry)
+        found += mask_problems(setup.dataset, setup.geometry, protocol.shape)
         digest = Digest.of(setup, result.ranking.matches)
         return result, self.judged([*found, *self.problems_of(digest, setup.dataset.images, result)])
 
@@ -121,7 +120,7 @@ def _paired(
     if faults := [*value_problems(truth), *value_faults(detections)]:
         truth, detections = finite_rows(truth), finite_rows(detections)
     problems: list[Problem] = []
-    if protocol.iou_type == "bbox":
+    if protocol.shape.is_box:
         truth, detections, problems = in_likely_units(truth, detections)
 
     # Images that are not listed are to be left out anyway.

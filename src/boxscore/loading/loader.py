@@ -24,8 +24,9 @@ from boxscore.loading.non_objects import without_placeholders
 from boxscore.loading.options import Options, Reading
 from boxscore.loading.sources import read
 from boxscore.loading.splits import in_split, listed_only, no_splits, refuse_pooled_splits
-from boxscore.protocols.rules import IouType, Protocol
+from boxscore.protocols.rules import Protocol
 from boxscore.protocols.settings import configure
+from boxscore.protocols.shapes import IouType
 from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
 from boxscore.tables.keys import number_keys
 from boxscore.tables.naming import find_images

@@ -88,7 +88,7 @@ def _read_again(table: AnyTable, options: ReadOptions) -> AnyTable:
         raise _cannot_follow(options, "format", f"{source.name} has been read already, as {source.format}.")
     if options.angles not in (None, "none"):
         raise _cannot_follow(options, "angles", f"{source.name} has been read already, and holds no angles.")
-    if options.iou_type not in ("bbox", source.iou_type or options.iou_type):
+    if not options.shape.is_box and source.iou_type not in (None, options.iou_type):
         raise InputError(
             f"{source.name} was read for {source.iou_type}, without its other shapes.",
             Remedy("iou_type", options.iou_type, "Read it with {}."),

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from boxscore._util.errors import unknown_name
-from boxscore.protocols.rules import AreaRange, IouType, Metric, Protocol
+from boxscore.protocols.rules import AreaRange, Metric, Protocol
+from boxscore.protocols.shapes import IouType
 
 
 def _grid(first: float, last: float, count: int) -> tuple[float, ...]:
@@ -163,10 +164,10 @@ def for_shapes(protocol: Protocol, iou_type: IouType | None) -> Protocol:
     """Carry a protocol over to other shapes, without the rules that have no meaning for those."""
     if iou_type is None or iou_type == protocol.iou_type:
         return protocol
-    if iou_type == "keypoints" and protocol == COCO:
+    if (protocol, iou_type) == (COCO, COCO_KEYPOINTS.iou_type):
         return COCO_KEYPOINTS
     carried = replace(protocol, iou_type=iou_type, pixels="continuous", small_object_margin=0)
-    if iou_type != "keypoints":
+    if not carried.shape.has_sigmas:
         return replace(carried, keypoint_sigmas=())
     # A pose without labelled points fits every detection near it perfectly, so it must not compete.
     sigmas = protocol.keypoint_sigmas or COCO_KEYPOINTS.keypoint_sigmas

@@ -10,8 +10,8 @@ import numpy as np
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.messages import Remedy
 from boxscore._util.options import switch
+from boxscore.protocols.shapes import SHAPES, IouType, Shape
 
-IouType = Literal["bbox", "segm", "keypoints", "obb"]
 UnknownImages = Literal["refuse", "drop", "background"]
 Integration = Literal["step", "all-point", "sampled", "trapezoid", "trapezoid-ramp"]
 
@@ -118,11 +118,20 @@ class Protocol:
         _check_thresholds(self)
         _check_limits(self)
         _check_headline(self)
-        if self.iou_type != "bbox" and (self.pixels != "continuous" or self.small_object_margin):
+        if not self.shape.is_box and (self.pixels != "continuous" or self.small_object_margin):
             raise InputError(
                 f"`pixels` and `small_object_margin` are rules for upright boxes, not for {self.iou_type}. "
                 "Pass `iou_type` as an option, which leaves them out."
             )
+
+    @property
+    def shape(self) -> Shape:
+        return SHAPES[self.iou_type]
+
+    @property
+    def needs_pixels(self) -> bool:
+        """Whether overlaps would differ in fractions of the image."""
+        return self.pixels == "inclusive" or self.shape.needs_pixels
 
     def threshold_index(self, iou: float) -> int | None:
         """Return the position of a threshold, allowing for the last bits of a computed grid."""

@@ -9,7 +9,8 @@ from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.options import Option, checked
 from boxscore.protocols.benchmarks import for_shapes, named
-from boxscore.protocols.rules import AreaRange, IouType, Protocol, UnknownImages
+from boxscore.protocols.rules import AreaRange, Protocol, UnknownImages
+from boxscore.protocols.shapes import IouType
 
 
 class Settings(TypedDict, total=False):
@@ -72,7 +73,7 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
 
 def _refuse_idle(given: Mapping[str, Any], base: Protocol) -> None:
     """Refuse a setting that the protocol has no use for."""
-    if "keypoint_sigmas" in given and base.iou_type != "keypoints":
+    if "keypoint_sigmas" in given and not base.shape.has_sigmas:
         raise InputError(
             Remedy("keypoint_sigmas", sentence="{} is for poses."),
             Remedy("iou_type", "keypoints", "Leave it out, or pass {}."),

@@ -12,7 +12,8 @@ import numpy as np
 from boxscore._util.errors import unknown_name
 from boxscore.engine.setup import NO_CAP
 from boxscore.protocols.benchmarks import COCO, COCO_KEYPOINTS
-from boxscore.protocols.rules import AreaRange, IouType, Protocol
+from boxscore.protocols.rules import AreaRange, Protocol
+from boxscore.protocols.shapes import IouType
 
 IOU_TYPES = ("segm", "bbox", "keypoints")
 POOLED = -1

@@ -18,7 +18,6 @@ from boxscore.render.wording import (
     readings_of,
     rule_title,
     rules_of,
-    shapes_name,
 )
 
 _VALUES: Mapping[str, Callable[[Protocol], str]] = {
@@ -42,7 +41,7 @@ def _scores(explanation: Explanation, spell: Spelling) -> Iterator[RenderableTyp
         (name, percent(scored.map, 2), percent(scored.ap50, 2), ", ".join(rules_of(scored.protocol)[1:]))
         for name, scored in explanation.scores.items()
     ]
-    shapes = shapes_name(next(iter(explanation.scores.values())).protocol)
+    shapes = next(iter(explanation.scores.values())).protocol.shape.plural
     yield plain(f"The same {shapes} under each protocol", "bold cyan")
     yield ""
     yield _with_text_last(table(["Protocol", "mAP", "AP50", "Rules"], rows))
@@ -63,7 +62,7 @@ def _with_text_last(built: Table) -> Table:
 def _walk(walk: Walk) -> Iterator[RenderableType]:
     first, last = protocol_title(walk.start.protocol), protocol_title(walk.end.protocol)
     gap = _signed(walk.start.map, walk.end.map)
-    shapes = shapes_name(walk.start.protocol)
+    shapes = walk.start.protocol.shape.plural
     yield plain(f"From {first} to {last} on {shapes}, mAP changes by {gap} points", "bold cyan")
     yield ""
     idle = [step for step in walk.steps if step.idle]

@@ -35,7 +35,7 @@ _RULE_TITLES = {
     "recall_grid": "recall points",
     "metrics": "metrics reported",
 }
-_SHAPES = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "oriented boxes"}
+
 _INTEGRATIONS = {
     "step": "uninterpolated AP",
     "all-point": "all-point AP",
@@ -69,17 +69,9 @@ def rule_title(rule: str) -> str:
     return _RULE_TITLES.get(rule, rule.replace("_", " "))
 
 
-def shapes_name(protocol: Protocol) -> str:
-    return _SHAPES[protocol.iou_type]
-
-
-def overlap_name(protocol: Protocol) -> str:
-    return "OKS" if protocol.iou_type == "keypoints" else "IoU"
-
-
 def at_overlap(protocol: Protocol, index: int = 0) -> str:
     """Name one of the protocol's thresholds, as in `IoU 0.5`."""
-    return f"{overlap_name(protocol)} {protocol.iou_thresholds[index]:g}"
+    return f"{protocol.shape.similarity} {protocol.iou_thresholds[index]:g}"
 
 
 def integration_name(protocol: Protocol) -> str:
@@ -87,7 +79,7 @@ def integration_name(protocol: Protocol) -> str:
 
 
 def rules_of(protocol: Protocol) -> list[str]:
-    overlap = overlap_name(protocol)
+    overlap = protocol.shape.similarity
     own = format_list([f"{name}={iou:g}" for name, iou in protocol.class_iou])
     optional = {
         f"own {overlap} for {own}": protocol.class_iou,
@@ -102,7 +94,7 @@ def rules_of(protocol: Protocol) -> list[str]:
         f"without {format_list(protocol.ignored_classes)}": protocol.ignored_classes,
     }
     return [
-        shapes_name(protocol),
+        protocol.shape.plural,
         f"{overlap} {protocol.passes} {iou_range(protocol)}",
         integration_name(protocol),
         *(words for words, applies in optional.items() if applies),

@@ -47,7 +47,7 @@ def _is_plainly_sound(side: BatchRows, protocols: Sequence[Protocol]) -> bool:
     if "masks" in columns:
         return False
     if (points := columns.get("keypoints", columns.get("quads"))) is not None and len(points):
-        sizes = {len(rules.keypoint_sigmas) if rules.iou_type == "keypoints" else 4 for rules in protocols}
+        sizes = {rules.shape.corners or len(rules.keypoint_sigmas) for rules in protocols}
         if sizes != {points.shape[1]} or not np.abs(points).max(initial=0) <= MAX_COORDINATE:
             return False
     return are_plainly_sound(columns.get("boxes", _NO_BOXES), columns.get("score"), columns.get("area"))

@@ -11,7 +11,6 @@ from boxscore._util.options import documented, switch
 from boxscore._util.wording import format_list
 from boxscore.engine.result import Result
 from boxscore.formats.batches.batch import Batch, Sample, read_batch
-from boxscore.loading.checks.fit import needs_pixels
 from boxscore.loading.checks.problems import warn_of
 from boxscore.protocols.rules import Protocol
 from boxscore.protocols.settings import Settings, configure
@@ -25,10 +24,6 @@ from boxscore.training.checking import check_batch
 from boxscore.training.matched import MatchedImages
 from boxscore.training.outcome import checked_result
 from boxscore.training.seen import SeenImages
-
-# Shapes wait until there are this many: matching costs more to start than to do for one batch.
-# Masks, which may be of any size, do not.
-PENDING_ROWS = {"bbox": 1 << 18, "obb": 1 << 17, "keypoints": 1 << 15, "segm": 0}
 
 
 class Evaluator:
@@ -71,13 +66,13 @@ class Evaluator:
         self.frequencies: dict[Key, str] = dict((frequencies or {}).items())
         for frequency in set(self.frequencies.values()).difference("rcf"):
             raise unknown_name("frequency", frequency, "rcf")
-        if Boxes.from_layout([], layout).normalised and needs_pixels(self.protocol):
+        if Boxes.from_layout([], layout).normalised and self.protocol.needs_pixels:
             raise InputError(
                 f"{self.protocol.name} measures {self.protocol.iou_type} overlap in pixels, but the layout "
                 f"{layout} is in fractions of the image. Multiply by the image's size and use {layout[:-1]}."
             )
         self.reset()
-        if self.protocol.iou_type == "keypoints":
+        if self.protocol.shape.has_sigmas:
             self._nothing_matched()  # This refuses bad sigmas.
 
     def reset(self) -> None:
@@ -183,14 +178,14 @@ class Evaluator:
                 )
 
     def _hold(self, batch: Batch) -> None:
-        if self.protocol.iou_type != "bbox":  # Boxes are then optional.
+        if not self.protocol.shape.is_box:  # Boxes are then optional.
             forms = batch.box_forms()
             if any(self._pending_forms.get(side, form) != form for side, form in forms.items()):
                 self._match_pending()
             self._pending_forms |= forms
         self._pending.append(batch)
         self._pending_rows += len(batch) + len(batch.truth.labels) + len(batch.detections.labels)
-        if self._pending_rows >= PENDING_ROWS[self.protocol.iou_type]:
+        if self._pending_rows >= self.protocol.shape.pending_rows:
             self._match_pending()
 
     def _nothing_matched(self) -> MatchedImages:

@@ -58,7 +58,7 @@ def checked_result(
 
 
 def _unit_problems(scene: Scene, layout: str) -> Iterator[Problem]:
-    if scene.protocol.iou_type != "bbox":
+    if not scene.protocol.shape.is_box:
         return
     sizes, corners = np.full((1, 2), np.nan), layout.startswith("xyxy")
     true, found = (

@@ -15,6 +15,7 @@ from boxscore._util.wording import counted
 from boxscore.formats.batches._samples import Samples, fingerprints
 from boxscore.formats.coco.header import LVIS_LISTS
 from boxscore.protocols.rules import Protocol
+from boxscore.protocols.shapes import SHAPES
 from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes, attributes_of
 from boxscore.tables.catalogues import Classes, ImageLabels, Images, Key
 from boxscore.tables.dataset import Dataset
@@ -31,8 +32,8 @@ Sample = Any
 MIXED_IDS = "Some images have an `image_id` and others have none. Give one to all or to none."
 
 
-_KNOWN_FIELDS = frozenset(("labels", "image_id", "boxes", "masks", "keypoints", "quads", *LVIS_LISTS))
-_SHAPE_FIELDS = {"bbox": "boxes", "segm": "masks", "keypoints": "keypoints", "obb": "quads"}
+_SHAPE_FIELDS = [shape.column for shape in SHAPES.values()]
+_KNOWN_FIELDS = frozenset(("labels", "image_id", *_SHAPE_FIELDS, *LVIS_LISTS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -280,23 +281,20 @@ def _padding(rows: BatchRows, layout: str) -> Bools:
 
 
 def _shapes(samples: Samples, protocols: Sequence[Protocol], layout: str) -> dict[str, Any]:
-    given = {}
-    for protocol in protocols:
-        field = _SHAPE_FIELDS[protocol.iou_type]
-        given[field] = samples.shapes(field)
+    given: dict[str, Any] = {rules.shape.column: samples.shapes(rules.shape.column) for rules in protocols}
     if "boxes" not in given and samples.has("boxes") and not all(map(_sizes_by_pixels, protocols)):
         given["boxes"] = samples.shapes("boxes")
     try:
         if given.keys() == {"boxes"}:  # They are a copy already.
             return {"boxes": Boxes.from_layout(given["boxes"], layout)}
-        return shape_columns(layout=layout, **dict.fromkeys(_SHAPE_FIELDS.values()) | given)
+        return shape_columns(layout=layout, **dict.fromkeys(_SHAPE_FIELDS) | given)
     except InputError as error:
         raise InputError(f"{samples.name}: {error}") from None
 
 
 def _sizes_by_pixels(protocol: Protocol) -> bool:
     """Otherwise a box that comes beside another shape gives the object's size."""
-    return protocol.iou_type == "segm" and protocol.detection_area == "shape"
+    return protocol.shape.column == "masks" and protocol.detection_area == "shape"
 
 
 def _image_ids(found: Samples, true: Samples) -> list[Key] | None:

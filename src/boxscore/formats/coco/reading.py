@@ -74,7 +74,7 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
         return read_file(given, fields, IMAGE_FIELDS)
 
     document = read(options.iou_type)
-    if options.iou_type == "bbox" and document.columns.rows and document.columns.numbers("bbox") is None:
+    if options.shape.is_box and document.columns.rows and document.columns.numbers("bbox") is None:
         return read("segm")  # masks have boxes too
     return document
 

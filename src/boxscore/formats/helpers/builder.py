@@ -142,9 +142,9 @@ class TableBuilder:
                 f"{self._place()}: only plain boxes can be read as {self._layout}, and this is none.",
                 Remedy(self._options.option("boxes"), sentence="Leave out {}."),
             )
-        if self._options.iou_type in ("segm", "obb"):
+        if self._options.shape.is_outline:
             self._parts.add(row, outline)
-        if outline.decode and self._options.iou_type == "segm":
+        if outline.decode and self._options.needs("masks"):
             self._parts.paint(row, outline.decode(), self._sizes[self.image])
 
     def add_boxes(self, labels: Sequence[object], boxes: list[float], records: Sequence[Record]) -> None:
@@ -177,9 +177,9 @@ class TableBuilder:
         )
         if isinstance(table, Detections) and (unscored := np.isnan(table.score)).any():
             raise InputError(f"{table.where(int(unscored.argmax()))}: {_NO_SCORE}")
-        if self._options.iou_type == "obb":
+        if self._options.needs("quads"):
             return replace(table, quads=self._parts.quads(table, boxes))
-        if self._options.iou_type == "segm" and (self._parts.has_masks or not len(boxes)):
+        if self._options.needs("masks") and (self._parts.has_masks or not len(boxes)):
             return replace(table, masks=self._parts.masks(table, boxes))
         return table
 

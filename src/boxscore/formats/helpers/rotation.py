@@ -58,7 +58,7 @@ def turned(table: AnyTable, degrees: Floats, options: ReadOptions) -> AnyTable:
     around, values = Boxes.enclosing(corners[rows]), boxes.values.copy()
     values[rows] = around.xyxy if boxes.corners else around.xywh
     table = replace(table, boxes=replace(boxes, values=values))
-    if options.iou_type != "obb":
+    if not options.needs("quads"):
         return table.assuming(
             f"Read {counted(len(rows), 'rotated box')} in {table.source.name} as the upright boxes "
             f"around them."

@@ -5,12 +5,13 @@ from collections.abc import Collection
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
+from boxscore.protocols.shapes import SHAPES
 from boxscore.tables.objects import Table, Truth
 from boxscore.tables.scaling import in_pixels
 from boxscore.tables.schema import columns_of
 from boxscore.tables.shapes import Boxes
 
-_SHAPES = {"masks": "masks", "keypoints": "keypoints", "quads": "oriented boxes"}
+_SHAPES = {shape.column: shape.plural for shape in SHAPES.values() if not shape.is_box}
 
 
 def boxes_of(table: Table) -> Boxes:

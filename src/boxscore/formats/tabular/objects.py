@@ -104,7 +104,7 @@ def _objects(
         boxes=Boxes.from_layout(values, layout)
         if quads is None
         else Boxes.enclosing(quads, normalised=layout.endswith("n")),
-        quads=quads if options.iou_type == "obb" else None,
+        quads=quads if options.needs("quads") else None,
         **filled(table_type, numbers_of),
     )
     if len(box_columns.names) == 1 and not (box_columns.named or options.boxes) and len(objects):

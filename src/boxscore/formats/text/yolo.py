@@ -51,7 +51,7 @@ def _columns(path: Path, options: ReadOptions) -> dict[str, Any]:
     if classes.names is not None:
         assumptions.append(f"Class names are from {dataset.names_file}.")
     outlined = 0 if pose else int((widths > 4).sum())
-    if outlined and options.iou_type == "bbox":
+    if outlined and options.shape.is_box:
         assumptions.append(f"Read {counted(outlined, 'polygon')} in {path} as the enclosing boxes.")
     elif 0 < outlined < len(lines):
         assumptions.append(f"Read {counted(len(lines) - outlined, 'plain box')} in {path} as rectangles.")

@@ -32,16 +32,16 @@ def guess_keypoint_shape(lines: Lines, options: ReadOptions) -> KeypointShape | 
     width = int(lines.counts[0]) if len(lines) else 0
     scored = options.side == "detections"
     extra = width - 4 - scored
-    if extra <= 0 or (lines.counts != width).any() or options.iou_type in ("segm", "obb"):
+    if extra <= 0 or (lines.counts != width).any() or options.shape.is_outline:
         return None
     rows = lines.numbers.values.reshape(-1, width)
     if scored:  # A polygon and its score make an odd count, unless a whole track id follows.
-        posed = options.iou_type == "keypoints" or (extra == 3 * COCO_KEYPOINTS and (rows[:, -1] % 1).any())
+        posed = options.needs("keypoints") or (extra == 3 * COCO_KEYPOINTS and (rows[:, -1] % 1).any())
     else:
         posed = np.isin(rows[:, 6::3], (0, 1, 2)).all()
     if posed and extra % 3 == 0:
         return extra // 3, 3
-    return (extra // 2, 2) if extra % 2 == 0 and options.iou_type == "keypoints" else None
+    return (extra // 2, 2) if extra % 2 == 0 and options.needs("keypoints") else None
 
 
 def split_scores(lines: Lines, pose: KeypointShape | None) -> tuple[Indices, Floats]:
@@ -92,10 +92,10 @@ def shapes_of(
 
     points = _outlines(lines, widths, boxes)
     shapes: dict[str, Any] = {"boxes": _enclosing(points, widths == 4, boxes)}
-    if options.iou_type == "segm":
+    if options.needs("masks"):
         rings = Ragged(points.lengths.astype(np.int32), np.arange(len(points) + 1, dtype=np.int64))
         shapes["masks"] = Masks.from_polygons(points, rings)
-    elif options.iou_type == "obb":
+    elif options.needs("quads"):
         lines.refuse(points.lengths != 8, "An oriented YOLO box is `class x1 y1 x2 y2 x3 y3 x4 y4`.")
         shapes["quads"] = points.values.reshape(-1, 4, 2)
     return shapes

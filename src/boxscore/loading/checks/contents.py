@@ -8,6 +8,7 @@ import numpy as np
 from boxscore._util.arrays import Floats
 from boxscore.protocols.benchmarks import COCO
 from boxscore.protocols.rules import Protocol
+from boxscore.protocols.shapes import SHAPES
 from boxscore.tables.catalogues import key_order
 from boxscore.tables.objects import Detections, Table
 from boxscore.tables.scaling import in_pixels, is_normalised, unsized_images
@@ -46,7 +47,7 @@ class Contents:
             name=source.name,
             format=source.format,
             layout=source.layout,
-            shapes=[name for name in ("boxes", "masks", "keypoints", "quads") if name in columns],
+            shapes=[shape.column for shape in SHAPES.values() if shape.column in columns],
             rows=len(table),
             images=len(table.images),
             empty_images=int((table.image_counts() == 0).sum()),

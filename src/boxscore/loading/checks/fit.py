@@ -15,14 +15,9 @@ from boxscore.tables.objects import Truth
 from boxscore.tables.scaling import GIVE_PICTURES, is_normalised
 
 
-def needs_pixels(protocol: Protocol) -> bool:
-    """Whether overlaps would be other in fractions of the image."""
-    return protocol.pixels == "inclusive" or protocol.iou_type in ("segm", "keypoints")
-
-
 def protocol_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]:
     """Check truth that has been paired, and so is in pixels if any side gave the images' sizes."""
-    if is_normalised(truth) and needs_pixels(protocol):
+    if is_normalised(truth) and protocol.needs_pixels:
         yield fault(
             f"{truth.source.name}: the boxes are normalised, but {protocol.name} measures "
             f"{protocol.iou_type} overlap in pixels.",
@@ -45,7 +40,7 @@ def truth_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]:
     yield from flag_problems(
         {flag: int(flags.sum()) for flag, flags in idle_flags(truth, protocol).items()}, protocol
     )
-    if truth.source.format == "dota" and protocol.iou_type == "bbox":
+    if truth.source.format == "dota" and protocol.shape.is_box:
         yield remark(
             f"{name} holds oriented boxes, but {protocol.name} compares the upright boxes around them.",
             Remedy("protocol", "dota", "For DOTA's number pass {}."),

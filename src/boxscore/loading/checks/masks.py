@@ -8,6 +8,7 @@ from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted
 from boxscore.geometry.base import Geometry, Outlines
 from boxscore.loading.checks.problems import Problem, doubt, misreading, remark
+from boxscore.protocols.shapes import Shape
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Table
 
@@ -16,8 +17,9 @@ _MANY = 0.02
 _SMALLEST_SIDE = 4
 
 
-def mask_problems(dataset: Dataset, geometry: Geometry) -> Iterator[Problem]:
-    """Check tables whose masks are scored."""
+def mask_problems(dataset: Dataset, geometry: Geometry, shape: Shape) -> Iterator[Problem]:
+    if shape.column != "masks":
+        return
     truth, detections = dataset.truth, dataset.detections
     if len(detections) and (detections.masks is None or not detections.masks.present.any()):
         yield misreading(

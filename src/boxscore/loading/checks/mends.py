@@ -43,7 +43,7 @@ class Mend:
 def layout_mends(scene: Scene, side: Side) -> Iterator[Mend]:
     """Yield the other meanings of a side's four numbers."""
     source: Source = getattr(scene.reading, side)
-    if source.layout is None or scene.protocol.iou_type != "bbox":
+    if source.layout is None or not scene.protocol.shape.is_box:
         return
     read_as, unit = source.layout.removesuffix("n"), "n" * source.layout.endswith("n")
     for layout, words in LAYOUT_WORDS.items():

@@ -24,9 +24,10 @@ _SLACK = 0.4
 
 def offset_problems(scene: Scene) -> Iterator[Problem]:
     """VOC's own XML counts from 1, but many tools that write it do not, so the boxes must tell."""
-    reading, (overlaps, partners) = scene.reading, scene.as_read
-    if reading.truth.format != "voc" or scene.protocol.iou_type != "bbox" or reading.normalised:
+    reading = scene.reading
+    if reading.truth.format != "voc" or not scene.protocol.shape.is_box or reading.normalised:
         return
+    overlaps, partners = scene.as_read
     rows = np.flatnonzero((overlaps >= HIT) & (scene.objects.label[partners] == scene.best.label))
     if len(rows) < FEWEST_TO_REFUSE:
         return

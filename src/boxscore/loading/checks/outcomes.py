@@ -33,7 +33,7 @@ def outcome_problems(scene: Scene) -> list[Problem]:
 def _by_numbers_alone(scene: Scene, side: Side) -> list[Problem]:
     """Where both sides are misread alike, they still fit each other."""
     shapes, source = scene.objects if side == "truth" else scene.best, getattr(scene.reading, side)
-    if source.layout is None or scene.protocol.iou_type != "bbox":
+    if source.layout is None or not scene.protocol.shape.is_box:
         return []
     shapes = shapes.take(np.arange(0, len(shapes), len(shapes) // 2000 + 1))
     sizes = scene.sizes if scene.reading.normalised else scene.images.known_sizes()

@@ -27,7 +27,7 @@ _ANGLE_MENDS: dict[str, Callable[[Floats], Floats]] = {
 
 
 def outline_problems(scene: Scene) -> Iterator[Problem]:
-    if scene.protocol.iou_type == "bbox" or min(scene.protocol.iou_thresholds) > HIT:
+    if scene.protocol.shape.is_box or min(scene.protocol.iou_thresholds) > HIT:
         return
     if problem := (scene.best.quads.size and _wrong_angles(scene)) or _unmatched_shapes(scene):
         yield problem

@@ -111,7 +111,7 @@ def with_inverted_counted(dataset: Dataset, protocol: Protocol) -> Dataset:
     """COCO ignores a miss whose area is negative, but a benchmark that sets no limits on size counts it."""
     boxes = dataset.detections.boxes
     if (
-        protocol.iou_type != "bbox"
+        not protocol.shape.is_box
         or protocol.area_ranges[0].high < np.inf
         or boxes is None
         or _are_sound(boxes)

@@ -10,7 +10,7 @@ from boxscore.engine.result import Result
 from boxscore.render.charts import style
 from boxscore.render.charts.style import SHARE, Chart, Row, percent_axis
 from boxscore.render.terminal import percent
-from boxscore.render.wording import at_overlap, iou_range, overlap_name
+from boxscore.render.wording import at_overlap, iou_range
 
 
 def ap_bars(aps: Mapping[str, float], title: str, subtitle: str) -> Chart:
@@ -27,13 +27,13 @@ def ap_bars(aps: Mapping[str, float], title: str, subtitle: str) -> Chart:
 
 def ap_by_class(result: Result) -> Chart:
     aps = {name: scores.ap for name, scores in result.classes.items()}
-    return ap_bars(aps, "AP by class", f"At {overlap_name(result.protocol)} {iou_range(result.protocol)}.")
+    return ap_bars(aps, "AP by class", f"At {result.protocol.shape.similarity} {iou_range(result.protocol)}.")
 
 
 def ap_by_iou(*results: Result) -> Chart:
     """Draw one model, or A and B."""
     protocol = results[0].protocol
-    overlap = overlap_name(protocol)
+    overlap = protocol.shape.similarity
     rows = [
         {"series": model, "iou": iou, "ap": class_mean(result.totals.ap[0, :, index])}
         for model, result in zip(style.MODELS, results, strict=False)

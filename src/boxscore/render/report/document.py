@@ -28,7 +28,7 @@ from boxscore.render.report import classes
 from boxscore.render.report.gallery import gallery_of
 from boxscore.render.report.paths import without_folders
 from boxscore.render.report.templates import filled
-from boxscore.render.wording import ERROR_NAMES, overlap_name
+from boxscore.render.wording import ERROR_NAMES
 
 REPORT = OutputKind("report", starting_with(r"(?s)<!doctype html>.*? · boxscore</title>\s*<style>"))
 
@@ -101,7 +101,7 @@ def _contents(
         "data": {
             "kinds": KINDS,
             "errorNames": ERROR_NAMES,
-            "overlap": overlap_name(results[0].protocol),
+            "overlap": results[0].protocol.shape.similarity,
             "charts": specifications,
             "curve": _for_page(precision_recall(curve, "", models=len(results) > 1)) | {"title": None},
             "classes": [classes.class_data(results, name, points) for name in names],

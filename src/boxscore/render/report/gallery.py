@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from boxscore import geometry
 from boxscore._util.arrays import Floats
 from boxscore._util.files import real_path
 from boxscore._util.floats import shortened
@@ -17,11 +18,13 @@ from boxscore._util.wording import counted, format_list, printable
 from boxscore.analysis.gallery import NEVER, Marks, telling_images
 from boxscore.engine.result import defined
 from boxscore.formats.helpers.pictures import picture_paths
-from boxscore.render.report.shapes import Data, as_scored, shape_data
+from boxscore.geometry.base import ShapeModule
 from boxscore.render.report.thumbnails import SIDE, Thumbnail, thumbnails
 from boxscore.tables.catalogues import Key
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.scaling import is_normalised
+
+Data = dict[str, Any]
 
 MOST_IMAGES = 160
 MOST_SHAPES = 1000
@@ -93,17 +96,17 @@ class _Views:
     marks: Marks
     truth: Truth
     detections: Detections
-    iou_type: str
+    shapes: ShapeModule
     objects_by_image: Groups
     detections_by_image: Groups
 
     @classmethod
     def of(cls, marks: Marks) -> Self:
-        tables, iou_type = marks.errors.result.tables, marks.errors.result.protocol.iou_type
-        truth, detections = as_scored(tables.truth, iou_type), as_scored(tables.detections, iou_type)
+        tables, shapes = marks.errors.result.tables, geometry.of(marks.errors.result.protocol)
+        truth, detections = shapes.as_scored(tables.truth), shapes.as_scored(tables.detections)
         images = len(tables.images)
         by_image = grouped(truth.image, images), ranked(detections.image, images, detections.score)
-        return cls(marks, truth, detections, iou_type, *by_image)
+        return cls(marks, truth, detections, shapes, *by_image)
 
     def view(self, key: Key, size: Floats) -> Data:
         """Return one image's shapes. An object that was found has its finder's score."""
@@ -111,7 +114,8 @@ class _Views:
         all_objects, found = self.objects_by_image.of(image), self.detections_by_image.of(image)
         objects, rows = all_objects[:MOST_SHAPES], found[:MOST_SHAPES]
         truth, detections = self.truth.take(objects), self.detections.take(rows)
-        true_shapes, found_shapes = shape_data((truth, detections), self.iou_type, size)
+        scale = size if is_normalised(truth) else np.ones(2)
+        true_shapes, found_shapes = self.shapes.drawings((truth, detections), scale)
         return {
             "objects": [
                 {"label": int(self.truth.label[row]), "kind": int(marks.object_kind[row]), **shape}

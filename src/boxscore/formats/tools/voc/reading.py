@@ -126,7 +126,7 @@ def _outline(element: Element, own: Record, options: ReadOptions) -> Outline:
     box = element.find("bndbox")
     sides = [None] if box is None else [*map(box.findtext, CORNERS)]
     # Beside a stated box, another shape is of use only if more than boxes is scored.
-    if (sides[0] is None or options.iou_type != "bbox") and (drawn := _drawn(element)):
+    if (sides[0] is None or not options.shape.is_box) and (drawn := _drawn(element)):
         return drawn if sides[0] is None else replace(drawn, box=numbers_of(sides, *CORNERS))
     if box is None:
         raise ValueError("bndbox is missing")
