@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest -q --numprocesses auto --dist worksteal
 # These start many processes.
 SLOW_TESTS := tests/robustness tests/test_docs.py
 
-.PHONY: build demo test test-slow test-extras test-wheel lint bench fuzz clean
+.PHONY: build demo test test-slow test-extras test-wheel lint docs bench fuzz clean
 
 $(BIN)/boxscore: WANTED = --editable ".[report]"
 $(EXTRAS_VENV)/bin/boxscore: WANTED = --editable ".[report,torch,dask]" --group test-extras --no-compile
@@ -52,6 +52,9 @@ lint: $(VENV)/group-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: build
+	$(BIN)/python docs/generate.py
 
 bench: build $(VENV)/group-bench
 	$(BIN)/python -m benchmarks --skip-slow

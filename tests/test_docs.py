@@ -7,6 +7,7 @@ import pytest
 
 import boxscore
 from boxscore.cli import main
+from docs.generate import renewed
 from tests.pages import PAGES, ROOT, assert_runs, example_commands, python_examples, run_beside_examples
 
 
@@ -43,3 +44,9 @@ def test_the_reference_names_every_command_flag_and_export():
         *boxscore._MODULES,
     }
     assert {name for name in names if not re.search(rf"`{name}[` (.\[]", text)} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_generated_tables_are_up_to_date(page):
+    text = page.read_text(encoding="utf-8")
+    assert renewed(text) == text, "Run `make docs`."

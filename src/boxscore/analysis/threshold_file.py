@@ -42,7 +42,14 @@ class ScoreThresholds:
 
 
 def read_thresholds(path: PathLike) -> ScoreThresholds:
-    """Read a file written by the `thresholds` command or `Thresholds.save`."""
+    """Return the thresholds in a file written by the `thresholds` command or `Thresholds.save`.
+
+    >>> from boxscore import evaluate, thresholds
+    >>> result = evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json")
+    >>> thresholds(result, score=0.5).save("thresholds.json")
+    >>> read_thresholds("thresholds.json").of("star")
+    0.5
+    """
     try:
         document = json.loads(Path(path).read_bytes(), parse_int=float)
     except OSError as error:

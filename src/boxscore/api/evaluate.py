@@ -43,7 +43,7 @@ def evaluate(
 
     >>> result = evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json")
     >>> round(result.map, 2), round(result.metrics["AP50"], 2)
-    (0.0, 0.0)
+    (0.6, 0.72)
     """
     loader, rules = Loader.for_protocol(protocol, options)
     if client is None:

@@ -79,8 +79,14 @@ def rank(
         total_relevant: How many relevant items there are, if some were never retrieved: one number
             for every list, a number for each, or a mapping by name. A name without items scores 0.
 
+    Returns:
+        The scores of each list, and `overall`.
+
     Raises:
         InputError: If the input cannot be read, or would give a wrong number.
+
+    >>> round(rank([1, 0, 1], [0.9, 0.8, 0.7]).map, 3)
+    0.833
     """
     _check_method(method)
     if k is not None and (not isinstance(k, Integral) or not 1 <= k <= MOST_ITEMS):

@@ -27,6 +27,10 @@ def write_plots(
     """Write each of `charts` into a folder, as `png`, `svg` or `pdf`. Return the files.
 
     Earlier charts of the same names are replaced. If another file has such a name, nothing is written.
+
+    >>> from boxscore import rank
+    >>> [path.name for path in write_plots(rank([1, 0, 1], [0.9, 0.8, 0.7]), "plots", "svg")]
+    ['precision-recall.svg']
     """
     if format not in _CONVERTERS:
         raise unknown_name("plot format", format, _CONVERTERS)

@@ -29,6 +29,10 @@ def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str
 
     `curves` names the classes or lists whose precision-recall curves are drawn. By default
     they are the 100 with the most objects. A chart with nothing to show is left out.
+
+    >>> from boxscore import rank
+    >>> list(charts(rank([1, 0, 1], [0.9, 0.8, 0.7])))
+    ['precision-recall']
     """
     match subject:
         case Result():

@@ -51,6 +51,10 @@ def write_report(
         images: The folder of pictures. Without it, shapes are drawn on a blank canvas.
         intervals: A result's intervals, in place of those that `interval` gives by default.
         spell: How the warnings write an option. The default is as a Python keyword.
+
+    >>> from boxscore import evaluate
+    >>> result = evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json")
+    >>> write_report(result, "report.html", images="examples/shapes/images")
     """
     check_report_path(path)
     if not isinstance(subject, Result | Comparison):

@@ -1,0 +1,39 @@
+"""Renew the manual's tables that come from the code. Each stands between two comments with its name."""
+
+import re
+from pathlib import Path
+
+from boxscore._util.options import explanation, options_of
+from boxscore.cli.flags import flag_of
+from boxscore.loading.options import Options
+
+DOCS = Path(__file__).parent
+
+
+def table(header, rows):
+    lines = (header, ["---"] * len(header), *rows)
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+def options():
+    rows = (
+        (f"`{flag_of(name)} {option.metavar or ''}".strip() + "`", f"`{name}`", explanation(option))
+        for name, option in options_of(Options).items()
+    )
+    return table(("flag", "keyword", "meaning"), rows)
+
+
+TABLES = {"options": options}
+
+
+def renewed(text):
+    return re.sub(
+        r"(?s)(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",
+        lambda found: f"{found[1]}\n{TABLES[found[2]]()}\n{found[3]}",
+        text,
+    )
+
+
+if __name__ == "__main__":
+    for page in DOCS.rglob("*.md"):
+        page.write_text(renewed(page.read_text(encoding="utf-8")), encoding="utf-8")
