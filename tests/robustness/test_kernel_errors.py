@@ -51,14 +51,14 @@ SHORT_OF_MEMORY = """
 import os, resource, sys
 import numpy as np
 from boxscore._util._numbering import Numbering
-from boxscore.formats.coco._buffer import Batch
+from boxscore.formats.coco._buffer import RecordBuffer
 from boxscore.formats.coco._dicts import read_dicts
 from boxscore.formats.coco.fields import Field, Kind
 from boxscore.formats.text._files import read_plain_files
 from boxscore.pycocotools import mask
 
 keys, records = np.arange(2_000_000), [{"segmentation": []}] * 4_000_000
-batch, zigzag = Batch([Field("segmentation", Kind.MASK)]), [0, 0, 2**20, 1] * 8
+buffer, zigzag = RecordBuffer([Field("segmentation", Kind.MASK)]), [0, 0, 2**20, 1] * 8
 with open(sys.argv[1], "wb") as file:
     file.truncate(1 << 27)
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
@@ -75,7 +75,7 @@ except MemoryError:
     "call",
     [
         "Numbering().of_integers(keys)",
-        "read_dicts(records, batch)",
+        "read_dicts(records, buffer)",
         "read_plain_files([os.fsencode(sys.argv[1])])",
         "mask.frPyObjects([zigzag], 4, 2**20)",
     ],

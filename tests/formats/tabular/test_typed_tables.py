@@ -105,6 +105,29 @@ def test_a_parquet_folder_with_partitions(tmp_path):
     assert objects(detections_at(tmp_path)) == OBJECTS
 
 
+@pytest.mark.parametrize("word", [b"cat", b"dog", b"label"], ids=["first row", "last row", "column name"])
+@pytest.mark.parametrize("name", ["dt.jsonl", "dt.parquet"])
+def test_text_that_is_not_utf8_is_refused(tmp_path, name, word):
+    path = json_lines(tmp_path / name, RECORDS)
+    if name.endswith(".parquet"):
+        parquet.write_table(pa.Table.from_pylist(RECORDS), path, compression="none", store_schema=False)
+    with pytest.raises(InputError, match=rf"(?i){name}.*utf-8"):
+        detections_at(saved(path, path.read_bytes().replace(word, b"\xe9" + word[1:])))
+
+
+def test_a_frame_with_nested_text_that_is_not_utf8_is_refused():
+    names = pa.StructArray.from_arrays([pa.array([b"caf\xe9"] * 3).view(pa.string())], ["name"])
+    with pytest.raises(InputError, match="the column kind holds text that is not UTF-8"):
+        detections_in(pa.Table.from_pylist(RECORDS).append_column("kind", names), OPTIONS)
+
+
+def test_a_missing_record_whose_fields_are_required_is_not_damage(tmp_path):
+    kind = pa.struct([pa.field("text", pa.string(), nullable=False)])
+    notes = pa.array([{"text": "a"}, None, None], kind)
+    parquet.write_table(pa.Table.from_pylist(RECORDS).append_column("note", notes), tmp_path / "dt.parquet")
+    assert objects(detections_at(tmp_path / "dt.parquet")) == OBJECTS
+
+
 def test_parquet_cut_short_or_from_a_later_version(tmp_path):
     path = tmp_path / "dt.parquet"
     table = pa.Table.from_pylist(RECORDS).replace_schema_metadata({"boxscore": '{"format_version": 2}'})

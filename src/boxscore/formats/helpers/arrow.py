@@ -1,7 +1,6 @@
-"""Between NumPy and Arrow. Arrow's own conversions import pandas, which takes longer than most reading."""
+"""Converting between NumPy and Arrow. Arrow's own functions import pandas, which takes longer than a read."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +8,20 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Bools, Floats, offsets_of
+from boxscore._util.errors import InputError
 from boxscore.tables.attributes import Attribute, attribute_of
 
 
-@contextmanager
-def sharing_memory() -> Iterator[None]:
-    """Have Arrow allocate as NumPy does. What its own pool frees, nothing else can use."""
-    usual = pa.default_memory_pool()
-    pa.set_memory_pool(pa.system_memory_pool())
-    try:
-        yield
-    finally:
-        if usual.backend_name != "system":  # Else another thread may be in here, and restores it.
-            pa.set_memory_pool(usual)
+def check_text(source: object, table: pa.Table) -> None:
+    """Refuse text that is not UTF-8. Arrow's Parquet and JSON readers let it through."""
+    for column, cells in zip(table.column_names, table.columns, strict=True):
+        try:
+            if "string" in str(cells.type):  # At any depth.
+                cells.validate(full=True)
+        except pa.ArrowInvalid:
+            raise InputError(
+                f"{source}: the column {column} holds text that is not UTF-8. Write it again as UTF-8."
+            ) from None
 
 
 def is_text(cells: pa.ChunkedArray) -> bool:

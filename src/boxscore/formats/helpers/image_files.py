@@ -12,7 +12,7 @@ from boxscore._util.arrays import Floats, Rows
 from boxscore._util.errors import InputError
 from boxscore._util.ordering import grouped
 from boxscore._util.threads import in_parallel, spans
-from boxscore.formats.helpers.arrow import from_numbers, from_texts, sharing_memory
+from boxscore.formats.helpers.arrow import from_numbers, from_texts
 from boxscore.tables.catalogues import Images
 from boxscore.tables.naming import image_key
 from boxscore.tables.objects import Table
@@ -24,7 +24,6 @@ _TASK_ROWS = 8192
 _FORBIDDEN_IN_NAMES = re.compile(r'[\x00-\x1f<>:"|?*]|^(?:\.|~(?=\$)|_(?=_MACOSX))')
 
 
-@sharing_memory()
 def write_image_files(
     folder: Path, suffix: str, table: Table, row: Sequence[Piece], heads: Sequence[str] = (), tail: str = ""
 ) -> None:

@@ -19,10 +19,10 @@ from pyarrow import csv as arrow_csv
 from boxscore._util.arrays import Indices
 from boxscore._util.errors import InputError
 from boxscore._util.files import spreadsheet_text
-from boxscore.formats.helpers.arrow import as_bools, from_texts, sharing_memory
+from boxscore.formats.helpers.arrow import as_bools, from_texts
 from boxscore.formats.helpers.contents import Opener, opener_of, read_from
 from boxscore.formats.helpers.writing import losses
-from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
+from boxscore.formats.tabular.blocks import BLOCK_BYTES, MEMORY_POOL, parse_in_blocks
 from boxscore.formats.tabular.rows import arrow_table, kept
 from boxscore.formats.tabular.sheet import with_origin
 from boxscore.tables.objects import Detections, Truth
@@ -31,7 +31,7 @@ from boxscore.tables.schema import plain_name
 DELIMITERS = ",;\t|"
 HEAD_BYTES = 1 << 18
 HEAD_ROWS = 50
-UNEVEN_ROWS = 1 << 14
+RAGGED_BATCH_ROWS = 1 << 14
 
 _NUMERAL = re.compile(r"\s*-?[\d.,]+\s*")
 
@@ -46,22 +46,22 @@ class _Header(NamedTuple):
 def load(path: Path, numeric: Container[str] = ()) -> pa.Table:
     """Return every column as text, so that ids such as `007` and `1e5` survive.
 
-    The columns whose plain names are `numeric` come as numbers, if all of them are spelled plainly.
+    The columns whose plain names are in `numeric` come as floats, if Arrow can parse all their cells.
     """
     opener = opener_of(path)
     header = _find_header(path, read_from(opener, HEAD_BYTES))
     texts = dict.fromkeys(header.names, pa.string())
-    # Where commas do not part the cells, `1.700` may be 1700.
+    # In a file with another delimiter, `1.700` may mean 1700, so `numerals` must see the text.
     numbers = {
         name: pa.float64() for name in texts if plain_name(name) in numeric and header.delimiter == ","
     }
     for types in [texts | numbers, texts] if numbers else [texts]:
         with suppress(pa.ArrowInvalid):
-            table, lines = _load_even(opener, header, types)
+            table, lines = _read_with_arrow(opener, header, types)
             break
     else:
-        table, lines = _load_uneven(path, opener, header)
-    if all(column.null_count for column in table.columns):
+        table, lines = _read_ragged(path, opener, header)
+    if all(column.null_count for column in table.columns):  # Only then can a row be empty.
         filled = table.column(0).is_valid()
         for column in table.columns[1:]:
             filled = pc.or_(filled, column.is_valid())
@@ -69,7 +69,6 @@ def load(path: Path, numeric: Container[str] = ()) -> pa.Table:
     return with_origin(table, str(path), "line", lines, header.delimiter)
 
 
-@sharing_memory()
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new file, gzipped if its name ends in `.gz`, and return what the format could not hold."""
     with pa.output_stream(path) as file:
@@ -89,10 +88,12 @@ def _find_header(path: Path, content: bytes) -> _Header:
         except csv.Error:
             continue
         if rows and (names := rows[position := _header_position([cells for _, cells in rows])][1]):
-            alike = sum(len(cells) == len(names) for _, cells in rows[position:])
-            worded = not any(map(_NUMERAL.fullmatch, names))
+            same_width = sum(len(cells) == len(names) for _, cells in rows[position:])
+            no_numbers = not any(map(_NUMERAL.fullmatch, names))
             header = _Header(delimiter, rows[position][0], [name.strip() for name in names], encoding)
-            found.append(((len(names) > 1, position == 0 and worded and len(names) > 4, alike), header))
+            # A first line of five or more words is a header, even if the rows below it are ragged.
+            is_clear = position == 0 and no_numbers and len(names) > 4
+            found.append(((len(names) > 1, is_clear, same_width), header))
     if not found:
         raise InputError(f"{path}: there is no row of column names. Check that this is a CSV file.")
     return max(found, key=lambda entry: entry[0])[1]
@@ -109,8 +110,10 @@ def _header_position(rows: Sequence[Sequence[str]]) -> int:
     return first
 
 
-def _load_even(opener: Opener, header: _Header, types: dict[str, pa.DataType]) -> tuple[pa.Table, Indices]:
-    """Return the table and each row's line. Empty lines are kept for now, so that rows can be counted."""
+def _read_with_arrow(
+    opener: Opener, header: _Header, types: dict[str, pa.DataType]
+) -> tuple[pa.Table, Indices]:
+    """Return the table and each row's line number. Empty lines stay as rows, so that the numbers are true."""
 
     def parse(block: pa.Buffer, is_first: bool) -> pa.Table:
         return arrow_csv.read_csv(
@@ -124,21 +127,25 @@ def _load_even(opener: Opener, header: _Header, types: dict[str, pa.DataType]) -
             ),
             arrow_csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+            MEMORY_POOL,
         )
 
     encoding = header.encoding.removesuffix("-sig")
     # In UTF-16 a line does not end with the byte of a line feed.
-    table = parsed_in_blocks(opener, parse, whole=encoding != "utf-8")
+    table = parse_in_blocks(opener, parse, whole=encoding != "utf-8")
     return table, np.arange(len(table), dtype=np.int32) + header.line + 1
 
 
-def _load_uneven(path: Path, opener: Opener, header: _Header) -> tuple[pa.Table, Indices]:
-    """Read row by row what Arrow refuses: rows whose empty cells at the end were left off, or added."""
+def _read_ragged(path: Path, opener: Opener, header: _Header) -> tuple[pa.Table, Indices]:
+    """Read a file in which rows have lost or gained empty cells at their end, as hand-edited files do.
+
+    Arrow can only refuse or skip such rows. Python's reader takes them, but is eight times as slow.
+    """
     width, lines = len(header.names), array("i")
     text = io.TextIOWrapper(io.BytesIO(read_from(opener)), header.encoding, newline="")
     reader = csv.reader(text, delimiter=header.delimiter, skipinitialspace=True)
 
-    def even_rows() -> Iterator[list[str]]:
+    def padded_rows() -> Iterator[list[str]]:
         for cells in reader:
             if reader.line_num > header.line:
                 if len(cells) > width and "".join(cells[width:]).strip():
@@ -146,12 +153,10 @@ def _load_uneven(path: Path, opener: Opener, header: _Header) -> tuple[pa.Table,
                 lines.append(reader.line_num)
                 yield cells if len(cells) == width else (cells + [""] * width)[:width]
 
-    cells, parts = map(str.strip, chain.from_iterable(even_rows())), []
+    cells, parts = map(str.strip, chain.from_iterable(padded_rows())), []
     try:
-        while some_cells := list(islice(cells, width * UNEVEN_ROWS)):
-            parts.append(
-                [from_texts(some_cells[column::width], empty_is_null=True) for column in range(width)]
-            )
+        while batch := list(islice(cells, width * RAGGED_BATCH_ROWS)):
+            parts.append([from_texts(batch[column::width], empty_is_null=True) for column in range(width)])
     except csv.Error as error:
         raise InputError(
             f"{path}, line {reader.line_num}: {error}. "

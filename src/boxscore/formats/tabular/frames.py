@@ -5,6 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from boxscore._util.errors import InputError
+from boxscore.formats.helpers.arrow import check_text
 from boxscore.formats.tabular.sheet import with_origin
 
 
@@ -16,12 +17,14 @@ def table_of_frame(frame: Any, name: str) -> pa.Table:
         columns = [_of_series(series) for _, series in frame.items()]
         return with_origin(pa.table(columns, names=list(map(str, frame.columns))), name)
     try:
-        return with_origin(pa.table(frame), name)
+        table = pa.table(frame)
     except (TypeError, ValueError, pa.ArrowException):
         raise InputError(
             f"Cannot read {name} from a {type(frame).__name__}. "
             "Give a path, COCO records, or a pandas, Polars or Arrow frame."
         ) from None
+    check_text(name, table)
+    return with_origin(table, name)
 
 
 def _of_series(series: Any) -> pa.Array:

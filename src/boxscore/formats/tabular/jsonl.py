@@ -13,28 +13,33 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from boxscore._util.errors import InputError
+from boxscore.formats.helpers.arrow import check_text
 from boxscore.formats.helpers.contents import Opener, decoded, opener_of, read_from
-from boxscore.formats.tabular.blocks import BLOCK_BYTES, parsed_in_blocks
+from boxscore.formats.tabular.blocks import BLOCK_BYTES, MEMORY_POOL, parse_in_blocks
 from boxscore.formats.tabular.sheet import with_origin
 
 HEAD_BYTES = 1 << 17
-MOST_FIELDS_PER_OWN = 20
+# The different field names in the head of a file, over those in its fullest line.
+MAX_FIELD_RATIO = 20
 
 
 def load(path: Path) -> pa.Table:
     opener = opener_of(path)
-    unruly = _unruly_fields(path, read_from(opener, HEAD_BYTES))
-    table = None if unruly else _load_quickly(opener)
+    map_fields = _map_fields(path, read_from(opener, HEAD_BYTES))
+    table = None if map_fields else _read_with_arrow(opener)
     if table is None:
-        table = _load_by_line(path, read_from(opener), unruly)
+        table = _read_as_text(path, read_from(opener), map_fields)
+    check_text(path, table)
     return with_origin(table, str(path), "record")
 
 
-def _load_quickly(opener: Opener) -> pa.Table | None:
+def _read_with_arrow(opener: Opener) -> pa.Table | None:
+    """Return None for a file that Arrow refuses or would misread."""
     options = arrow_json.ReadOptions(use_threads=False, block_size=2 * BLOCK_BYTES)
     with suppress(pa.ArrowException):
-        table = parsed_in_blocks(
-            opener, lambda block, _: arrow_json.read_json(pa.BufferReader(block), options)
+        table = parse_in_blocks(
+            opener,
+            lambda block, _: arrow_json.read_json(pa.BufferReader(block), options, memory_pool=MEMORY_POOL),
         )
         # Arrow turns names that look like dates into dates.
         if not any(pa.types.is_timestamp(kind) for kind in table.schema.types):
@@ -42,34 +47,34 @@ def _load_quickly(opener: Opener) -> pa.Table | None:
     return None
 
 
-def _unruly_fields(path: Path, head: bytes) -> set[str]:
-    """Return the fields that hold objects with ever new names, such as scores by class. None is a column.
+def _map_fields(path: Path, head: bytes) -> set[str]:
+    """Return the fields that hold maps whose keys change from line to line, such as scores by class.
 
-    Each name would become a column, which takes the square of the rows.
+    They must be skipped: Arrow would make a column of each key, in memory that grows as the rows squared.
     """
     lines = head.splitlines()[:-1] if len(head) == HEAD_BYTES else []
-    if not _are_ever_new([re.findall(rb'"([^"]*+)"\s*+:', line) for line in lines]):
+    if not _names_keep_changing([re.findall(rb'"([^"]*+)"\s*+:', line) for line in lines]):
         return set()
     records = list(_records(path, b"\n".join(lines)))
-    if _are_ever_new(records):
+    if _names_keep_changing(records):
         raise InputError(
-            f"{path}: its first lines have over {MOST_FIELDS_PER_OWN} times as many different fields as any "
+            f"{path}: its first lines have over {MAX_FIELD_RATIO} times as many different fields as any "
             "one of them. Remove the fields whose names change from line to line."
         )
     inner_names = defaultdict(list)
     for name, value in chain(*map(dict.items, records)):
-        inner_names[name].append(_as_text({name: value}))
-    return {name for name, inner in inner_names.items() if _are_ever_new(inner)}
+        inner_names[name].append(_flat_texts({name: value}))
+    return {name for name, inner in inner_names.items() if _names_keep_changing(inner)}
 
 
-def _are_ever_new(names: Sequence[Collection[object]]) -> bool:
-    return len(set(chain(*names))) > MOST_FIELDS_PER_OWN * max(map(len, names), default=0)
+def _names_keep_changing(names: Sequence[Collection[object]]) -> bool:
+    return len(set(chain(*names))) > MAX_FIELD_RATIO * max(map(len, names), default=0)
 
 
-def _load_by_line(path: Path, content: bytes, left_out: set[str]) -> pa.Table:
+def _read_as_text(path: Path, content: bytes, skipped: set[str]) -> pa.Table:
     """Read as text what Arrow cannot take, such as fields whose values are of several types."""
     records = [
-        _as_text({name: value for name, value in record.items() if name not in left_out})
+        _flat_texts({name: value for name, value in record.items() if name not in skipped})
         for record in _records(path, content)
     ]
     return pa.Table.from_struct_array(pa.array(records, pa.struct(_text_fields(records))))
@@ -88,7 +93,7 @@ def _records(path: Path, content: bytes) -> Iterator[dict[str, Any]]:
         yield record
 
 
-def _as_text(record: dict[str, Any]) -> dict[str, str]:
+def _flat_texts(record: dict[str, Any]) -> dict[str, str]:
     """Flatten nested objects into names such as `box.left`."""
     texts, waiting = {}, list(record.items())
     for name, value in waiting:

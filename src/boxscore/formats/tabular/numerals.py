@@ -1,4 +1,8 @@
-"""Numbers as spreadsheets write them: with decimal commas, thousands marks and percent signs."""
+"""Numbers as spreadsheets write them: with decimal commas, thousands marks and percent signs.
+
+Arrow's `decimal_point` option reads neither of the last two, and must be told the mark. Folders of text
+files follow the same rule for commas in `text/_tokens.py`, where a comma may also separate two numbers.
+"""
 
 import re
 from collections.abc import Callable
@@ -21,7 +25,7 @@ _DECIMAL = re.compile(r"[+-]?(?:\d+|\d{1,3}(?:[., ]\d{3})+)([.,])\d+(?:[eE][+-]?
 
 
 def decimal_marks(table: pa.Table) -> set[str]:
-    """Return the marks that the first rows use for decimals in cells that cannot be read otherwise."""
+    """Return the decimal marks in the first rows. A cell such as `1,234` is ambiguous and does not count."""
     columns = [cells for cells in table.slice(0, SAMPLE_ROWS).columns if is_text(cells)]
     sample = {text.strip() for cells in columns for text in cells.to_pylist() if text}
     matches = (match for text in sample if (match := _DECIMAL.fullmatch(text)))
@@ -31,7 +35,7 @@ def decimal_marks(table: pa.Table) -> set[str]:
 def numbers_in(
     cells: pa.ChunkedArray, marks: set[str], delimiter: str, refuse: Callable[[pa.ChunkedArray, str], None]
 ) -> Floats:
-    """Return a column's numbers. `refuse` is given flags, and raises its advice if any is set."""
+    """Return a column's numbers. `refuse(faulty, advice)` must raise if any cell is flagged as faulty."""
     if delimiter not in ("", ",") and not marks:
         # 1.700 among whole numbers is how a German spreadsheet writes 1700.
         grouped = pc.match_substring_regex(cells, _GROUPED["."])

@@ -15,7 +15,7 @@ from boxscore._util.arrays import offsets_of
 from boxscore._util.errors import InputError
 from boxscore._util.reads import note_reads
 from boxscore._util.threads import thread_count
-from boxscore.formats.helpers.arrow import sharing_memory
+from boxscore.formats.helpers.arrow import check_text
 from boxscore.formats.helpers.contents import refuse_pipe, unreadable
 from boxscore.formats.helpers.folders import files_in
 from boxscore.formats.helpers.writing import boxes_of, losses
@@ -25,7 +25,7 @@ from boxscore.formats.tabular.rows import arrow_table, kept
 from boxscore.formats.tabular.sheet import with_origin
 from boxscore.tables.objects import Detections, Truth
 
-# Each thread keeps some tens of megabytes, which fewer rows do not repay.
+# Each of Arrow's threads keeps tens of megabytes, so smaller files are read on one.
 THREADED_ROWS = 1 << 18
 # Small groups take little memory to write, and a cluster shares them out.
 GROUP_ROWS = 1 << 17
@@ -56,6 +56,7 @@ def load_parquet_part(folder: Path, name: str, row_groups: Sequence[int] | None 
         check_size(folder / name, file, groups)
         threaded = thread_count() > 1 and file.metadata.num_rows > THREADED_ROWS
         part = file.read_row_groups(groups, use_threads=threaded)
+    check_text(folder / name, part)
     # Spark and Dask move the columns that they partition by into the folders' names.
     for column, value in re.findall(r"([^/=]+)=([^/]*)/", name):
         if column not in part.column_names:
@@ -78,13 +79,12 @@ def opened_parquet(path: Path) -> Iterator[ParquetFile]:
         # No `buffer_size`: with one, some releases of Arrow refuse sound files or crash on them.
         with ParquetFile(path, pre_buffer=False) as file:
             yield file
-    except pa.ArrowException as error:
+    except (pa.ArrowException, UnicodeError) as error:
         raise InputError(f"{path}: this is not a whole Parquet file ({error}). Write it again.") from None
     except OSError as error:
         raise unreadable(path, error) from None
 
 
-@sharing_memory()
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new file, and return what the format could not hold."""
     rows, boxes = arrow_table(table), boxes_of(table)

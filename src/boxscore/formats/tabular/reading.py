@@ -1,29 +1,33 @@
 """The two readers that all the table formats share. Each format's module only loads an Arrow table."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
 
 from boxscore._util.errors import InputError
-from boxscore.formats.helpers.arrow import sharing_memory
 from boxscore.formats.helpers.contents import inner_suffix, read_bytes, unreadable
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import JSON_LINES_SUFFIXES
 from boxscore.formats.tabular import csv
 from boxscore.formats.tabular.objects import NUMBER_COLUMNS, detections_of, truth_of
-from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.objects import AnyTable, Detections, Truth
 
 
-@sharing_memory()
 def read_truth(path: Path, options: ReadOptions) -> Truth:
-    return truth_of(load_table(path, options.format, NUMBER_COLUMNS), options)
+    return _read(truth_of, path, options)
 
 
-@sharing_memory()
 def read_detections(path: Path, options: ReadOptions) -> Detections:
-    return detections_of(load_table(path, options.format, NUMBER_COLUMNS), options)
+    return _read(detections_of, path, options)
+
+
+def _read(build: Callable[[pa.Table, ReadOptions], AnyTable], path: Path, options: ReadOptions) -> AnyTable:
+    objects = build(load_table(path, options.format, NUMBER_COLUMNS), options)
+    # Arrow would keep the table's memory, which NumPy cannot use while scoring.
+    pa.default_memory_pool().release_unused()
+    return objects
 
 
 def load_table(path: Path, format_name: str | None = None, numeric: Container[str] = ()) -> pa.Table:
