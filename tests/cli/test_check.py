@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -70,16 +71,18 @@ def test_it_fails_wherever_eval_would(tmp_path):
     assert "zebra" in check(*paths, "--ignore", "zebra").stderr
 
 
-@pytest.mark.parametrize(("faulty", "listed"), [(3, 3), (11, 1)])
+@pytest.mark.parametrize(("faulty", "places"), [(3, 3), (11, 1)])
 @pytest.mark.parametrize("format_name", ["txt", "csv", "voc"])
-def test_a_few_faults_of_a_reader_are_all_listed(tmp_path, format_name, faulty, listed):
+def test_a_fault_is_listed_once_with_its_count_and_a_few_places(tmp_path, format_name, faulty, places):
     files = {
         "txt": {f"gt/{number}.txt": "cat 1 2 3 4\ncat 1 2 3" for number in range(faulty)},
         "csv": {"gt": "image,class,x1,y1,x2,y2\n" + "a,cat,1,2,3,4\na,cat,1,2,wide,4\n" * faulty},
         "voc": {f"gt/{number}.xml": "<annotation><object/></annotation>" for number in range(faulty)},
     }
     run = check(lay_out(tmp_path, files[format_name]) / "gt", "--gt-format", format_name, "--json")
-    assert (run.exit_code, len(json.loads(run.stdout)["problems"])) == (2, listed)
+    (message,) = (problem["message"] for problem in json.loads(run.stdout)["problems"] if problem["fatal"])
+    assert (run.exit_code, len(re.findall(r"(?:line|object) \d", message))) == (2, places)
+    assert f"{faulty} records have this fault" in message
 
 
 def test_a_name_that_the_output_cannot_encode_is_spelt_out(tmp_path):

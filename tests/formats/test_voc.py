@@ -142,6 +142,29 @@ def test_rotated_boxes(tmp_path):
     np.testing.assert_allclose(truth.boxes.xyxy, [[8, 16, 12, 24]])
 
 
+@pytest.mark.parametrize(
+    ("angles", "angle"), [("degrees", 90), ("degrees-ccw", -90), ("radians", math.pi / 2), ("none", 90)]
+)
+def test_angles_follow_the_option(tmp_path, angles, angle):
+    shapes = (
+        UPRIGHT + tags(angle=angle),
+        UPRIGHT.replace("</b", tags(theta=angle) + "</b"),
+        UPRIGHT + custom(rotation=angle),
+        tags(robndbox=tags(cx=10, cy=20, w=8, h=4, angle=angle)),
+    )
+    path = saved(tmp_path / "a.xml", annotation(*(f"<name>ship</name>{shape}" for shape in shapes)))
+    corners = [6, 18, 14, 18, 14, 22, 6, 22] if angles == "none" else [12, 16, 12, 24, 8, 24, 8, 16]
+    np.testing.assert_allclose(
+        truth_at(path, angles=angles, iou_type="obb").quads.reshape(4, 8), [corners] * 4
+    )
+
+
+def test_the_unit_that_is_suggested_suits_all_the_angles(tmp_path):
+    shapes = (f"<name>ship</name>{UPRIGHT}{tags(angle=angle)}" for angle in (3, 80))
+    with refused("--gt-angles degrees "):
+        truth_at(saved(tmp_path / "a.xml", annotation(*shapes)))
+
+
 def test_detections_need_scores(tmp_path):
     path = saved(tmp_path / "a.xml", annotation(f"<name>cat</name><confidence>0.5</confidence>{BOX}"))
     assert detections_at(path).score.tolist() == [0.5]
@@ -157,8 +180,8 @@ def test_detections_need_scores(tmp_path):
         (annotation(f"<name>cat</name>{BOX.replace('3.5', 'NaN')}"), "xmax must be a finite number"),
         (annotation(f"<name>cat</name><difficult>2</difficult>{BOX}"), "difficult must be 0 or 1"),
         (annotation(f"<name>cat</name>{BOX}{BOX}"), "this has several"),
-        (annotation(f"<name>cat</name>{BOX}<angle>30</angle>"), "<angle> seems to turn the box"),
-        (annotation("<name>cat</name>" + BOX.replace("</b", "<theta>1</theta></b")), "<theta> seems to turn"),
+        (annotation(f"<name>cat</name>{BOX}<angle>30</angle>"), "`angle` holds .* 30.* --gt-angles degrees "),
+        (annotation("<name>cat</name>" + BOX.replace("</b", "<theta>1</theta></b")), "`theta` holds .* 1,"),
         (annotation("<name>cat</name><polygon><pt/></polygon>"), "a polygon is read from x1, y1"),
         (annotation(head="<objects><object/></objects>"), "nested deeper"),
         (annotation()[:-5], r"b\.xml: this is not valid XML"),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.protocols.shapes import SHAPES, IouType, Shape, ShapeColumn
 from boxscore.tables.objects import Side, Truth
 
@@ -32,6 +33,8 @@ class ReadOptions:
     """Whether to collect attributes now. A reader that finds them costly leaves them for a second reading."""
     truth: Truth | None = None
     """The truth, when detections are read: it can settle what a column or a file name means."""
+    faults: Faults = RAISE_FIRST
+    """Where faulty records are reported."""
 
     @property
     def shape(self) -> Shape:

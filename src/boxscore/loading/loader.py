@@ -16,6 +16,7 @@ from boxscore._util.files import PathLike
 from boxscore._util.messages import Remedy
 from boxscore._util.options import checked, options_of
 from boxscore._util.wording import format_list
+from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.side_files.names import read_image_list
 from boxscore.loading.class_map_forms import read_class_map
@@ -43,6 +44,8 @@ class Loader:
     """Whether the tables will only be scored, which does without a detected keypoint's third number."""
     attributes: bool = False
     """Whether attributes will be needed, so that reading them at once is quicker."""
+    faults: Faults = RAISE_FIRST
+    """Where the readers report faulty records."""
 
     @classmethod
     def for_protocol(cls, protocol: str | Protocol, options: Mapping[str, Any]) -> tuple[Self, Protocol]:
@@ -173,6 +176,7 @@ class Loader:
             attributes=self.attributes,
             names_are_borrowed=side == "detections" and "dt_names" not in self.reading,
             truth=truth,
+            faults=self.faults,
             **values,
         )
 

@@ -23,7 +23,7 @@ def findings(check: Check) -> RenderableType:
             grid = Table.grid(padding=(0, 2))
             grid.add_column(no_wrap=True, min_width=12)
             grid.add_column(overflow="fold")
-            for label, value in _image_labels(contents, noun):
+            for label, value in _summary_rows(contents, noun):
                 if value:
                     grid.add_row(plain(f"  {label}", "dim"), plain(value))
             parts += [Text.assemble((f"{title}: ", "bold"), plain(contents.name)), grid, ""]
@@ -40,7 +40,7 @@ def _tally(counts: Mapping[str, int], limit: int = 5) -> str:
     return format_list([f"{name} ({count:,})" for name, count in counts.items() if count], limit)
 
 
-def _image_labels(contents: Contents, noun: str) -> Iterator[tuple[str, str]]:
+def _summary_rows(contents: Contents, noun: str) -> Iterator[tuple[str, str]]:
     layout = f", boxes as {contents.layout}" if contents.layout and "boxes" in contents.shapes else ""
     yield (
         "Format",

@@ -1,22 +1,24 @@
-"""Joining batches of records into whole columns."""
+"""Joining the buffers that records are read into, one after another, into whole columns."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boxscore._util._numbering import Numbering
-from boxscore._util.arrays import Floats, Indices, Ragged, uninitialised
+from boxscore._util.arrays import Bools, Floats, Indices, Ragged, uninitialised
 from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
 from boxscore.formats.coco._buffer import RecordBuffer
 from boxscore.formats.coco._dicts import BadRecordError, read_dicts
 from boxscore.formats.coco.fields import EXPECTED, Field, Kind
+from boxscore.formats.helpers.faults import Faults
 from boxscore.tables.catalogues import Key
 from boxscore.tables.shapes import Masks
 
-_DICTS_IN_A_BATCH = 8192
+_DICTS_PER_BUFFER = 8192
 # The streams that have a fixed number of entries a record: that number, and what an absent field holds.
 _PER_RECORD = {
     (Kind.KEY, "numbers"): (1, -1),
@@ -29,23 +31,26 @@ _PER_RECORD = {
 
 
 class _Stream:
-    """An array that is appended to. Room that is never written costs no memory."""
+    """An array that is appended to. Storage that is never written costs no memory."""
 
     def __init__(self, dtype: Any) -> None:
-        self._room = np.empty(0, dtype)
+        self._storage = np.empty(0, dtype)
         self.size = 0
 
     def extend(self, values: NDArray[Any], share_read: float) -> None:
         end = self.size + len(values)
-        if end > len(self._room):
-            held, self._room = self.values, uninitialised(int(1.25 * end / share_read), self._room.dtype)
-            self._room[: self.size] = held
-        self._room[self.size : end] = values
+        if end > len(self._storage):
+            held, self._storage = (
+                self.values,
+                uninitialised(int(1.25 * end / share_read), self._storage.dtype),
+            )
+            self._storage[: self.size] = held
+        self._storage[self.size : end] = values
         self.size = end
 
     @property
     def values(self) -> NDArray[Any]:
-        return self._room[: self.size]
+        return self._storage[: self.size]
 
 
 class Columns:
@@ -62,7 +67,7 @@ class Columns:
         self._streams: dict[tuple[str, str], _Stream] = {}
 
     def append(self, buffer: RecordBuffer, share_read: float) -> None:
-        """Add a batch. `share_read` is how much of the input has now been read, to foresee the sizes."""
+        """Add a buffer's records. `share_read` is how much of the input has been read, to predict sizes."""
         for name, streams in buffer.streams().items():
             if name in self._numberings:
                 streams = {"numbers": _numbered(self._numberings[name], streams)}
@@ -134,8 +139,8 @@ def _numbered(numbering: Numbering, streams: Mapping[str, NDArray[Any]]) -> Any:
 def columns_of_dicts(records: Sequence[Any], fields: Sequence[Field], place: str) -> Columns:
     """Read Python records. `place` names them in messages, as in `dt.json, record`."""
     columns, buffer = Columns(fields), RecordBuffer(fields)
-    for first in range(0, len(records), _DICTS_IN_A_BATCH):
-        part = records[first : first + _DICTS_IN_A_BATCH]
+    for first in range(0, len(records), _DICTS_PER_BUFFER):
+        part = records[first : first + _DICTS_PER_BUFFER]
         try:
             read_dicts(part, buffer)
         except BadRecordError as error:
@@ -143,6 +148,39 @@ def columns_of_dicts(records: Sequence[Any], fields: Sequence[Field], place: str
             raise InputError(f"{place} {first + index + 1}: {_fault(part[index], field)}") from None
         columns.append(buffer, (first + len(part)) / len(records))
     return columns
+
+
+def faulty_fields(
+    records: Sequence[Any], fields: Sequence[Field], place: str, faults: Faults
+) -> dict[str, Bools]:
+    """Report every fault of records that `columns_of_dicts` refused. Return the faulty ones by field."""
+
+    def report(faulty: Bools, field: Field | None) -> None:
+        faults.report_rows(faulty, lambda row: f"{place} {row + 1}", lambda row: _fault(records[row], field))
+
+    is_dict = np.array([isinstance(record, Mapping) for record in records], np.bool_)
+    report(~is_dict, None)
+    found = {field.name: _unreadable(records, field) for field in fields if not field.foreign}
+    for field in fields:
+        if (faulty := found.get(field.name, False) & is_dict).any():
+            is_absent = np.zeros_like(faulty)
+            is_absent[faulty] = [field.name not in record for record in compress(records, faulty)]
+            report(is_absent, field)
+            report(faulty & ~is_absent, field)
+    return found
+
+
+def _unreadable(records: Sequence[Any], field: Field) -> Bools:
+    faulty, buffer = np.zeros(len(records), np.bool_), RecordBuffer([field])
+    rest, row = iter(records), -1
+    while True:
+        try:
+            read_dicts(rest, buffer)
+        except BadRecordError as error:  # The iterator now stands after that record.
+            row += error.args[0] + 1
+            faulty[row] = True
+        else:
+            return faulty
 
 
 def _fault(record: Any, field: Field | None) -> str:

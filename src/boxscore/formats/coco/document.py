@@ -2,19 +2,25 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from io import BytesIO
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from boxscore._util.arrays import Bools, Indices
 from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
-from boxscore.formats.coco.columns import Columns, columns_of_dicts
+from boxscore.formats.coco.columns import Columns, columns_of_dicts, faulty_fields
 from boxscore.formats.coco.fields import Field
 from boxscore.formats.coco.pieces import read_list
 from boxscore.formats.helpers.contents import Opener, opener_of, read_from
+from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
+from boxscore.tables.source import Source
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*([\[{])")
 _ANNOTATIONS = re.compile(rb'"annotations"\s*:\s*\[')
@@ -34,34 +40,62 @@ class Document:
     """The list of images, if it was asked for. The header may then lack it."""
     content: Any = None
     """The whole document as Python values, if it was read from those."""
+    faults: Faults = RAISE_FIRST
+    skipped: Sequence[Any] = ()
+    """The records that could not be read. Neither `columns` nor `content` has them."""
+    numbers: Indices | None = None
+    """Each row's place in the list, from 1, if records were skipped."""
+    faulty: list[Bools] = field(default_factory=list)
+    """The rows that `refuse` has reported, for each kind of fault."""
 
     @property
     def unit(self) -> str:
         return "record" if self.header is None else "annotation"
 
+    def source(self, layout: str | None = None) -> Source:
+        return Source(self.name, "coco", layout, self.unit, numbers=self.numbers)
 
-def read_file(path: Path, fields: Sequence[Field], image_fields: Sequence[Field] = ()) -> Document:
+    def refuse(self, faulty: Bools, finding: Callable[[int], str]) -> None:
+        """Report the flagged rows, if there are any."""
+        if faulty.any():
+            self.faults.report_rows(faulty, self.source().where, finding)
+            self.faulty.append(faulty)
+
+
+def read_file(
+    path: Path, fields: Sequence[Field], image_fields: Sequence[Field] = (), faults: Faults = RAISE_FIRST
+) -> Document:
     if path.is_dir():
         raise InputError(f"{path} is a folder, but COCO data is one JSON file. Name that file.")
-    return read_opened(str(path), opener_of(path), fields, image_fields)
+    return read_opened(str(path), opener_of(path), fields, image_fields, faults)
 
 
 def read_opened(
-    name: str, opener: Opener, fields: Sequence[Field], image_fields: Sequence[Field] = ()
+    name: str,
+    opener: Opener,
+    fields: Sequence[Field],
+    image_fields: Sequence[Field] = (),
+    faults: Faults = RAISE_FIRST,
 ) -> Document:
-    quickly = _read_in_pieces(name, opener, fields, image_fields)
-    return quickly or read_value(name, parse_json(name, opener), fields, image_fields)
+    quickly = _read_in_pieces(name, opener, fields, image_fields, faults)
+    return quickly or read_value(name, parse_json(name, opener), fields, image_fields, faults)
 
 
 def read_value(
-    name: str, value: object, fields: Sequence[Field], image_fields: Sequence[Field] = ()
+    name: str,
+    value: object,
+    fields: Sequence[Field],
+    image_fields: Sequence[Field] = (),
+    faults: Faults = RAISE_FIRST,
 ) -> Document:
     """Read a list of records, or a dataset that holds one. With `image_fields`, read its images too."""
     if isinstance(value, list | tuple):
-        return Document(name, columns_of_dicts(value, fields, f"{name}, record"), None, content=value)
+        return _read_records(name, value, "record", fields, faults)
     if isinstance(value, Mapping) and isinstance(records := value.get("annotations"), list | tuple):
-        columns = columns_of_dicts(records, fields, f"{name}, annotation")
-        return Document(name, columns, value, _images_of(name, value, image_fields), value)
+        document = _read_records(name, records, "annotation", fields, faults)
+        images, entries = _read_images(name, value, image_fields, faults)
+        content = {**value, "annotations": document.content, "images": entries}
+        return replace(document, header=value, images=images, content=content)
     found = (
         f"an object with {format_list(value) or 'no keys'}"
         if isinstance(value, Mapping)
@@ -73,35 +107,68 @@ def read_value(
     )
 
 
-def _images_of(name: str, header: Mapping[str, Any], fields: Sequence[Field]) -> Columns | None:
-    if not fields or not (entries := header.get("images")):
-        return None
+def _read_records(
+    name: str, records: Sequence[Any], unit: str, fields: Sequence[Field], faults: Faults
+) -> Document:
+    place = f"{name}, {unit}"
+    try:
+        return Document(name, columns_of_dicts(records, fields, place), None, content=records, faults=faults)
+    except InputError:
+        if not faults.collecting:
+            raise
+    faulty = np.any(list(faulty_fields(records, fields, place, faults).values()), axis=0)
+    return replace(
+        _read_records(name, list(compress(records, ~faulty)), unit, fields, RAISE_FIRST),
+        faults=faults,
+        skipped=list(compress(records, faulty)),
+        numbers=np.flatnonzero(~faulty).astype(np.int32) + 1,
+    )
+
+
+def _read_images(
+    name: str, header: Mapping[str, Any], fields: Sequence[Field], faults: Faults
+) -> tuple[Columns | None, Any]:
+    """Return the images as columns, and the entries that those were read from."""
+    if not (entries := header.get("images")) or not fields:
+        return None, entries
     if not isinstance(entries, list | tuple):
         raise InputError(f"{name}: `images` must be a list of objects that each have an `id`.")
-    return columns_of_dicts(entries, fields, f"{name}, image")
+    place = f"{name}, image"
+    try:
+        return columns_of_dicts(entries, fields, place), entries
+    except InputError:
+        if not faults.collecting:
+            raise
+    # An image loses only its faulty fields, or else its annotations would be reported as well.
+    faulty = faulty_fields(entries, fields, place, faults)
+    entries = [
+        {key: value for key, value in entries[row].items() if key not in faulty or not faulty[key][row]}
+        for row in np.flatnonzero(~faulty["id"]).tolist()
+    ]
+    return columns_of_dicts(entries, fields, place), entries
 
 
 def _read_in_pieces(
-    name: str, opener: Opener, fields: Sequence[Field], image_fields: Sequence[Field]
+    name: str, opener: Opener, fields: Sequence[Field], image_fields: Sequence[Field], faults: Faults
 ) -> Document | None:
-    if not (taken := _take_list(opener, _ANNOTATIONS, fields)):
+    if not (taken := _read_list_in(opener, _ANNOTATIONS, fields)):
         return None
     columns, rest = taken
-    images = _take_list(partial(BytesIO, rest), _IMAGES, image_fields) if image_fields else None
+    images = _read_list_in(partial(BytesIO, rest), _IMAGES, image_fields) if image_fields else None
     try:
         header = json.loads(images[1] if images else rest)
     except (ValueError, RecursionError):
         return None
     if not isinstance(header, dict):
-        return Document(name, columns, None)
+        return Document(name, columns, None, faults=faults)
     if header.get("annotations") != _PLACEHOLDER:
         return None
     if images and header.get("images") == _PLACEHOLDER:
-        return Document(name, columns, header, images[0])
-    return Document(name, columns, header, _images_of(name, header, image_fields))
+        return Document(name, columns, header, images[0], faults=faults)
+    return Document(name, columns, header, _read_images(name, header, image_fields, faults)[0], faults=faults)
 
 
-def _take_list(
+def _read_list_in(
     opener: Opener, key: re.Pattern[bytes], fields: Sequence[Field]
 ) -> tuple[Columns, bytes] | None:
     """Read the list that is the whole text, or else follows `key`. Also return the text around it."""

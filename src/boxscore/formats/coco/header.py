@@ -1,6 +1,8 @@
 """The lists of images and categories in a COCO dataset."""
 
+from collections.abc import Mapping
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -38,28 +40,29 @@ def listed_images(document: Document, attributes: Attributes = NO_ATTRIBUTES) ->
     splits = next((columns.texts(name) for name in SPLIT_FIELDS if name in columns.present()), None)
     keys = ids if len(ids) == columns.rows else [ids[index] for index in image.tolist()]
     images = Images(keys, file_names if any(file_names) else None, sizes, attributes, splits)
-    return images if keys is ids else images.take(_single_rows(document, "images", keys, file_names))
+    return images if keys is ids else images.take(_first_rows(document, "images", keys, file_names))
 
 
 def listed_classes(document: Document) -> Classes | None:
     if not (entries := (document.header or {}).get("categories")):
         return None
-    try:
-        keys = [as_key(entry["id"]) for entry in entries]
-    except (TypeError, KeyError, IndexError):
-        keys = [None]
-    ids = [key for key in keys if key is not None]
-    if len(ids) < len(keys):
-        raise InputError(
-            f"{document.name}: `categories` must be a list of objects that each have an `id`, "
-            "which is a whole number or a string."
-        )
+    rule = (
+        "`categories` must be a list of objects that each have an `id`, which is a whole number or a string."
+    )
+    if not isinstance(entries, list | tuple):
+        raise InputError(f"{document.name}: {rule}")
+    keys = [as_key(entry.get("id")) if isinstance(entry, Mapping) else None for entry in entries]
+    lacking = np.array([key is None for key in keys])
+    document.faults.report_rows(lacking, lambda row: f"{document.name}, category {row + 1}", lambda _: rule)
+    if not (ids := [key for key in keys if key is not None]):
+        return None
+    entries = list(compress(entries, ~lacking))
     names = [str(entry.get("name", key)) for key, entry in zip(ids, entries, strict=True)]
     frequencies = [str(entry.get("frequency", "")) for entry in entries]
     named = any("name" in entry for entry in entries)
     attributes = Attributes(partial(other_fields, entries, {"id", "name", "frequency"}))
     classes = Classes(ids, names if named else None, frequencies if any(frequencies) else None, attributes)
-    return classes.take(_single_rows(document, "categories", ids, names))
+    return classes.take(_first_rows(document, "categories", ids, names))
 
 
 def lvis_image_labels(document: Document, classes: Classes) -> ImageLabels | None:
@@ -78,13 +81,14 @@ def lvis_image_labels(document: Document, classes: Classes) -> ImageLabels | Non
     return ImageLabels(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
 
 
-def _single_rows(document: Document, section: str, ids: list[Key], names: list[str]) -> list[int]:
+def _first_rows(document: Document, section: str, ids: list[Key], names: list[str]) -> list[int]:
     """Return the first row of each id. An id may be repeated only for the same thing."""
     first: dict[Key, int] = {}
     for row, key in enumerate(ids):
         if (name := names[first.setdefault(key, row)]) != names[row]:
-            raise InputError(
+            message = (
                 f"{document.name}: the id {key!r} stands for both {name!r} and {names[row]!r} "
                 f"in `{section}`. Give each an id of its own."
             )
+            document.faults.report(("shared id", section), repr(names[row]), message)
     return list(first.values())

@@ -1,6 +1,6 @@
 """From a COCO document to a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,14 +16,15 @@ from boxscore.formats.coco.exports import as_exported
 from boxscore.formats.coco.fields import ANGLE_FIELDS, NESTED, Kind, fields_for
 from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_image_labels
 from boxscore.formats.helpers.contents import opener_of
+from boxscore.formats.helpers.faults import without_faulty
 from boxscore.formats.options import ReadOptions
 from boxscore.tables.attributes import Attributes
 from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
+from boxscore.tables.keys import as_key
 from boxscore.tables.naming import as_number, positions_of
 from boxscore.tables.objects import TABLE_TYPES, AnyTable, Detections, Truth
 from boxscore.tables.schema import filled
 from boxscore.tables.shapes import Boxes
-from boxscore.tables.source import Source
 
 
 def read_truth(given: Path | object, options: ReadOptions) -> Truth:
@@ -34,21 +35,21 @@ def read_truth(given: Path | object, options: ReadOptions) -> Truth:
             f"{document.name} is a list of results, not a dataset with `images` and `annotations`. "
             "Truth and detections seem to be swapped: give the truth first."
         )
-    return _completed(truth_of(document, options), document, options)
+    return _with_other_fields(truth_of(document, options), document, options)
 
 
 def read_detections(given: Path | object, options: ReadOptions) -> Detections:
     """Read a list of results, or a whole dataset whose annotations have scores."""
     document = _document(given, options)
-    return _completed(detections_of(document, options), document, options)
+    return _with_other_fields(detections_of(document, options), document, options)
 
 
-def _completed(table: AnyTable, document: Document, options: ReadOptions) -> AnyTable:
+def _with_other_fields(table: AnyTable, document: Document, options: ReadOptions) -> AnyTable:
     has_attributes = not document.columns.exhaustive or document.header is not None
     table = replace(table, source=replace(table.source, has_attributes=has_attributes))
     if options.attributes and has_attributes:
         table = _with_attributes(table, document, options)
-    return as_exported(table, document, options)
+    return without_faulty(as_exported(table, document, options), document.faulty)
 
 
 def _with_attributes(table: AnyTable, document: Document, options: ReadOptions) -> AnyTable:
@@ -68,10 +69,12 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
     def read(iou_type: str) -> Document:
         fields = fields_for(options.side, iou_type, point_scores=options.point_scores)
         if not isinstance(given, Path):
-            return read_value(f"the {options.side}", given, fields, IMAGE_FIELDS)
+            return read_value(f"the {options.side}", given, fields, IMAGE_FIELDS, options.faults)
         if options.attributes and not given.is_dir():
-            return read_value(str(given), parse_json(str(given), opener_of(given)), fields, IMAGE_FIELDS)
-        return read_file(given, fields, IMAGE_FIELDS)
+            return read_value(
+                str(given), parse_json(str(given), opener_of(given)), fields, IMAGE_FIELDS, options.faults
+            )
+        return read_file(given, fields, IMAGE_FIELDS, options.faults)
 
     document = read(options.iou_type)
     if options.shape.is_box and document.columns.rows and document.columns.numbers("bbox") is None:
@@ -104,33 +107,35 @@ def detections_of(document: Document, options: ReadOptions) -> Detections:
 
 def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
     columns, layout = document.columns, options.boxes or "xywh"
-    source = Source(document.name, "coco", layout, document.unit)
+    source = document.source(layout)
     image_keys, image = columns.keys("image_id")
     class_keys, label = columns.keys("category_id")
     images, classes = listed_images(document), listed_classes(document)
-    if images is not None:
-        image = _resolved(image_keys, image, images.keys, "image_id", "images", source.where)
+    if images is None:
+        images = Images(_with_skipped_images(image_keys, document))
+    else:
+        image = _resolved(document, "image_id", image_keys, image, images.keys, "images")
     if classes is not None:
-        label = _resolved(class_keys, label, classes.keys, "category_id", "categories", source.where)
+        label = _resolved(document, "category_id", class_keys, label, classes.keys, "categories")
 
     masks = columns.masks("segmentation")
     # A true object without keypoints is one with none labelled.
-    keypoints = _points(columns, "keypoints", 3, source.where, optional=options.side == "truth")
-    quads = _points(columns, "poly", 2, source.where, optional=False)
+    keypoints = _points(document, "keypoints", 3, optional=options.side == "truth")
+    quads = _points(document, "poly", 2, optional=False)
     if quads is not None and quads.shape[1] != 4:
         raise InputError(f"{source.where(0)}: `poly` must hold the 8 coordinates of four corners.")
     numbers = columns.numbers("bbox") if columns.rows else np.empty(0)
     boxes = None if numbers is None else Boxes.from_layout(numbers.reshape(-1, 4), layout)
     if boxes is None or "bbox" not in columns.complete:
         if masks is None and keypoints is None and quads is None:
-            row = 0 if boxes is None else int(np.isnan(boxes.values[:, 0]).argmax())
-            raise InputError(
-                f"{source.where(row)}: there is no `bbox`. Add one, or remove the {document.unit}."
-            )
-        boxes = None
+            boxes = Boxes.from_layout(np.full((columns.rows, 4), np.nan), layout) if boxes is None else boxes
+            finding = f"there is no `bbox`. Add one, or remove the {document.unit}."
+            document.refuse(np.isnan(boxes.values[:, 0]), lambda _: finding)
+        else:
+            boxes = None
     return {
         "source": source,
-        "images": Images(image_keys) if images is None else images,
+        "images": images,
         "classes": Classes(class_keys) if classes is None else classes,
         "image": image,
         "label": label,
@@ -148,46 +153,54 @@ def _numbers(columns: Columns, key: str) -> Floats | None:
     return inner if outer is None else outer if inner is None else np.fmax(abs(outer), abs(inner))
 
 
+def _with_skipped_images(keys: list[Key], document: Document) -> list[Key]:
+    """Add the images that only skipped records name, so that the other side still finds them."""
+    named = (as_key(record.get("image_id")) for record in document.skipped if isinstance(record, Mapping))
+    return [key for key in dict.fromkeys([*keys, *named]) if key is not None] if document.skipped else keys
+
+
 def _resolved(
-    keys: Sequence[Key],
-    numbers: Indices,
-    listed: Sequence[Key],
-    field: str,
-    section: str,
-    where: Callable[[int], str],
+    document: Document, field: str, keys: Sequence[Key], numbers: Indices, listed: Sequence[Key], section: str
 ) -> Indices:
+    """Return each row's position in the list of images or categories."""
     positions = np.array(positions_of(keys, listed, as_number), np.int32)
     if UNKNOWN in positions:
-        row = int((positions[numbers] == UNKNOWN).argmax())
-        raise InputError(
-            f"{where(row)}: `{field}` {keys[numbers[row]]!r} is not among the file's `{section}`. "
-            "List it there, or remove the annotation."
+        document.refuse(
+            positions[numbers] == UNKNOWN,
+            lambda row: (
+                f"`{field}` {keys[numbers[row]]!r} is not among the file's `{section}`. "
+                "List it there, or remove the annotation."
+            ),
         )
+        positions[positions == UNKNOWN] = 0  # Any valid position serves until those rows are left out.
     return looked_up(positions, numbers)
 
 
-def _points(
-    columns: Columns, field: str, written: int, where: Callable[[int], str], optional: bool
-) -> Floats | None:
+def _points(document: Document, field: str, written: int, optional: bool) -> Floats | None:
     """Return (records, points, numbers). Where the field is optional, a record without it gets zeros."""
-    if (lists := columns.lists(field)) is None or not len(lists.values):
+    if (lists := document.columns.lists(field)) is None or not len(lists.values):
         return None
-    width = 2 if columns.kinds[field] == Kind.POSITIONS else written
+    width = 2 if document.columns.kinds[field] == Kind.POSITIONS else written
     lengths = lists.lengths
-    length = int(lengths[lengths > 0][0])
-    if (wrong := (lengths > 0) & ((lengths != length) | (length % width != 0))).any():
-        row = int(wrong.argmax())
-        raise InputError(
-            f"{where(row)}: `{field}` has {lengths[row] * written // width} numbers. Every record needs "
-            f"the same count, {written} for each point; the first has {length * written // width}."
-        )
-    if lengths.all():
+    length = int(lengths[0])
+    if not length % width and (lengths == length).all():
         return lists.values.reshape(len(lists), -1, width)
+
+    stated = lengths[lengths > 0]
+    length = int(stated[np.bincount(stated)[stated].argmax()])  # The commonest, and of equals the first.
+    others = "the first has" if length == stated[0] else "most have"
+    sound = (lengths == length) & (length % width == 0)
+    document.refuse(
+        (lengths > 0) & ~sound,
+        lambda row: (
+            f"`{field}` has {lengths[row] * written // width} numbers. Every record needs the same "
+            f"count, {written} for each point; {others} {length * written // width}."
+        ),
+    )
     if not optional:
-        raise InputError(
-            f"{where(int(lengths.argmin()))}: there is no `{field}`, which other records have. "
-            "Add it, or remove the record."
-        )
+        finding = f"there is no `{field}`, which other records have. Add it, or remove the record."
+        document.refuse(lengths == 0, lambda _: finding)
     points = np.zeros((len(lists), length // width, width))
-    points[lengths > 0] = lists.values.reshape(-1, length // width, width)
+    if sound.any():
+        points[sound] = lists.values[np.repeat(sound, lengths)].reshape(-1, length // width, width)
     return points

@@ -1,6 +1,7 @@
 """Collecting the shapes of an annotation tool's export, which come one at a time, into a table."""
 
 import math
+import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,9 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from boxscore._util.errors import InputError
-from boxscore._util.messages import Remedy
+from boxscore._util.messages import Message, Remedy
 from boxscore._util.wording import format_list
-from boxscore.formats.helpers.faults import MOST_LISTED, first_of
 from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, FieldCollector, Record, attributes_from
 from boxscore.formats.helpers.outlines import Outline, box_around
 from boxscore.formats.helpers.parts import Parts
@@ -24,6 +24,11 @@ from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.shapes import Boxes
 from boxscore.tables.source import Source
 
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
+"""What reading a record raises if it is not as its format says. Readers hand these to `refuse`."""
+
+# Where a fault's wording turns from its kind to the values that were found.
+_DETAILS = re.compile(r""", but | [(\d'"]""")
 _NO_SCORE = (
     "there is no score, which every detection needs. "
     "If this is the truth, the two are swapped: give the truth first."
@@ -52,7 +57,7 @@ class TableBuilder:
         self._scored = options.side == "detections"
         self._table_type: type[Truth | Detections] = Detections if self._scored else Truth
         self._file_starts: dict[str, int] = {}
-        self._faults: list[str] = []
+        self._faulty_rows: set[int] = set()
         # Each image's file name, by its split and key.
         self._images: dict[tuple[str, str], str] = {}
         self._sizes: list[Sequence[float]] = []
@@ -68,31 +73,44 @@ class TableBuilder:
         self._skipped: Counter[str] = Counter()
         self.image = -1
         """The position of the image that shapes are added to."""
+        self.unit = dialect.unit
+        """What messages call the record that is being read."""
         self.number = 0
         """The record that is being read, from 1, for messages; 0 outside any."""
         self.assumptions: list[str] = []
         self.warnings: list[str] = []
 
     @contextmanager
-    def reading(self, file: Path) -> Iterator[None]:
-        """Start a file. Its first fault ends the block, and is reported with those of later files."""
+    def reading(self, file: Path, key: str = "", split: str = "") -> Iterator[None]:
+        """Start a file. A fault that the reader does not catch ends the block, and is reported.
+
+        `key` and `split` are given where the file stands for one image, which is then listed in any case.
+        """
         self._file_starts[str(file)] = len(self._row_images)
-        self.number = 0
+        self.number, images = 0, len(self._images)
         try:
             yield
-        except InputError as error:
-            self._faults.append(error.message)
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        except MALFORMED as error:
+            self.refuse(error)
+            if key and len(self._images) == images:
+                self.add_image(key, key, split=split)
+
+    def refuse(self, error: Exception) -> None:
+        """Report that the current record cannot be read."""
+        place = self._place()
+        if isinstance(error, InputError):
+            message = error.message
+            fault = message.removeprefix(place)
+        else:
             fault = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             if isinstance(error, TypeError | AttributeError):
                 fault = f"this is not laid out as the {self._options.format} format is ({error})"
-            self._faults.append(f"{self._place()}: {fault}. Mend the file or export it again.")
-        if len(self._faults) > MOST_LISTED:
-            raise first_of(self._faults)
+            message = Message(f"{place}: {fault}. Mend the file or export it again.")
+        self._options.faults.report(_DETAILS.split(fault, maxsplit=1)[0], place, message)
 
     def _place(self) -> str:
         file = next(reversed(self._file_starts))
-        return f"{file}, {self._dialect.unit} {self.number}" if self.number else file
+        return f"{file}, {self.unit} {self.number}" if self.number else file
 
     def add_image(
         self, key: str, file_name: str, width: object = None, height: object = None, split: str = ""
@@ -100,7 +118,11 @@ class TableBuilder:
         """Add an image and make it the current one. Tools write a size of zero where they know none."""
         if (split, key) in self._images:
             raise ValueError(f"two images are called {key!r}, so their objects cannot be told apart")
-        size = numbers_of((width or 0, height or 0), "the image's width", "the image's height")
+        try:
+            size = numbers_of((width or 0, height or 0), "the image's width", "the image's height")
+        except MALFORMED as error:
+            self.refuse(error)
+            size = [0, 0]
         self._images[split, key] = file_name
         self._sizes.append(size if min(size) > 0 else (math.nan, math.nan))
         self._image_fields.append(NO_FIELDS)
@@ -120,11 +142,6 @@ class TableBuilder:
         """Add a shape to the current image. All shapes of one class and `group` are parts of one object."""
         position, new_row = self._labels[label], len(self._row_images)
         row = new_row if group is None else self._groups.setdefault((position, group), new_row)
-        # Of a group, any part may have the score.
-        if not self._fields.add(row, own, custom) and self._scored and group is None:
-            if fault := self._fields.score_fault():
-                raise ValueError(fault)
-            raise InputError(f"{self._place()}: {_NO_SCORE}")
         if row == new_row:
             self._boxes.extend(outline.box)
             self._row_labels.append(position)
@@ -133,8 +150,19 @@ class TableBuilder:
         else:
             box = slice(4 * row, 4 * row + 4)
             self._boxes[box] = array("d", box_around([*self._boxes[box], *outline.box]))
-        if group is not None or outline.rings or not outline.is_box:
-            self._add_part(row, outline)
+        try:
+            # Of a group, any part may have the score.
+            if not self._fields.add(row, own, custom) and self._scored and group is None:
+                if fault := self._fields.score_fault():
+                    raise ValueError(fault)
+                raise InputError(f"{self._place()}: {_NO_SCORE}")
+            if group is not None or outline.rings or not outline.is_box:
+                self._add_part(row, outline)
+        except MALFORMED:
+            # The row stays until the table is built, so that all the columns keep one length.
+            self._fields.add(row, NO_FIELDS, NO_FIELDS)
+            self._faulty_rows.add(row)
+            raise
 
     def _add_part(self, row: int, outline: Outline) -> None:
         if not self._layout.startswith("xyxy"):
@@ -149,9 +177,10 @@ class TableBuilder:
 
     def add_boxes(self, labels: Sequence[object], boxes: list[float], records: Sequence[Record]) -> None:
         """Add plain boxes, given as four numbers each, with their own fields, all at once."""
+        positions = [self._labels[label] for label in labels]
         self._fields.add_all(len(self._row_images), records)
         self._boxes.fromlist(boxes)
-        self._row_labels.fromlist([self._labels[label] for label in labels])
+        self._row_labels.fromlist(positions)
         self._row_images += array("i", [self.image]) * len(labels)
         self._row_numbers += array("i", [self.number]) * len(labels)
 
@@ -161,13 +190,11 @@ class TableBuilder:
 
     def table(self) -> Truth | Detections:
         """Return the `Truth` or the `Detections`, whichever is being read."""
-        if self._faults:
-            raise first_of(self._faults)
         keys, positions = keys_of(list(self._labels.names))
         boxes = Boxes.from_layout(np.reshape(self._boxes, (-1, 4)), self._layout)
         table = self._table_type(
             source=self._source(),
-            images=self._catalogue(),
+            images=self._image_catalogue(),
             classes=Classes(keys),
             image=np.asarray(self._row_images),
             label=positions.take(self._row_labels),
@@ -175,15 +202,19 @@ class TableBuilder:
             attributes=self._fields.attributes(),
             **self._fields.columns(len(boxes)),
         )
-        if isinstance(table, Detections) and (unscored := np.isnan(table.score)).any():
-            raise InputError(f"{table.where(int(unscored.argmax()))}: {_NO_SCORE}")
+        faulty = np.zeros(len(table), np.bool_)
+        faulty[list(self._faulty_rows)] = True
+        if isinstance(table, Detections):
+            unscored = np.isnan(table.score) & ~faulty
+            self._options.faults.report_rows(unscored, table.where, lambda _: _NO_SCORE)
+            faulty |= unscored
         if self._options.needs("quads"):
-            return replace(table, quads=self._parts.quads(table, boxes))
-        if self._options.needs("masks") and (self._parts.has_masks or not len(boxes)):
-            return replace(table, masks=self._parts.masks(table, boxes))
-        return table
+            table = replace(table, quads=self._parts.quads(table, boxes))
+        elif self._options.needs("masks") and (self._parts.has_masks or not len(boxes)):
+            table = replace(table, masks=self._parts.masks(table, boxes))
+        return table.take(~faulty) if faulty.any() else table
 
-    def _catalogue(self) -> Images:
+    def _image_catalogue(self) -> Images:
         """Return the images. One whose name occurs in several splits is called `split/name`."""
         uses = Counter(key for _, key in self._images)
         keys, file_names = [], []

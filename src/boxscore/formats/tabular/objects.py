@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from boxscore._util.arrays import Bools, Floats, Indices
 from boxscore._util.errors import InputError
+from boxscore.formats.helpers.faults import without_faulty
 from boxscore.formats.helpers.rotation import degrees_of, turned
 from boxscore.formats.helpers.spelling import says_total, sums_up
 from boxscore.formats.options import ReadOptions, scores_in_truth
@@ -24,7 +25,7 @@ from boxscore.formats.tabular.box_columns import (
     coordinates,
     find_box_columns,
 )
-from boxscore.formats.tabular.catalogues import classes_of, images_of
+from boxscore.formats.tabular.catalogues import class_column, classes_of, image_column, images_of
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.tables.objects import AnyTable, Detections, Truth
 from boxscore.tables.schema import ANGLES, IMAGE_SIZES, Column, columns_of, filled, plain_name
@@ -38,15 +39,15 @@ NUMBER_COLUMNS = frozenset((*SCORES, *COORDINATES, *chain(*IMAGE_SIZES), "area")
 
 
 def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
-    sheet = _without_total(Sheet(table))
-    truth, _ = _objects(Truth, sheet, table, options)
+    sheet = _without_total(Sheet(table, options.faults))
+    truth, rows = _objects(Truth, sheet, table, options)
     if (column := sheet.find(*SCORES)) and not set(sheet.texts(column)[0]) <= {"1", "1.0"}:
         truth = truth.warning(scores_in_truth(sheet.name))
-    return truth
+    return _sound_part(truth, sheet, rows)
 
 
 def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
-    sheet = _without_total(Sheet(table))
+    sheet = _without_total(Sheet(table, options.faults))
     column = score_column(sheet)
     detections, rows = _objects(Detections, sheet, table, options)
     faulty = np.zeros(len(sheet), np.bool_)
@@ -54,7 +55,11 @@ def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
     sheet.refuse(faulty, column, "Each detection needs a score. If this is the truth, give it first.")
     if sheet.find("isgroupof") and len(detections) > 1 and (detections.score == 1).all():
         raise InputError(f"{sheet.name}: this is Open Images truth, so the two are swapped. Give it first.")
-    return detections
+    return _sound_part(detections, sheet, rows)
+
+
+def _sound_part(table: AnyTable, sheet: Sheet, rows: Bools | slice) -> AnyTable:
+    return without_faulty(table, [cells[rows] for cells in sheet.faulty.values()])
 
 
 def score_column(sheet: Sheet) -> str:
@@ -66,8 +71,11 @@ def score_column(sheet: Sheet) -> str:
 
 
 def _without_total(sheet: Sheet) -> Sheet:
-    if any(map(says_total, sheet.last_texts())) and sums_up(coordinates(sheet, find_box_columns(sheet))):
-        sheet.drop_last_row()
+    if any(map(says_total, sheet.last_texts())):
+        values = coordinates(sheet, find_box_columns(sheet))
+        # With a faulty number the sums cannot be checked.
+        if sheet.faulty or sums_up(values):
+            sheet.drop_last_row()
     return sheet
 
 
@@ -134,14 +142,13 @@ def _object_rows(
     if listed.all() and not empty.any():
         return slice(None)
     rows: Bools = listed | ~empty.all(axis=1)
-    for position in range(values.shape[1]):
-        column = columns.names[position % len(columns.names)]
-        advice = "A box needs all its numbers. For an image without objects, leave the class empty too."
-        sheet.refuse(rows & empty[:, position], column, advice)
-    for codes, meaning in (image, "image"), (label, "class"):
-        if (faulty := rows & (codes < 0)).any():
-            raise InputError(f"{sheet.where(int(faulty.argmax()))}: the box has no {meaning}. Fill it in.")
-    return rows
+    advice = "A box needs all its numbers. For an image without objects, leave the class empty too."
+    first_empty = np.where(rows & empty.any(axis=1), empty.argmax(axis=1) % len(columns.names), -1)
+    for position, column in enumerate(columns.names):
+        sheet.refuse(first_empty == position, column, advice)
+    sheet.report(rows & (image < 0), image_column(sheet), lambda _: "the box has no image. Fill it in.")
+    sheet.report(rows & (label < 0), class_column(sheet), lambda _: "the box has no class. Fill it in.")
+    return sheet.sound(rows)
 
 
 def _image_sizes(sheet: Sheet, box: BoxColumns, values: Floats, image: Indices, count: int) -> Floats | None:
@@ -154,11 +161,12 @@ def _image_sizes(sheet: Sheet, box: BoxColumns, values: Floats, image: Indices, 
         sizes = np.full((count + 1, 2), np.nan)
         sizes[image[rows]] = stated[rows]
         differs = rows & (sizes[image] != stated).any(axis=1)
+        sound = sheet.sound(rows)
         if sides[0] != "width":
             sheet.refuse(differs, columns[0], "A later row gives this image another size. Mend one.")
         # A bare width and height may be the box's own.
         elif differs.any() or np.allclose(
-            stated[rows], Boxes.from_layout(values[rows, :4], box.layout).xywh[:, 2:], atol=1
+            stated[sound], Boxes.from_layout(values[sound, :4], box.layout).xywh[:, 2:], atol=1
         ):
             return None
         sheet.used.update(columns)

@@ -43,7 +43,7 @@ def load_table(path: Path, format_name: str | None = None, numeric: Container[st
 
 
 def _format_of(path: Path) -> str:
-    # What is read from a pipe is gone.
+    # A pipe can be read only once, so its first bytes are not inspected.
     if path.is_dir() or (path.is_file() and read_bytes(path, 4) == b"PAR1"):
         return "parquet"
     return "jsonl" if inner_suffix(path) in (*JSON_LINES_SUFFIXES, ".json") else "csv"

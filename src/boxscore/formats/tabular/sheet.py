@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from boxscore._util.arrays import Bools, Floats, Indices, Rows, offsets_of
 from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
-from boxscore.formats.helpers.arrow import as_bools, as_floats, as_numbers, is_text
-from boxscore.formats.helpers.faults import first_of, listed_rows
+from boxscore.formats.helpers.arrow import as_bools, as_floats, as_numbers, from_attribute, is_text
+from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.helpers.spelling import FLAGS, keys_of
 from boxscore.formats.tabular.numerals import decimal_marks, numbers_in
 from boxscore.tables.catalogues import Key
@@ -44,10 +44,17 @@ def with_origin(
     return table.replace_schema_metadata({**(table.schema.metadata or {}), **origin})
 
 
-class Sheet:
-    """A table's columns by name. A cell that cannot be converted raises an error that gives its place."""
+class _BadCellsError(Exception):
+    """Ends a conversion. Its arguments are a flag for each cell, and the advice."""
 
-    def __init__(self, table: pa.Table) -> None:
+
+class Sheet:
+    """A table's columns by name. A cell that cannot be converted is reported, and then counts as empty."""
+
+    def __init__(self, table: pa.Table, faults: Faults = RAISE_FIRST) -> None:
+        self._faults = faults
+        self.faulty: dict[str, Bools] = {}
+        """The cells that have been reported, by column."""
         origin = table.schema.metadata or {}
         self.name: str = origin.get(_NAME, b"the table").decode()
         self.unit: str = origin.get(_UNIT, b"row").decode()
@@ -84,6 +91,7 @@ class Sheet:
 
     def drop_last_row(self) -> None:
         self.table, self.row_numbers = self.table.slice(0, len(self) - 1), self.row_numbers[:-1]
+        self.faulty = {column: cells[:-1] for column, cells in self.faulty.items()}
 
     def find(self, *spellings: str) -> str | None:
         """Return the name of the first column that has one of these plain names."""
@@ -114,15 +122,25 @@ class Sheet:
         return Source(self.name, format_name, layout, self.unit, self.files, starts, self.row_numbers[rows])
 
     def refuse(self, faulty: Bools, column: str, advice: str) -> None:
-        """Raise an error about the faulty cells of a column, if there are any."""
+        """Report the faulty cells of a column, if there are any, and quote the first."""
 
-        def fault(row: int) -> str:
+        def finding(row: int) -> str:
             value = self.table[column][row].as_py()
             found = "empty" if value is None else f"{value!r:.60}"
-            return f"{self.where(row)}: {column} is {found}. {advice}"
+            return f"{column} is {found}. {advice}"
 
-        if rows := listed_rows(faulty):
-            raise first_of(list(map(fault, rows)))
+        self.report(faulty, column, finding)
+
+    def report(self, faulty: Bools, column: str, finding: Callable[[int], str]) -> None:
+        """Report each cell only for its first fault: one that is no number would count as empty too."""
+        if faulty.any():
+            known = self.faulty.get(column, np.zeros_like(faulty))
+            self._faults.report_rows(faulty & ~known, self.where, finding)
+            self.faulty[column] = faulty | known
+
+    def sound(self, rows: Bools) -> Bools:
+        """Return the flagged rows, less those with a cell that has been reported."""
+        return rows & ~np.any(list(self.faulty.values()), axis=0) if self.faulty else rows
 
     def numbers(self, column: str) -> Floats:
         """Return a column as floats, with NaN for an empty cell."""
@@ -139,9 +157,12 @@ class Sheet:
             return values
         if not pa.types.is_nested(cells.type):
             self.refuse(as_bools(cells.is_valid()), column, advice)
+            return values
         lengths = np.nan_to_num(as_floats(pc.list_value_length(cells)))
-        self.refuse((lengths != length) & (lengths != 0), column, advice)
-        rows = np.flatnonzero(lengths)
+        if (wrong := (lengths != length) & (lengths != 0)).any():
+            self.refuse(wrong, column, advice)
+            cells = cells.filter(from_attribute(~wrong))
+        rows = np.flatnonzero(lengths == length)
         values[rows] = self._numbers(pc.list_flatten(cells), column, length, rows).reshape(-1, length)
         return values
 
@@ -166,9 +187,9 @@ class Sheet:
     def texts(self, column: str) -> tuple[list[str], Indices]:
         """Return a column's distinct values as trimmed text, and each row's position; -1 if empty."""
         cells = self.cells(column)
-        if pa.types.is_nested(cells.type):
+        if is_nested := pa.types.is_nested(cells.type):
             self.refuse(as_bools(cells.is_valid()), column, "It must be one name or number.")
-        if cells.null_count == len(cells):
+        if is_nested or cells.null_count == len(cells):
             return [], np.full(len(cells), -1, np.int32)
         encoded = pc.dictionary_encode(cells, null_encoding="encode")
         positions: dict[str, int] = {}
@@ -197,15 +218,22 @@ class Sheet:
             raise InputError(f"{self.name}: the column {column} holds neither text nor numbers.") from None
 
     def _numbers(self, cells: pa.ChunkedArray, column: str, per_row: int, rows: Rows | None = None) -> Floats:
-        def refuse(faulty_cells: pa.ChunkedArray, advice: str) -> None:
-            positions = (
-                np.flatnonzero(as_bools(pc.and_kleene(faulty_cells, faulty_cells.is_valid()))) // per_row
-            )
-            faulty = np.zeros(len(self), np.bool_)
-            faulty[positions if rows is None else rows[positions]] = True
-            self.refuse(faulty, column, advice)
+        """Convert cells of which each of `rows`, or else each row, has `per_row`."""
 
-        return numbers_in(cells, self._decimal_marks, self._delimiter, refuse)
+        def stop_at(faulty_cells: pa.ChunkedArray, advice: str) -> None:
+            if (flags := as_bools(pc.and_kleene(faulty_cells, faulty_cells.is_valid()))).any():
+                raise _BadCellsError(flags, advice)
+
+        try:
+            return numbers_in(cells, self._decimal_marks, self._delimiter, stop_at)
+        except _BadCellsError as error:
+            bad, advice = error.args
+        row_of_cell = np.repeat(np.arange(len(self)) if rows is None else rows, per_row)
+        self.refuse(np.bincount(row_of_cell[bad], minlength=len(self)) > 0, column, advice)
+        numbers, rest = np.full(len(cells), np.nan), as_bools(cells.is_valid()) & ~bad
+        if rest.any():
+            numbers[rest] = self._numbers(cells.filter(from_attribute(rest)), column, 1, row_of_cell[rest])
+        return numbers
 
     @property
     def is_untyped(self) -> bool:

@@ -12,7 +12,7 @@ from boxscore.formats.text.labels import (
     text_files,
     whole_number,
 )
-from boxscore.formats.text.lines import read_lines
+from boxscore.formats.text.lines import LineIds, read_lines, skipping_faulty_lines
 from boxscore.formats.text.voc_results import per_class_columns
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.shapes import Boxes
@@ -24,8 +24,9 @@ def label_folder(path: Path) -> Path:
     return path / "labelTxt" if (path / "labelTxt").is_dir() else path
 
 
-def read_truth(path: Path, options: ReadOptions) -> Truth:
-    lines = read_lines(text_files(label_folder(path), options), 8, text_first=False)
+@skipping_faulty_lines
+def read_truth(path: Path, options: ReadOptions, skipped: LineIds) -> Truth:
+    lines = read_lines(text_files(label_folder(path), options), skipped, 8, text_first=False)
     expected = "A line of DOTA truth is `x1 y1 x2 y2 x3 y3 x4 y4 class [difficult]`."
     quads = lines.matrix(8, expected).reshape(-1, 4, 2)
     endings = [ending for text in lines.texts if (ending := _CLASS_AND_DIFFICULTY.fullmatch(text))]
@@ -49,8 +50,9 @@ def _has_column(name: str) -> bool:
     return starts_with_column(name) or (ends_in_number(name) and whole_number(name.split()[-1]) is None)
 
 
-def read_detections(path: Path, options: ReadOptions) -> Detections:
-    lines = read_lines(text_files(path, options), 9)
+@skipping_faulty_lines
+def read_detections(path: Path, options: ReadOptions, skipped: LineIds) -> Detections:
+    lines = read_lines(text_files(path, options), skipped, 9)
     expected = "A line of DOTA results is `image score x1 y1 x2 y2 x3 y3 x4 y4`, in `Task1_<class>.txt`."
     values = lines.matrix(9, expected)
     quads = values[:, 1:].copy().reshape(-1, 4, 2)

@@ -9,14 +9,15 @@ from boxscore._util.messages import Remedy
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.side_files.names import read_numbered_image_list
 from boxscore.formats.text.labels import classes_of, text_files, whole_number
-from boxscore.formats.text.lines import read_lines
+from boxscore.formats.text.lines import LineIds, read_lines, skipping_faulty_lines
 from boxscore.tables.catalogues import Images
 from boxscore.tables.keys import number_keys
 from boxscore.tables.objects import Detections
 from boxscore.tables.shapes import Boxes
 
 
-def read_detections(path: Path, options: ReadOptions) -> Detections:
+@skipping_faulty_lines
+def read_detections(path: Path, options: ReadOptions, skipped: LineIds) -> Detections:
     if options.image_list is None:
         raise InputError(
             f"{path}: ImageNet results name each image by its index.",
@@ -24,7 +25,7 @@ def read_detections(path: Path, options: ReadOptions) -> Detections:
                 "image_list", sentence="Give the devkit's list of `name index`, such as val.txt, with {}."
             ),
         )
-    lines = read_lines(text_files(path, options), 6)
+    lines = read_lines(text_files(path, options), skipped, 6)
     expected = "A line of ImageNet results is `image_index class_id score left top right bottom`."
     values = lines.matrix(6, expected)
     indices = [whole_number(text) for text in lines.texts]

@@ -1,9 +1,10 @@
-"""`Lines`: the lines of many text files as columns, less the headings and stray files among them."""
+"""`Lines`: the lines of many text files as columns, without the headings and stray files among them."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress, pairwise
 from pathlib import Path
 from typing import Any
@@ -13,22 +14,29 @@ from numpy.typing import NDArray
 
 from boxscore._util._numbering import Numbering
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Ragged, offsets_of
+from boxscore._util.errors import InputError
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.reads import note_reads
 from boxscore._util.threads import streamed
 from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.contents import read_text, refuse_pipe
-from boxscore.formats.helpers.faults import first_of, listed_rows
 from boxscore.formats.helpers.folders import files_in
 from boxscore.formats.helpers.spelling import says_total, sums_up
+from boxscore.formats.options import ReadOptions
 from boxscore.formats.text._files import read_plain_files
 from boxscore.formats.text._tokens import MARKS, tokenise
+from boxscore.tables.objects import AnyTable
 from boxscore.tables.source import Source
 
 ANY_NUMBER = 1 << 30
 BOX_NUMBERS = 4
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
+LineIds = NDArray[np.int64]
+"""Lines, each as its file's position and its line number in one integer."""
+
+# Each reading finds one kind of fault, and no format has nearly so many kinds.
+_MOST_READINGS = 20
 _PIECE_FILES = 100
 _FEWEST_PIECES = 32
 _COLUMN_TYPES = np.int32, np.int32, np.uint8, np.int32, np.float64, np.int32
@@ -98,18 +106,28 @@ class Lines:
         return self.numbers.values.reshape(-1, width)
 
     def refuse(self, faulty: Bools, *advice: str | Remedy) -> None:
-        """Raise an error that quotes the faulty rows, if there are any."""
+        """End the reading if any row is faulty. `skipping_faulty_lines` decides what follows."""
+        if faulty.any():
+            raise _FaultyLinesError(self, faulty, Message(*advice))
 
-        def fault(row: int, others: int = 0) -> Message:
-            path, number = self.files.paths()[self.file[row]], self.line_numbers[row]
-            line = _content(path).splitlines()[number - 1].decode("utf-8-sig", "replace").strip()
-            quoted = repr(line if len(line) <= 100 else f"{line[:100]}...")
-            more = f" (and {counted(others, 'more line')})" if others else ""
-            finite = "Every number must be finite." if _NOT_FINITE.search(line) else ""
-            return Message(f"{path}, line {number}{more}: {quoted}.", finite, *advice)
+    def error(self, flagged: Bools, *advice: str | Remedy) -> InputError:
+        """Return an error that refuses the whole input, and quotes the first flagged row."""
+        row, others = int(flagged.argmax()), int(flagged.sum()) - 1
+        more = f" (and {counted(others, 'more line')})" if others else ""
+        return InputError(f"{self.where(row)}{more}:", self.quote(row, Message(*advice)))
 
-        if rows := listed_rows(faulty):
-            raise first_of([fault(rows[0], others=int(faulty.sum()) - 1), *map(fault, rows[1:])])
+    def where(self, row: int) -> str:
+        return f"{self.files.paths()[self.file[row]]}, line {self.line_numbers[row]}"
+
+    def quote(self, row: int, advice: str) -> Message:
+        content = _content(self.files.paths()[self.file[row]])
+        line = content.splitlines()[self.line_numbers[row] - 1].decode("utf-8-sig", "replace").strip()
+        quoted = repr(line if len(line) <= 100 else f"{line[:100]}...")
+        finite = "Every number must be finite." if _NOT_FINITE.search(line) else ""
+        return Message(f"{quoted}.", finite, advice)
+
+    def ids(self) -> LineIds:
+        return self.file.astype(np.int64) << 32 | self.line_numbers
 
     def source(self, path: Path, format_name: str, layout: str | None, *, file_per_image: bool) -> Source:
         return Source(
@@ -140,12 +158,42 @@ class Lines:
         )
 
 
-def read_lines(files: Files, most: int = ANY_NUMBER, *, text_first: bool = True) -> Lines:
+class _FaultyLinesError(Exception):
+    """Ends a reading. Its arguments are the lines, a flag for each, and the advice."""
+
+
+def skipping_faulty_lines(
+    read: Callable[[Path, ReadOptions, LineIds], AnyTable],
+) -> Callable[[Path, ReadOptions], AnyTable]:
+    """Raise the lines that a reader refuses or, where faults are collected, start it again without them.
+
+    It cannot simply go on, since it infers what the columns mean from all the lines.
+    """
+
+    def read_sound_lines(path: Path, options: ReadOptions) -> AnyTable:
+        skipped, readings_left = np.empty(0, np.int64), _MOST_READINGS
+        while True:
+            try:
+                return read(path, options, skipped)
+            except _FaultyLinesError as error:
+                lines, faulty, advice = error.args
+            if not options.faults.collecting or not (readings_left := readings_left - 1):
+                raise lines.error(faulty, advice)
+            options.faults.report_rows(faulty, lines.where, partial(lines.quote, advice=advice))
+            skipped = np.append(skipped, lines.ids()[faulty])
+
+    return read_sound_lines
+
+
+def read_lines(files: Files, skipped: LineIds, most: int = ANY_NUMBER, *, text_first: bool = True) -> Lines:
     """Read lines of text and up to `most` numbers. Numbers beyond those count as part of the text."""
-    lines = _without_totals(_without_asides(split_lines(files, most, text_first=text_first)))
+    lines = _without_totals(_without_headings(split_lines(files, most, text_first=text_first)))
+    has_decimal_commas = lines.marked("decimal comma").any()
+    if len(skipped):
+        lines = lines.keeping(~np.isin(lines.ids(), skipped), np.ones(len(lines.files.names), np.bool_))
     if any(undecodable := ["\ufffd" in text for text in lines.texts]):
         lines.refuse(lines.with_text(undecodable), "This is not UTF-8 text. Save the file as UTF-8.")
-    if not lines.marked("decimal comma").any():
+    if not has_decimal_commas:
         lines.refuse(
             lines.marked("doubtful comma"),
             "The comma may mark decimals or thousands. Write 1.234 or 1234 instead.",
@@ -190,7 +238,7 @@ def _content(path: str) -> bytes:
     return read_text(Path(path)).encode() if b"\0" in content else content
 
 
-def _without_asides(lines: Lines) -> Lines:
+def _without_headings(lines: Lines) -> Lines:
     """Drop comments, headings above a file's first box, and files that hold something else than boxes."""
     short = lines.counts < BOX_NUMBERS
     comments = [text == "#" or text.startswith(("# ", "#\t", *_DOTA_HEADINGS)) for text in lines.texts]
@@ -203,17 +251,19 @@ def _without_asides(lines: Lines) -> Lines:
     def in_file(rows: Bools) -> Bools:
         return np.bincount(file[rows], minlength=len(names)) > 0
 
-    figures = lines.counts + np.array([_count_numbers(text) for text in lines.texts], np.int32)[lines.text]
+    all_numbers = (
+        lines.counts + np.array([_count_numbers(text) for text in lines.texts], np.int32)[lines.text]
+    )
     boxes_before = offsets_of(box.astype(np.int32))
     at_top = boxes_before[:-1] == boxes_before[lines.file_starts[file]]
     has_boxes = in_file(box)
-    heading = short & ~comment & at_top & (figures < 2) & has_boxes[file]
+    heading = short & ~comment & at_top & (all_numbers < 2) & has_boxes[file]
     # An image without objects may have a file with the heading alone.
-    heading |= short & at_top & (figures < 2) & np.isin(lines.text, lines.text[heading])
+    heading |= short & at_top & (all_numbers < 2) & np.isin(lines.text, lines.text[heading])
 
     unexplained = short & ~comment & ~heading
     companion = np.array([is_companion(key) for key in lines.files.stems()], np.bool_)
-    wordy = ~in_file(unexplained & (figures > 0)) & has_boxes.any()
+    wordy = ~in_file(unexplained & (all_numbers > 0)) & has_boxes.any()
     stray = in_file(unexplained) & ~has_boxes & (companion | wordy) & (len(names) > 1)
 
     warnings = []

@@ -97,6 +97,8 @@ def _of_numbers(path: Path, lines: Lines, options: ReadOptions) -> str:
     fractions = np.median(rows[:, :BOX_NUMBERS].max(axis=1)) <= LARGEST_FRACTION / 2 and (rows % 1).any()
     if options.side == "detections" and width == 5:
         if numbered and fractions:
+            # A few lines in pixels are the reader's to report, and must not sway the choice.
+            rows = rows[rows[:, :BOX_NUMBERS].max(axis=1) <= LARGEST_FRACTION]
             # Only YOLO has polygons and track ids.
             return "yolo" if lines.counts.max() > 5 else _by_place_of_score(path, rows, options)
         return "yolo" if options.boxes and score_comes_last(rows) else "txt"

@@ -18,7 +18,7 @@ from boxscore.formats.text.labels import (
     text_files,
     whole_number,
 )
-from boxscore.formats.text.lines import NUMBER, Lines, read_lines
+from boxscore.formats.text.lines import NUMBER, LineIds, Lines, read_lines, skipping_faulty_lines
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.shapes import Boxes
 
@@ -27,13 +27,14 @@ _DETECTION_ROW = "A detection is `class score left top right bottom`."
 _QUOTE_IT = "If the number is part of the class's name, put the name in double quotes."
 
 
-def read_truth(path: Path, options: ReadOptions) -> Truth:
+@skipping_faulty_lines
+def read_truth(path: Path, options: ReadOptions, skipped: LineIds) -> Truth:
     files = text_files(path, options)
-    lines = read_lines(files, 4)
+    lines = read_lines(files, skipped, 4)
     values = lines.matrix(4, _TRUTH_ROW)
     difficult = lines.marked("difficult")
     if _has_flag_column(lines, values):
-        lines = read_lines(files, 5)
+        lines = read_lines(files, skipped, 5)
         values = lines.matrix(5, _TRUTH_ROW)
         difficult = values[:, 4] == 1
     _refuse_extra_columns(
@@ -43,8 +44,9 @@ def read_truth(path: Path, options: ReadOptions) -> Truth:
     return Truth(**columns, difficult=difficult if difficult.any() else None)
 
 
-def read_detections(path: Path, options: ReadOptions) -> Detections:
-    lines = read_lines(text_files(path, options), 5)
+@skipping_faulty_lines
+def read_detections(path: Path, options: ReadOptions, skipped: LineIds) -> Detections:
+    lines = read_lines(text_files(path, options), skipped, 5)
     lines.refuse(
         lines.counts == 4, f"The score is missing or not a number, or this is the truth. {_DETECTION_ROW}"
     )
@@ -52,7 +54,7 @@ def read_detections(path: Path, options: ReadOptions) -> Detections:
     known = options.truth.classes.all_names() if options.truth is not None else ()
     _refuse_extra_columns(lines, known, f"{_DETECTION_ROW} This has more numbers. {_QUOTE_IT}")
     if score_comes_last(values):
-        lines.refuse(
+        raise lines.error(
             values[:, 0] > 1,
             f"{_DETECTION_ROW} Here only the last column stays within 0 to 1, so it looks like the score.",
             Remedy(options.option("format"), "yolo", "If so, pass {}"),

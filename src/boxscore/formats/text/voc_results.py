@@ -8,7 +8,7 @@ from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import classes_of, ends_in_number, images_of_rows, text_files
-from boxscore.formats.text.lines import Lines, read_lines
+from boxscore.formats.text.lines import LineIds, Lines, read_lines, skipping_faulty_lines
 from boxscore.tables.objects import Detections
 from boxscore.tables.shapes import Boxes
 
@@ -16,8 +16,9 @@ from boxscore.tables.shapes import Boxes
 CLASS_PREFIX = re.compile(r"(?:comp\d\S*?_)?det_[^_]+_(?=.)|Task[12]_(?=.)", re.IGNORECASE)
 
 
-def read_detections(path: Path, options: ReadOptions) -> Detections:
-    lines = read_lines(text_files(path, options), 5)
+@skipping_faulty_lines
+def read_detections(path: Path, options: ReadOptions, skipped: LineIds) -> Detections:
+    lines = read_lines(text_files(path, options), skipped, 5)
     expected = "A line of VOC results is `image score left top right bottom`."
     values = lines.matrix(5, expected)
     layout = options.boxes or "xyxy"

@@ -12,28 +12,31 @@ from boxscore.formats.helpers.pictures import sizes_of
 from boxscore.formats.helpers.writing import boxes_of, losses
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import images_of_files, named_classes
-from boxscore.formats.text.lines import read_lines
+from boxscore.formats.text.lines import LineIds, read_lines, skipping_faulty_lines
 from boxscore.formats.text.yolo_dataset import find_dataset
-from boxscore.formats.text.yolo_rows import guess_keypoint_shape, shapes_of, split_scores
+from boxscore.formats.text.yolo_rows import guess_keypoint_shape, refuse_words, shapes_of, split_scores
 from boxscore.tables.catalogues import Classes, Images, key_order
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.scaling import require_sizes
 
 
-def read_truth(path: Path, options: ReadOptions) -> Truth:
-    return Truth(**_columns(path, options))
+@skipping_faulty_lines
+def read_truth(path: Path, options: ReadOptions, skipped: LineIds) -> Truth:
+    return Truth(**_columns(path, options, skipped))
 
 
-def read_detections(path: Path, options: ReadOptions) -> Detections:
-    return Detections(**_columns(path, options))
+@skipping_faulty_lines
+def read_detections(path: Path, options: ReadOptions, skipped: LineIds) -> Detections:
+    return Detections(**_columns(path, options, skipped))
 
 
-def _columns(path: Path, options: ReadOptions) -> dict[str, Any]:
+def _columns(path: Path, options: ReadOptions, skipped: LineIds) -> dict[str, Any]:
     dataset = find_dataset(path, options)
     # A detector that finds nothing saves no file at all.
     if not dataset.labels.names and options.side == "truth":
         raise InputError(f"{dataset.labels.folder} holds no .txt files. Check the path of the truth.")
-    lines = read_lines(dataset.labels)
+    lines = read_lines(dataset.labels, skipped)
+    refuse_words(lines)
     pose = dataset.keypoint_shape or guess_keypoint_shape(lines, options)
     columns: dict[str, Any] = {}
     widths = lines.counts

@@ -22,19 +22,26 @@ _ROW = "A YOLO line is `class cx cy w h` or `class x1 y1 x2 y2 x3 y3 ...`"
 _NO_SCORE = "The score is missing, or this is the truth. Save predictions with `save_conf=True`."
 
 
+def refuse_words(lines: Lines) -> None:
+    """Refuse words among the numbers. This comes first, since such a line seems to lack some numbers."""
+    lines.refuse(lines.with_text([starts_with_column(text) for text in lines.texts]), f"{_ROW}, all numbers.")
+
+
 def guess_keypoint_shape(lines: Lines, options: ReadOptions) -> KeypointShape | None:
     """Return the points and values a point of pose lines that no description announces."""
-    if options.truth is not None and options.truth.keypoints is not None and len(lines):
-        points = options.truth.keypoints.shape[1]
-        return next(
-            ((points, size) for size in (3, 2) if lines.counts.min() - 5 - points * size in (0, 1)), None
-        )
-    width = int(lines.counts[0]) if len(lines) else 0
-    scored = options.side == "detections"
-    extra = width - 4 - scored
-    if extra <= 0 or (lines.counts != width).any() or options.shape.is_outline:
+    if not len(lines):
         return None
-    rows = lines.numbers.values.reshape(-1, width)
+    # The commonest count decides, so that a faulty line is blamed and not all the others.
+    width = int(np.bincount(lines.counts).argmax())
+    if options.truth is not None and options.truth.keypoints is not None:
+        points = options.truth.keypoints.shape[1]
+        return next(((points, size) for size in (3, 2) if width - 5 - points * size in (0, 1)), None)
+    scored = options.side == "detections"
+    extra, usual = width - 4 - scored, lines.counts == width
+    may_be_polygons = not options.needs("keypoints") and (scored or width % 2 == 0)
+    if extra <= 0 or (may_be_polygons and not usual.all()) or options.shape.is_outline:
+        return None
+    rows = (lines.numbers if usual.all() else lines.numbers[np.flatnonzero(usual)]).values.reshape(-1, width)
     if scored:  # A polygon and its score make an odd count, unless a whole track id follows.
         posed = options.needs("keypoints") or (extra == 3 * COCO_KEYPOINTS and (rows[:, -1] % 1).any())
     else:
@@ -60,7 +67,7 @@ def split_scores(lines: Lines, pose: KeypointShape | None) -> tuple[Indices, Flo
         lines.refuse(tracked & (last % 1 != 0), f"{_ROW}, then the score, then any track id. {_NO_SCORE}")
     scores = values[ends - (counts - widths)]
     if len(scores) and scores.max() > 1 and not (scores % 1).any():
-        lines.refuse(scores > 1, f"The last number looks like a track id. {_NO_SCORE}")
+        raise lines.error(scores > 1, f"The last number looks like a track id. {_NO_SCORE}")
     return widths, scores
 
 
@@ -75,7 +82,6 @@ def shapes_of(
             widths == 5, f"{_ROW}. This has one number more; if it is a score, give the truth first."
         )
         lines.refuse((widths < 4) | (widths & 1 == 1), f"{_ROW}.")
-    lines.refuse(lines.with_text([starts_with_column(text) for text in lines.texts]), f"{_ROW}, all numbers.")
     layout = options.boxes or "cxcywhn"
     first_four = _leading(lines, 4)
     boxes = Boxes.from_layout(first_four, layout)

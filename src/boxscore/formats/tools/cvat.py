@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from boxscore.formats.helpers.builder import TableBuilder
+from boxscore.formats.helpers.builder import MALFORMED, TableBuilder
 from boxscore.formats.helpers.contents import read_xml
 from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, Record, without
 from boxscore.formats.helpers.outlines import Outline, box_around, ellipse, painted, polygon, rectangle
@@ -57,14 +57,23 @@ def _add_images(builder: TableBuilder, root: Element, with_attributes: bool) -> 
     untagged = (
         {tag.get("label", ""): "false" for tag in root.iterfind("image/tag")} if with_attributes else {}
     )
-    for image in root.findall("image"):
-        file_name, subset = image.attrib["name"], image.get("subset", task_subset)
-        builder.add_image(image_key(file_name), file_name, image.get("width"), image.get("height"), subset)
+    shapes_before = len(root.findall("track/*"))
+    for position, image in enumerate(root.findall("image"), 1):
+        first_shape, shapes_before = shapes_before + 1, shapes_before + len(image)
+        builder.unit, builder.number = "image", position
+        try:
+            file_name, subset = image.attrib["name"], image.get("subset", task_subset)
+            builder.add_image(
+                image_key(file_name), file_name, image.get("width"), image.get("height"), subset
+            )
+        except MALFORMED as error:
+            builder.refuse(error)
+            continue
         if with_attributes:
             own = without(image.attrib, ("id", "name", "width", "height")) | {"subset": subset}
             builder.describe_image(untagged | _tags(image) | own)
-        for shape in image:
-            builder.number += 1
+        builder.unit = DIALECT.unit
+        for builder.number, shape in enumerate(image, first_shape):
             _add_shape(builder, shape, shape.attrib)
 
 
@@ -90,12 +99,16 @@ def _add_tracks(builder: TableBuilder, root: Element) -> None:
         shared = without(track.attrib, ("id", "subset", "task_id")) | {"track_id": track.get("id")}
         for shape in track:
             builder.number += 1
-            if not flag_of(shape.get("outside", 0), "outside"):
-                shapes[int(shape.attrib["frame"])].append((builder.number, shape, shared))
+            try:
+                if not flag_of(shape.get("outside", 0), "outside"):
+                    shapes[int(shape.attrib["frame"])].append((builder.number, shape, shared))
+            except MALFORMED as error:
+                builder.refuse(error)
     width, height = (root.findtext(f"meta//original_size/{side}") for side in ("width", "height"))
     subset = _task_subset(root)
     described = {"subset": subset}
     for frame in sorted({*range(first, last + 1, step), *shapes}):
+        builder.number = 0
         builder.add_image(f"frame_{frame:06d}", "", width, height, subset)
         builder.describe_image(described)
         for builder.number, shape, shared in shapes.get(frame, ()):
@@ -105,13 +118,16 @@ def _add_tracks(builder: TableBuilder, root: Element) -> None:
 
 def _add_shape(builder: TableBuilder, shape: Element, own: Record) -> None:
     """`own` is the shape's XML attributes and, in a video, those of its track."""
-    if (outline := _outline(shape)) is not None:
-        group = own.get("group_id")
-        builder.add(
-            own.get("label"), outline, own, _custom_fields(shape), None if group in ("0", "") else group
-        )
-    elif shape.tag != "tag":
-        builder.skip(shape.tag)
+    try:
+        if (outline := _outline(shape)) is not None:
+            group = own.get("group_id")
+            builder.add(
+                own.get("label"), outline, own, _custom_fields(shape), None if group in ("0", "") else group
+            )
+        elif shape.tag != "tag":
+            builder.skip(shape.tag)
+    except MALFORMED as error:
+        builder.refuse(error)
 
 
 def _custom_fields(shape: Element) -> Record:

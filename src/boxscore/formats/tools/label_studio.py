@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from boxscore._util.wording import counted, format_list
-from boxscore.formats.helpers.builder import TableBuilder
+from boxscore.formats.helpers.builder import MALFORMED, TableBuilder
 from boxscore.formats.helpers.contents import read_json_list
 from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, without
 from boxscore.formats.helpers.outlines import Outline, box_around, ellipse, painted, polygon, rectangle
@@ -42,25 +42,17 @@ _UPLOAD_PREFIX = re.compile(r"^/?(?:data/)?upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     field = "annotations" if options.side == "truth" else "predictions"
     builder = TableBuilder(path, options, DIALECT)
-    unlabelled, contested = [], []
+    unlabelled: list[str] = []
+    contested: list[str] = []
     with builder.reading(path):
         for builder.number, task in enumerate(read_json_list(path), 1):
-            if "data" not in task:
-                raise ValueError("`data` is missing, as in a JSON-MIN export; the JSON export is needed")
-            data = task["data"]
-            file_name = _file_name(data[picture := _picture_field(data)])
-            if not (versions := _versions(task.get(field) or [])):
-                unlabelled.append(file_name)
+            try:
+                file_name, versions = _add_task(builder, task, field, options)
+            except MALFORMED as error:
+                builder.refuse(error)
                 continue
-            if len(versions) > 1:
-                contested.append(file_name)
-            results = [result for result in versions[-1]["result"] if "value" in result]
-            size = _size(results)
-            builder.add_image(image_key(file_name), file_name, *size, split_of(data))
-            has_overall_score = options.side == "detections" and versions[-1].get("score") is not None
-            answers = _add_regions(builder, results, size, has_overall_score)
-            if options.attributes:
-                builder.describe_image(without(data, [picture]) | answers)
+            if versions != 1:
+                (contested if versions else unlabelled).append(file_name)
         task_count, builder.number = builder.number, 0
         if 0 < task_count == len(unlabelled):
             raise ValueError(f"no task has {field}, which hold the {options.side}; are the two swapped?")
@@ -77,6 +69,28 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
 
 
 read_truth = read_detections = _read
+
+
+def _add_task(builder: TableBuilder, task: Record, field: str, options: ReadOptions) -> tuple[str, int]:
+    """Add the newest version in `field`. Return the picture's name and the number of versions."""
+    if "data" not in task:
+        raise ValueError("`data` is missing, as in a JSON-MIN export; the JSON export is needed")
+    data = task["data"]
+    file_name = _file_name(data[picture := _picture_field(data)])
+    try:
+        if not (versions := _versions(task.get(field) or [])):
+            return file_name, 0
+        results = [result for result in versions[-1]["result"] if "value" in result]
+        size = _size(results)
+    except MALFORMED as error:
+        builder.refuse(error)
+        versions, results, size = [{}], [], (None, None)  # The image is listed all the same.
+    builder.add_image(image_key(file_name), file_name, *size, split_of(data))
+    has_overall_score = options.side == "detections" and versions[-1].get("score") is not None
+    answers = _add_regions(builder, results, size, has_overall_score)
+    if options.attributes:
+        builder.describe_image(without(data, [picture]) | answers)
+    return file_name, len(versions)
 
 
 def _picture_field(data: Record) -> str:
@@ -134,18 +148,21 @@ def _add_regions(
             answers.setdefault(key, {})[str(result.get("from_name") or kind)] = answer
     about_image: Record = {}
     for key, region in regions.items():
-        if (outline := _outline(region, size)) is not None:
-            if has_overall_score and region.get("score") is None and key not in answers:
-                raise ValueError(
-                    "only the whole prediction has a `score`; each region needs its own, to be ranked"
-                )
-            labels = [label for field in LABEL_FIELDS if field in region for label in region[field] or ()]
-            for label in labels or [None]:
-                builder.add(label, outline, region, answers.get(key, NO_FIELDS))
-        elif region["type"] in ANSWERS:
-            about_image |= answers[key]
-        else:
-            builder.skip(str(region["type"]))
+        try:
+            if (outline := _outline(region, size)) is not None:
+                if has_overall_score and region.get("score") is None and key not in answers:
+                    raise ValueError(
+                        "only the whole prediction has a `score`; each region needs its own, to be ranked"
+                    )
+                labels = [label for field in LABEL_FIELDS if field in region for label in region[field] or ()]
+                for label in labels or [None]:
+                    builder.add(label, outline, region, answers.get(key, NO_FIELDS))
+            elif region["type"] in ANSWERS:
+                about_image |= answers[key]
+            else:
+                builder.skip(str(region["type"]))
+        except MALFORMED as error:
+            builder.refuse(error)
     return about_image
 
 

@@ -4,7 +4,7 @@ import math
 from functools import partial
 from pathlib import Path
 
-from boxscore.formats.helpers.builder import TableBuilder
+from boxscore.formats.helpers.builder import MALFORMED, TableBuilder
 from boxscore.formats.helpers.contents import read_json
 from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, Record, without
 from boxscore.formats.helpers.folders import annotation_files, picture_name
@@ -24,7 +24,7 @@ NO_REGIONS = ("point", "points", "line", "linestrip")
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     builder = TableBuilder(path, options, DIALECT)
     for key, file in annotation_files(path, ".json").items():
-        with builder.reading(file):
+        with builder.reading(file, key):
             content = read_json(file)
             file_name = picture_name(key, content.get("imagePath"))
             size = content.get("imageWidth"), content.get("imageHeight")
@@ -32,7 +32,10 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
             if options.attributes:
                 builder.describe_image({**without(content, FILE_FIELDS), **_custom_fields(content)})
             for builder.number, shape in enumerate(content["shapes"], 1):
-                _add_shape(builder, shape)
+                try:
+                    _add_shape(builder, shape)
+                except MALFORMED as error:
+                    builder.refuse(error)
     return builder.table()
 
 

@@ -1,6 +1,7 @@
 """Reading VOC XML, with what CVAT and the tools for rotated boxes and polygons add to it."""
 
 import math
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -8,12 +9,15 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from boxscore._util.wording import format_list
-from boxscore.formats.helpers.builder import TableBuilder
+from boxscore.formats.helpers.builder import MALFORMED, TableBuilder
 from boxscore.formats.helpers.contents import read_xml
 from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, Record, without
 from boxscore.formats.helpers.folders import annotation_files, picture_name
 from boxscore.formats.helpers.outlines import Outline, Ring, box_around, rectangle, turned_box
+from boxscore.formats.helpers.rotation import degrees_of
 from boxscore.formats.helpers.spelling import number_of, numbers_of
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import VOC_FOLDER
@@ -49,15 +53,39 @@ DIALECT = Dialect(
 )
 
 
+class _Angles:
+    """Converts the objects' angles, one at a time, as the options say."""
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self._name, self._options = str(path), options
+        self._unexplained: defaultdict[str, list[float]] = defaultdict(list)
+
+    def degrees(self, angle: float, tag: str, documented: str | None = None) -> float:
+        """Return the turn in degrees, clockwise. `documented` is the unit that the tag's own tool writes."""
+        if angle and self._options.angles:
+            degrees = degrees_of(np.array([angle]), tag, self._name, self._options)
+            return 0 if degrees is None else float(degrees[0])
+        if angle and not documented:
+            self._unexplained[tag].append(angle)
+        return math.degrees(angle) if documented == "radians" else angle
+
+    def refuse_unexplained(self) -> None:
+        """Ask for the unit of the angles that have none. It takes all their values to suggest one."""
+        for tag, angles in self._unexplained.items():
+            degrees_of(np.array(angles), tag, self._name, self._options)
+
+
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     folder = path / VOC_FOLDER if (path / VOC_FOLDER).is_dir() else path
     files = annotation_files(folder, ".xml")
     splits = None if folder == path else chosen_splits(path, list(files), options)
-    builder = TableBuilder(path, options, DIALECT)
+    builder, angles = TableBuilder(path, options, DIALECT), _Angles(path, options)
     for key, file in files.items():
         if splits is None or key in splits:
-            with builder.reading(file):
-                _add_file(builder, key, splits[key] if splits else "", read_xml(file, "annotation"), options)
+            split = splits[key] if splits else ""
+            with builder.reading(file, key, split):
+                _add_file(builder, key, split, read_xml(file, "annotation"), angles, options)
+    angles.refuse_unexplained()
     if splits is None or options.side == "detections":
         return builder.table()
     if lacking := [key for key in splits if key not in files]:
@@ -74,7 +102,9 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
 read_truth = read_detections = _read
 
 
-def _add_file(builder: TableBuilder, key: str, split: str, root: Element, options: ReadOptions) -> None:
+def _add_file(
+    builder: TableBuilder, key: str, split: str, root: Element, angles: _Angles, options: ReadOptions
+) -> None:
     size = root.find("size")
     width, height = (0, 0) if size is None else map(size.findtext, ("width", "height"))
     builder.add_image(key, picture_name(key, root.findtext("filename")), width, height, split)
@@ -85,7 +115,10 @@ def _add_file(builder: TableBuilder, key: str, split: str, root: Element, option
     if not (objects := root.findall("object")) and root.find("*/object") is not None:
         raise ValueError("each <object> must stand directly in <annotation>, and these are nested deeper")
     for builder.number, element in enumerate(objects, 1):
-        _add_object(builder, element, options)
+        try:
+            _add_object(builder, element, angles, options)
+        except MALFORMED as error:
+            builder.refuse(error)
 
 
 def _custom_fields(element: Element) -> dict[str, Any]:
@@ -94,35 +127,37 @@ def _custom_fields(element: Element) -> dict[str, Any]:
     return {each.findtext("name", "").strip(): each.findtext("value") for each in attributes}
 
 
-def _add_object(builder: TableBuilder, element: Element, options: ReadOptions) -> None:
+def _add_object(builder: TableBuilder, element: Element, angles: _Angles, options: ReadOptions) -> None:
     own = {child.tag: child.text for child in element}
     if len(own) < len(element) and len(element.findall("bndbox")) > 1:
         raise ValueError("an object has one bndbox, and this has several")
-    outline, custom = _outline(element, own, options), NO_FIELDS
+    outline, custom = _outline(element, own, angles, options), NO_FIELDS
     if "attributes" in own:
         custom = fields = _custom_fields(element)
         # The frame after a track's last still has its box, marked so.
         if "track_id" in fields and str(fields.get("outside")).lower() == "true":
             return
-        if (degrees := degrees_of(fields.get("rotation"))) is not None:
+        if options.angles != "none" and (angle := angle_in(fields.get("rotation"))) is not None:
             del fields["rotation"]
-            outline = outline if outline.rings else rectangle(outline.box, degrees)
+            if not outline.rings:
+                outline = rectangle(outline.box, angles.degrees(angle, "rotation", documented="degrees"))
     builder.add(own.get("name"), outline, own, custom)
 
 
-def degrees_of(rotation: object) -> float | None:
-    """Return CVAT's `rotation`, clockwise about the centre. Anything but a number is a user's attribute."""
+def angle_in(text: object) -> float | None:
+    """Return a field's number. Anything else, such as `left`, is a user's attribute and turns nothing."""
     with suppress(ValueError):
-        return number_of(rotation, "rotation")
+        return number_of(text, "the angle")
     return None
 
 
-def _outline(element: Element, own: Record, options: ReadOptions) -> Outline:
+def _outline(element: Element, own: Record, angles: _Angles, options: ReadOptions) -> Outline:
     if "robndbox" in own and (turned := element.find("robndbox")) is not None:
         if turned.find("cx") is None and (corners := _points(turned)):
             return turned_box(corners)
         x, y, width, height, angle = _numbers(turned, ("cx", "cy", "w", "h", "angle"))
-        return rectangle((x - width / 2, y - height / 2, x + width / 2, y + height / 2), math.degrees(angle))
+        degrees = angles.degrees(angle, "angle", documented="radians")
+        return rectangle((x - width / 2, y - height / 2, x + width / 2, y + height / 2), degrees)
     box = element.find("bndbox")
     sides = [None] if box is None else [*map(box.findtext, CORNERS)]
     # Beside a stated box, another shape is of use only if more than boxes is scored.
@@ -131,7 +166,9 @@ def _outline(element: Element, own: Record, options: ReadOptions) -> Outline:
     if box is None:
         raise ValueError("bndbox is missing")
     if len(box) > len(CORNERS) or not USUAL_TAGS.issuperset(own):
-        _refuse_angles(element, box)
+        for child in (*element, *box):
+            if _is_angle(child.tag) and (stated := angle_in(child.text)):
+                return rectangle(numbers_of(sides, *CORNERS), angles.degrees(stated, child.tag))
     return Outline(numbers_of(sides, *CORNERS))
 
 
@@ -157,15 +194,6 @@ def _points(element: Element) -> Ring:
     points = numbers_of([*map(texts.get, tags)], *tags)
     # Some tools close a polygon by repeating its first point.
     return points[:-2] if len(points) > 8 and points[:2] == points[-2:] else points
-
-
-def _refuse_angles(element: Element, box: Element) -> None:
-    for child in (*element, *box):
-        if _is_angle(child.tag) and degrees_of(child.text):
-            raise ValueError(
-                f"<{child.tag}> seems to turn the box, in a unit and direction that VOC does not define; "
-                "write the box as a <robndbox>, or rename the tag if it means something else"
-            )
 
 
 @lru_cache

@@ -9,7 +9,7 @@ import numpy as np
 from boxscore._util.wording import format_list
 from boxscore.formats.helpers.spelling import FLAGS
 from boxscore.formats.helpers.writing import losses, pixel_boxes
-from boxscore.formats.tools.voc.reading import CORNERS, degrees_of
+from boxscore.formats.tools.voc.reading import CORNERS, angle_in
 from boxscore.tables.attributes import Attributes, values_of
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.schema import column_called
@@ -66,7 +66,7 @@ def _is_misleading(table_type: type, name: str, columns: dict[str, list[object]]
     """Whether an attribute would be read back as a turn of the box, a track's end, or a flag."""
     texts = {str(value) for value in columns[name] if value is not None}
     if name.strip() == "rotation":
-        return any(degrees_of(text) is not None for text in texts)
+        return any(angle_in(text) is not None for text in texts)
     if name.strip() == "outside":
         return "track_id" in columns and "true" in map(str.lower, texts)
     column = column_called(table_type, name)
