@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from boxscore import InputError
-from boxscore.pycocotools import COCO, held_file
-from tests.pycocotools.libraries import IOU_TYPES, OURS, indexed, on_both, sample, saved, scored
+from boxscore.pycocotools import COCO
+from tests.pycocotools.libraries import IOU_TYPES, OURS, indexed, on_both, sample, saved
 
 ATTRIBUTES = ("dataset", "anns", "imgs", "cats", "imgToAnns", "catToImgs")
 
@@ -81,11 +81,6 @@ def test_captions_and_bare_image_lists(tmp_path, capsys):
     assert capsys.readouterr().out == "A cat.\nyear: 1\n"
     saved(tmp_path, {"images": images}, [])
     on_both(lambda api: attributes(api.COCO(files[0])))
-
-
-def test_a_file_that_is_read_in_several_parts(files, monkeypatch):
-    monkeypatch.setattr(held_file, "_TASK_BYTES", 1000)
-    on_both(scored, *files)
 
 
 @pytest.mark.parametrize("from_file", [False, True])

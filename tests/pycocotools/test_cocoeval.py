@@ -151,7 +151,7 @@ def test_an_evaluator_can_be_copied_at_every_stage(duplicate, iou_type, tmp_path
 def test_the_usual_lines_build_no_dicts_and_no_dense_arrays(tmp_path):
     evaluator = finished(evaluator_of(OURS, *saved(tmp_path, *sample())))
     assert not {"eval", "evalImgs", "ious", "_gts", "_dts"} & set(vars(evaluator))
-    assert not any("contents" in vars(coco._unread) for coco in (evaluator.cocoGt, evaluator.cocoDt))
+    assert not any("built" in vars(coco._lazy) for coco in (evaluator.cocoGt, evaluator.cocoDt))
 
 
 def test_steps_out_of_order_are_refused():

@@ -1,12 +1,15 @@
 """Where pycocotools has a plain bug, the drop-in gives the right number and warns if the two differ."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks import clients
+from boxscore import InputError, evaluate
 from boxscore.pycocotools import DifferenceWarning
+from tests.batches import shapes_example
 from tests.pycocotools.libraries import (
     IOU_TYPES,
     OURS,
@@ -14,6 +17,7 @@ from tests.pycocotools.libraries import (
     assert_same,
     evaluator_of,
     numbers,
+    on_both,
     run,
     sample,
     saved,
@@ -153,3 +157,21 @@ def test_a_crowd_flag_in_text_is_read_as_its_number(score):
     for record in truth["annotations"]:
         record["iscrowd"] = str(record["iscrowd"])
     assert_same(score(truth, results), expected)
+
+
+@pytest.mark.parametrize(
+    "misread",
+    [
+        lambda x, y, width, height: [x, y, x + width, y + height],
+        lambda *box: [value / 480 for value in box],
+        lambda *box: [value * 3 for value in box],
+    ],
+    ids=["corners", "fractions", "scaled"],
+)
+def test_what_evaluate_refuses_as_misread_is_scored_without_a_word(misread):
+    truth, results = shapes_example()
+    results = [result | {"bbox": misread(*result["bbox"])} for result in results]
+    with pytest.raises(InputError, match="as_is=True"):
+        evaluate(truth, results)
+    with warnings.catch_warnings(action="error"):
+        assert on_both(scored, truth, results)["stats"][0] < 0.1

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.clients import finished
-from boxscore.pycocotools import plain_file
+from boxscore.pycocotools.files import PlainFile
 from tests.pycocotools.libraries import OURS, evaluator_of, numbers, on_both, run, sample, saved, scored
 
 
@@ -216,7 +216,7 @@ def test_files_may_change_or_vanish_once_loaded(spoil, tmp_path):
     ],
 )
 def test_so_may_large_files_of_bare_shapes_which_are_not_held(spoil, iou_type, last, tmp_path, monkeypatch):
-    monkeypatch.setattr(plain_file, "MIN_BYTES", 0)
+    monkeypatch.setattr("boxscore.pycocotools.files.MIN_BYTES", 0)
 
     def client(api, truth, results):
         results[-1] |= last
@@ -230,9 +230,9 @@ def test_so_may_large_files_of_bare_shapes_which_are_not_held(spoil, iou_type, l
 
 @pytest.mark.parametrize("iou_type", ["bbox", "segm", "keypoints"])
 def test_bare_shapes_are_really_not_held(iou_type, tmp_path, monkeypatch):
-    monkeypatch.setattr(plain_file, "MIN_BYTES", 0)
+    monkeypatch.setattr("boxscore.pycocotools.files.MIN_BYTES", 0)
     truth, results = saved(tmp_path, *sample(iou_type))
-    assert isinstance(OURS.COCO(truth).loadRes(results)._unread._file, plain_file.PlainFile)
+    assert isinstance(OURS.COCO(truth).loadRes(results)._lazy._file, PlainFile)
 
 
 def test_a_patched_overlap_function(files, monkeypatch):

@@ -18,9 +18,9 @@ from boxscore.engine.outcomes import pack
 from boxscore.engine.scoring import match_and_rank
 from boxscore.pycocotools import differences
 from boxscore.pycocotools.annotations import positions_by_key
-from boxscore.pycocotools.batch_entries import Unfilled
 from boxscore.pycocotools.evaluation import Evaluation
 from boxscore.pycocotools.image_results import Entry
+from boxscore.pycocotools.lazy_entries import LazyColumns
 from boxscore.pycocotools.params import Axes, Params, protocol_of
 
 UNDEFINED = -1.0
@@ -56,14 +56,14 @@ class Accumulation:
         grid = np.fromiter(entries, object, len(entries)).reshape(shape)
         labels, areas, images, caps = _positions(wanted, evaluated)
         columns = [image for image in images if image is not None]
-        unfilled = Unfilled.among(entries, len(protocol.iou_thresholds))
+        lazy = LazyColumns.among(entries, len(protocol.iou_thresholds))
         rankings, uncapped = [], replace(protocol, max_dets=())
         for area in areas:
             cells = (() if None in (label, area) else grid[label, area, columns] for label in labels)
             by_category = [[entry for entry in row if entry is not None] for row in cells]
             kept = list(chain.from_iterable(by_category))
             label = np.arange(len(labels), dtype=np.int32).repeat(list(map(len, by_category)))
-            read = unfilled.columns(kept) if unfilled else _columns(kept, len(protocol.iou_thresholds))
+            read = lazy.columns(kept) if lazy else _columns(kept, len(protocol.iou_thresholds))
             rankings.append((Ranking.of(_matches(label, *read), uncapped, len(labels)), 0))
         known = [None if at is None else cap for at, cap in zip(caps, protocol.max_dets, strict=True)]
         return cls(params, rankings, known)
@@ -141,7 +141,7 @@ def _positions(wanted: Axes, evaluated: Axes) -> list[Sequence[int | None]]:
 
 
 def _columns(entries: Sequence[Entry], thresholds: int) -> list[Ragged]:
-    """Return what `Sheet.columns` would, from the entries as they now stand."""
+    """Return what `CellMatches.columns` would, from the entries as they now stand."""
     scores, flags = [entry["dtScores"] for entry in entries], [entry["gtIgnore"] for entry in entries]
     found, true = (np.fromiter(map(len, lists), np.int64, len(lists)) for lists in (scores, flags))
     score = np.fromiter(chain.from_iterable(scores), np.float64)

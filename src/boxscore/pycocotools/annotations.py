@@ -27,7 +27,7 @@ _UNUSED = ("ignore", "difficult", "ignore_region", "file_name")
 
 
 @dataclass(frozen=True, eq=False)
-class Annotations:
+class AnnotationTable:
     table: Any
     """`Truth` or `Detections`, whose catalogues hold the ids that its rows use."""
     ids: Sequence[Any] | None = None

@@ -15,11 +15,11 @@ from boxscore._util.files import PathLike
 from boxscore.pycocotools import index, results
 from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.annotations import Record
-from boxscore.pycocotools.held_file import HeldFile
+from boxscore.pycocotools.files import HeldFile
+from boxscore.pycocotools.lazy_annotations import LazyAnnotations
+from boxscore.pycocotools.lazy_results import ResultsList, load_results
+from boxscore.pycocotools.lazy_truth import TruthFile
 from boxscore.pycocotools.overrides import is_replaced, skippable
-from boxscore.pycocotools.unread import Unread
-from boxscore.pycocotools.unread_results import ResultsList, load_results
-from boxscore.pycocotools.unread_truth import TruthFile
 
 _HOLD_ANNOTATIONS = frozenset({"dataset", "anns", "imgToAnns"})
 
@@ -31,17 +31,17 @@ class COCO:
     are built when one of them is first read.
     """
 
-    _unread: Unread | None = None
+    _lazy: LazyAnnotations | None = None
 
     def __init__(self, annotation_file: PathLike | None = None) -> None:
         # A subclass may have assigned these before it called `__init__`.
-        for name in (*_HOLD_ANNOTATIONS, "catToImgs", "imgs", "cats", "_unread"):
+        for name in (*_HOLD_ANNOTATIONS, "catToImgs", "imgs", "cats", "_lazy"):
             vars(self).pop(name, None)
         if annotation_file is None:
             return
         file = HeldFile(Path(annotation_file))
         try:
-            unread = TruthFile(file)
+            lazy = TruthFile(file)
         except InputError:
             # Captions, panoptic segments and bare image lists are datasets too.
             dataset = file.value()
@@ -50,21 +50,21 @@ class COCO:
             self.dataset = dataset
             self.createIndex()
         else:
-            self._hold(unread)
+            self._hold(lazy)
 
-    def _hold(self, unread: Unread) -> None:
-        self._unread = unread
+    def _hold(self, lazy: LazyAnnotations) -> None:
+        self._lazy = lazy
         if is_replaced(self, "createIndex"):
             self.createIndex()
 
     @cached_property
     def dataset(self) -> dict[str, Any]:
-        if self._unread is None:
+        if self._lazy is None:
             return {}
         # These index what was loaded, whatever becomes of the dataset's lists.
         self.imgs, self.cats  # noqa: B018
-        self._unread.open()
-        return self._unread.header
+        self._lazy.open()
+        return self._lazy.header
 
     @cached_property
     def anns(self) -> dict[Any, Record]:
@@ -80,26 +80,26 @@ class COCO:
 
     @cached_property
     def imgs(self) -> dict[Any, Record]:
-        return index.by_id(self._unread.header.get("images", ())) if self._unread else {}
+        return index.by_id(self._lazy.header.get("images", ())) if self._lazy else {}
 
     @cached_property
     def cats(self) -> dict[Any, Record]:
-        return index.by_id(self._unread.header.get("categories", ())) if self._unread else {}
+        return index.by_id(self._lazy.header.get("categories", ())) if self._lazy else {}
 
     @property
     def _index(self) -> index.Index:
-        return self._unread.open() if self._unread else index.index_annotations([], has_categories=False)
+        return self._lazy.open() if self._lazy else index.index_annotations([], has_categories=False)
 
     @property
     def _header(self) -> dict[str, Any]:
         """The dataset, for reading anything but its annotations."""
-        return self._unread.header if self._unread and "dataset" not in vars(self) else self.dataset
+        return self._lazy.header if self._lazy and "dataset" not in vars(self) else self.dataset
 
     @property
-    def _untouched(self) -> Unread | None:
+    def _untouched(self) -> LazyAnnotations | None:
         """What was loaded, as long as nobody can have changed it."""
-        is_touched = not self._unread or self._unread.is_open or not _HOLD_ANNOTATIONS.isdisjoint(vars(self))
-        return None if is_touched else self._unread
+        is_touched = not self._lazy or self._lazy.is_open or not _HOLD_ANNOTATIONS.isdisjoint(vars(self))
+        return None if is_touched else self._lazy
 
     @skippable
     def createIndex(self) -> None:
@@ -109,7 +109,7 @@ class COCO:
         self.anns, self.imgToAnns, self.catToImgs = tables
         self.imgs = index.by_id(dataset.get("images", ()))
         self.cats = index.by_id(dataset.get("categories", ()))
-        self._unread = None
+        self._lazy = None
 
     def info(self) -> None:
         """Print the dataset's `info`."""
@@ -119,9 +119,9 @@ class COCO:
     @skippable
     def getAnnIds(self, imgIds: Any = (), catIds: Any = (), areaRng: Any = (), iscrowd: Any = None) -> Any:
         """Return the ids of the annotations that pass every filter given. `areaRng` excludes its ends."""
-        images = _several(imgIds)
+        images = _as_sized(imgIds)
         records = index.on_images(self.imgToAnns, images) if len(images) else self.dataset["annotations"]
-        records = index.of_categories(records, _several(catIds))
+        records = index.of_categories(records, _as_sized(catIds))
         if len(areaRng):
             records = [record for record in records if areaRng[0] < record["area"] < areaRng[1]]
         return [record["id"] for record in records if iscrowd is None or record.get("iscrowd", 0) == iscrowd]
@@ -129,14 +129,14 @@ class COCO:
     def getCatIds(self, catNms: Any = (), supNms: Any = (), catIds: Any = ()) -> list[Any]:
         """Return the ids of the categories that pass every filter given, in the dataset's order."""
         categories = self._header.get("categories", ())
-        for field, wanted in ("name", catNms), ("supercategory", supNms), ("id", _several(catIds)):
+        for field, wanted in ("name", catNms), ("supercategory", supNms), ("id", _as_sized(catIds)):
             if wanted is not None and len(wanted):
                 categories = [entry for entry in categories if field in entry and entry[field] in wanted]
         return [entry["id"] for entry in categories]
 
     def getImgIds(self, imgIds: Any = (), catIds: Any = ()) -> list[Any]:
         """Return the ids of the images, of all or of `imgIds`, that show every one of `catIds`."""
-        images, categories = set(_several(imgIds)), list(_several(catIds))
+        images, categories = set(_as_sized(imgIds)), list(_as_sized(catIds))
         if not images:
             if not categories:
                 return list(self.imgs)
@@ -147,13 +147,13 @@ class COCO:
 
     @skippable
     def loadAnns(self, ids: Any = ()) -> list[Record]:
-        return [self.anns[key] for key in _several(ids)]
+        return [self.anns[key] for key in _as_sized(ids)]
 
     def loadCats(self, ids: Any = ()) -> list[Record]:
-        return [self.cats[key] for key in _several(ids)]
+        return [self.cats[key] for key in _as_sized(ids)]
 
     def loadImgs(self, ids: Any = ()) -> list[Record]:
-        return [self.imgs[key] for key in _several(ids)]
+        return [self.imgs[key] for key in _as_sized(ids)]
 
     def loadRes(self, resFile: Any) -> "COCO":
         """Load results on this dataset's images from a path, a list of dicts or an (n, 7) array."""
@@ -164,12 +164,12 @@ class COCO:
             "categories": list(map(dict, own.get("categories", ()))),
         }
         if isinstance(resFile, str | os.PathLike):
-            unread = load_results(Path(resFile), header, self.imgs)
+            lazy = load_results(Path(resFile), header, self.imgs)
         else:
             records = self.loadNumpyAnnotations(resFile) if isinstance(resFile, np.ndarray) else resFile
-            unread = ResultsList("the results", records, header, self.imgs)
+            lazy = ResultsList("the results", records, header, self.imgs)
         loaded = COCO()
-        loaded._hold(unread)
+        loaded._hold(lazy)
         return loaded
 
     def loadNumpyAnnotations(self, data: Any) -> list[Record]:
@@ -205,5 +205,5 @@ class COCO:
         download(self.loadImgs(imgIds) or self.imgs.values(), Path(tarDir))
 
 
-def _several(ids: Any) -> Any:
+def _as_sized(ids: Any) -> Any:
     return ids if isinstance(ids, Sized) and not isinstance(ids, str) else [ids]

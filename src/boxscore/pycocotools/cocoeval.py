@@ -11,15 +11,16 @@ import numpy as np
 from boxscore import geometry
 from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
+from boxscore.protocols.shapes import Shape
 from boxscore.pycocotools import differences, steps
 from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.accumulation import Accumulation
 from boxscore.pycocotools.annotations import Record, read_records
-from boxscore.pycocotools.details import Details
 from boxscore.pycocotools.evaluation import Evaluation
 from boxscore.pycocotools.image_results import Entry, one_entry
+from boxscore.pycocotools.intermediates import Intermediates
 from boxscore.pycocotools.overrides import is_replaced, skippable
-from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot, tidy
+from boxscore.pycocotools.params import Axes, Params, default_protocol, normalise, protocol_of, snapshot
 from boxscore.pycocotools.summary import lines_of
 
 __all__ = ["COCOeval", "Params"]
@@ -36,7 +37,7 @@ class COCOeval:
     or once one is assigned, the later steps use that value with any edits.
     """
 
-    _details: Details | None = None
+    _intermediates: Intermediates | None = None
     _accumulation: Accumulation | None = None
 
     def __init__(self, cocoGt: Any = None, cocoDt: Any = None, iouType: str = "segm") -> None:
@@ -49,19 +50,19 @@ class COCOeval:
 
     @cached_property
     def _gts(self) -> steps.ByCell:
-        return self._details.objects if self._details else defaultdict(list)
+        return self._intermediates.objects if self._intermediates else defaultdict(list)
 
     @cached_property
     def _dts(self) -> steps.ByCell:
-        return self._details.detections if self._details else defaultdict(list)
+        return self._intermediates.detections if self._intermediates else defaultdict(list)
 
     @cached_property
     def ious(self) -> dict[tuple[Any, Any], Any]:
-        return self._details.overlaps if self._details else {}
+        return self._intermediates.overlaps if self._intermediates else {}
 
     @cached_property
     def evalImgs(self) -> Any:
-        return self._details.entries if self._details else defaultdict(list)
+        return self._intermediates.entries if self._intermediates else defaultdict(list)
 
     @cached_property
     def eval(self) -> dict[str, Any]:
@@ -76,29 +77,31 @@ class COCOeval:
         params = self.params
         if self.cocoGt is None or self.cocoDt is None:
             raise InputError("Set both `cocoGt` and `cocoDt` before calling evaluate().")
-        tidy(params)
-        if params.iouType == "keypoints" and not params.useCats:
+        normalise(params)
+        shape = default_protocol(params.iouType).shape
+        if shape.has_sigmas and not params.useCats:
             differences.warn(differences.POOLED_POSES)
-        self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_details", "_accumulation")
-        if self._needs_steps():
-            self._evaluate_in_steps()
+        self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_intermediates", "_accumulation")
+        if self._needs_steps(shape):
+            self._evaluate_in_steps(shape)
         else:
-            self._details = Details(Evaluation(self.cocoGt, self.cocoDt, params))
+            self._intermediates = Intermediates(Evaluation(self.cocoGt, self.cocoDt, params))
         self._paramsEval = snapshot(self.params)
 
-    def _needs_steps(self) -> bool:
+    def _needs_steps(self, shape: Shape) -> bool:
+        """Whether the caller has changed a step that the engine would skip, or lists a category twice."""
         params, sources = self.params, (self.cocoGt, self.cocoDt)
         return (
             is_replaced(self, *_STEPS)
             or maskUtils.iou is not _OWN_IOU
-            or (params.iouType == "segm" and any(is_replaced(coco, "annToRLE") for coco in sources))
+            or (shape.column == "masks" and any(is_replaced(coco, "annToRLE") for coco in sources))
             or len(set(params.catIds)) < len(params.catIds)
         )
 
-    def _evaluate_in_steps(self) -> None:
+    def _evaluate_in_steps(self, shape: Shape) -> None:
         self._prepare()
         params, axes = self.params, Axes.of(self.params)
-        measure = self.computeOks if params.iouType == "keypoints" else self.computeIoU
+        measure = self.computeOks if shape.has_sigmas else self.computeIoU
         self.ious = {
             (image, label): measure(image, label) for image in axes.images for label in axes.categories
         }
@@ -166,8 +169,9 @@ class COCOeval:
 
     def accumulate(self, p: Params | None = None) -> None:
         """Rank the matches of all images, which fills `eval`."""
-        params, details = p or self.params, None if "evalImgs" in vars(self) else self._details
-        done = details.evaluation if details and "entries" not in vars(details) else None
+        params, lazy = p or self.params, None if "evalImgs" in vars(self) else self._intermediates
+        # Entries that were read, here or through a shallow copy, may have been edited.
+        done = lazy.evaluation if lazy and "entries" not in vars(lazy) else None
         if not self._paramsEval:
             raise InputError("Call evaluate(), or assign `evalImgs` and `_paramsEval`, before accumulate().")
         wanted, evaluated = Axes.of(params), Axes.of(self._paramsEval)
@@ -190,12 +194,12 @@ class COCOeval:
         if not lazy and not self.eval:
             raise InputError("Call accumulate() before summarize().")
 
-        def cells(measure: str, area: int, cap: int) -> Floats:
+        def values_at(measure: str, area: int, cap: int) -> Floats:
             values: Floats = getattr(lazy, measure)(area, cap) if lazy else self.eval[measure][..., area, cap]
             return values
 
         lines = lines_of(self.params)
-        self.stats = np.array([line.mean(cells, self.params) for line in lines])
+        self.stats = np.array([line.mean(values_at, self.params) for line in lines])
         for line, value in zip(lines, self.stats, strict=True):
             print(line.text(value, self.params))
 

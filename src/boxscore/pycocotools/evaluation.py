@@ -12,10 +12,10 @@ from boxscore._util.arrays import Indices
 from boxscore.engine.setup import MatchSetup, set_up_matching
 from boxscore.loading.checks.values import value_problems
 from boxscore.pycocotools import differences, index
-from boxscore.pycocotools.annotations import Annotations, Record, read_records
+from boxscore.pycocotools.annotations import AnnotationTable, Record, read_records
+from boxscore.pycocotools.lazy_annotations import LazyAnnotations
 from boxscore.pycocotools.overrides import is_replaced
 from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot
-from boxscore.pycocotools.unread import Unread
 from boxscore.tables.catalogues import Classes, Images
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Side
@@ -27,14 +27,15 @@ class Evaluation:
         """Take two `COCO` objects. Later changes to them or to `params` play no part."""
         self.sources, self.params, self.axes = (truth, detections), snapshot(params), Axes.of(params)
         self.protocol = protocol_of(params)
-        self.is_batch = 2 * len(params.imgIds) < len(truth.imgs)
+        # As in a training loop, which evaluates one batch at a time.
+        self.is_subset = 2 * len(params.imgIds) < len(truth.imgs)
         true, found = _annotations(truth, "truth", params), _annotations(detections, "detections", params)
         self._ids = {"truth": true.ids, "detections": found.ids}
         self.dataset = _paired(true, found, params)
         differences.check_ids(
             self.ids("truth") if true.has_zero_id else (), self.ids("detections") if found.ids else ()
         )
-        if params.iouType == "segm":
+        if self.protocol.shape.column == "masks":
             self.dataset = _with_sizes(self.dataset, truth.imgs)
         self.setup  # noqa: B018 - faulty shapes are refused now
 
@@ -60,16 +61,16 @@ def selected_records(coco: Any, params: Params) -> list[Record]:
     return index.current(records, coco.anns, coco.imgToAnns)
 
 
-def _annotations(coco: Any, side: Side, params: Params) -> Annotations:
-    unread: Unread | None = None if is_replaced(coco, "getAnnIds", "loadAnns") else coco._untouched
-    if unread and unread.side == side and (annotations := unread.annotations(params.iouType)):
+def _annotations(coco: Any, side: Side, params: Params) -> AnnotationTable:
+    lazy: LazyAnnotations | None = None if is_replaced(coco, "getAnnIds", "loadAnns") else coco._untouched
+    if lazy and lazy.side == side and (annotations := lazy.annotations(params.iouType)):
         return annotations
     records = selected_records(coco, params) if len(params.imgIds) else []
     table = read_records(f"the {side} being evaluated", records, side, params.iouType)
-    return Annotations(table, [record.get("id") for record in records])
+    return AnnotationTable(table, [record.get("id") for record in records])
 
 
-def _paired(truth: Annotations, detections: Annotations, params: Params) -> Dataset:
+def _paired(truth: AnnotationTable, detections: AnnotationTable, params: Params) -> Dataset:
     images, classes = (np.asarray(ids).tolist() for ids in (params.imgIds, params.catIds))
     catalogues = Images(images), Classes(classes)
     true, found = truth.within(*catalogues), detections.within(*catalogues)

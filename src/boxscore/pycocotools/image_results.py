@@ -20,7 +20,7 @@ _OTHER_ID = -1.0
 _NO_FLAGS = np.empty(0)
 
 
-class Sheet:
+class CellMatches:
     """An evaluation's matches, cell by cell. Its entries are numbered by area range and then cell."""
 
     def __init__(self, evaluation: Evaluation) -> None:
@@ -37,7 +37,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self._limits) * len(self._cells)
 
-    def laid_out(self, make: Callable[["Sheet", int], Entry]) -> list[Entry | None]:
+    def laid_out(self, make: Callable[["CellMatches", int], Entry]) -> list[Entry | None]:
         """Return `make(self, number)` by category, area range and image; None where there is nothing."""
         areas, images = len(self._limits), len(self._axes.images)
         positions = (self._cells.label * areas + np.arange(areas)[:, None]) * images + self._cells.image

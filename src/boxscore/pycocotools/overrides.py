@@ -1,4 +1,4 @@
-"""Telling whether a caller has replaced a method that a shortcut would skip."""
+"""Telling whether a caller has overridden a method that the engine would otherwise never call."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,7 +9,7 @@ _ORIGINALS: set[object] = set()
 
 
 def skippable(method: Method) -> Method:
-    """Mark a method whose work a shortcut may do in its place."""
+    """Mark a method that need not be called as long as nobody overrides it."""
     _ORIGINALS.add(method)
     return method
 

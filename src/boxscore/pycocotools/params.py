@@ -11,11 +11,12 @@ import numpy as np
 
 from boxscore._util.errors import unknown_name
 from boxscore.engine.setup import NO_CAP
-from boxscore.protocols.benchmarks import COCO, COCO_KEYPOINTS
+from boxscore.protocols.benchmarks import COCO, COCO_KEYPOINTS, for_shapes
 from boxscore.protocols.rules import AreaRange, Protocol
 from boxscore.protocols.shapes import IouType
 
-IOU_TYPES = ("segm", "bbox", "keypoints")
+IOU_TYPES: tuple[IouType, ...] = ("segm", "bbox", "keypoints")
+_DEFAULTS: dict[str, Protocol] = {name: for_shapes(COCO, name) for name in IOU_TYPES}
 POOLED = -1
 """The id of the one category that there is with `useCats = 0`."""
 
@@ -24,9 +25,7 @@ class Params:
     """The settings of an evaluation. They may be edited freely until `evaluate` is called."""
 
     def __init__(self, iouType: str = "segm") -> None:
-        if iouType not in IOU_TYPES:
-            raise unknown_name("iouType", iouType, IOU_TYPES)
-        if iouType == "keypoints":
+        if default_protocol(iouType).shape.has_sigmas:
             self.setKpParams()
         else:
             self.setDetParams()
@@ -51,7 +50,13 @@ class Params:
         self.useCats = 1
 
 
-def tidy(params: Params) -> None:
+def default_protocol(iou_type: str) -> Protocol:
+    if iou_type not in IOU_TYPES:
+        raise unknown_name("iouType", iou_type, IOU_TYPES)
+    return _DEFAULTS[iou_type]
+
+
+def normalise(params: Params) -> None:
     """Sort the ids and caps in place, and let the old `useSegm` choose the kind of overlap."""
     if params.useSegm is not None:
         params.iouType = "segm" if params.useSegm == 1 else "bbox"
@@ -86,15 +91,14 @@ class Axes:
 
 def protocol_of(params: Params) -> Protocol:
     """Return COCO's rules under the caller's settings."""
-    if params.iouType not in IOU_TYPES:
-        raise unknown_name("iouType", params.iouType, IOU_TYPES)
+    default = default_protocol(params.iouType)
     return _protocol(
-        params.iouType,
+        default.iou_type,
         _floats(np.minimum(params.iouThrs, 1)),
         _floats(params.recThrs),
         tuple(min(cap, NO_CAP) for cap in params.maxDets),
         tuple(map(tuple, params.areaRng)),
-        _floats(params.kpt_oks_sigmas) if params.iouType == "keypoints" else (),
+        _floats(params.kpt_oks_sigmas) if default.shape.has_sigmas else (),
     )
 
 
@@ -102,7 +106,7 @@ def _floats(values: Any) -> tuple[float, ...]:
     return tuple(np.asarray(values, np.float64).ravel().tolist())
 
 
-# Training loops ask once a batch.
+# Checking a protocol is slow, and a training loop asks for the same one for each batch.
 @lru_cache(maxsize=16)
 def _protocol(
     iou_type: IouType,

@@ -1,4 +1,7 @@
-"""`_gts` and `_dts`: annotation dicts by image and category, made ready for matching step by step."""
+"""`_gts` and `_dts`: annotation dicts by image and category, made ready for matching step by step.
+
+Subclasses call these with an `iouType` of their own, so it is compared and not looked up.
+"""
 
 from collections import defaultdict
 from itertools import chain

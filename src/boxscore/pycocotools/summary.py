@@ -6,32 +6,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from boxscore._util.arrays import Floats
-from boxscore.protocols.benchmarks import COCO, COCO_KEYPOINTS
 from boxscore.pycocotools import differences
 from boxscore.pycocotools.accumulation import UNDEFINED
-from boxscore.pycocotools.params import Params
+from boxscore.pycocotools.params import Params, default_protocol
 
-Cells = Callable[[str, int, int], Floats]
+ValuesAt = Callable[[str, int, int], Floats]
 """Gives `precision` or `recall` at positions in `areaRng` and `maxDets`, thresholds first."""
 
 _TITLES = {"precision": "Average Precision  (AP)", "recall": "Average Recall     (AR)"}
 
 
 @dataclass(frozen=True)
-class Line:
+class SummaryLine:
     measure: str
     cap: int
     area: str = "all"
     iou: float | None = None
 
-    def mean(self, cells: Cells, params: Params) -> float:
+    def mean(self, values_at: ValuesAt, params: Params) -> float:
         """Average the defined values, in the order that decides pycocotools' last bit."""
         areas = [at for at, label in enumerate(params.areaRngLbl) if label == self.area]
         caps = [at for at, cap in enumerate(params.maxDets) if cap == self.cap]
         if not areas or not caps:
             return UNDEFINED
         rows = slice(None) if self.iou is None else np.flatnonzero(np.asarray(params.iouThrs) == self.iou)
-        values = np.stack([cells(self.measure, area, cap)[rows] for area in areas for cap in caps], axis=-1)
+        values = np.stack(
+            [values_at(self.measure, area, cap)[rows] for area in areas for cap in caps], axis=-1
+        )
         defined = values[values > UNDEFINED]
         return float(defined.mean()) if defined.size else UNDEFINED
 
@@ -41,24 +42,24 @@ class Line:
         return f" {_TITLES[self.measure]} @[ {settings} ] = {value:.3f}"
 
 
-def lines_of(params: Params) -> list[Line]:
+def lines_of(params: Params) -> list[SummaryLine]:
     """Return the 12 lines for boxes and masks, or the 10 for keypoints."""
-    protocol = COCO_KEYPOINTS if params.iouType == "keypoints" else COCO
+    protocol = default_protocol(params.iouType)
     sizes, cap = [area.name for area in protocol.area_ranges[1:]], protocol.max_dets[-1]
     if cap not in params.maxDets:
         differences.warn(differences.OTHER_CAP.format(usual=cap, largest=max(params.maxDets)))
         cap = max(params.maxDets)
 
-    def breakdown(measure: str, cap: int) -> list[Line]:
-        by_iou = [Line(measure, cap, iou=iou) for iou in (0.5, 0.75)]
-        return by_iou + [Line(measure, cap, size) for size in sizes]
+    def breakdown(measure: str, cap: int) -> list[SummaryLine]:
+        by_iou = [SummaryLine(measure, cap, iou=iou) for iou in (0.5, 0.75)]
+        return by_iou + [SummaryLine(measure, cap, size) for size in sizes]
 
-    if params.iouType == "keypoints":
-        return [line for measure in _TITLES for line in (Line(measure, cap), *breakdown(measure, cap))]
+    if protocol.shape.has_sigmas:
+        return [line for measure in _TITLES for line in (SummaryLine(measure, cap), *breakdown(measure, cap))]
     first_three = [params.maxDets[min(at, len(params.maxDets) - 1)] for at in range(3)]
     return [
-        Line("precision", cap),
+        SummaryLine("precision", cap),
         *breakdown("precision", first_three[-1]),
-        *(Line("recall", each) for each in first_three),
-        *(Line("recall", first_three[-1], size) for size in sizes),
+        *(SummaryLine("recall", each) for each in first_three),
+        *(SummaryLine("recall", first_three[-1], size) for size in sizes),
     ]

@@ -1,17 +1,21 @@
-"""A large results file of bare shapes. Its columns say all that it does, so its bytes need not be held."""
+"""Two ways to build a file's dicts long after it was loaded.
+
+pycocotools reads a file at once, so callers delete or overwrite it afterwards, as with a temporary file.
+"""
 
 import json
 import re
 from contextlib import suppress
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from boxscore._util.errors import InputError
 from boxscore.formats.coco.columns import Columns
-from boxscore.formats.coco.document import Document, read_file
+from boxscore.formats.coco.document import Document, parse_json, read_file, read_opened
 from boxscore.formats.coco.fields import Field
 from boxscore.pycocotools.annotations import Record
-from boxscore.pycocotools.held_file import HeldFile
 from boxscore.tables.objects import Detections
 
 # Holding a smaller file costs next to nothing.
@@ -21,8 +25,21 @@ _OPENING = re.compile(r"\s*\[\s*(?=\{)")
 _KEYS = {"image_id", "category_id", "score", "bbox", "segmentation", "keypoints"}
 
 
+class HeldFile:
+    """Any file, whose bytes are kept in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.name, self._open = str(path), partial(BytesIO, path.read_bytes())
+
+    def document(self, *fields: Field) -> Document:
+        return read_opened(self.name, self._open, fields)
+
+    def value(self) -> Any:
+        return parse_json(self.name, self._open)
+
+
 def seems_plain(path: Path) -> bool:
-    """Guess from the first record, so that other files need not be read twice."""
+    """Guess from the first record whether a file is a `PlainFile`, so that no other is read twice."""
     if path.stat().st_size < MIN_BYTES:
         return False
     with path.open("rb") as file, suppress(ValueError, RecursionError):
@@ -33,6 +50,11 @@ def seems_plain(path: Path) -> bool:
 
 
 class PlainFile:
+    """Results with only ids, scores and shapes. If the file has changed, the columns rebuild its dicts.
+
+    Holding these too would make the `dropin` benchmark take a quarter longer, and 170 MB in place of 120.
+    """
+
     def __init__(self, path: Path) -> None:
         self.name, self._path, self._stamp = str(path), path.absolute(), _stamp(path)
 

@@ -1,4 +1,4 @@
-"""What `loadRes` returns, before anybody looks at it: the caller's list, or a file's columns."""
+"""The lazy annotations that `loadRes` returns: the caller's list, or a file's columns."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,14 +8,13 @@ from typing import Any
 from boxscore._util.errors import InputError
 from boxscore.formats.coco.document import Document
 from boxscore.pycocotools import results
-from boxscore.pycocotools.annotations import RESULT_FIELDS, Annotations, Record, read_records, table_of
-from boxscore.pycocotools.held_file import HeldFile
+from boxscore.pycocotools.annotations import RESULT_FIELDS, AnnotationTable, Record, read_records, table_of
+from boxscore.pycocotools.files import HeldFile, PlainFile, can_rebuild, rebuilt_records, seems_plain
 from boxscore.pycocotools.index import index_annotations
-from boxscore.pycocotools.plain_file import PlainFile, can_rebuild, rebuilt_records, seems_plain
-from boxscore.pycocotools.unread import Contents, Unread
+from boxscore.pycocotools.lazy_annotations import IndexedRecords, LazyAnnotations
 
 
-class ResultsList(Unread):
+class ResultsList(LazyAnnotations):
     """The caller's own records, which are read when they are scored, so that edits count."""
 
     side = "detections"
@@ -32,17 +31,17 @@ class ResultsList(Unread):
             header["images"] = [image for image in header["images"] if image["id"] in captioned]
             del header["categories"]
 
-    def annotations(self, iou_type: str) -> Annotations | None:
+    def annotations(self, iou_type: str) -> AnnotationTable | None:
         if self._kind not in ("bbox", iou_type):
             return None
-        return Annotations(read_records(self._name, self._records, "detections", iou_type))
+        return AnnotationTable(read_records(self._name, self._records, "detections", iou_type))
 
-    def _contents(self) -> Contents:
+    def _build(self) -> IndexedRecords:
         results.complete(self._records, self._kind, self._images)
-        return Contents(self._given, index_annotations(self._records, "categories" in self.header))
+        return IndexedRecords(self._given, index_annotations(self._records, "categories" in self.header))
 
 
-class ResultsFile(Unread):
+class ResultsFile(LazyAnnotations):
     side = "detections"
 
     def __init__(
@@ -51,16 +50,16 @@ class ResultsFile(Unread):
         self._file, self._table, self._kind, self._images = file, table, kind, images
         self.header = header
 
-    def annotations(self, iou_type: str) -> Annotations | None:
-        return Annotations(self._table) if self._kind in ("bbox", iou_type) else None
+    def annotations(self, iou_type: str) -> AnnotationTable | None:
+        return AnnotationTable(self._table) if self._kind in ("bbox", iou_type) else None
 
-    def _contents(self) -> Contents:
+    def _build(self) -> IndexedRecords:
         records = self._file.value() or rebuilt_records(self._table)
-        return ResultsList(self._file.name, records, self.header, self._images).contents
+        return ResultsList(self._file.name, records, self.header, self._images).built
 
 
-def load_results(path: Path, header: dict[str, Any], images: Mapping[Any, Record]) -> Unread:
-    """Keep a file's columns if they are sound. Otherwise its dicts are scored, or name the fault."""
+def load_results(path: Path, header: dict[str, Any], images: Mapping[Any, Record]) -> LazyAnnotations:
+    """Read a file as columns. If that fails, read its dicts, which can be scored or show the fault."""
     file = PlainFile(path) if seems_plain(path) else HeldFile(path)
     with suppress(InputError):
         document = file.document(*RESULT_FIELDS)

@@ -7,13 +7,13 @@ from weakref import WeakSet
 
 from boxscore._util.errors import InputError
 from boxscore.formats.coco.document import Document
-from boxscore.pycocotools.annotations import ID, Annotations, fields_of, table_of
-from boxscore.pycocotools.held_file import HeldFile
+from boxscore.pycocotools.annotations import ID, AnnotationTable, fields_of, table_of
+from boxscore.pycocotools.files import HeldFile
 from boxscore.pycocotools.index import index_annotations
-from boxscore.pycocotools.unread import Contents, Unread
+from boxscore.pycocotools.lazy_annotations import IndexedRecords, LazyAnnotations
 
 
-class TruthFile(Unread):
+class TruthFile(LazyAnnotations):
     side = "truth"
 
     def __init__(self, file: HeldFile) -> None:
@@ -24,11 +24,13 @@ class TruthFile(Unread):
         if document.header is None:
             raise InputError(f"{file.name} is a list.")
         self.header = {**document.header, "annotations": []}
-        self._read: dict[str, Annotations | None] = dict.fromkeys(("bbox", "keypoints"), _with_ids(document))
+        self._read: dict[str, AnnotationTable | None] = dict.fromkeys(
+            ("bbox", "keypoints"), _with_ids(document)
+        )
         _BEFORE_FORK.add(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if self.is_open or name != "contents"}
+        return {name: value for name, value in vars(self).items() if self.is_open or name != "built"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -37,7 +39,7 @@ class TruthFile(Unread):
     def _document(self, iou_type: str) -> Document:
         return self._file.document(*fields_of("truth", iou_type), ID)
 
-    def annotations(self, iou_type: str) -> Annotations | None:
+    def annotations(self, iou_type: str) -> AnnotationTable | None:
         if iou_type not in self._read:
             try:
                 self._read[iou_type] = _with_ids(self._document(iou_type))
@@ -45,25 +47,25 @@ class TruthFile(Unread):
                 self._read[iou_type] = None  # The faulty record may not be among those to score.
         return self._read[iou_type]
 
-    def _contents(self) -> Contents:
+    def _build(self) -> IndexedRecords:
         records = self._file.value()["annotations"]
-        return Contents(records, index_annotations(records, "categories" in self.header))
+        return IndexedRecords(records, index_annotations(records, "categories" in self.header))
 
 
-def _with_ids(document: Document) -> Annotations | None:
+def _with_ids(document: Document) -> AnnotationTable | None:
     """Return None if an id is missing or repeated."""
     ids = document.columns.keys("id")[0]
-    return Annotations(table_of(document, "truth"), ids) if len(ids) == document.columns.rows else None
+    return AnnotationTable(table_of(document, "truth"), ids) if len(ids) == document.columns.rows else None
 
 
-_BEFORE_FORK: WeakSet[Unread] = WeakSet()
+_BEFORE_FORK: WeakSet[LazyAnnotations] = WeakSet()
 
 
 def _build_before_fork() -> None:
     """Forked data-loader workers then share one set of dicts, and do not each parse the file every epoch."""
-    for unread in list(_BEFORE_FORK):
+    for lazy in list(_BEFORE_FORK):
         with suppress(InputError):
-            unread.contents  # noqa: B018
+            lazy.built  # noqa: B018
 
 
 if hasattr(os, "register_at_fork"):

@@ -1,4 +1,4 @@
-"""What callers may read of an evaluation besides its numbers."""
+"""The intermediate values that pycocotools exposes: `_gts`, `_dts`, `ious` and `evalImgs`."""
 
 from functools import cached_property
 from itertools import product
@@ -6,12 +6,12 @@ from typing import Any
 
 from boxscore.engine.cells import overlap_matrices
 from boxscore.pycocotools import steps
-from boxscore.pycocotools.batch_entries import pending_entry
 from boxscore.pycocotools.evaluation import Evaluation
-from boxscore.pycocotools.image_results import Entry, Sheet
+from boxscore.pycocotools.image_results import CellMatches, Entry
+from boxscore.pycocotools.lazy_entries import lazy_entry
 
 
-class Details:
+class Intermediates:
     """Each is built when it is first read, once for an evaluator and all its shallow copies."""
 
     def __init__(self, evaluation: Evaluation) -> None:
@@ -36,4 +36,6 @@ class Details:
 
     @cached_property
     def entries(self) -> list[Entry | None]:
-        return Sheet(self.evaluation).laid_out(pending_entry if self.evaluation.is_batch else Sheet.entry)
+        return CellMatches(self.evaluation).laid_out(
+            lazy_entry if self.evaluation.is_subset else CellMatches.entry
+        )
