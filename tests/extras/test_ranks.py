@@ -15,6 +15,7 @@ import torch.distributed as dist
 import boxscore
 from boxscore.integrations.torchmetrics import MeanAveragePrecision
 from tests.batches import assert_same, class_names, fed, images_of, shapes_example
+from tests.extras.faults import untrained, with_normalised_targets
 from tests.pages import ROOT
 
 TRUTH, DETECTIONS = shapes_example()
@@ -49,6 +50,16 @@ def run_rank(rank, folder):
     answers["step"] = new_metric(dist_sync_on_step=True)(preds, targets)
     with pytest.raises(boxscore.InputError, match="different truth"):
         fed(new_metric(), [(IMAGES[rank][0], IMAGES[rank][1] | {"image_id": 0})]).compute()
+    answers["kept"] = fed(new_metric(keep=True), SPLITS["unequal and padded"][rank]).result()
+    answers["kept by one"] = fed(new_metric(keep=True), SPLITS["first rank empty"][rank]).result()
+    answers["untrained"] = fed(new_metric(), untrained(IMAGES, "random")[rank::2]).compute()
+    # Only the second rank is at fault, and the first must not be left waiting.
+    misread = with_normalised_targets(IMAGES[1::2]) if rank else IMAGES[::2]
+    metric = fed(new_metric(), misread)
+    with pytest.raises(boxscore.InputError) as refusal:
+        metric.compute()
+    metric.as_is = True
+    answers["misread"] = str(refusal.value), metric.compute()
     (folder / f"{rank}.pickle").write_bytes(pickle.dumps(answers))
     dist.destroy_process_group()
 
@@ -76,6 +87,24 @@ def test_each_rank_gets_the_single_run(ranks, split):
 def test_syncing_on_each_step(ranks):
     for answers in ranks:
         torch.testing.assert_close(answers["step"], fed(new_metric(), IMAGES).compute(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("name", ["kept", "kept by one"])
+def test_a_kept_result_holds_the_rows_of_all_ranks(ranks, name):
+    expected = boxscore.evaluate(TRUTH, DETECTIONS)
+    for answers in ranks:
+        assert len(answers[name].tables.detections) == len(DETECTIONS)
+        assert answers[name].map == expected.map
+        assert boxscore.errors(answers[name]).types.counts == boxscore.errors(expected).types.counts
+
+
+def test_the_checks_see_all_ranks(ranks):
+    misread = IMAGES[::2] + with_normalised_targets(IMAGES[1::2])
+    for answers in ranks:
+        message, values = answers["misread"]
+        assert "as one process of 2 would get" in message
+        torch.testing.assert_close(values, fed(new_metric(as_is=True), misread).compute(), rtol=0, atol=0)
+        assert 0 <= answers["untrained"]["map"] < 0.02
 
 
 if __name__ == "__main__":

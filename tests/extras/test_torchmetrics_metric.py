@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 import torch
 from torchmetrics import MetricCollection, detection
+from torchvision.ops import box_convert
 
 import boxscore
 from boxscore.integrations.torchmetrics import MeanAveragePrecision
-from tests.batches import fed
+from tests.batches import fed, images_of, shapes_example
+from tests.extras.faults import UNTRAINED, untrained, with_normalised_targets
 
 GRIDS = {
     "iou_thresholds": np.linspace(0.5, 0.95, 10).tolist(),
@@ -47,6 +49,11 @@ def random_images(count=7):
 
 
 IMAGES = random_images()
+EXAMPLE = images_of(*shapes_example())
+
+
+def corners(boxes):
+    return [[x, y, x + width, y + height] for x, y, width, height in boxes]
 
 
 def unzipped(images):
@@ -163,10 +170,61 @@ def test_inverted_predictions_are_scored():
 
 @pytest.mark.filterwarnings("ignore:Some boxes")
 def test_predictions_in_another_layout_are_refused():
-    target = {"boxes": torch.tensor([[50.0, 50, 70, 90]]), "labels": torch.tensor([1])}
-    images = [(target | {"boxes": torch.tensor([[50.0, 50, 20, 40]]), "scores": torch.ones(1)}, target)]
-    with pytest.raises(boxscore.InputError, match="when read as xywh"):
+    images = [(pred, target | {"boxes": corners(target["boxes"])}) for pred, target in EXAMPLE]
+    with pytest.raises(boxscore.InputError, match="seem to hold the top left corner, width and height"):
         fed(MeanAveragePrecision(), images).compute()
+
+
+def test_normalised_targets_are_refused_by_compute_alone():
+    metric = MeanAveragePrecision(box_format="xywh")
+    assert metric(*unzipped(with_normalised_targets(EXAMPLE)))["map"] == 0
+    for score in metric.compute, metric.result:
+        with pytest.raises(boxscore.InputError, match=r"targets.*look normalised.*as_is=True"):
+            score()
+
+
+def test_as_is_scores_them_with_a_warning():
+    metric = fed(MeanAveragePrecision(box_format="xywh", as_is=True), with_normalised_targets(EXAMPLE))
+    with pytest.warns(boxscore.InputWarning) as doubts:
+        assert metric.compute()["map"] == 0
+    assert "look normalised" in str(doubts[0].message)
+    assert metric.result().as_is
+
+
+@pytest.mark.parametrize("kind", UNTRAINED)
+@pytest.mark.parametrize("box_format", ["xyxy", "xywh", "cxcywh"])
+def test_an_untrained_model_never_stops_a_run(kind, box_format):
+    images = [
+        (pred, target | {"boxes": box_convert(torch.tensor(target["boxes"]).view(-1, 4), "xywh", box_format)})
+        for pred, target in untrained(EXAMPLE, kind)
+    ]
+    assert 0 <= fed(MeanAveragePrecision(box_format=box_format), images).compute()["map"] < 0.02
+
+
+def test_a_kept_result_has_tables_errors_and_a_report(tmp_path):
+    images = [(pred, target | {"camera": f"no. {target['image_id']}"}) for pred, target in EXAMPLE]
+    metric = fed(MeanAveragePrecision(box_format="xywh", keep=True), images[::-1])
+    result, expected = metric.result(), boxscore.evaluate(*shapes_example())
+    assert result.map == expected.map
+    assert metric.compute()["map"] == torch.tensor(result.map)
+    assert boxscore.errors(result).types.counts == boxscore.errors(expected).types.counts
+    kept = result.tables.images
+    assert list(kept.attributes["camera"]) == [f"no. {key}" for key in kept.keys]
+    boxscore.write_report(result, tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size
+
+
+@pytest.mark.parametrize("average", ["macro", "micro"])
+def test_the_result_of_each_kind_of_overlap(average):
+    metric = fed(MeanAveragePrecision(iou_type=("bbox", "segm"), average=average, keep=True), IMAGES)
+    values = metric.compute()
+    for kind, result in ("bbox", metric.result()), ("segm", metric.result("segm")):
+        assert values[f"{kind}_map"] == torch.tensor(result.map)
+        assert len(result.tables.detections) == sum(len(pred["labels"]) for pred, _ in IMAGES)
+    with pytest.raises(boxscore.InputError, match="keeps no boxes"):
+        boxscore.errors(fed(MeanAveragePrecision(), IMAGES).result()).types  # noqa: B018
+    with pytest.raises(boxscore.InputError, match="`keep`"):
+        metric.merge_state(MeanAveragePrecision(iou_type=("bbox", "segm")))
 
 
 def test_many_detections_are_warned_of():

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +35,10 @@ class MeanAveragePrecision(Metric):
     """COCO's metrics as a torchmetrics `Metric`. See docs/torchmetrics.md for where the numbers can differ.
 
     `backend` is accepted and has no effect. `compute` refuses batches that are shown to be misread, unless
-    `as_is`. The state is each batch's boxes and run-length masks,
-    on the host. It is no registered state, so a `MetricCollection` never shares it between metrics.
+    `as_is`. With `keep`, `result()` has tables, errors and a report.
+
+    The state is each batch's boxes and run-length masks, on the host. It is no registered state, so a
+    `MetricCollection` never shares it between metrics.
     """
 
     is_differentiable = False
@@ -56,6 +59,8 @@ class MeanAveragePrecision(Metric):
         extended_summary: bool = False,
         average: str = "macro",
         backend: str = "pycocotools",
+        *,
+        keep: bool = False,
         as_is: bool = False,
         **kwargs: Any,
     ) -> None:
@@ -67,7 +72,7 @@ class MeanAveragePrecision(Metric):
         self.iou_type = _iou_types(iou_type)
         self.average = _one_of("average", average, ("macro", "micro"))
         self.backend = _one_of("backend", backend, ("pycocotools", "faster_coco_eval"))
-        self.as_is = switch("as_is", as_is)
+        self.keep, self.as_is = switch("keep", keep), switch("as_is", as_is)
         self.class_metrics, self.extended_summary = class_metrics, extended_summary
         self.max_detection_thresholds = sorted(max_detection_thresholds or COCO.max_dets)
         self.iou_thresholds = COCO.iou_thresholds if iou_thresholds is None else iou_thresholds
@@ -81,7 +86,7 @@ class MeanAveragePrecision(Metric):
 
     def update(self, preds: Sequence[Sample], target: Sequence[Sample]) -> None:
         """Add a batch, as `Evaluator.update` does. An `area` of 0 or less is measured instead."""
-        batch = read_batch(preds, target, self._reading, self.box_format)
+        batch = self._read(preds, target)
         area = batch.truth.columns.setdefault("area", np.full(len(batch.truth.labels), np.nan))
         area[area <= 0] = np.nan
         check_batch(batch, self._reading, self.box_format)
@@ -109,7 +114,24 @@ class MeanAveragePrecision(Metric):
         return self._forward_cache
 
     def compute(self) -> dict[str, Any]:
-        return self._summary(self._batches, checked=True)
+        try:
+            return self._summary(self._batches, checked=True)
+        except Exception:
+            # torchmetrics would leave each rank holding the images of all ranks.
+            self.unsync(self._is_synced and self._should_unsync)
+            raise
+
+    def result(self, iou_type: str | None = None) -> Result:
+        """Return the `Result` behind the numbers of `compute`. Every rank must call it, as with `compute`.
+
+        Args:
+            iou_type: One of the metric's kinds of overlap, by default the first.
+        """
+        protocols = {protocol.iou_type: protocol for protocol in self._protocols()}
+        protocol = protocols[_one_of("iou_type", iou_type or self.iou_type[0], self.iou_type)]
+        gathers = self._to_sync and not self._is_synced and self.distributed_available_fn()
+        whole = self._whole(_gathered(self._batches, self.process_group) if gathers else self._batches)
+        return self._result(self._averaged(whole), protocol, checked=True, keep=self.keep)
 
     def reset(self) -> None:
         super().reset()
@@ -117,10 +139,11 @@ class MeanAveragePrecision(Metric):
 
     def merge_state(self, incoming_state: "MeanAveragePrecision") -> None:
         """Add the images of another metric that reads the same shapes."""
-        if not isinstance(incoming_state, MeanAveragePrecision) or (
-            (incoming_state.box_format, incoming_state.iou_type) != (self.box_format, self.iou_type)
-        ):
-            raise InputError("`merge_state` takes a metric with the same `box_format` and `iou_type`.")
+        settings = attrgetter("box_format", "iou_type", "keep")
+        if not isinstance(incoming_state, MeanAveragePrecision) or settings(incoming_state) != settings(self):
+            raise InputError(
+                "`merge_state` takes a metric with the same `box_format`, `iou_type` and `keep`."
+            )
         self._seen.merge(incoming_state._seen)
         self._batches += incoming_state._batches
         self._update_count += incoming_state.update_count
@@ -156,13 +179,19 @@ class MeanAveragePrecision(Metric):
         rules = configure("coco", iou=self.iou_thresholds, recall_grid=self.rec_thresholds, max_dets=caps)
         return [replace(rules, iou_type=kind, detection_area="shape") for kind in self.iou_type]
 
-    def _whole(self, batches: list[Batch]) -> Batch:
-        return Batch.concatenate(batches or [read_batch([], [], self._reading, self.box_format)])
+    def _read(self, preds: Sequence[Sample], target: Sequence[Sample]) -> Batch:
+        return read_batch(preds, target, self._reading, self.box_format, keep=self.keep)
 
-    def _result(self, batch: Batch, protocol: Protocol, *, checked: bool) -> Result:
+    def _whole(self, batches: list[Batch]) -> Batch:
+        return Batch.concatenate(batches or [self._read([], [])])
+
+    def _averaged(self, batch: Batch) -> Batch:
+        return batch if self.average == "macro" else batch.in_one_class()
+
+    def _result(self, batch: Batch, protocol: Protocol, *, checked: bool, keep: bool = False) -> Result:
         # Naming every class puts them in the order of their labels.
         names: dict[Key, str] = {key: str(key) for key in batch.class_keys()}
-        matched = MatchedImages.of(batch, protocol, names, self.box_format)
+        matched = MatchedImages.of(batch, protocol, names, self.box_format, keep=keep)
         if not checked:
             whole, _, classes = matched.in_order(names, {})
             return whole.result(protocol, classes, sized=True)
@@ -173,7 +202,7 @@ class MeanAveragePrecision(Metric):
     def _summary(self, batches: list[Batch], *, checked: bool) -> dict[str, Any]:
         by_class = self._whole(batches)
         classes = by_class.class_keys()
-        averaged = by_class if self.average == "macro" else by_class.in_one_class()
+        averaged = self._averaged(by_class)
         summary: dict[str, Any] = {}
         for protocol in self._protocols():
             result = self._result(averaged, protocol, checked=checked)
