@@ -209,7 +209,7 @@ def as_darknet(records, path):
     for number, (image, group) in enumerate(by_image(records).items(), 1):
         objects = []
         for record in group:
-            record["place"] = f", frame {number}"
+            record["place"] = f", record {number}"
             x, y, w, h = np.divide([record[name] for name in "xywh"], [WIDTH, HEIGHT] * 2)
             box = {"center_x": record.get("left", x + w / 2), "center_y": y + h / 2, "width": w, "height": h}
             objects.append(stated(name=record["label"], confidence=record["score"], relative_coordinates=box))

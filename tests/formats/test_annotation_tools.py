@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from boxscore._util.errors import InputError
+from boxscore.geometry.quads import corners_of
 from tests.formats.reading import detections_at, objects, saved, truth_at
 
 CVAT = """<?xml version="1.0" encoding="utf-8"?>
@@ -135,7 +136,7 @@ def test_darknet(tmp_path):
     detections = detections_at(saved(tmp_path / "result.json", json.dumps(frames)))
     assert objects(detections) == [("data/a", "cat", 0.25, 0.375, 0.75, 0.625)]
     assert (detections.boxes.normalised, detections.score.tolist()) == (True, [0.75])
-    corners = detections_at(tmp_path / "result.json", iou_type="obb").quads
+    corners = corners_of(detections_at(tmp_path / "result.json", iou_type="obb")).reshape(-1, 4, 2)
     assert corners.tolist() == [[[0.25, 0.375], [0.75, 0.375], [0.75, 0.625], [0.25, 0.625]]]
 
 

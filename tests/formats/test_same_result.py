@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import boxscore
 from boxscore.formats import FORMATS, WRITERS
+from boxscore.formats.records.layouts import LAYOUTS
 from tests.formats.reading import saved
 
 # Powers of two, so that fractions and percentages of an image are exact.
@@ -136,6 +137,7 @@ def by_convert(to):
 SPELLERS = {
     **{name: by_convert(name) for name in WRITERS},
     "jsonl": jsonl,
+    "json": lambda rows, path: saved(path, json.dumps(records(rows))),
     "openimages": openimages,
     "cvat": cvat,
     "labelme": labelme,
@@ -147,7 +149,7 @@ SPELLERS = {
 
 
 def test_every_format_is_covered():
-    assert set(FORMATS) - set(SPELLERS) == NOT_GENERAL
+    assert set(FORMATS) - set(SPELLERS) == NOT_GENERAL | {layout.name for layout in LAYOUTS} - {"darknet"}
 
 
 def from_arrays(truth, detections):

@@ -200,7 +200,10 @@ def test_darknet_attributes(tmp_path):
     found = {"class_id": 0, "name": "cat", "relative_coordinates": box, "confidence": 0.75}
     frames = [{"frame_id": 4, "filename": "a.jpg", "objects": [found, found | {"track": 3}]}]
     path = saved(tmp_path / "result.json", json.dumps(frames))
-    assert both_readings(path, detections_at) == ({"track": [None, 3]}, {"frame_id": [4]})
+    assert both_readings(path, detections_at) == (
+        {"track": [None, 3], "class_id": [0, 0], "frame_id": [4, 4]},
+        {"class_id": [0], "frame_id": [4]},
+    )
 
 
 def two_cats(**attributes):

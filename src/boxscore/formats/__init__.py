@@ -4,9 +4,10 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.messages import Remedy
 from boxscore.formats.helpers.contents import unreadable
 from boxscore.formats.helpers.folders import listing_once
 from boxscore.formats.options import ReadOptions
@@ -15,12 +16,15 @@ from boxscore.tables.objects import Detections, Truth
 
 FormatName = Literal[
     "coco", "voc", "voc-results", "txt", "yolo", "cvat", "labelme", "label-studio", "darknet",
-    "openimages", "imagenet", "dota", "csv", "jsonl", "parquet",
+    "openimages", "imagenet", "dota", "csv", "json", "jsonl", "parquet",
+    "azure-ml", "bdd100k", "createml", "crowdhuman", "kaggle", "kitti", "megadetector", "mmdetection", "mot",
+    "retinanet", "roboflow", "sagemaker", "sku110k", "torchvision", "ultralytics-ndjson", "visdrone",
 ]  # fmt: skip
 
 # Each module has `read_truth(path, options)`, `read_detections(path, options)` or both. They are
 # imported on use, so that nobody waits for a library that their files do not need.
-FORMATS = {
+RECORDS = "records.reading"
+FORMATS: dict[str, str] = dict.fromkeys(get_args(FormatName), RECORDS) | {
     "coco": "coco",
     "voc": "tools.voc",
     "voc-results": "text.voc_results",
@@ -29,13 +33,8 @@ FORMATS = {
     "cvat": "tools.cvat",
     "labelme": "tools.labelme",
     "label-studio": "tools.label_studio",
-    "darknet": "tools.darknet",
-    "openimages": "tabular.reading",
     "imagenet": "text.imagenet",
     "dota": "text.dota",
-    "csv": "tabular.reading",
-    "jsonl": "tabular.reading",
-    "parquet": "tabular.reading",
 }
 # Each has `write(table, path)`, which returns sentences on what the format could not hold.
 WRITERS = {
@@ -72,6 +71,11 @@ def _read(path: Path, options: ReadOptions) -> Any:
                 f"{path}: there is no such file or folder. Check the path of the {options.side}."
             )
         format_name = options.format or recognise(path, options)
+        if options.columns is not None and FORMATS.get(format_name) != RECORDS:
+            raise InputError(
+                f"{path}: the {format_name} format has fields of its own.",
+                Remedy(options.option("columns"), sentence="Leave out {}."),
+            )
         reader = getattr(module_of(format_name), f"read_{options.side}", None)
         if reader is None:
             raise InputError(

@@ -15,8 +15,15 @@ HEAD_BYTES = 4096
 VOC_FOLDER = "Annotations"
 FOLDER_FORMATS = {".xml": "voc", ".json": "labelme", ".parquet": "parquet"}
 TABLE_SUFFIXES = (".csv", ".tsv")
-JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".odgt", ".manifest")
 WHOLE_SET_SUFFIXES = (".json", ".xml", *TABLE_SUFFIXES, *JSON_LINES_SUFFIXES)
+NOT_IN_COCO = frozenset(("xmin", "x_min", "x1", "left", "xyxy"))
+"""Results with COCO's two ids, but their box in one of these fields, are other records."""
+_COCO_PARTS = {"info", "licenses", "images", "categories", "annotations"}
+_OTHER_PARTS = re.compile(
+    r'"(?:items|frames|detections|detection_categories|objects|predictions|labels|b?boxes)"\s*:\s*[\[{]'
+    r'|"(?:coordinates|categories)"\s*:\s*\{'
+)
 OTHER_KINDS = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "a workbook. Save the sheet as CSV",
@@ -30,6 +37,11 @@ OTHER_KINDS = {
 
 def recognise(path: Path, options: ReadOptions) -> str:
     """Return the name of the format that a file or folder is in."""
+    if options.columns is not None:
+        from boxscore.formats.records.sources import container_of
+
+        refuse_pipe(path)
+        return container_of(path, None)
     if format_name := _of_folder(path, options) if path.is_dir() else _of_file(path, options):
         return format_name
     raise InputError(
@@ -68,20 +80,35 @@ def _of_content(path: Path, head: bytes) -> str | None:
     text = head.replace(b"\0", b"").decode("ascii", "ignore").lstrip()
     if root := text.startswith("<") and re.search(r"<(annotations?)[\s>/]", text):
         return "cvat" if root[1] == "annotations" else "voc"
-    if inner_suffix(path) in JSON_LINES_SUFFIXES or re.match(r"\{.*\}\s*\n\s*\{", text):
+    if inner_suffix(path) in JSON_LINES_SUFFIXES or is_json_lines(head):
         return "jsonl"
-    if not re.match(r'\{\s*"|\[\s*[{\]]', text):
+    if not re.match(r'\{\s*"|\[\s*[{\[\]]', text):
         return None
     keys = set(re.findall(r'"(\w+)"\s*:', text))
     if keys & {"from_name", "rectanglelabels", "was_cancelled"}:
         return "label-studio"
-    if keys & {"category_id", "categories", "images"}:
+    if keys & {"category_id", "categories", "images"} and _is_coco(text, keys):
         return "coco"
     if keys & {"shapes", "imagePath", "imageData"}:
         return "labelme"
     if "data" in keys and keys & {"annotations", "predictions"}:
         return "label-studio"
-    return "darknet" if keys >= {"frame_id", "objects"} else "coco"
+    return "coco" if _is_coco(text, keys) else "json"
+
+
+def is_json_lines(head: bytes) -> bool:
+    return re.match(rb"\W*?\{.*\}\s*\n\s*\{", head.replace(b"\0", b"")) is not None
+
+
+def _is_coco(text: str, keys: set[str]) -> bool:
+    """COCO's results name their image and class in each record. A dataset may start with any of its parts."""
+    if text.startswith("["):
+        first = re.split(r"\[\s*\{", text, maxsplit=2)[1:2]  # Up to any list of objects inside it.
+        has_ids = all(f'"{key}"' in "".join(first) for key in ("image_id", "category_id"))
+        return not keys or (has_ids and ("bbox" in keys or not keys & NOT_IN_COCO))
+    if keys >= {"image_id", "category_id", "annotations"}:
+        return True
+    return bool(keys & _COCO_PARTS) and not _OTHER_PARTS.search(text)
 
 
 def _of_folder(folder: Path, options: ReadOptions) -> str | None:
@@ -97,6 +124,9 @@ def _of_folder(folder: Path, options: ReadOptions) -> str | None:
         if any(_of_stored(folder / name) == format_name for name in files[suffix][:3])
     }
     # A names file and an image list or two may lie beside annotations of another kind.
+    for container in "json", "csv":
+        if not counts and _holds_records(folder, files, f".{container}"):
+            return container
     rivals = not counts or len(files[".txt"]) > max(2, max(counts.values()) // 2)
     if rivals and (text_format := _of_text(folder, options)):
         counts[text_format] = len(files[".txt"])
@@ -114,6 +144,20 @@ def _of_folder(folder: Path, options: ReadOptions) -> str | None:
     return next(iter(counts), None)
 
 
+def _holds_records(folder: Path, files: dict[str, list[str]], suffix: str) -> bool:
+    """Whether a folder is one of JSON or CSV files, each with the records of one image or a part of them."""
+    if len(names := files[suffix]) <= len(files[".txt"]):
+        return False
+    heads = [read_bytes(folder / name, HEAD_BYTES) for name in names[:8]]
+    # Whole sets in formats of their own, or one table, are not such a folder.
+    kinds = {
+        _of_content(folder / name, head)
+        for name, head in zip(names, heads, strict=False)
+        if len(head.strip()) > 2
+    }
+    return kinds <= {"json", None} and (len(names) > 1 or not re.search(rb"(?i)image|file|path", heads[0]))
+
+
 def _of_stored(file: Path) -> str | None:
     return _of_content(file, read_bytes(file, HEAD_BYTES))
 
@@ -126,6 +170,12 @@ def _by_suffix(folder: Path) -> defaultdict[str, list[str]]:
 
 
 def _of_text(path: Path, options: ReadOptions) -> str | None:
+    from boxscore.formats.records.cells import sample_rows
+    from boxscore.formats.records.layouts import layouts_of_lines
     from boxscore.formats.text.recognition import recognise_text
 
-    return recognise_text(path, options)
+    return (
+        "csv"
+        if layouts_of_lines(sample_rows(path, options.side), options.side)
+        else recognise_text(path, options)
+    )

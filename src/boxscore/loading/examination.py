@@ -22,6 +22,7 @@ from boxscore.loading.checks.tables import duplicate_objects, in_likely_units, u
 from boxscore.loading.checks.values import finite_rows, value_problems, with_inverted_counted
 from boxscore.loading.class_maps import idle_entries
 from boxscore.loading.loader import Loader
+from boxscore.loading.one_class import with_classes_agreed
 from boxscore.loading.pairing import Pairing
 from boxscore.loading.splits import in_split, no_splits, splits_of
 from boxscore.protocols.rules import Protocol
@@ -129,6 +130,8 @@ def _paired(
     refusals: list[Problem] = []
     for attempt in rule, "drop":
         try:
+            if not loader.class_table:
+                truth, detections = with_classes_agreed(truth, detections, pooled=protocol.class_agnostic)
             chosen = _in_split(truth, detections, loader.reading.get("split"))
             pairing = Pairing.of(
                 truth, chosen, attempt, loader.reading.get("pair_images"), loader.class_table

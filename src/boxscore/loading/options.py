@@ -12,6 +12,7 @@ from boxscore.tables.inputs import Frame
 from boxscore.tables.naming import ImagesBy
 from boxscore.tables.shapes import BoxLayout
 
+ColumnsSpec = str | Mapping[str, str] | Sequence[str]
 Angles = Literal["degrees", "radians", "degrees-ccw", "radians-ccw", "none"]
 
 
@@ -24,6 +25,17 @@ class Reading(TypedDict, total=False):
         BoxLayout | None, Option("The truth's box layout. A final n means fractions of the image.", "LAYOUT")
     ]
     dt_boxes: Annotated[BoxLayout | None, Option("The detections' box layout, likewise.", "LAYOUT")]
+    gt_columns: Annotated[
+        ColumnsSpec | None,
+        Option(
+            "The truth's fields, as in image=uri,class=hits.kind,xyxy=hits.rect. "
+            "Without a header, the roles in order, as in image,_,xmin,ymin,xmax,ymax,class.",
+            "SPEC",
+        ),
+    ]
+    dt_columns: Annotated[
+        ColumnsSpec | None, Option("The detections' fields, likewise, with a score.", "SPEC")
+    ]
     gt_angles: Annotated[
         Angles | None,
         Option(

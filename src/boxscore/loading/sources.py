@@ -1,7 +1,7 @@
 """From a path, records, a frame or a table to a table, with attributes that are read when asked for."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -15,11 +15,10 @@ from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore.formats import coco
 from boxscore.formats.options import ReadOptions
+from boxscore.formats.recognition import NOT_IN_COCO
 from boxscore.tables.attributes import Attributes
 from boxscore.tables.objects import AnyTable, Table
 from boxscore.tables.shapes import Boxes
-
-_FRAME_FORMATS = (None, "csv", "jsonl", "parquet", "openimages")
 
 
 def read(given: object, options: ReadOptions, kind: type[AnyTable]) -> AnyTable:
@@ -57,11 +56,11 @@ def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> A
     if isinstance(given, str | os.PathLike):
         return Path(given)
     if isinstance(given, Mapping | list | tuple):
-        if options.format not in (None, "coco"):
-            raise _cannot_follow(options, "format", "Python dicts and lists are read as COCO.")
+        if options.format != "coco" and not _is_of_records(options.format):
+            raise _cannot_follow(options, "format", "Python dicts and lists are read as COCO or as records.")
         return given
     if hasattr(given, "columns") or hasattr(given, "__arrow_c_stream__"):
-        if options.format not in _FRAME_FORMATS:
+        if not _is_of_records(options.format):
             raise _cannot_follow(options, "format", "A data frame is read as a table.")
         # As an Arrow table it can be read twice, and the user's later edits do not reach it.
         return import_module("boxscore.formats.tabular.frames").table_of_frame(given, f"the {options.side}")
@@ -71,10 +70,32 @@ def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> A
     )
 
 
+def _is_of_records(format_name: str | None) -> bool:
+    return format_name is None or formats.FORMATS[format_name] == formats.RECORDS
+
+
 def _table_of(source: Any, options: ReadOptions) -> Any:
-    if isinstance(source, Path | Mapping | list | tuple):
-        return getattr(formats if isinstance(source, Path) else coco, f"read_{options.side}")(source, options)
-    return getattr(import_module("boxscore.formats.tabular.objects"), f"{options.side}_of")(source, options)
+    if isinstance(source, Path):
+        return getattr(formats, f"read_{options.side}")(source, options)
+    is_values = isinstance(source, Mapping | list | tuple)
+    if is_values and (
+        options.format == "coco" or (not options.format and options.columns is None and _is_coco(source))
+    ):
+        return getattr(coco, f"read_{options.side}")(source, options)
+    records = import_module(f"boxscore.formats.{formats.RECORDS}")
+    return (records.read_values if is_values else records.read_table)(source, options)
+
+
+def _is_coco(values: Mapping[Any, Any] | Sequence[Any]) -> bool:
+    if isinstance(values, Mapping):
+        return isinstance(records := values.get("annotations"), list | tuple) and (
+            "images" in values or _is_coco(records)
+        )
+    return not values or (
+        isinstance(first := values[0], Mapping)
+        and {"image_id", "category_id"} <= first.keys()
+        and ("bbox" in first or not first.keys() & NOT_IN_COCO)
+    )
 
 
 def _cannot_follow(options: ReadOptions, field: str, reason: str) -> InputError:
@@ -86,6 +107,8 @@ def _read_again(table: AnyTable, options: ReadOptions) -> AnyTable:
     source = table.source
     if options.format not in (None, source.format):
         raise _cannot_follow(options, "format", f"{source.name} has been read already, as {source.format}.")
+    if options.columns is not None:
+        raise _cannot_follow(options, "columns", f"{source.name} has been read already.")
     if options.angles not in (None, "none"):
         raise _cannot_follow(options, "angles", f"{source.name} has been read already, and holds no angles.")
     if not options.shape.is_box and source.iou_type not in (None, options.iou_type):

@@ -12,8 +12,8 @@ from boxscore._util.arrays import Floats, Indices
 from boxscore._util.errors import InputError
 from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.spelling import FLAGS
+from boxscore.formats.records.sources import load_table
 from boxscore.formats.tabular.frames import table_of_frame
-from boxscore.formats.tabular.reading import load_table
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.rankings.items import Items, row_order
 from boxscore.tables.schema import plain_name

@@ -15,6 +15,8 @@ from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes, concatenated
 Key = int | str
 UNKNOWN = -1
 """In place of a position: not found, or left out."""
+ONE_CLASS = "object"
+"""The class of a source that names none."""
 Item = TypeVar("Item")
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -17,7 +18,7 @@ from boxscore._util.arrays import Floats
 # The spellings of the fields that become an image's or a class's entry in its catalogue, as plain names.
 IMAGE_FILES = (
     *("filename", "imagename", "imagepath", "filepath", "imagefile", "imgname", "imgpath"),
-    *("file", "path"),
+    *("file", "path", "imagefilename", "imagefilepath", "imageurl", "imageuri"),
 )
 IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, "frame", "frameid")
 IMAGE_SIZES = [(prefix + "width", prefix + "height") for prefix in ("image", "img", "")]
@@ -30,6 +31,39 @@ ANGLES = tuple(
     for unit in ("", "deg", "degrees", "rad", "radians")
 )
 """A turn of the box. It becomes the box's corners, and is not kept."""
+
+QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
+BOX_PREFIXES = ("bbox", "box", "")
+CORNERS = (
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("minx", "miny", "maxx", "maxy"),
+    ("x1", "y1", "x2", "y2"),
+    ("x0", "y0", "x1", "y1"),
+    ("left", "top", "right", "bottom"),
+    ("xtl", "ytl", "xbr", "ybr"),
+)
+_CENTRES = (
+    *(("cx", "cy"), ("xc", "yc")),
+    *((f"x{word}", f"y{word}") for word in ("center", "centre")),
+    *((f"{word}x", f"{word}y") for word in ("center", "centre")),
+)
+_ORIGINS = (*(names[:2] for names in CORNERS), ("x", "y"))
+# Bare `width` and `height` come last, since they may be the image's.
+_EXTENTS = tuple(
+    (prefix + across, prefix + down)
+    for prefix in BOX_PREFIXES
+    for across, down in (("w", "h"), ("width", "height"))
+)
+BOX_SPELLINGS = (
+    (QUAD, "xyxy"),
+    *((names, "xyxy") for names in CORNERS),
+    *((centre + extent, "cxcywh") for centre, extent in product(_CENTRES, _EXTENTS)),
+    *((origin + extent, "xywh") for origin, extent in product(_ORIGINS, _EXTENTS)),
+)
+COORDINATES = {prefix + name for prefix in BOX_PREFIXES for names, _ in BOX_SPELLINGS for name in names}
+BOX_LISTS = ("bbox", "box", "boundingbox")
+"""Names for a list of four numbers that leave its layout open."""
+POLYGON = "polygon"
 
 
 @lru_cache(1024)

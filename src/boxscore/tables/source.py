@@ -25,6 +25,13 @@ class Source:
     """Each row's line or record number, from 1, where that is not simply its place in its file."""
     file_per_image: bool = False
     """Whether each image has a file of its own, so that a missing one may be an oversight."""
+    lists_images: bool = False
+    """Whether it is a list with one entry an image, whose order another such list can follow."""
+    names_images: bool = True
+    """If not, an image's key is its position in that list."""
+    has_classes: bool = True
+    guessed_class: str | None = None
+    """A lone column of text that was read as the class, but may as well describe the images."""
     has_attributes: bool = False
     """Whether there may be fields that are read only on request."""
     iou_type: str | None = None

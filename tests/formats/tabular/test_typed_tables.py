@@ -88,7 +88,7 @@ def test_json_lines_whose_fields_are_new_on_every_line(tmp_path):
     nested = [RECORDS[0] | {"top": {f"class {row}": 0.1}} for row in range(2000)]
     assert objects(detections_at(json_lines(tmp_path / "dt.jsonl", nested))) == OBJECTS[:1] * 2000
     records = [RECORDS[0] | {f"track {row}": 1} for row in range(2000)]
-    with pytest.raises(InputError, match="names change from line to line"):
+    with pytest.raises(InputError, match="names change from record to record"):
         detections_at(json_lines(tmp_path / "dt.jsonl", records))
     assert len(detections_at(json_lines(tmp_path / "dt.jsonl", records[:10] * 200))) == 2000
 

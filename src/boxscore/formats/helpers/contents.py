@@ -110,10 +110,10 @@ def filled_lines(path: Path) -> list[str]:
 
 
 def read_json(path: Path) -> Any:
-    return _parsed_json(path, read_text(path))
+    return parsed_json(path, read_text(path))
 
 
-def _parsed_json(path: Path, text: str) -> Any:
+def parsed_json(path: Path, text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -128,7 +128,7 @@ def read_json_list(path: Path) -> Iterator[Any]:
             done += 1
             yield entry
     except (ValueError, RecursionError):  # Reading the whole names the fault, if there is one.
-        content = _parsed_json(path, decoded(path, read_from(opener)))
+        content = parsed_json(path, decoded(path, read_from(opener)))
         yield from content[done:] if isinstance(content, list) else [content]
 
 

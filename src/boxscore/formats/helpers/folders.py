@@ -1,6 +1,7 @@
 """Finding the files of a folder."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +11,9 @@ from boxscore._util.errors import InputError
 from boxscore.tables.naming import image_key
 
 # Hidden files, Office's lock files, and what a zip made on a Mac unpacks beside the data.
+_COMPANIONS = re.compile(
+    r"readme.*|licen[sc]e|notes?|_?classes|labels|names|train|val|valid|trainval|test", re.IGNORECASE
+)
 _STRAY = (".", "~$", "__MACOSX")
 
 Listing = tuple[list[str], list[str]]
@@ -79,3 +83,8 @@ def picture_name(key: str, stated: str | None) -> str:
     """Return the key with the extension of the name that its file states, which renaming leaves stale."""
     stated = (stated or "").strip()
     return key + stated[len(image_key(stated)) :]
+
+
+def is_companion(key: str) -> bool:
+    """Whether a file's name, less `.txt`, is one that datasets give to files that are not labels."""
+    return _COMPANIONS.fullmatch(key.rpartition("/")[2]) is not None

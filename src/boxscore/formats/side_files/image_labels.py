@@ -6,9 +6,9 @@ import numpy as np
 
 from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
+from boxscore.formats.records.sources import load_table
 from boxscore.formats.side_files.additions import adding_image_labels, with_classes, with_images
 from boxscore.formats.tabular.catalogues import classes_of, images_of
-from boxscore.formats.tabular.reading import load_table
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.tables.catalogues import ImageLabels, Presence
 from boxscore.tables.objects import Truth

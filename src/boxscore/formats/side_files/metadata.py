@@ -7,10 +7,10 @@ import numpy as np
 
 from boxscore._util.errors import InputError
 from boxscore._util.wording import counted, format_list
+from boxscore.formats.records.sources import load_table
 from boxscore.formats.tabular.attributes import attribute_in, other_columns
 from boxscore.formats.tabular.catalogues import images_of
 from boxscore.formats.tabular.frames import table_of_frame
-from boxscore.formats.tabular.reading import load_table
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.tables.attributes import Attributes
 from boxscore.tables.catalogues import UNKNOWN

@@ -12,6 +12,8 @@ from boxscore.tables.attributes import Attribute, Attributes, attribute_of, type
 from boxscore.tables.objects import AnyTable
 from boxscore.tables.schema import plain_name
 
+SET_ASIDE = "set aside: "
+"""Starts the name of a column that is an attribute, although its own name has a meaning."""
 _CLASS_ATTRIBUTES = ("supercategory",)
 
 
@@ -27,8 +29,11 @@ def with_attributes(
     table = replace(table, source=replace(table.source, has_attributes=bool(names)))
     if not now:
         return table
-    columns = {name: attribute_in(sheet, name) for name in names}
-    of_classes = {name: columns.pop(name) for name in names if plain_name(name) in _CLASS_ATTRIBUTES}
+    columns: dict[str, Attribute] = {}
+    for name in sorted(names, key=lambda name: name.count(SET_ASIDE)):
+        own = name.replace(SET_ASIDE, "")
+        columns[f"other_{own}" if own in columns else own] = attribute_in(sheet, name)
+    of_classes = {name: columns.pop(name) for name in list(columns) if plain_name(name) in _CLASS_ATTRIBUTES}
     return replace(
         table,
         attributes=Attributes.of({name: _narrowed(column[rows]) for name, column in columns.items()}),

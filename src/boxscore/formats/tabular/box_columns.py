@@ -1,6 +1,7 @@
 """Finding the columns that hold a table's boxes, and the layout that their names stand for."""
 
-from itertools import product
+from collections.abc import Callable
+from itertools import product, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,39 +11,9 @@ from boxscore._util.errors import InputError
 from boxscore._util.messages import either
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.tabular.sheet import Sheet
-from boxscore.tables.schema import plain_name
+from boxscore.tables.schema import BOX_LISTS, BOX_PREFIXES, BOX_SPELLINGS, plain_name
 from boxscore.tables.shapes import BOX_LAYOUTS, are_surely_corners
 
-QUAD = ("x1", "y1", "x2", "y2", "x3", "y3", "x4", "y4")
-PREFIXES = ("bbox", "box", "")
-CORNERS = (
-    ("xmin", "ymin", "xmax", "ymax"),
-    ("minx", "miny", "maxx", "maxy"),
-    ("x1", "y1", "x2", "y2"),
-    ("x0", "y0", "x1", "y1"),
-    ("left", "top", "right", "bottom"),
-    ("xtl", "ytl", "xbr", "ybr"),
-)
-CENTRES = (
-    *(("cx", "cy"), ("xc", "yc")),
-    *((f"x{word}", f"y{word}") for word in ("center", "centre")),
-    *((f"{word}x", f"{word}y") for word in ("center", "centre")),
-)
-ORIGINS = (*(names[:2] for names in CORNERS), ("x", "y"))
-# Bare `width` and `height` come last, since they may be the image's.
-EXTENTS = tuple(
-    (prefix + across, prefix + down)
-    for prefix in PREFIXES
-    for across, down in (("w", "h"), ("width", "height"))
-)
-SPELLINGS = (
-    *((names, "xyxy") for names in CORNERS),
-    *((centre + extent, "cxcywh") for centre, extent in product(CENTRES, EXTENTS)),
-    *((origin + extent, "xywh") for origin, extent in product(ORIGINS, EXTENTS)),
-)
-COORDINATES = {
-    prefix + name for prefix in PREFIXES for names, _ in ((QUAD, ""), *SPELLINGS) for name in names
-}
 # A detector's fractions may overshoot the image a little.
 LARGEST_FRACTION = 2
 
@@ -56,17 +27,22 @@ class BoxColumns(NamedTuple):
 
 
 def find_box_columns(sheet: Sheet) -> BoxColumns:
-    for prefix, (spelling, layout) in product(PREFIXES, ((QUAD, "xyxy"), *SPELLINGS)):
-        columns = [column for name in spelling if (column := sheet.find(prefix + name))]
+    if (columns := box_columns_by(sheet.find)) is None:
+        raise sheet.lacking("boxes", "Call them xmin, ymin, xmax, ymax, or left, top, width, height.")
+    return columns
+
+
+def box_columns_by(find: Callable[..., str | None]) -> BoxColumns | None:
+    """`find` returns the first column that has one of some plain names."""
+    for prefix, (spelling, layout) in product(BOX_PREFIXES, BOX_SPELLINGS):
+        columns = list(takewhile(bool, (find(prefix + name) or "" for name in spelling)))
         if len(columns) == len(spelling):
             return BoxColumns(columns, layout, named=spelling[0] != "x")
-    if column := sheet.find(*BOX_LAYOUTS):
+    if column := find(*BOX_LAYOUTS):
         return BoxColumns([column], plain_name(column), named=plain_name(column)[:4] != "xywh")
-    if column := sheet.find("bbox", "box", "boundingbox"):
+    if column := find(*BOX_LISTS):
         return BoxColumns([column], "xywh", named=False)
-    raise sheet.lacking(
-        "boxes", "Call them xmin, ymin, xmax, ymax, or left, top, width, height, in a first row of names."
-    )
+    return None
 
 
 def coordinates(sheet: Sheet, columns: BoxColumns) -> Floats:

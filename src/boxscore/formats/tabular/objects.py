@@ -1,6 +1,6 @@
 """An Arrow table with one object a row, as `Truth` or `Detections`.
 
-A row without a box only lists its image, which then has no objects, or its class.
+A row without a box only lists its image, which then has no objects, or else its class.
 """
 
 import json
@@ -18,8 +18,6 @@ from boxscore.formats.helpers.spelling import says_total, sums_up
 from boxscore.formats.options import ReadOptions, scores_in_truth
 from boxscore.formats.tabular.attributes import with_attributes
 from boxscore.formats.tabular.box_columns import (
-    COORDINATES,
-    QUAD,
     BoxColumns,
     choose_layout,
     coordinates,
@@ -28,7 +26,16 @@ from boxscore.formats.tabular.box_columns import (
 from boxscore.formats.tabular.catalogues import class_column, classes_of, image_column, images_of
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.tables.objects import AnyTable, Detections, Truth
-from boxscore.tables.schema import ANGLES, IMAGE_SIZES, Column, columns_of, filled, plain_name
+from boxscore.tables.schema import (
+    ANGLES,
+    COORDINATES,
+    IMAGE_SIZES,
+    QUAD,
+    Column,
+    columns_of,
+    filled,
+    plain_name,
+)
 from boxscore.tables.shapes import LAYOUT_WORDS, Boxes
 
 FORMAT_VERSION = 1
@@ -91,6 +98,9 @@ def _objects(
     sizes = _image_sizes(sheet, box_columns, values, image, len(images))
     rows = _object_rows(sheet, box_columns, values, image, label)
     values = values[rows]
+    if not isinstance(rows, slice) and len(bare := np.unique(label[~rows & (image >= 0) & (label >= 0)])):
+        markers = np.isin(np.arange(len(classes)), bare) & ~np.isin(np.arange(len(classes)), label[rows])
+        classes = replace(classes, unlabelled=markers.tolist())
     layout = (not options.boxes and stored_layout) or choose_layout(sheet, box_columns, values, options)
     quads = values.reshape(-1, 4, 2) if len(box_columns.names) == len(QUAD) else None
 
@@ -141,7 +151,10 @@ def _object_rows(
     listed = (image >= 0) & (label >= 0)
     if listed.all() and not empty.any():
         return slice(None)
-    rows: Bools = listed | ~empty.all(axis=1)
+    boxed = ~empty.all(axis=1)
+    # A class that never has a box, in an image that has none, says just that: `No finding`.
+    in_use = np.isin(label, label[boxed]) | np.isin(image, image[boxed]) | (not boxed.any())
+    rows: Bools = (listed & in_use) | boxed
     advice = "A box needs all its numbers. For an image without objects, leave the class empty too."
     first_empty = np.where(rows & empty.any(axis=1), empty.argmax(axis=1) % len(columns.names), -1)
     for position, column in enumerate(columns.names):

@@ -11,11 +11,21 @@ from numpy.typing import NDArray
 from boxscore._util.arrays import Floats
 from boxscore.formats.helpers.arrow import from_attribute, from_numbers, from_texts
 from boxscore.formats.helpers.writing import boxes_of, every_column
-from boxscore.formats.tabular.box_columns import COORDINATES, CORNERS, QUAD
 from boxscore.tables.catalogues import Key
 from boxscore.tables.naming import image_key
 from boxscore.tables.objects import Detections, Truth
-from boxscore.tables.schema import CLASSES, IMAGE_SIZES, IMAGES, SPLITS, column_called, columns_of, plain_name
+from boxscore.tables.schema import (
+    CLASSES,
+    COORDINATES,
+    CORNERS,
+    IMAGE_SIZES,
+    IMAGES,
+    QUAD,
+    SPLITS,
+    column_called,
+    columns_of,
+    plain_name,
+)
 from boxscore.tables.shapes import BOX_LAYOUTS
 
 # An attribute of such a name would be read back as something else.

@@ -121,6 +121,13 @@ class Sheet:
             starts = offsets_of(rows.view(np.uint8))[starts]
         return Source(self.name, format_name, layout, self.unit, self.files, starts, self.row_numbers[rows])
 
+    def as_origin_of(self, table: pa.Table, rows: Rows, numbers: Rows | None = None) -> pa.Table:
+        """Note in another table that it came from these rising `rows`. `numbers` replace their own."""
+        starts = [] if self.file_starts is None else np.searchsorted(rows, self.file_starts).tolist()
+        numbers = self.row_numbers[rows] if numbers is None else numbers
+        files = dict(zip(self.files, starts, strict=True))
+        return with_origin(table, self.name, self.unit, numbers.astype(np.int32), self._delimiter, files)
+
     def refuse(self, faulty: Bools, column: str, advice: str) -> None:
         """Report the faulty cells of a column, if there are any, and quote the first."""
 

@@ -20,7 +20,7 @@ from boxscore._util.reads import note_reads
 from boxscore._util.threads import streamed
 from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.contents import read_text, refuse_pipe
-from boxscore.formats.helpers.folders import files_in
+from boxscore.formats.helpers.folders import files_in, is_companion
 from boxscore.formats.helpers.spelling import says_total, sums_up
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text._files import read_plain_files
@@ -40,9 +40,6 @@ _MOST_READINGS = 20
 _PIECE_FILES = 100
 _FEWEST_PIECES = 32
 _COLUMN_TYPES = np.int32, np.int32, np.uint8, np.int32, np.float64, np.int32
-_COMPANIONS = re.compile(
-    r"readme.*|licen[sc]e|notes?|_?classes|labels|names|train|val|valid|trainval|test", re.IGNORECASE
-)
 _NOT_FINITE = re.compile(r"\b(?:nan|inf|infinity)\b", re.IGNORECASE)
 _DOTA_HEADINGS = ("imagesource:", "gsd:", "acquisition dates:")
 
@@ -288,11 +285,6 @@ def _without_totals(lines: Lines) -> Lines:
             rows = lines.numbers.values[offsets[first] : offsets[end]].reshape(end - first, -1)
             kept[end - 1] = not sums_up(rows[:, -BOX_NUMBERS:])
     return lines.keeping(kept, np.ones(len(lines.files.names), np.bool_))
-
-
-def is_companion(key: str) -> bool:
-    """Whether a file's name, less `.txt`, is one that datasets give to files that are not labels."""
-    return _COMPANIONS.fullmatch(key.rpartition("/")[2]) is not None
 
 
 def _count_numbers(text: str) -> int:

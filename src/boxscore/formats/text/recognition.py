@@ -7,10 +7,11 @@ import numpy as np
 from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
+from boxscore.formats.helpers.folders import is_companion
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.dota import label_folder
 from boxscore.formats.text.labels import whole_number
-from boxscore.formats.text.lines import BOX_NUMBERS, Files, Lines, is_companion, split_lines
+from boxscore.formats.text.lines import BOX_NUMBERS, Files, Lines, split_lines
 from boxscore.formats.text.txt import score_comes_last
 from boxscore.formats.text.voc_results import CLASS_PREFIX
 from boxscore.formats.text.yolo_dataset import DESCRIPTION_SUFFIXES, descriptions_in, lists_pictures

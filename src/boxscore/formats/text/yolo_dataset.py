@@ -16,10 +16,10 @@ from boxscore.formats.helpers.contents import (
     read_yaml,
     refuse_pipe,
 )
-from boxscore.formats.helpers.folders import entries_of, files_in
+from boxscore.formats.helpers.folders import entries_of, files_in, is_companion
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import names_file_in
-from boxscore.formats.text.lines import Files, is_companion
+from boxscore.formats.text.lines import Files
 from boxscore.tables.naming import PICTURE_SUFFIXES, image_key
 from boxscore.tables.schema import split_kind
 
