@@ -27,23 +27,23 @@ _PAIR = np.zeros(1, np.int32), np.zeros(1, np.int32), np.zeros(1, np.uint8)
 
 
 def json_records(rng, folder):
-    text, (reader, batch) = damaged_bytes(rng, rng.choice(_RECORD_TEXTS)), rng.choice(_READERS)
-    if reader.read(np.frombuffer(text + bytes(PADDING), np.uint8).copy(), len(text), batch) == UNUSUAL:
+    text, (reader, buffer) = damaged_bytes(rng, rng.choice(_RECORD_TEXTS)), rng.choice(_READERS)
+    if reader.read(np.frombuffer(text + bytes(PADDING), np.uint8).copy(), len(text), buffer) == UNUSUAL:
         return False
-    return _copy_of(batch)
+    return _copy_of(buffer)
 
 
 def dict_records(rng, folder):
-    _, batch = rng.choice(_READERS)
+    _, buffer = rng.choice(_READERS)
     try:
-        read_dicts([rng.choice(RECORDS), damaged_value(rng, rng.choice(RECORDS))], batch)
+        read_dicts([rng.choice(RECORDS), damaged_value(rng, rng.choice(RECORDS))], buffer)
     except BadRecordError:
         return False
-    return _copy_of(batch)
+    return _copy_of(buffer)
 
 
-def _copy_of(batch):
-    return [stream.copy() for streams in batch.streams().values() for stream in streams.values()]
+def _copy_of(buffer):
+    return [stream.copy() for streams in buffer.streams().values() for stream in streams.values()]
 
 
 def text_lines(rng, folder):
@@ -104,13 +104,13 @@ def mask_overlaps(rng, folder):
 
 def mask_arguments(rng, folder):
     """Arguments of the wrong type raise Python's own errors, as they do in pycocotools."""
-    format_list = RUN_LENGTHS[:2]
+    masks = RUN_LENGTHS[:2]
     function, *arguments = rng.choice(
         [
-            (mask.area, format_list),
-            (mask.toBbox, format_list),
-            (mask.merge, format_list, 1),
-            (mask.iou, format_list, format_list, [0, 1]),
+            (mask.area, masks),
+            (mask.toBbox, masks),
+            (mask.merge, masks, 1),
+            (mask.iou, masks, masks, [0, 1]),
             (mask.iou, [[1, 2, 3, 4]], [[1, 2, 3, 4]], [0]),
             (mask.frPyObjects, [[1, 1, 5, 1, 4, 4]], 6, 5),
             (mask.frPyObjects, [{"size": [2, 3], "counts": [1, 2, 3]}], 2, 3),

@@ -102,7 +102,8 @@ def _saved(path, content):
 
 
 def _contents(columns):
-    arrays = [columns.numbers(name) for name in ("bbox", "area", "score")]
+    names = "bbox", "area", "score", "attributes.occluded", "attributes.rotation"
+    arrays = [columns.numbers(name) for name in names]
     if masks := columns.masks("segmentation"):
         arrays += [masks.sizes, masks.points.values, masks.strings.values, masks.runs.values]
     keys, positions = columns.keys("image_id")

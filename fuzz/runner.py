@@ -42,6 +42,7 @@ def is_accepted(target, number, folder):
     hook, sys.unraisablehook = sys.unraisablehook, lambda report: swallowed.append(report.exc_value)
     try:
         with warnings.catch_warnings(action="error", category=RuntimeWarning):
+            warnings.simplefilter("ignore", UserWarning)  # Ours and Pillow's, about the damage.
             accepted = target(random.Random(number), folder) is not False
     except InputError:
         if target is parity.evaluation:

@@ -15,9 +15,15 @@ RUN_LENGTHS = [
 ]
 
 _POSE = [1, 1, 2, 3, 4, 1]
+_NESTED = {"occluded": True, "area": [3], "rotation": 0.0}
 _SHAPES = [
-    {"segmentation": [[1, 1, 4, 1, 4, 5, 1, 5]], "keypoints": _POSE, "num_keypoints": 2},
-    {"segmentation": RUN_LENGTHS[0], "keypoints": _POSE, "iscrowd": 1},
+    {
+        "segmentation": [[1, 1, 4, 1, 4, 5, 1, 5]],
+        "attributes": _NESTED,
+        "keypoints": _POSE,
+        "num_keypoints": 2,
+    },
+    {"segmentation": RUN_LENGTHS[0], "keypoints": _POSE, "iscrowd": 1, "attributes": {}},
     {"segmentation": {"size": [6, 5], "counts": [7, 3, 20]}, "image_id": "b", "file_name": "b.jpg"},
     {"segmentation": [[0, 0, 3, 0, 2, 2.5], [3, 3, 5, 3, 5, 6]], "category_id": 2, "extra": [{"a": "}, {"}]},
 ]

@@ -12,7 +12,7 @@ cdef struct MaskRow:
     int points
     int rings
 
-# One field of a batch. Its kind says which of the streams it uses.
+# One field of the records. Its kind says which of the streams it uses.
 cdef struct Column:
     int kind
     bint required

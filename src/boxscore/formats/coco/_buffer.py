@@ -1,4 +1,4 @@
-"""Kernel: the columns of a batch of COCO records, which the walks over JSON and over dicts both fill."""
+"""Kernel: the columns of some COCO records, which `_json` and `_dicts` both fill."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,7 +20,7 @@ KEY, NUMBER, BOX, MASK, POSITIONS = Kind.KEY, Kind.NUMBER, Kind.BOX, Kind.MASK, 
 
 @cython.cclass
 class RecordBuffer:
-    """Holds one batch at a time, and reuses its memory for the next. A field that no record has is free."""
+    """Holds some records at a time, and reuses its memory for the next. Absent fields take no memory."""
 
     if not cython.compiled:  # The .pxd declares these.
         fields: Sequence[Field]
@@ -52,9 +52,9 @@ class RecordBuffer:
         return 0
 
     def streams(self) -> dict[str, dict[str, Any]]:
-        """Return, for each field that any record had, its streams that hold something.
+        """Return, for each field that any record had, its arrays that are not empty.
 
-        They are views, which are void once the batch is read into again or dropped.
+        They are views, and invalid once the buffer is filled again or dropped.
         """
         found = {}
         for index, field in enumerate(self.fields):
@@ -160,7 +160,7 @@ def last_mask(column: ColumnAt) -> cython.pointer[MaskRow]:
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def end_ring(column: ColumnAt, count: cython.int) -> cython.int:
-    """Make a polygon of the last `count` numbers."""
+    """Close a polygon of the last `count` numbers."""
     column.lengths.push_back(count)
     last_mask(column).points += count
     last_mask(column).rings += 1
@@ -180,7 +180,7 @@ def put_mask_string(column: ColumnAt, text: cython.p_const_char, length: cython.
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def take_run_lengths(column: ColumnAt, count: cython.int) -> cython.int:
-    """Make plain runs of the last `count` numbers, and return whether each is a run length."""
+    """Move the last `count` numbers to the runs, and return whether each is a valid run length."""
     first: cython.size_t = column.numbers.size() - count
     index: cython.size_t
     for index in range(first, first + count):
@@ -196,7 +196,7 @@ def take_run_lengths(column: ColumnAt, count: cython.int) -> cython.int:
 @cython.nogil
 @cython.exceptval(-1, check=False)
 def take_mask_size(column: ColumnAt, count: cython.int) -> cython.int:
-    """Make the mask's size of the last `count` numbers, and return whether they are a height and a width."""
+    """Move the last `count` numbers to the mask's size, and return whether they are a height and width."""
     if count != 2:
         return False
     first: cython.size_t = column.numbers.size() - 2

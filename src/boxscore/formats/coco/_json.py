@@ -1,11 +1,12 @@
 """Kernel: COCO records to columns, from JSON text through simdjson.
 
-The walk takes only what is plainly right and gives up on anything else. The same records then
-come back as dicts, whose walk is more tolerant and can say what is wrong. Helpers return 0 on
+The walk accepts only well-formed records and gives up on anything else. The same records are then
+read as dicts, by a walk that is more tolerant and can say what is wrong. Helpers return 0 on
 success and 1 to give up, unless they say otherwise.
 
-simdjson's handles are passed by value. One whose address is taken lives in memory, not in
-registers, and the walk then takes nearly twice as long.
+simdjson's handles must stay in registers. So take no handle's address, pass none to a method, and
+call `put_value` from one place only, where the compiler inlines it. Otherwise each member is copied
+through the stack, and the walk takes 15% to 100% longer.
 """
 
 from collections.abc import Sequence
@@ -61,7 +62,7 @@ UNUSUAL = -2
 NESTED_LENGTH = cython.declare(cython.size_t, len(NESTED))
 
 if cython.compiled:
-    # A name with its closing quote, as two masked words: comparing those beats any call.
+    # A name with its closing quote, as two masked 64-bit words, which compare faster than `memcmp`.
     Spelling = cython.struct(
         head=cython.ulonglong, head_mask=cython.ulonglong, tail=cython.ulonglong, tail_mask=cython.ulonglong
     )
@@ -72,16 +73,18 @@ else:
 @cython.final
 @cython.cclass
 class JsonReader:
-    """One thread's parser, for batches of the given fields."""
+    """One thread's parser, for records with the given fields."""
 
     names: vector[string]
     spellings: vector[Spelling]
     required: cython.uint
     nested: cython.uint
-    """Like `required`, a bit for each field."""
+    """`required` and `nested` have a bit for each field."""
     parser: Parser
 
     def __init__(self, fields: Sequence[Field]) -> None:
+        if len(fields) > 32:
+            raise ValueError("there are more fields than bits")
         for index, field in enumerate(fields):
             self.names.push_back(field.name.encode())
             # No key starts with a zero byte, so a name that is too long is left to the slow comparison.
@@ -94,7 +97,7 @@ class JsonReader:
             self.nested |= field.name.startswith(NESTED) << index
 
     def read(self, text: OutBytes, length: cython.size_t, buffer: RecordBuffer) -> int:
-        """Fill the batch from the list of records that opens `text[:length]`. `PADDING` spare bytes follow.
+        """Fill `buffer` from the list of records that opens `text[:length]`. `PADDING` spare bytes follow.
 
         Return `OPEN_ENDED` if it closes with the last byte, `UNUSUAL` if it cannot be read here,
         and else the position of what follows it.
@@ -102,7 +105,7 @@ class JsonReader:
         if length + SIMDJSON_PADDING > cython.cast(cython.size_t, text.shape[0]):
             raise ValueError("the text lacks its padding")
         if buffer.columns.size() != self.names.size():
-            raise ValueError("the batch has other fields")
+            raise ValueError("the buffer has other fields")
         start: cython.p_char = cython.cast(cython.p_char, cython.address(text[0]))
         document: Document = cython.declare(Document)
         records: Array = cython.declare(Array)
@@ -132,6 +135,8 @@ class JsonReader:
         record: Object = cython.declare(Object)
         members: Members = cython.declare(Members)
         member: Member = cython.declare(Member)
+        name: Text = cython.declare(Text)
+        outer: Members = cython.declare(Members)
         columns: ColumnAt = buffer.columns.data()
         row: cython.size_t = 0
         ever_seen: cython.uint = 0
@@ -145,17 +150,26 @@ class JsonReader:
             ):
                 return 1
             seen: cython.uint = 0
-            while members.has_more(members):
+            # Inside the record's `attributes`, this is the length of `NESTED`, and `outer` waits to go on.
+            prefix: cython.size_t = 0
+            while members.has_more(members) or prefix:
+                if prefix and not members.has_more(members):
+                    members, prefix = outer, 0
+                    members.advance()
+                    continue
                 if members.current().get(member):
                     return 1
-                field: cython.int = self.find_field(member.key().raw())
+                field: cython.int = -1 if prefix else self.find_field(member.key().raw())
                 if field < 0:
                     buffer.exhaustive = False
-                    if self.nested and memcmp(member.key().raw(), b'attributes"', 11) == 0:
-                        if self.put_nested(columns, row, member.value()):
-                            return 1
-                    else:
-                        field = self.find_other_field(member, 0)
+                    if not prefix and self.nested and memcmp(member.key().raw(), b'attributes"', 11) == 0:
+                        if member.value().get_object().get(record) == 0:
+                            outer, prefix = members, NESTED_LENGTH
+                            if record.begin().get(members):
+                                return 1
+                            continue
+                    elif member.unescaped_key(True).get(name) == 0:
+                        field = self.find_other_field(name.data(), name.size(), prefix)
                 if field >= 0:
                     if seen >> field & 1 or put_value(columns + field, row, member.value()):
                         return 1
@@ -193,44 +207,20 @@ class JsonReader:
     @cython.inline
     @cython.nogil
     @cython.exceptval(check=False)
-    def find_other_field(self, member: Member, skip: cython.size_t) -> cython.int:
-        """Return the field whose name is long or has escapes, or -1. With `skip`, look among nested ones."""
-        name: Text = cython.declare(Text)
+    def find_other_field(
+        self, name: cython.p_const_char, size: cython.size_t, prefix: cython.size_t
+    ) -> cython.int:
+        """Return the field whose name is long or has escapes, or -1. With `prefix`, find a nested one."""
         field: cython.int
-        if member.unescaped_key(True).get(name):
-            return -1
         for field in range(cython.cast(cython.int, self.names.size())):
             known: cython.pointer[string] = cython.address(self.names[field])
             if (
-                self.nested >> field & 1 == (skip > 0)
-                and known.size() == skip + name.size()
-                and memcmp(known.data() + skip, name.data(), name.size()) == 0
+                self.nested >> field & 1 == (prefix > 0)
+                and known.size() == prefix + size
+                and memcmp(known.data() + prefix, name, size) == 0
             ):
                 return field
         return -1
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(-1, check=False)
-    def put_nested(self, columns: ColumnAt, row: cython.size_t, value: Value) -> cython.int:
-        record: Object = cython.declare(Object)
-        members: Members = cython.declare(Members)
-        member: Member = cython.declare(Member)
-        found: Type = ARRAY
-        if value.type().get(found):
-            return 1
-        if found != OBJECT:
-            return 0
-        if value.get_object().get(record) or record.begin().get(members):
-            return 1
-        while members.has_more(members):
-            if members.current().get(member):
-                return 1
-            field: cython.int = self.find_other_field(member, NESTED_LENGTH)
-            if field >= 0 and (columns[field].rows > row or put_value(columns + field, row, member.value())):
-                return 1
-            members.advance()
-        return 0
 
 
 @cython.cfunc

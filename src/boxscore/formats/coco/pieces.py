@@ -23,7 +23,7 @@ from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.fields import Field
 from boxscore.formats.helpers.contents import File, Opener
 
-# Large pieces keep the cost of each call out of sight; small ones spare a small file fresh memory.
+# The least and the most. Large pieces need fewer calls, and small ones less fresh memory for a small file.
 PIECE_BYTES = 192 * 1024, 768 * 1024
 THREADED_BYTES = 1 << 21
 _WINDOW_BYTES = 1 << 12
@@ -44,12 +44,12 @@ class _Piece:
 
 
 class _PieceParser(threading.local):
-    """Each thread has a file, a parser and a buffer of its own."""
+    """Each thread has a file, a parser and a copy of its piece's text."""
 
     def __init__(
         self, opener: Opener, opened: ExitStack, fields: Sequence[Field], spare: SimpleQueue[RecordBuffer]
     ) -> None:
-        """`spare` holds the batches that are done with, whose memory is warm."""
+        """`spare` holds buffers to reuse, whose memory is already mapped."""
         self.file, self.fields, self.spare = opener(), fields, spare
         opened.push(self.file)
         self.reader, self.text = JsonReader(fields), np.empty(0, np.uint8)
@@ -82,7 +82,7 @@ def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Colu
             for piece in pieces:
                 more = 1
                 while piece.rest == UNUSUAL and piece.end < size:
-                    # Doubling keeps the cost linear even if the text really is broken.
+                    # The cut may be wrong, so join the next pieces. Doubling keeps the total cost linear.
                     *_, last = islice(pieces, more)
                     piece, more = parse((piece.start, last.end)), 2 * more
                 if piece.rest == UNUSUAL:
@@ -95,7 +95,7 @@ def read_list(opener: Opener, start: int, fields: Sequence[Field]) -> tuple[Colu
 
 
 def _cuts(file: File, start: int, size: int, fields: Sequence[Field]) -> Iterator[int]:
-    """Yield the list's start, the commas that seem to part records, and the size of the file."""
+    """Yield the list's start, the commas that seem to separate records, and the size of the file."""
     required = {field.name for field in fields if field.required}
     yield start
     step = min(max(size // 32, PIECE_BYTES[0]), PIECE_BYTES[1])
