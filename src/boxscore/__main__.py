@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+import warnings
 
 
 def run() -> None:
@@ -11,6 +12,7 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it cannot encode every name.
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", module="PIL")  # Damaged EXIF data and large pictures are common.
     # Imports leave no garbage, so searching them for it, now or at exit, is time lost.
     gc.disable()
     try:

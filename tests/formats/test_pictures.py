@@ -3,8 +3,9 @@ import pytest
 from PIL import Image
 
 from boxscore._util.errors import InputError
-from boxscore.formats.helpers.pictures import picture_sizes
+from boxscore.formats.helpers.pictures import picture_sizes, sizes_of
 from boxscore.tables.catalogues import Images
+from boxscore.tables.naming import PICTURE_SUFFIXES
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
@@ -32,9 +33,25 @@ def test_images_find_their_pictures(tmp_path):
     np.testing.assert_array_equal(sizes[:, 0], [1, 2, 3, 4, np.nan, np.nan])
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", [".pgm", ".jpg", ".PNG", ".tif", ".bmp"])
+@pytest.mark.parametrize("limit", [100, 400], ids=["refuses", "warns"])
+def test_a_picture_that_pillow_finds_too_large_has_a_size(tmp_path, monkeypatch, suffix, limit):
+    Image.new("L", (30, 20)).save(tmp_path / f"a{suffix}")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
+    assert picture_sizes(tmp_path, Images(["a"])).tolist() == [[30, 20]]
+
+
 def test_a_huge_picture_has_a_size(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P5 30000 20000 255 ")
     assert picture_sizes(tmp_path, Images(["a"])).tolist() == [[30000, 20000]]
+
+
+@pytest.mark.parametrize("content", ["JPEG", "PNG", "WEBP", "TIFF"])
+def test_the_content_counts_whatever_the_extension(tmp_path, content):
+    for suffix in PICTURE_SUFFIXES:
+        Image.new("RGB", (30, 20)).save(path := tmp_path / f"a{suffix}", content)
+        assert sizes_of([path]).tolist() == [[30, 20]]
 
 
 def test_a_damaged_picture_is_named(tmp_path):

@@ -1,4 +1,4 @@
-"""Interruptions, output that cannot be written, threads and forks."""
+"""Interruptions, output that cannot be written, threads, forks and the settings of the process."""
 
 import multiprocessing
 import os
@@ -13,8 +13,7 @@ import pytest
 from PIL import Image
 
 import boxscore
-from boxscore.formats.helpers.pictures import sizes_of
-from tests.robustness.capped import ENVIRONMENT, perfect_pair, refusal, run
+from tests.robustness.capped import ENVIRONMENT, perfect_pair, refusal, run, run_python
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals, /dev/full and fork")
 
@@ -127,10 +126,53 @@ def test_after_a_fork(format_name, paths, tmp_path, monkeypatch):
         assert pool.apply_async(metrics_of, [paths]).get(timeout=120) == before
 
 
-def test_threads_put_pillows_guard_back(tmp_path):
-    Image.new("L", (3, 2)).save(picture := tmp_path / "a.png")
-    guard = Image.MAX_IMAGE_PIXELS
-    with ThreadPoolExecutor(4) as pool:
-        sizes = list(pool.map(sizes_of, [[picture] * count for count in range(20, 200, 20)]))
-    assert (np.concatenate(sizes) == (3, 2)).all()
-    assert guard == Image.MAX_IMAGE_PIXELS
+WATCHING_SETTINGS = """
+import gc, locale, logging, os, signal, sys, warnings
+import numpy, pyarrow.compute, pyarrow.csv, pyarrow.json, pyarrow.parquet
+from pathlib import Path
+from PIL import Image, ImageFile
+
+def settings():
+    return (
+        pyarrow.default_memory_pool().backend_name, pyarrow.cpu_count(), pyarrow.io_thread_count(),
+        Image.MAX_IMAGE_PIXELS, ImageFile.LOAD_TRUNCATED_IMAGES, gc.isenabled(), gc.get_threshold(),
+        gc.get_freeze_count(), list(warnings.filters), signal.getsignal(signal.SIGINT), os.getcwd(),
+        dict(os.environ), sys.getrecursionlimit(), sys.getswitchinterval(), sys.stdout,
+        locale.setlocale(locale.LC_ALL), list(logging.root.handlers),
+    )
+
+def watch(frame, event, _):
+    # A setting that is changed and put back still affects other threads, so look on every return.
+    if event == "return" and frame.f_globals["__name__"].startswith("boxscore") and settings() != usual:
+        changed_in.append(frame.f_code.co_qualname)
+
+truth, detections, folder = map(Path, sys.argv[1:])
+pictures, usual, changed_in = truth.with_name("images"), settings(), []
+sys.setprofile(watch)
+
+import boxscore
+from boxscore.render.report.thumbnails import thumbnails
+
+for to in "csv", "parquet", "txt":
+    boxscore.convert(truth, folder / f"gt.{to}", to)
+    boxscore.read_truth(folder / f"gt.{to}", images=pictures)
+boxscore.evaluate(truth, detections)
+assert all(thumbnails([next(pictures.iterdir())], numpy.ones((1, 2))))
+sys.setprofile(None)
+assert not changed_in, changed_in[:5]
+"""
+
+
+def test_the_library_changes_no_setting_of_the_process(tmp_path):
+    finished = run_python("-c", WATCHING_SETTINGS, *EXAMPLE, tmp_path)
+    assert finished.returncode == 0, finished.stderr[-2000:]
+
+
+def test_the_command_hides_pillows_warnings(tmp_path):
+    damaged_exif = b"Exif\0\0II*\0\x08\0\0\0\x05\0"
+    Image.new("L", (30, 20)).save(tmp_path / "a.jpg", exif=damaged_exif)
+    (truth := tmp_path / "gt.csv").write_text("image,class,x1,y1,x2,y2\na,cat,1,2,9,9\n")
+    with pytest.warns(UserWarning, match="EXIF"):
+        assert boxscore.read_truth(truth, images=tmp_path).images.sizes.tolist() == [[30, 20]]
+    finished = run("check", truth, "--images", tmp_path)
+    assert (finished.returncode, finished.stderr) == (0, "")

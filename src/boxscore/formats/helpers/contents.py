@@ -18,7 +18,7 @@ File = RawIOBase | BytesIO
 Opener = Callable[[], File]
 
 MAX_UNPACKED_BYTES = 4 << 30
-# Annotations seldom pack more than 30 times. Small files may pack as well as they like.
+# Annotations seldom pack more than 30 times. The ratio is not limited below `SMALL_BYTES`.
 MAX_PACKING, SMALL_BYTES = 200, 128 << 20
 MAX_YAML_VALUES = 1_000_000
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -48,7 +48,7 @@ def refuse_pipe(path: Path) -> None:
 
 
 def opener_of(path: Path) -> Opener:
-    """Return a way to read a file from its start again and again. A pipe or a `.gz` is held in memory."""
+    """Return a function that opens the file anew on each call. A pipe or a `.gz` is held in memory."""
     if path.is_file() and not is_gzipped(path):
         note_reads([path])
         return partial(FileIO, path)
@@ -121,34 +121,38 @@ def parsed_json(path: Path, text: str) -> Any:
 
 
 def read_json_list(path: Path) -> Iterator[Any]:
-    """Yield the entries of a JSON list, holding only a few at a time. Any other value is its one entry."""
+    """Yield the entries of a JSON list, holding only a few at a time. Yield any other value as one entry.
+
+    On the `formats` benchmark's Darknet file, `json.loads` would double the time and take 416 MB, not 107.
+    """
     opener, done = opener_of(path), 0
     try:
         for entry in _streamed_entries(opener):
             done += 1
             yield entry
-    except (ValueError, RecursionError):  # Reading the whole names the fault, if there is one.
+    except (ValueError, RecursionError):  # It is broken, not a list or not UTF-8. Parse it whole.
         content = parsed_json(path, decoded(path, read_from(opener)))
         yield from content[done:] if isinstance(content, list) else [content]
 
 
 def _streamed_entries(opener: Opener) -> Iterator[Any]:
-    decode, mark = json.JSONDecoder().raw_decode, re.compile(r"\s*([\[,\]])\s*")
+    """Find the brackets and commas of the outer list, and leave each entry to `json`."""
+    decode, separator = json.JSONDecoder().raw_decode, re.compile(r"\s*([\[,\]])\s*")
     with TextIOWrapper(BufferedReader(opener()), "utf-8-sig", newline="") as file:
         text, position, expected = "", 0, "["
         while more := file.read(max(JSON_CHUNK, len(text) - position)):
             text, position = text[position:] + more, 0
-            while (before := mark.match(text, position)) and before[1] == expected:
+            while (before := separator.match(text, position)) and before[1] == expected:
                 try:
                     entry, end = decode(text, before.end())
                 except ValueError:  # It may go on in the next chunk.
                     break
-                if not mark.match(text, end):  # So may a number.
+                if not separator.match(text, end):  # A number may also go on.
                     break
                 yield entry
                 position, expected = end, ","
     if expected == "[" or text[position:].strip() != "]":
-        raise ValueError("this is no plain list")
+        raise ValueError("not a JSON list")
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

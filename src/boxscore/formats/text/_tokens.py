@@ -1,6 +1,13 @@
 """Kernel: splits each line into one piece of text and a run of numbers.
 
 The content ends in a line feed, at which every scan stops, so no scan checks for the end.
+
+Numbers are converted here and only the rare ones by `strtod`. Using it for all would add 100 ms of CPU to
+the 260 ms of the `txt` benchmark, and 165 ms where floats are printed in full. `std::from_chars` reads no
+floats on most versions of macOS.
+
+Decimal commas follow the rule of `tabular/numerals.py`. They are read in this scan because only the rest of
+the line tells them from commas that separate numbers.
 """
 
 from typing import Any
@@ -25,7 +32,7 @@ FEWEST_NUMBERS = cython.declare(cython.int, 4)
 # What fits in 64 bits, and the largest power of ten that a double holds exactly.
 MOST_DIGITS = cython.declare(cython.int, 19)
 EXACT_POWERS = cython.declare(cython.int, 22)
-# No number halfway between two doubles has more digits, so of later ones it only matters if all are zero.
+# A tie between two doubles has at most this many digits. Later digits matter only by being zero or not.
 DECIDING_DIGITS = cython.declare(cython.int, 768)
 
 if cython.compiled:  # noqa: SIM108
@@ -53,10 +60,10 @@ def ends_line(byte: cython.uchar) -> cython.bint:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def any_decimal(
+def slow_decimal(
     first: cython.p_const_uchar, last: cython.p_const_uchar, power: cython.longlong
 ) -> cython.double:
-    """Return the digits between two places times ten to a power. With no point, the locale plays no part."""
+    """Return the digits in `first:last` times `10**power`. `strtod` sees no point, whatever the locale."""
     spelling: DecimalText = cython.declare(DecimalText)
     length: cython.int = 0
     inexact: cython.int = 0
@@ -77,11 +84,12 @@ def any_decimal(
 @cython.nogil
 @cython.exceptval(check=False)
 def quotient(digits: cython.ulonglong, divisor: cython.double) -> cython.double:
-    """Return the double nearest to `digits / divisor`, or -1 where that is too close to call."""
+    """Return the double nearest to `digits / divisor`, or -1 if the quotient is too near a tie to be sure."""
     high: cython.double = digits
     estimate: cython.double = high / divisor
     if digits >> 53 == 0:  # Both operands are exact, so the division rounded correctly.
         return estimate
+    # A float printed in full has more than 53 bits of digits. Correct the estimate by its remainder.
     low: cython.double = cython.cast(cython.longlong, digits - cython.cast(cython.ulonglong, high))
     correction: cython.double = (fma(-estimate, divisor, high) + low) / divisor
     nearest: cython.double = estimate + correction * (1 - 1e-9)
@@ -200,7 +208,7 @@ class Scanner:
         if significant <= MOST_DIGITS and -EXACT_POWERS <= power <= 0:
             value = quotient(digits, self.powers[-power])
         if value < 0:
-            value = any_decimal(first, last, power)
+            value = slow_decimal(first, last, power)
             if not isfinite(value):
                 return cython.NULL
         self.number = -value if negative else value

@@ -1,8 +1,7 @@
-"""Pictures, made small enough to live inside the page."""
+"""Thumbnails of pictures, to embed in the report."""
 
 import base64
 import io
-import warnings
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,8 +24,7 @@ class Thumbnail:
 
 def thumbnails(paths: Sequence[Path | None], stated_sizes: Floats) -> Generator[Thumbnail | None, None, None]:
     """Yield None for a picture that is missing or cannot be decoded."""
-    with warnings.catch_warnings(action="ignore"):  # Of damaged EXIF data and of large pictures.
-        yield from streamed(lambda task: _thumbnail(*task), zip(paths, stated_sizes.tolist(), strict=True))
+    return streamed(lambda task: _thumbnail(*task), zip(paths, stated_sizes.tolist(), strict=True))
 
 
 def _thumbnail(path: Path | None, stated: list[float]) -> Thumbnail | None:
@@ -40,16 +38,16 @@ def _thumbnail(path: Path | None, stated: list[float]) -> Thumbnail | None:
             if picture.size != stored.size:
                 # Labels that state the unturned size were drawn on the unturned picture.
                 picture, size = (stored, size) if tuple(stated) == size else (picture, size[::-1])
-            picture = _in_colour(picture)
+            picture = _as_rgb(picture)
         picture.thumbnail((SIDE, SIDE))
         encoded = io.BytesIO()
         picture.save(encoded, "WEBP", quality=_QUALITY, method=2)
-    except Exception:  # Pillow's decoders raise all sorts on damaged files.
+    except Exception:  # Pillow's decoders raise many types on damaged files.
         return None
     return Thumbnail(f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}", size)
 
 
-def _in_colour(picture: Image.Image) -> Image.Image:
+def _as_rgb(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):
         # Thermal and medical pictures go past 255, and would come out white.
         picture = picture.convert("F")
