@@ -22,7 +22,7 @@ from boxscore.loading.checks.problems import refuse_fatal
 from boxscore.loading.examination import Paired, pair_all
 from boxscore.loading.loader import Loader
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.catalogues import UNKNOWN
+from boxscore.tables.catalogues import UNKNOWN, Images
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Detections, Truth
 
@@ -45,9 +45,13 @@ class _Outline(Detections):
     """Stands in for all detections: a row or two for each image, and the counts of the whole."""
 
     counts: tuple[Offsets, Offsets]
+    """For each of `counted_images`, and for each class as it is before pairing."""
+    counted_images: Images
 
     def image_counts(self) -> Offsets:
-        return self.counts[0]
+        # Choosing a split leaves fewer images.
+        counts = dict(zip(self.counted_images.keys, self.counts[0].tolist(), strict=True))
+        return np.array([counts[key] for key in self.images.keys], np.int64)
 
     def class_counts(self) -> Offsets:
         return self.counts[1]
@@ -61,13 +65,16 @@ def plan(client: Client, loader: Loader, truth: Truth, storage: Storage, protoco
     survey = _survey(client, pieces, new_label != UNKNOWN)
 
     # Once more, now that a warning can say how many detections a class map leaves out.
-    mapped = loader.detections(_Outline(**_fields(read), counts=(survey.by_image, survey.by_class)), truth)
+    mapped = loader.detections(
+        _Outline(**_fields(read), counts=(survey.by_image, survey.by_class), counted_images=read.images),
+        truth,
+    )
     counts = survey.by_image, _regrouped(survey.by_class, new_label, len(mapped.classes))
     rows = np.flatnonzero(survey.by_image[read.image])
-    # A row whose class is left out stays, under any class, to speak for the other rows of its image.
+    # A row whose class is left out stays, under any class, since its image may have no other row here.
     label = new_label[read.label[rows]].clip(0)
     moved = replace(read.take(rows), source=mapped.source, classes=mapped.classes, label=label)
-    outline = _Outline(**_fields(moved), counts=counts)
+    outline = _Outline(**_fields(moved), counts=counts, counted_images=read.images)
 
     (paired,) = pair_all(loader, truth, [outline], protocol, lambda _: survey.faults)
     # Boxes of negative size can be matched, and the checks may then explain them.

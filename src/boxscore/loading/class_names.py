@@ -36,8 +36,9 @@ def with_names(table: AnyTable, path: Path | None, *, overrule: bool = False) ->
                 f"{min(names, default=0)} to {max(names, default=0)}.",
                 _advice_on(table, ids, names),
             )
-    ids += sorted(names.keys() - set(ids))
-    return replace(table, classes=Classes(ids, [names.get(int(key), str(key)) for key in ids]))
+    named = Classes(ids, [names.get(int(key), str(key)) for key in ids], attributes=table.classes.attributes)
+    unused = sorted(names.keys() - set(ids))
+    return replace(table, classes=named.extended(unused, [names[key] for key in unused]))
 
 
 def _advice_on(table: Table, ids: list[Key], names: Mapping[int, str]) -> str | Remedy:
@@ -62,6 +63,10 @@ def with_rule_applied(detections: Detections, rule: str, known: Classes) -> Dete
             Remedy("class_map", rule, "{} renumbers ids,"),
             f"but {source.name} names its classes ({format_list(classes.keys)}).",
             Remedy("class_map", {"tvmonitor": "tv"}, "Map names one by one, as in {}."),
+        )
+    if "positions" in rule and not len(known):
+        raise InputError(
+            Remedy("class_map", rule, "{} counts the truth's classes, so give it together with the truth.")
         )
     ids = by_rule(rule, classes.keys, known)
     kept = {key: position for position, key in enumerate(key for key in ids if key is not None)}

@@ -24,7 +24,7 @@ from boxscore.loading.class_maps import idle_entries
 from boxscore.loading.loader import Loader
 from boxscore.loading.one_class import with_classes_agreed
 from boxscore.loading.pairing import Pairing
-from boxscore.loading.splits import in_split, no_splits, splits_of
+from boxscore.loading.splits import detections_in_split, pooled_folder_problems
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import UNKNOWN, Images
 from boxscore.tables.dataset import Dataset
@@ -132,35 +132,25 @@ def _paired(
         try:
             if not loader.class_table:
                 truth, detections = with_classes_agreed(truth, detections, pooled=protocol.class_agnostic)
-            chosen = _in_split(truth, detections, loader.reading.get("split"))
+            chosen = detections_in_split(truth, detections, loader.reading.get("split"))
             pairing = Pairing.of(
                 truth, chosen, attempt, loader.reading.get("pair_images"), loader.class_table
             )
-            dataset = pairing.dataset(truth, chosen)
+            dataset = pairing.dataset(truth, chosen, protocol.ignored_classes)
             if loader.listed_images is not None:
                 dataset = with_images(dataset, loader.listed_images)
             dataset = dataset.in_common_units()
         except InputError as error:
             refusals.append(fault(error.message))
             continue
-        if refusals:  # Nothing is really left out.
+        if refusals:  # Images were dropped only so that the checks could go on, which calls for no warning.
             dropped = pairing.image_link.warnings
             dataset = replace(
                 dataset, warnings=tuple(each for each in dataset.warnings if each not in dropped)
             )
-        problems += _missing_files(dataset, chosen, pairing)
+        problems += [*_missing_files(dataset, chosen, pairing), *pooled_folder_problems(truth)]
         return Paired(dataset, _reading(dataset, chosen, pairing, loader), [*refusals, *problems], faults)
     return Paired(None, reading, problems, [*faults, *dict.fromkeys(refusals)])
-
-
-def _in_split(truth: Truth, detections: Detections, split: str | None) -> Detections:
-    if split is None:
-        return detections
-    if (chosen := in_split(detections, split)) is not None:
-        return chosen
-    if splits_of(truth, by_any_folder=True) is None:
-        raise no_splits(truth)
-    return detections
 
 
 def _reading(dataset: Dataset, detections: Detections, pairing: Pairing, loader: Loader) -> Reading:

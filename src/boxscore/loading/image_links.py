@@ -11,7 +11,14 @@ from boxscore._util.wording import counted, format_list
 from boxscore.loading.links import Link
 from boxscore.tables.attributes import NO_ATTRIBUTES
 from boxscore.tables.catalogues import UNKNOWN, Images, key_order
-from boxscore.tables.naming import ImagesBy, as_number, find_images_by, first_ambiguity, pair_images
+from boxscore.tables.naming import (
+    ImagesBy,
+    as_number,
+    find_images_by,
+    first_ambiguity,
+    pair_images,
+    roboflow_hash,
+)
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import new_positions
 
@@ -29,8 +36,14 @@ def link_images(
         assumptions.append(f"The image ids in {detections.source.name} are read as the pictures' names.")
 
     is_stray = found == UNKNOWN
-    if truth.other_images is not None and is_stray.any() and not is_stray.all():
+    if truth.other_images is not None and is_stray.any():
         is_stray &= as_indices(find_images_by(way, detected, truth.other_images)) == UNKNOWN
+        if (found == UNKNOWN).all() and not is_stray[detections.image].all():
+            raise InputError(
+                f"{detections.source.name}: the detections are on {format_list(detected.all_names(), 3)}, "
+                f"and none is on the images that were chosen from {truth.source.name} "
+                f"({format_list(known.all_names(), 3)}). Choose the split that the detector ran on."
+            )
     if is_stray.any() and (rows := np.flatnonzero(is_stray[detections.image])).size:
         strays = np.unique(detections.image[rows]).tolist()
         names = [detected.name(index) for index in strays]
@@ -95,16 +108,24 @@ def _refuse_unpaired(
             "their folders."
         )
     if not allow_none and (found == UNKNOWN).all():
-        advice: str | Remedy = "Check that both are of one set."
-        if UNKNOWN not in find_images_by("id", detected, known):
-            advice = Remedy(
-                "pair_images", "id", "Their ids do fit: if the pictures were only renamed, pass {}."
-            )
         raise InputError(
-            f"{detections.source.name} has no image in common with {truth.source.name}: the detections are "
-            f"on {format_list(strays)}, and the truth has {format_list(unclaimed) or 'no images'}.",
-            advice,
+            f"{detections.source.name} and {truth.source.name} have no image in common: the detections are "
+            f"on {format_list(strays, 3)}, and the truth has {format_list(unclaimed, 3) or 'no images'}.",
+            _advice_on_pairing(detected, known),
         )
+
+
+def _advice_on_pairing(detected: Images, known: Images) -> str | Remedy:
+    if UNKNOWN not in find_images_by("name", detected, known):
+        return Remedy("pair_images", "name", "Their names do fit: pass {}.")
+    if len(known) and all(map(roboflow_hash, (detected.name(0), known.name(0)))):
+        return (
+            "Roboflow gives each augmented copy and each export of a picture another hash, so these may be "
+            "other pictures. Run the detector on the export that the truth is from."
+        )
+    if UNKNOWN not in find_images_by("id", detected, known):
+        return Remedy("pair_images", "id", "Their ids do fit: if the pictures were only renamed, pass {}.")
+    return "Check that both are of one set."
 
 
 def _under_new_keys(images: Images, known: Images) -> Images:

@@ -1,5 +1,7 @@
 """Rows of the truth that are no objects: placeholders for empty images, and regions to ignore."""
 
+import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -7,21 +9,25 @@ import numpy as np
 from boxscore._util.arrays import Bools
 from boxscore._util.wording import counted, format_list
 from boxscore.tables.catalogues import Classes
-from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.objects import Truth
 from boxscore.tables.schema import plain_name
 from boxscore.tables.shapes import blank_boxes
 
 _NO_CLASS = {"background", "none", "nofinding", "noobject", "negative", "empty", "nan"}
 # LabelMe's name for what is cut out of the picture's objects.
 _NEVER_OBJECTS = {"_background_", "__background__"}
-_REGIONS = {
-    "dontcare",
-    *(word + kind for word in ("ignore", "ignored") for kind in ("", "region", "regions", "area", "zone")),
-}
+_NEARLY_WHOLE = 0.98
+_REGION = re.compile(r"do(?:no|n)tcare|ignored?(?:(?:region|area|zone)s?)?")
+
+
+def names_regions(name: str) -> bool:
+    """Whether a class is called as regions to ignore commonly are, such as `__ignore__` or `DontCare`."""
+    # The first letter rules out most of a long list of classes quickly.
+    return name.lstrip("_")[:1] in "iIdD" and _REGION.fullmatch(plain_name(name)) is not None
 
 
 def without_placeholders(truth: Truth) -> Truth:
-    """Leave out the rows that only list an image: a box of zeros, or `background` without a real box."""
+    """Leave out the rows that only list an image: a box of zeros, or `background` around no real object."""
     if truth.boxes is None:
         return truth
     names, layout = truth.classes.all_names(), truth.source.layout or "xyxy"
@@ -30,7 +36,7 @@ def without_placeholders(truth: Truth) -> Truth:
         if truth.masks is not None:
             placeholder &= ~truth.masks.present
         if truth.source.format == "coco":
-            # There the reference counts it, so it takes an image without anything else to tell.
+            # pycocotools counts such a box, so in COCO it is a placeholder only if its image has no other.
             placeholder &= (
                 np.bincount(truth.image[~placeholder], minlength=len(truth.images))[truth.image] == 0
             )
@@ -38,7 +44,9 @@ def without_placeholders(truth: Truth) -> Truth:
     for label, name in enumerate(names):
         if plain_name(name) in _NO_CLASS and len(rows := np.flatnonzero(truth.label == label)):
             has_no_box = np.isin(truth.boxes[rows].as_written(layout), (-1, 0, 1)).all()
-            placeholder[rows] |= has_no_box or name in _NEVER_OBJECTS
+            placeholder[rows] |= (
+                has_no_box or _are_whole_empty_images(truth.take(rows), truth) or name in _NEVER_OBJECTS
+            )
     if not placeholder.any():
         return truth
     first, kept = truth.where(int(placeholder.argmax())), truth.take(~placeholder)
@@ -49,17 +57,27 @@ def without_placeholders(truth: Truth) -> Truth:
     )
 
 
-def with_regions(truth: Truth, detections: Detections) -> Truth:
-    """Read a class such as `__ignore__` or `DontCare` as regions, unless the detector reports it too."""
-    names = truth.classes.all_names()
-    is_region = np.array(
-        [name.lstrip("_")[:1] in "iIdD" and plain_name(name) in _REGIONS for name in names], np.bool_
-    )
-    if not is_region.any() or not (is_region := is_region & (detections.class_counts() == 0)).any():
-        return truth
+def _are_whole_empty_images(rows: Truth, truth: Truth) -> bool:
+    """Whether each of these rows covers its image, and is the only one in it."""
+    assert rows.boxes is not None
+    sizes = np.ones((len(rows), 2)) if rows.boxes.normalised else rows.images.known_sizes()[rows.image]
+    covers = rows.boxes.xywh[:, 2:] >= _NEARLY_WHOLE * sizes
+    return bool(covers.all() and (truth.image_counts()[rows.image] == 1).all())
+
+
+def region_classes(classes: Classes, ignored_classes: Collection[str]) -> Bools:
+    """Flag the classes that are named as regions are, and that the user does not leave out."""
+    names = classes.all_names()
+    return np.array([names_regions(name) and name not in ignored_classes for name in names], np.bool_)
+
+
+def with_regions(truth: Truth, is_region: Bools) -> Truth:
+    """Read the rows of the flagged classes as regions."""
     if not (region := is_region[truth.label]).any():
         return truth
-    shown = format_list([name for name, flag in zip(names, is_region, strict=True) if flag])
+    shown = format_list(
+        [name for name, flag in zip(truth.classes.all_names(), is_region, strict=True) if flag]
+    )
     region |= False if truth.region is None else truth.region
     return replace(truth, region=region, classes=_unlabelled(truth.classes, is_region)).assuming(
         f"Read {shown} as regions, in which no detection counts as a false positive."

@@ -1,12 +1,12 @@
 """The pair stage: truth and detections on one numbering of images and classes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from boxscore.loading.class_links import link_classes
 from boxscore.loading.image_links import link_images
 from boxscore.loading.links import Link
-from boxscore.loading.non_objects import with_regions
+from boxscore.loading.non_objects import region_classes, with_regions
 from boxscore.tables.catalogues import Classes, Images, Key
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.naming import ImagesBy
@@ -37,16 +37,20 @@ class Pairing:
         images = link_images(truth, detections, unknown_images, images_by)
         return cls(*images, *link_classes(truth, detections, class_table or {}))
 
-    def dataset(self, truth: Truth, detections: Detections) -> Dataset:
+    def dataset(self, truth: Truth, detections: Detections, ignored_classes: Collection[str] = ()) -> Dataset:
         """Move both tables to the shared catalogues, in the units that they have."""
         images, classes = self.image_link, self.class_link
         truth = renumbered(truth, self.images, images.truth, self.classes, classes.truth)
-        detections = renumbered(detections, self.images, images.detections, self.classes, classes.detections)
-        truth = with_regions(truth, detections)
+        if (regions := region_classes(self.classes, ignored_classes)).any():
+            # A class that the detector reports too is a class like any other.
+            detected = classes.detections[detections.class_counts() > 0]
+            regions[detected] = False
+            truth = with_regions(truth, regions)
+        detections = renumbered(detections, self.images, images.detections, truth.classes, classes.detections)
         steps = truth.source, detections.source, images, classes
         return Dataset(
             truth,
-            replace(detections, classes=truth.classes),
+            detections,
             assumptions=tuple(note for step in steps for note in step.assumptions),
             warnings=tuple(note for step in steps for note in step.warnings),
         )

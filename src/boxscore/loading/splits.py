@@ -1,17 +1,20 @@
 """Choosing the images to score: a split such as `val`, or a list."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted, format_list
+from boxscore.loading.checks.problems import Problem, remark
 from boxscore.tables.catalogues import UNKNOWN, Images, Key
 from boxscore.tables.naming import find_images
-from boxscore.tables.objects import AnyTable, Table, Truth
+from boxscore.tables.objects import AnyTable, Detections, Table, Truth
 from boxscore.tables.schema import split_kind
 from boxscore.tables.selection import only_images
 
@@ -31,20 +34,51 @@ def splits_of(table: Table, *, by_any_folder: bool) -> Sequence[str] | None:
 
 
 def refuse_pooled_splits(truth: Truth) -> None:
-    """A score on training and validation images together is nobody's number."""
+    """Refuse to score training and validation images together, which is seldom meant."""
+    source, pool = truth.source, Remedy("split", ALL, "or pass {} to score them together.")
     counts = Counter(splits_of(truth, by_any_folder=False) or ())
-    if len(set(filter(None, map(split_kind, counts)))) > 1:
-        listed = format_list(
-            [f"{name or 'none'} with {counted(count, 'image')}" for name, count in counts.items()]
-        )
-        likeliest = min(
-            filter(split_kind, counts), key=lambda name: ["val", "test", "train"].index(str(split_kind(name)))
-        )
+    if _are_of_several_kinds(counts):
+        listed = [f"{name or 'none'} with {counted(count, 'image')}" for name, count in counts.items()]
         raise InputError(
-            f"{truth.source.name} holds several splits: {listed}.",
-            Remedy("split", likeliest, "Choose one, as in {},"),
-            Remedy("split", ALL, "or pass {} to score them together."),
+            f"{source.name} holds several splits: {format_list(listed)}.",
+            Remedy("split", _likeliest(counts), "Choose one, as in {},"),
+            pool,
         )
+    if not source.file_per_image and not counts:
+        # The parts of a table, as in `val/part-0.parquet` or `train-00000-of-00002.parquet`.
+        inner = (str(Path(file)).removeprefix(str(Path(source.name))) for file in source.files)
+        words = (word for path in inner for word in re.split(r"[\W_]", path))
+        if _are_of_several_kinds(names := sorted(set(filter(split_kind, words)))):
+            raise InputError(
+                f"{source.name} holds the files of several splits: {format_list(names)}. Give those of one,",
+                pool,
+            )
+
+
+def pooled_folder_problems(truth: Truth) -> Iterator[Problem]:
+    """Remark on pictures from folders such as `train` and `val`. LVIS mixes them on purpose."""
+    images = truth.images
+    if images.splits or truth.classes.frequencies or {"image_list", "split"} & truth.source.given_options:
+        return
+    if len(images) and re.search(r"[/\\]", images.name(0)):
+        folders = sorted(set(splits_of(truth, by_any_folder=True) or ()) - {""})
+        if _are_of_several_kinds(folders):
+            yield remark(
+                f"The pictures of {truth.source.name} lie in the folders {format_list(folders)}, "
+                "and are scored together.",
+                Remedy("split", _likeliest(folders), "If those are splits, choose one, as in {}."),
+            )
+
+
+def _are_of_several_kinds(splits: Iterable[str]) -> bool:
+    return len(set(filter(None, map(split_kind, splits)))) > 1
+
+
+def _likeliest(splits: Iterable[str]) -> str:
+    """Return the split that is most often the one to score."""
+    return min(
+        filter(split_kind, splits), key=lambda name: ["val", "test", "train"].index(str(split_kind(name)))
+    )
 
 
 def in_split(table: AnyTable, wanted: str) -> AnyTable | None:
@@ -72,6 +106,23 @@ def in_split(table: AnyTable, wanted: str) -> AnyTable | None:
     return _narrowed(table, kept).assuming(
         f"Read the split {format_list(sorted(chosen))} of {table.source.name}."
     )
+
+
+def detections_in_split(truth: Truth, detections: Detections, wanted: str | None) -> Detections:
+    """Keep the detections of the split that the truth was narrowed to, or that it holds alone."""
+    if wanted is None:
+        return detections
+    chosen = in_split(detections, wanted)
+    if chosen is detections or splits_of(truth, by_any_folder=True) is not None:
+        return detections if chosen is None else chosen
+    # The truth's objects in any other split would all count as missed.
+    if chosen is None or _images_shared(truth, chosen) < _images_shared(truth, detections):
+        raise no_splits(truth)
+    return chosen
+
+
+def _images_shared(truth: Truth, detections: Detections) -> int:
+    return len(set(find_images(detections.images, truth.images)) - {UNKNOWN})
 
 
 def no_splits(table: Table) -> InputError:

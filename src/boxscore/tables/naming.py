@@ -75,10 +75,15 @@ def _bare_stem(name: Key) -> Key:
     return as_number(_ROBOFLOW_ENDING.sub("", _stem(name).rpartition("/")[2]))
 
 
+def roboflow_hash(name: str) -> str | None:
+    """Return the hash that Roboflow gives each augmented copy of a picture, and each new export of it."""
+    found = _ROBOFLOW_ENDING.search(_stem(name))
+    return found and found[1].lower()
+
+
 def _are_other_copies(name: str, other: str) -> bool:
-    """Roboflow gives each augmented copy of a picture, and each new export of it, a hash of its own."""
-    first, second = (_ROBOFLOW_ENDING.search(_stem(each)) for each in (name, other))
-    return bool(first and second and first[1].lower() != second[1].lower())
+    first, second = roboflow_hash(name), roboflow_hash(other)
+    return bool(first and second and first != second)
 
 
 def _depth(names: Sequence[str]) -> int:

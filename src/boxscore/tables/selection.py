@@ -60,13 +60,19 @@ def without_classes(dataset: Dataset, names: Collection[str]) -> Dataset:
 
 
 def pooled(dataset: Dataset) -> Dataset:
-    """Make all classes one. Rows are ordered by their old class's key, to settle ties as pycocotools does."""
+    """Make all classes one. Rows are ordered by their old class's key, to settle ties as pycocotools does.
+
+    The attributes of a class become those of its rows.
+    """
     count = len(dataset.classes)
     by_key = new_positions(count, key_order(dataset.classes.keys))
+
+    def in_class_order(table: AnyTable) -> AnyTable:
+        table = table.take(grouped(by_key[table.label], count).rows)
+        return replace(table, attributes=table.classes.attributes.take(table.label) | table.attributes)
+
     by_class = replace(
-        dataset,
-        truth=dataset.truth.take(grouped(by_key[dataset.truth.label], count).rows),
-        detections=dataset.detections.take(grouped(by_key[dataset.detections.label], count).rows),
+        dataset, truth=in_class_order(dataset.truth), detections=in_class_order(dataset.detections)
     )
     return _both_relabelled(by_class, Classes([POOLED]), np.zeros(count, np.int32))
 

@@ -100,11 +100,14 @@ class Boxes:
 
 
 def blank_boxes(boxes: Boxes, layout: str) -> Bools:
-    """Flag the boxes that were written as four zeros or four times -1, as padding and placeholders are."""
+    """Flag the boxes that were written as four times 0, -1 or the like, as padding and placeholders are."""
     blank: Bools = boxes.values[:, 2] <= 0
     if blank.any():
-        written = boxes[np.flatnonzero(blank)].as_written(layout)
-        blank[blank] = (written == 0).all(axis=1) | (written == -1).all(axis=1)
+        chosen = boxes[np.flatnonzero(blank)]
+        # A converter may have turned four such corners into a corner and a size.
+        forms = np.stack([chosen.as_written(layout), chosen.xyxy])
+        fillers = forms[..., :1]
+        blank[blank] = ((forms == fillers) & (fillers <= 0) & np.isfinite(fillers)).all(axis=2).any(axis=0)
     return blank
 
 

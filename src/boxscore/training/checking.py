@@ -42,7 +42,7 @@ def check_batch(batch: Batch, protocols: Sequence[Protocol], layout: str) -> Non
 
 
 def _is_plainly_sound(side: BatchRows, protocols: Sequence[Protocol]) -> bool:
-    """Tell at little cost. Masks always take the whole check."""
+    """Whether the values need no closer look, which would take building a table. Masks always do."""
     columns = side.columns
     if "masks" in columns:
         return False

@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from boxscore._util.messages import Message
+from boxscore._util.wording import format_list
 from boxscore.engine.result import Result
 from boxscore.loading.checks.bounds import holds_fractions, unit_problems
 from boxscore.loading.checks.fit import flag_problems, no_image_labels, no_objects
 from boxscore.loading.checks.outcomes import outcome_problems
-from boxscore.loading.checks.problems import Problem, with_problems
+from boxscore.loading.checks.problems import Problem, doubt, with_problems
 from boxscore.loading.checks.scene import Reading, Scene
 from boxscore.loading.checks.tables import unlabelled_problems
+from boxscore.loading.non_objects import names_regions
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import Key
 from boxscore.tables.shapes import Boxes
@@ -43,6 +45,7 @@ def checked_result(
         *_unit_problems(scene, layout),
         *outcome_problems(scene),
         *unlabelled_problems(classes, scene.class_counts),
+        *_region_problems(result),
     ]
     problems += flag_problems({name: len(images) for name, images in whole.flagged.items()}, protocol)
     if not len(whole.matches.object_label):
@@ -55,6 +58,18 @@ def checked_result(
         replace(problem, message=Message(problem.message).without(*_NOT_IN_A_LOOP)) for problem in problems
     ]
     return with_problems(result, [problem.given(["as_is"] * as_is) for problem in problems], as_is=as_is)
+
+
+def _region_problems(result: Result) -> Iterator[Problem]:
+    """`evaluate` reads such a class as regions if it is never detected, which no single batch can tell."""
+    counts = zip(
+        result.class_list.all_names(), result.totals.objects[0], result.totals.detections, strict=True
+    )
+    if names := [name for name, objects, found in counts if names_regions(name) and objects and not found]:
+        yield doubt(
+            f"targets: {format_list(names)} is scored as a class, and is never detected. If its rows are "
+            "regions to ignore, flag them in each target's `ignore_region`."
+        )
 
 
 def _unit_problems(scene: Scene, layout: str) -> Iterator[Problem]:

@@ -26,7 +26,8 @@ from boxscore.formats.records.values import column_of, table_of_records
 from boxscore.formats.tabular.blocks import MEMORY_POOL
 
 END_BYTES = 1 << 16
-PIECE_BYTES = 1 << 20
+# Some releases of Arrow take no JSON value of over a megabyte.
+PIECE_BYTES = 1 << 19
 _BOUNDARY = re.compile(rb"[}\]]\s*(,)\s*[{\[]")
 
 

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from boxscore._util.arrays import Bools, Floats
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted
 from boxscore.geometry.base import Geometry, Outlines
 from boxscore.loading.checks.problems import Problem, doubt, misreading, remark
 from boxscore.protocols.shapes import Shape
 from boxscore.tables.dataset import Dataset
-from boxscore.tables.objects import Table
+from boxscore.tables.objects import Table, Truth
+from boxscore.tables.shapes import Masks
 
 # Real datasets hold a few polygons that are too thin for any pixel.
 _MANY = 0.02
+_DOUBTFUL, _NEARLY_ALL = 0.1, 0.9
 _SMALLEST_SIDE = 4
 
 
@@ -23,7 +26,7 @@ def mask_problems(dataset: Dataset, geometry: Geometry, shape: Shape) -> Iterato
     truth, detections = dataset.truth, dataset.detections
     if len(detections) and (detections.masks is None or not detections.masks.present.any()):
         yield misreading(
-            f"{detections.source.name} holds no masks, so mask AP would score its boxes as rectangles.",
+            f"{detections.source.name}: there are no masks, so mask AP would score the boxes as rectangles.",
             Remedy("iou_type", "bbox", "Give the file with the masks, or score boxes with {}."),
         )
     elif detections.masks is not None and len(bare := np.flatnonzero(~detections.masks.present)):
@@ -36,31 +39,54 @@ def mask_problems(dataset: Dataset, geometry: Geometry, shape: Shape) -> Iterato
             f"{truth.where(int(bare[0]))}: there is no mask, so no detection can find this object "
             f"({counted(len(bare), 'object')} in all). Add the masks, or remove the objects."
         )
-    yield from _idle_polygons(truth, geometry.truth, fatal_from=_MANY)
-    # A poor detector's polygons may be anywhere.
-    yield from _idle_polygons(detections, geometry.detections, fatal_from=0.9)
+    yield from _empty_masks(truth, geometry.truth)
+    yield from _empty_masks(detections, geometry.detections)
 
 
-def _idle_polygons(table: Table, outlines: Outlines, fatal_from: float) -> Iterator[Problem]:
-    """Find polygons that enclose nothing, lie outside the image, or have little to do with their own box."""
-    if (masks := table.masks) is None or not (drawn := masks.rings.filled).any():
+def _empty_masks(table: Table, outlines: Outlines) -> Iterator[Problem]:
+    """Find masks that cover nothing although their box is of some size."""
+    if (masks := table.masks) is None or not (count := np.count_nonzero(masks.present)):
         return
-    bounds = outlines.bounds.xyxy
+    bounds, is_truth = outlines.bounds.xyxy, isinstance(table, Truth)
+    if not masks.rings.filled.any() and (bounds[:, 2] > bounds[:, 0]).all():
+        return
     sizes = np.nan_to_num(table.images.known_sizes(), nan=np.inf).take(table.image, axis=0)
     boxes = np.hstack([np.zeros_like(sizes), sizes]) if table.boxes is None else table.boxes.xyxy
+    is_sizeable = (boxes[:, 2:] - boxes[:, :2] >= _SMALLEST_SIDE).all(axis=1)
+    if (stray := is_sizeable & _stray_polygons(table, masks, bounds, boxes, sizes)).any():
+        message = (
+            f"{table.where(int(stray.argmax()))}: the polygon covers no pixel of its box or of its image, "
+            f"so nothing can match it ({stray.sum():,} of {count:,} are like this). "
+            "A polygon is a list of x, y, x, y ... in pixels, with at least three points."
+        )
+        # A poor detector's polygons may be anywhere.
+        refused_from = _MANY if is_truth else _NEARLY_ALL
+        yield _graded(message, stray.sum() / count, refused_from)
+    if (blank := is_sizeable & masks.run_coded & (bounds[:, 2] <= bounds[:, 0])).any():
+        message = (
+            f"{table.where(int(blank.argmax()))}: the mask has no pixel, so nothing can match it "
+            f"({blank.sum():,} of {count:,} are like this). Check how the masks were made binary and encoded."
+        )
+        # An untrained detector's masks may all be blank, and a good one has a few among its faintest.
+        if is_truth or blank.sum() >= _NEARLY_ALL * count:
+            yield _graded(message, blank.sum() / count, _MANY if is_truth else np.inf)
+
+
+def _graded(message: str, share: float, refused_from: float) -> Problem:
+    if share >= refused_from:
+        return misreading(message)
+    return doubt(message) if share >= _DOUBTFUL else remark(message)
+
+
+def _stray_polygons(table: Table, masks: Masks, bounds: Floats, boxes: Floats, sizes: Floats) -> Bools:
+    """Flag the polygons that enclose nothing, lie outside the image, or have little to do with their box."""
+    if not (drawn := masks.rings.filled).any():
+        return drawn
     low, high = np.maximum(boxes[:, :2], 0), np.minimum(boxes[:, 2:], sizes)
     shared = np.minimum(bounds[:, 2:], high) - np.maximum(bounds[:, :2], low)
     # A polygon in fractions of the image spans a pixel, and its loose bounds three.
     apart = (shared <= (0 if table.boxes is None else np.minimum(0.2 * (high - low), 3))).any(axis=1)
     corners = np.zeros(len(table), np.int32)
     corners[drawn] = np.maximum.reduceat(masks.rings.values, masks.rings.offsets[:-1][drawn]) // 2
-    idle = drawn & (apart | (corners < 3)) & (boxes[:, 2:] - boxes[:, :2] >= _SMALLEST_SIDE).all(axis=1)
-    if idle.any():
-        message = (
-            f"{table.where(int(idle.argmax()))}: the polygon covers no pixel of its box or of its image, "
-            f"so nothing "
-            f"can match it ({idle.sum():,} of {drawn.sum():,} are like this). A polygon is a list of x, "
-            f"y, x, y ... "
-            "in pixels, with at least three points."
-        )
-        yield misreading(message) if idle.sum() >= fatal_from * drawn.sum() else remark(message)
+    stray: Bools = drawn & (apart | (corners < 3))
+    return stray
