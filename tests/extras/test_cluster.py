@@ -18,9 +18,11 @@ from distributed import Client, WorkerPlugin
 from pyarrow.parquet import write_table
 
 import boxscore
-from boxscore import InputError
+from benchmarks.faults.planted import FAULTS
+from benchmarks.faults.sets import sound_set
+from boxscore import InputError, InputWarning
 from boxscore.cli import main
-from boxscore.cluster import planning, storage
+from boxscore.cluster import storage
 from boxscore.cluster.connection import local_cluster
 from boxscore.protocols.benchmarks import COCO, PROTOCOLS
 from tests.refusals import refused
@@ -139,7 +141,7 @@ def test_names_and_what_the_truth_lacks(client, tmp_path, rule):
     detections.loc[1900::7, "label"] = "horse"
     files = write(tmp_path, truth, detections)
     alone, _ = assert_same(client, files, unknown_images=rule)
-    assert "50 detections" in alone.warnings[0]
+    assert any("50 detections" in warning for warning in alone.warnings)
     assert "horse" in alone.classes
     assert_same_refusal(client, files, r"part-1\.parquet, row 1: 50 detections")
 
@@ -193,7 +195,9 @@ def test_normalised_boxes(client, tmp_path, sized):
 def test_a_file_of_tiny_boxes_is_still_in_pixels(client, tmp_path):
     truth, detections = scene()
     detections.loc[1400:, BOX] /= 640
-    assert_same(client, write(tmp_path, truth, detections))
+    files = write(tmp_path, truth, detections)
+    assert_same_refusal(client, files, "scaled by about 0.001")
+    assert_same(client, files, as_is=True)
 
 
 def test_oriented_boxes(client, tmp_path):
@@ -266,22 +270,67 @@ def test_unusable_inputs(client, files, tmp_path):
         boxscore.evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json", client=client)
 
 
-@pytest.mark.parametrize(("fault", "remedy"), [("corners", "--dt-boxes xyxy"), ("shift", "--class-map -1")])
-def test_a_sample_shows_misread_detections(client, tmp_path, monkeypatch, fault, remedy):
-    monkeypatch.setattr(planning, "SAMPLE_ROWS", 700)
+def planted(folder, fault):
+    """Write a seeded set in which a third of the images have the fault, if there is one."""
+    scene = sound_set(np.random.default_rng(0), 150)
+    scene = FAULTS["bbox"][fault](scene, np.arange(150) < 50) if fault else scene
+
+    def frame(rows):
+        width, height = scene.sizes[rows.image].T
+        keys = {"image_id": rows.image, "class_id": rows.label, "image_width": width, "image_height": height}
+        return pd.DataFrame(rows.boxes, columns=BOX).assign(**keys)
+
+    return write(folder, frame(scene.truth), frame(scene.found).assign(score=scene.found.score))
+
+
+@pytest.mark.parametrize(
+    ("fault", "finding"),
+    [
+        ("corners", "in images [12] to 50 in order of id.*two corners"),
+        ("letterboxed to 512", "scaled and padded"),
+        ("class ids from 1", "one too high"),
+    ],
+)
+def test_a_fault_in_a_part_is_refused_as_in_one_process(client, tmp_path, fault, finding):
+    files = planted(tmp_path, fault)
+    assert_same_refusal(client, files, finding)
+    assert assert_same(client, files, as_is=True)[1].as_is
+
+
+@pytest.mark.parametrize(
+    ("fault", "finding"),
+    [("lost", "no detections on 50 images"), ("saved twice", r"row \d+: an exact duplicate")],
+)
+def test_a_doubt_is_raised_as_in_one_process(client, tmp_path, fault, finding):
+    with pytest.warns(InputWarning, match=finding) as caught:
+        assert_same(client, planted(tmp_path, fault))
+    assert sum(each.category is InputWarning for each in caught) == 2
+
+
+def test_sound_detections_raise_no_alarm(client, tmp_path):
+    assert assert_same(client, planted(tmp_path, None))[1].warnings == ()
+
+
+def test_a_split_and_a_class_of_regions(client, tmp_path):
     truth, detections = scene()
-    if fault == "corners":
-        detections[BOX[2:]] += detections[BOX[:2]].to_numpy()
-    else:
-        detections["class_id"] += 1
-    with refused(remedy):
-        boxscore.evaluate(*write(tmp_path, truth, detections), client=client)
+    truth["class"] = truth.pop("class_id").map(dict(enumerate(["cat", "dog", "bird", "DontCare"])))
+    detections["class"] = NAMES[detections.pop("class_id")]
+    truth["split"] = np.where(truth.image_id % 2, "train", "val")
+    files = write(tmp_path, truth, detections[detections["class"] != "fish"])
+    assert_same_refusal(client, files, "several splits")
+    alone, _ = assert_same(client, files, split="val")
+    assert (alone.image_count, alone.classes["DontCare"].objects) == (IMAGES // 2, 0)
 
 
-def test_a_sample_of_sound_detections_raises_no_alarm(client, files, monkeypatch):
-    monkeypatch.setattr(planning, "SAMPLE_ROWS", 700)
-    together, alone = boxscore.evaluate(*files, client=client), boxscore.evaluate(*files)
-    assert (together.map, len(together.warnings)) == (alone.map, len(alone.warnings))
+def test_a_split_of_the_detections(client, tmp_path):
+    truth, detections = scene()
+    for frame in truth, detections:
+        frame["split"] = np.where(frame.image_id % 2, "train", "val")
+    detections.loc[detections.image_id == 40, "image_id"] = 400
+    files = write(tmp_path, truth, detections)
+    count = (detections.image_id == 400).sum()
+    assert_same_refusal(client, files, f"{count} detections on 1 image", split="val")
+    assert assert_same(client, files, split="val", unknown_images="drop")[0].image_count == IMAGES // 2
 
 
 def test_progress_is_shown_on_a_terminal_only(client, files, capsys, monkeypatch):

@@ -84,7 +84,9 @@ def unit_problems(boxes: Boxes, source: Source, side: Side, image_sizes: Floats)
 
 def advice_on(source: Source, side: Side, layouts: list[str]) -> list[str | Remedy]:
     if source.format == "batch":
-        return [f"They seem to be {' or '.join(layouts)}. Give both sides in the one layout that you name."]
+        return [
+            f"They seem to be {' or '.join(layouts)}. Convert them: both sides are read as {source.layout}."
+        ]
     return [*either(BOX_OPTIONS[side], layouts)]
 
 

@@ -98,6 +98,7 @@ class Renumbering:
     """For each class, the one that its detections should have. One past the last stands for none."""
     choices: float = 0
     """The log of the number of mappings that it was chosen from to suit the votes."""
+    cause: str = "the classes seem to be reordered or renamed"
 
     @cached_property
     def changed(self) -> Votes:
@@ -204,7 +205,7 @@ class _ClassCheck:
     def of_whole_set(self) -> Problem | None:
         rule = self._best_rule(self.votes)
         by_rule = rule and self._by_rule(rule)
-        learnt = max(self._learnt(), self._gap(), key=lambda each: (each.is_proof, each.gain))
+        learnt = max(self._gap(), self._learnt(), key=lambda each: (each.is_proof, each.gain))
         # A rule can be right for the commonest classes by accident, and wrong for the rest.
         if rule and by_rule and rule.renumbering.gain >= _NEARLY_ALL * learnt.gain - FEWEST_TO_WARN:
             return by_rule
@@ -330,7 +331,9 @@ class _ClassCheck:
             first = count - 1 - int(np.cumsum(gains[::-1]).argmax())
             mapping, moved = np.arange(count), np.arange(first, count)
             mapping[order[moved]] = np.append(order, count)[moved + step]
-            trial = Renumbering(self.votes, mapping, math.log(2 * count))
+            flaw, shift = ("lack a class", "low") if step > 0 else ("have an extra class", "high")
+            cause = f"the detector's list of labels seems to {flaw}, so that later ids are one too {shift}"
+            trial = Renumbering(self.votes, mapping, math.log(2 * count), cause)
             # One class that is taken for its neighbour is no such list.
             if np.count_nonzero(gains[first:] > 0) >= _FEWEST_VOTES and (
                 best is None or trial.gain > best.gain
@@ -362,7 +365,7 @@ class _ClassCheck:
             advice.append(
                 Remedy("dt_names", sentence="Or give the detector's own names, in its order, with {}.")
             )
-        finding = f"the classes seem to be reordered or renamed ({shown}): {trial.evidence}."
+        finding = f"{trial.cause} ({shown}): {trial.evidence}."
         return self._problem(finding, *advice, proven=trial.is_proof)
 
     def _renamed(self) -> Problem | None:

@@ -42,24 +42,26 @@ def _duplicates(scene: Scene) -> Iterator[Problem]:
     if len(duplicates):
         images = np.bincount(duplicates.image, minlength=len(scene.images)) > 0
         yield doubt(
-            f"{where(int(duplicates.row.min())) if where else scene.reading.detections.name}: "
-            f"an exact duplicate of "
-            f"an earlier detection ({len(duplicates):,} of {scene.digest.counts.detections.sum():,} are), in "
-            f"{examples(images, scene.images)}. Duplicates count as false positives. "
-            f"Saving predictions twice, or "
-            "gathering the same images from several processes, makes them."
+            f"{where(int(duplicates.row.min())) if where else scene.reading.detections.name}: an exact "
+            f"duplicate of an earlier detection ({len(duplicates):,} of "
+            f"{scene.digest.counts.detections.sum():,} are), in {examples(images, scene.images)}. "
+            "Duplicates count as false positives. They come from saving predictions twice, or from "
+            "gathering the same images from several processes."
         )
 
 
 def _silent_images(scene: Scene) -> Iterator[Problem]:
-    """A detector may find nothing in an image. But then it finds just one or two things in more of them."""
+    """Find images whose detections seem to be lost.
+
+    A detector may find nothing in an image, but then it has even more images with one or two detections.
+    """
     found = np.zeros(len(scene.images), np.int64)
     found[scene.digest.counts.image] = scene.digest.counts.detections
     tested = scene.object_counts > 0
     silent = tested & (found == 0)
     if silent.any() and not found.any():
         yield doubt(
-            f"{scene.reading.detections.name} has no detections at all, so every object counts as missed."
+            f"{scene.reading.detections.name}: there are no detections, so every object counts as missed."
         )
     if (count := int(silent.sum())) < 2 or not found.any():
         return
@@ -84,10 +86,9 @@ def _silent_images(scene: Scene) -> Iterator[Problem]:
     ):
         share = scene.object_counts[silent].sum() / scene.object_counts.sum()
         yield doubt(
-            f"{scene.reading.detections.name} has no detections on {examples(silent, scene.images)} of the "
-            f"{tested.sum():,} with objects{f', among them {part.name}' if part else ''}. "
-            f"They hold {share:.0%} of the "
-            "objects, which count as missed. Check that no process or file was lost.",
+            f"{scene.reading.detections.name}: there are no detections on {examples(silent, scene.images)} "
+            f"of the {tested.sum():,} with objects{f', among them {part.name}' if part else ''}. They hold "
+            f"{share:.0%} of the objects, which count as missed. Check that no process or file was lost.",
             LIST_THE_PART,
         )
 
@@ -103,7 +104,7 @@ def _silent_classes(scene: Scene) -> Iterator[Problem]:
     silent &= 2 * np.bincount(objects.label[np.unique(partners[overlaps >= HIT])], minlength=count) < sizes
     if names := [scene.classes.name(label) for label in np.flatnonzero(silent).tolist()]:
         yield doubt(
-            f"{scene.reading.detections.name} has no detection at all of {format_list(names)}, so "
+            f"{scene.reading.detections.name}: there is no detection of {format_list(names)}, so "
             f"{counted(int(sizes[silent].sum()), 'object')} count as missed, in {len(names):,} of the "
             f"{np.count_nonzero(sizes):,} classes that make the mean.",
             Remedy("ignore", sentence="If the detector does not know such a class, leave it out with {}."),

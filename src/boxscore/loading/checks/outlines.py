@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from boxscore._util.arrays import Floats
+from boxscore._util.arrays import Bools, Floats
 from boxscore.geometry.quads import overlaps_of_pairs
-from boxscore.loading.checks.chance import ENOUGH_TO_REFUSE, distinct, surprise
+from boxscore.loading.checks.chance import ENOUGH_TO_REFUSE, ENOUGH_TO_WARN, distinct, surprise
 from boxscore.loading.checks.parts import examples, find_part
 from boxscore.loading.checks.problems import Problem, doubt, misreading
 from boxscore.loading.checks.scene import HIT, TIGHT, Scene
@@ -51,22 +51,25 @@ def _wrong_angles(scene: Scene) -> Problem | None:
     centres = points.mean(axis=1, keepdims=True)
     # The edge that was level before the turn is not known, so it is taken to be the most level one.
     angles = (np.angle(points[:, 1] - points[:, 0]) + np.pi / 4) % (np.pi / 2) - np.pi / 4
-    for cause, mend in _ANGLE_MENDS.items():
+
+    def trial(mend: Callable[[Floats], Floats]) -> tuple[float, Bools]:
         turned = centres + (points - centres) * np.exp(1j * (mend(angles) - angles))[:, None]
         revived = failing & (overlaps(np.stack([turned.real, turned.imag], axis=2).reshape(-1, 8)) >= TIGHT)
         unique = len(distinct(best.boxes[revived]))
-        trials = round(failing.sum() * unique / max(revived.sum(), 1))
-        if surprise(unique, trials, _LUCK) >= ENOUGH_TO_REFUSE:
-            images = np.bincount(best.image[revived], minlength=len(scene.images)) > 0
-            return misreading(
-                f"{scene.reading.detections.name}: the angles here, or else the truth's, "
-                f"seem to {cause}: with that "
-                f"undone, {revived.sum():,} of {failing.sum():,} confident detections that lie on no "
-                f"object overlap "
-                f"one by {TIGHT:g} or more, in {examples(images, scene.images)}. "
-                f"Give both sides one convention."
-            )
-    return None
+        return surprise(unique, round(failing.sum() * unique / max(revived.sum(), 1)), _LUCK), revived
+
+    trials = {cause: trial(mend) for cause, mend in _ANGLE_MENDS.items()}
+    cause = max(trials, key=lambda cause: trials[cause][0])
+    odds, revived = trials[cause]
+    if odds < ENOUGH_TO_WARN:
+        return None
+    images = np.bincount(best.image[revived], minlength=len(scene.images)) > 0
+    return misreading(
+        f"{scene.reading.detections.name}: the angles here, or else the truth's, seem to {cause}: with that "
+        f"undone, {revived.sum():,} of {failing.sum():,} confident detections that lie on no object overlap "
+        f"one by {TIGHT:g} or more, in {examples(images, scene.images)}. Give both sides one convention.",
+        proven=odds >= ENOUGH_TO_REFUSE,
+    )
 
 
 def _unmatched_shapes(scene: Scene) -> Problem | None:

@@ -115,7 +115,7 @@ def _groupings(
     if images.sizes is not None and (images.sizes != images.sizes[0]).any():
         sizes = np.nan_to_num(images.sizes)
         _, firsts, codes = np.unique(sizes @ (1e6, 1), return_index=True, return_inverse=True)
-        yield codes, lambda code: "those of {:g}x{:g}".format(*sizes[firsts[code]])
+        yield codes, lambda code: "the images of {:g}x{:g}".format(*sizes[firsts[code]])
         is_tall = (sizes[:, 1] > sizes[:, 0]).astype(np.intp)
         yield is_tall, lambda code: f"the images in {'portrait' if code else 'landscape'} format"
     for stride in _STRIDES:
@@ -137,7 +137,7 @@ def _by_stride(stride: int, count: int) -> tuple[Rows, Callable[[int], str]]:
     return (
         codes,
         lambda code: (
-            f"one image in {stride}, from number {code + 1} on in order of id, "
-            f"as one process of {stride} would get"
+            f"images {code + 1}, {code + 1 + stride}, {code + 1 + 2 * stride} and so on in order of id "
+            f"(the share of one process in {stride})"
         ),
     )
