@@ -69,6 +69,8 @@ def checked(declaration: type, given: Mapping[str, Any]) -> dict[str, Any]:
             raise unknown_name(name, value, option.choices)
         if option.is_switch:
             chosen[name] = switch(name, value)
+        if option.type is str and not isinstance(value, str):
+            raise InputError(Remedy(name, sentence="{} must be text,"), f"not {value!r:.60}.")
         if option.is_path and not isinstance(value, str | os.PathLike):
             raise InputError(Remedy(name, sentence="{} must be a path,"), f"not {value!r:.60}.")
     return chosen

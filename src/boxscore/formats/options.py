@@ -20,10 +20,8 @@ class ReadOptions:
     """The shapes that will be needed. Readers skip the others."""
     point_scores: bool = True
     """Whether the third number of a detected keypoint will be needed. Scoring does without."""
-    names: Path | None = None
-    """A file that names integer classes."""
-    names_are_borrowed: bool = False
-    """Whether that file was given for the truth, so that names stored with the detections come first."""
+    has_names: bool = False
+    """Whether the user names this side's classes, so that a file of names beside it is passed over."""
     images: Path | None = None
     """The folder of pictures, for their sizes."""
     image_list: Path | None = None

@@ -1,15 +1,16 @@
 """What a file of names, and the rule of a class map, do to a table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted, format_list
-from boxscore.formats.side_files.names import read_names
+from boxscore.formats.side_files.names import numbered_names, read_names
 from boxscore.loading.class_maps import COMMON_RULES, by_rule, with_ids
 from boxscore.tables.catalogues import UNKNOWN, Classes, Key
 from boxscore.tables.naming import as_number, has_names
@@ -17,22 +18,42 @@ from boxscore.tables.objects import AnyTable, Detections, Table
 from boxscore.tables.selection import relabelled
 
 
-def with_names(table: AnyTable, path: Path | None, *, overrule: bool = False) -> AnyTable:
-    """Name a table's classes from a names file, if they have none or it is to `overrule` them."""
-    if path is None or (has_names(table.classes) and not overrule):
+class Names(NamedTuple):
+    source: str
+    by_id: Mapping[int, str]
+
+
+def names_of(given: Path | Sequence[str] | Mapping[Any, str], option: str) -> Names:
+    """Read a file of names, or check a list or a mapping such as `id2label`."""
+    if isinstance(given, Path):
+        return Names(str(given), read_names(given))
+    entries = (
+        dict(given) if isinstance(given, Mapping) else list(given) if isinstance(given, Iterable) else None
+    )
+    if not (names := numbered_names(f"`{option}`", entries)):
+        raise InputError(
+            Remedy(option, sentence="{} must be a file, a list of names or a mapping by id,"),
+            f"not {given!r:.60}.",
+        )
+    return Names(f"`{option}`", names)
+
+
+def with_names(table: AnyTable, given: Names | None, *, overrule: bool = False) -> AnyTable:
+    """Name a table's classes from the given names, if they have none or it is to `overrule` them."""
+    if given is None or (has_names(table.classes) and not overrule):
         return table
     if has_names(Classes(table.classes.keys)):
         raise InputError(
             f"{table.source.name} names its classes ({format_list(table.classes.keys)}), "
-            f"so {path} has no numbers to name.",
+            f"so {given.source} has no numbers to name.",
             Remedy("class_map", sentence="Rename classes with {}."),
         )
-    names = read_names(path)
+    names = given.by_id
     ids = [as_number(key) for key in table.classes.keys]
     for label, key in enumerate(ids):
         if key not in names and (rows := np.flatnonzero(table.label == label)).size:
             raise InputError(
-                f"{table.where(rows[0])}: class {key} has no name in {path}, which names "
+                f"{table.where(rows[0])}: class {key} has no name in {given.source}, which names "
                 f"{min(names, default=0)} to {max(names, default=0)}.",
                 _advice_on(table, ids, names),
             )
@@ -48,8 +69,8 @@ def _advice_on(table: Table, ids: list[Key], names: Mapping[int, str]) -> str | 
     return "Check that it belongs to this data."
 
 
-def is_named_by(classes: Classes, path: Path) -> bool:
-    names = read_names(path).items()
+def is_named_by(classes: Classes, given: Names) -> bool:
+    names = given.by_id.items()
     return len(classes) > 0 and names >= set(zip(classes.keys, classes.all_names(), strict=True))
 
 

@@ -21,6 +21,7 @@ from boxscore.loading.checks.scene import Reading, Scene
 from boxscore.loading.checks.tables import duplicate_objects, in_likely_units, unlabelled_problems
 from boxscore.loading.checks.values import finite_rows, value_problems, with_inverted_counted
 from boxscore.loading.class_maps import idle_entries
+from boxscore.loading.image_order import in_order_of
 from boxscore.loading.loader import Loader
 from boxscore.loading.one_class import with_classes_agreed
 from boxscore.loading.pairing import Pairing
@@ -130,6 +131,7 @@ def _paired(
     refusals: list[Problem] = []
     for attempt in rule, "drop":
         try:
+            detections = in_order_of(truth, detections)
             if not loader.class_table:
                 truth, detections = with_classes_agreed(truth, detections, pooled=protocol.class_agnostic)
             chosen = detections_in_split(truth, detections, loader.reading.get("split"))

@@ -20,7 +20,7 @@ from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.side_files.names import read_image_list
 from boxscore.loading.class_map_forms import read_class_map
-from boxscore.loading.class_names import is_named_by, with_names, with_rule_applied
+from boxscore.loading.class_names import Names, is_named_by, names_of, with_names, with_rule_applied
 from boxscore.loading.non_objects import without_placeholders
 from boxscore.loading.options import Options, Reading
 from boxscore.loading.sources import read
@@ -59,7 +59,7 @@ class Loader:
         """Read the truth. Unless `pooled`, several splits are refused where none is chosen."""
         options = self.options("truth")
         truth = self._vouched(read(given, options, Truth))
-        truth = self._with_listed_images(without_placeholders(with_names(truth, options.names)))
+        truth = self._with_listed_images(without_placeholders(with_names(truth, self.names("names"))))
         if labels := self.path("image_labels"):
             truth = _side_file("image_labels").with_image_labels(truth, labels)
         if hierarchy := self.path("hierarchy"):
@@ -80,11 +80,11 @@ class Loader:
         known = Classes([]) if truth is None else truth.classes
         if isinstance(self.class_map, str):
             detections = with_rule_applied(detections, self.class_map, known)
-        if options.names and not options.names_are_borrowed:
-            detections = with_names(detections, options.names, overrule=True)
+        if own_names := self.names("dt_names"):
+            detections = with_names(detections, own_names, overrule=True)
         # Where the truth has the file's ids itself, ids pair as they are, and a stray one is only reported.
-        elif options.names and not is_named_by(known, options.names):
-            detections = with_names(detections, options.names)
+        elif (names := self.names("names")) and not is_named_by(known, names):
+            detections = with_names(detections, names)
         return detections if truth is not None else self.sized(detections)
 
     def alone(self, table: AnyTable) -> AnyTable:
@@ -151,6 +151,9 @@ class Loader:
             )
         return listed
 
+    def names(self, option: str) -> Names | None:
+        return names_of(self.path(option) or self.reading[option], option) if option in self.reading else None
+
     def path(self, option: str) -> Path | None:
         """Return an option's value if it is a path, which must then exist."""
         if not isinstance(given := self.reading.get(option), str | os.PathLike):
@@ -174,7 +177,7 @@ class Loader:
             iou_type=self.iou_type,
             point_scores=not self.for_scoring,
             attributes=self.attributes,
-            names_are_borrowed=side == "detections" and "dt_names" not in self.reading,
+            has_names=("names" if side == "truth" else "dt_names") in self.reading,
             truth=truth,
             faults=self.faults,
             **values,

@@ -12,6 +12,7 @@ from boxscore.tables.inputs import Frame
 from boxscore.tables.naming import ImagesBy
 from boxscore.tables.shapes import BoxLayout
 
+Names = PathLike | Sequence[str] | Mapping[Any, str]
 ColumnsSpec = str | Mapping[str, str] | Sequence[str]
 Angles = Literal["degrees", "radians", "degrees-ccw", "radians-ccw", "none"]
 
@@ -52,10 +53,10 @@ class Reading(TypedDict, total=False):
             "N",
         ),
     ]
-    names: Annotated[PathLike | None, Option("Names for numbered classes.", "FILE")]
-    dt_names: Annotated[
-        PathLike | None, Option("The same, where the detections number them otherwise.", "FILE")
+    names: Annotated[
+        Names | None, Option("Names for numbered classes. In Python, also a list or a mapping.", "FILE")
     ]
+    dt_names: Annotated[Names | None, Option("The same, where the detections number them otherwise.", "FILE")]
     class_map: Annotated[
         int | PathLike | Mapping[Any, Any] | None,
         Option(

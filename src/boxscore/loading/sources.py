@@ -1,7 +1,7 @@
 """From a path, records, a frame or a table to a table, with attributes that are read when asked for."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
@@ -13,6 +13,7 @@ import numpy as np
 from boxscore import formats
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
+from boxscore._util.wording import format_list
 from boxscore.formats import coco
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import NOT_IN_COCO
@@ -55,6 +56,9 @@ def read(given: object, options: ReadOptions, kind: type[AnyTable]) -> AnyTable:
 def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> Any:
     if isinstance(given, str | os.PathLike):
         return Path(given)
+    if hasattr(given, "with_format") and hasattr(given, "column_names"):
+        given = _table_of_dataset(given, options)
+    given = list(given) if isinstance(given, Iterator) and not hasattr(given, "read") else given
     if isinstance(given, Mapping | list | tuple):
         if options.format != "coco" and not _is_of_records(options.format):
             raise _cannot_follow(options, "format", "Python dicts and lists are read as COCO or as records.")
@@ -65,9 +69,21 @@ def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> A
         # As an Arrow table it can be read twice, and the user's later edits do not reach it.
         return import_module("boxscore.formats.tabular.frames").table_of_frame(given, f"the {options.side}")
     raise InputError(
-        f"Cannot read the {options.side} from a {type(given).__name__}. Give a path, COCO dicts, "
+        f"Cannot read the {options.side} from a {type(given).__name__}. Give a path, "
+        f"a list or a mapping of records or of images, "
         f"a data frame, or a table from `{kind.__name__}.from_arrays`."
     )
+
+
+def _table_of_dataset(dataset: Any, options: ReadOptions) -> Any:
+    """Return the rows of a Hugging Face dataset, without decoding a picture."""
+    if isinstance(dataset, Mapping):
+        raise InputError(
+            f"The {options.side} has the splits {format_list(dataset)}. Give one, as in `dataset['test']`."
+        )
+    if not hasattr(dataset, "__len__"):
+        return list(dataset)
+    return dataset.with_format("arrow")[:]
 
 
 def _is_of_records(format_name: str | None) -> bool:
@@ -82,6 +98,10 @@ def _table_of(source: Any, options: ReadOptions) -> Any:
         options.format == "coco" or (not options.format and options.columns is None and _is_coco(source))
     ):
         return getattr(coco, f"read_{options.side}")(source, options)
+    if is_values and options.format is None and options.columns is None:
+        lists = import_module("boxscore.formats.batches.lists")
+        if lists.holds_samples(source):
+            return lists.read_samples(source, options)
     records = import_module(f"boxscore.formats.{formats.RECORDS}")
     return (records.read_values if is_values else records.read_table)(source, options)
 

@@ -56,6 +56,10 @@ class Metric:
 
     def __post_init__(self) -> None:
         _check_types(self)
+        if self.iou is not None and not (isinstance(self.iou, Real) and 0 <= self.iou <= 1):
+            raise InputError(f"A metric's `iou` is a number from 0 to 1, such as 0.5, not {self.iou!r}.")
+        if self.frequency not in (None, *"rcf"):
+            raise unknown_name("frequency", self.frequency, "rcf")
         if self.measure.startswith("best-f1") and (self.iou is not None or self.median):
             raise InputError(
                 f"{self.measure} is a mean at the first threshold, so it takes no `iou` or `median`."
@@ -115,6 +119,8 @@ class Protocol:
         _check_types(self)
         if not self.metrics or not all(isinstance(metric, Metric) for metric in self.metrics):
             raise InputError("`metrics` must be one `Metric` or more.")
+        if len({metric.name for metric in self.metrics}) < len(self.metrics):
+            raise InputError("Two of the `metrics` have one name. Give each its own.")
         _check_thresholds(self)
         _check_limits(self)
         _check_headline(self)

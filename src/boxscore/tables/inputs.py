@@ -1,7 +1,7 @@
 """What users give as truth and detections."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from boxscore._util.files import PathLike
@@ -21,8 +21,10 @@ class _ArrowStream(Protocol):
 
 Frame = _HasColumns | _ArrowStream
 """A pandas, Polars or Arrow table."""
-Records = Mapping[str, Any] | Sequence[Mapping[str, Any]]
-"""A COCO dataset, or a list of COCO results."""
+Samples = Sequence[Any] | Mapping[Any, Any] | Iterator[Any]
+"""An entry for each image, in order or by image."""
+Records = Samples
+"""That, or a COCO dataset, a list of COCO results, or any other records."""
 
 TruthInput = PathLike | Records | Frame | Truth
 DetectionsInput = PathLike | Records | Frame | Detections

@@ -26,11 +26,13 @@ _INVERTED_BOXES = (
 _NO_BOXES = Boxes.from_layout([], "xyxy")
 
 
-def check_batch(batch: Batch, protocols: Sequence[Protocol], layout: str) -> None:
+def check_batch(
+    batch: Batch, protocols: Sequence[Protocol], layout: str, true_layout: str | None = None
+) -> None:
     """Refuse now whatever matching would refuse later, or score wrongly. Inverted predictions are scored."""
     if _is_plainly_sound(batch.truth, protocols) and _is_plainly_sound(batch.detections, protocols):
         return
-    truth = _located(batch.truth, Truth, "targets", layout)
+    truth = _located(batch.truth, Truth, "targets", true_layout or layout)
     detections = _located(batch.detections, Detections, "preds", layout)
     refuse_fatal(value_problems(truth))
     problems = list(value_problems(detections))

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, Self, Unpack
 
@@ -10,17 +10,18 @@ from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.options import documented, switch
 from boxscore._util.wording import format_list
 from boxscore.engine.result import Result
-from boxscore.formats.batches.batch import Batch, Sample, read_batch
+from boxscore.formats.batches.batch import Batch
 from boxscore.loading.checks.problems import warn_of
 from boxscore.protocols.rules import Protocol
 from boxscore.protocols.settings import Settings, configure
 from boxscore.tables.catalogues import Key
+from boxscore.tables.inputs import Samples
 from boxscore.tables.keys import as_key
 from boxscore.tables.naming import as_number
 from boxscore.tables.objects import ClassNames
 from boxscore.tables.selection import POOLED
-from boxscore.tables.shapes import Boxes, BoxLayout
-from boxscore.training.checking import check_batch
+from boxscore.tables.shapes import BOX_LAYOUTS, BoxLayout
+from boxscore.training.intake import Intake
 from boxscore.training.matched import MatchedImages
 from boxscore.training.outcome import checked_result
 from boxscore.training.seen import SeenImages
@@ -34,7 +35,10 @@ class Evaluator:
         names: The name of each label, as a list from 0 or a mapping. Without it, a class is called
             by its number.
         frequencies: LVIS's `r`, `c` or `f` for each label.
-        layout: How boxes are given: `xyxy`, `xywh` or `cxcywh`, with `n` added for fractions of the image.
+        layout: How boxes are given: `xyxy`, the default, `xywh` or `cxcywh`, with `n` added for fractions of
+            the image.
+        gt_boxes: The layout of the targets alone. Fractions beside pixels need each target's `orig_size`.
+        dt_boxes: The layout of the predictions alone.
         keep: Keep all shapes and other fields, so that the result has verdicts, errors and a report.
         as_is: Score the batches although there is evidence that they are misread.
 
@@ -54,22 +58,30 @@ class Evaluator:
         *,
         names: ClassNames | None = None,
         frequencies: Mapping[int, str] | None = None,
-        layout: BoxLayout = "xyxy",
+        layout: BoxLayout | None = None,
+        gt_boxes: BoxLayout | None = None,
+        dt_boxes: BoxLayout | None = None,
         keep: bool = False,
         as_is: bool = False,
         **settings: Unpack[Settings],
     ) -> None:
         self.protocol = configure(protocol, **settings)
-        self.layout, self.keep, self.as_is = layout, switch("keep", keep), switch("as_is", as_is)
+        self.keep, self.as_is = switch("keep", keep), switch("as_is", as_is)
         self._lock = threading.RLock()
         self.names = _names(names, self.protocol)
         self.frequencies: dict[Key, str] = dict((frequencies or {}).items())
         for frequency in set(self.frequencies.values()).difference("rcf"):
             raise unknown_name("frequency", frequency, "rcf")
-        if Boxes.from_layout([], layout).normalised and self.protocol.needs_pixels:
+        for given in {layout, gt_boxes, dt_boxes}.difference(BOX_LAYOUTS, [None]):
+            raise unknown_name("box layout", given, BOX_LAYOUTS)
+        self._intake = Intake(self.protocol, self.names, gt_boxes or layout, dt_boxes or layout, self.keep)
+        self._true_layout, self.layout = self._intake.layouts
+        if self.layout.endswith("n") and self.protocol.needs_pixels:
             raise InputError(
                 f"{self.protocol.name} measures {self.protocol.iou_type} overlap in pixels, but the layout "
-                f"{layout} is in fractions of the image. Multiply by the image's size and use {layout[:-1]}."
+                f"{self.layout} is in fractions of the image. "
+                f"Multiply by the image's size "
+                f"and use {self.layout[:-1]}."
             )
         self.reset()
         if self.protocol.shape.has_sigmas:
@@ -84,10 +96,11 @@ class Evaluator:
             self._pending_forms: dict[str, bool | None] = {}
             self._seen = SeenImages()
 
-    def update(self, preds: Sequence[Sample], targets: Sequence[Sample]) -> None:
-        """Add a batch, with one dict an image in each list. Fields are arrays, lists or tensors.
+    def update(self, preds: Samples, targets: Samples) -> None:
+        """Add a batch. Each side is a list with an entry for each image, or a mapping by image.
 
-        Both hold `labels` and the shapes that are scored: `boxes`, `masks`, `keypoints` or `quads`.
+        An entry is a Hugging Face pipeline's list, supervision's `Detections`, Ultralytics' `Results`, or a
+        dict of arrays, lists or tensors. Dicts hold `labels` and the shapes that are scored: `boxes`, `masks`, `keypoints` or `quads`.
         `preds` also hold `scores`; `targets` may hold `image_id`, `iscrowd`, `area`, `difficult` and
         `ignore`. Rows of -1 or 0 that pad an image are left out.
         An `image_id` that comes again with the same truth counts once.
@@ -95,12 +108,8 @@ class Evaluator:
         Raises:
             InputError: If the batch cannot be scored. Nothing of it is kept.
         """
-        batch = read_batch(preds, targets, [self.protocol], self.layout, keep=self.keep)
-        check_batch(batch, [self.protocol], self.layout)
-        if not len(batch):
+        if not len(batch := self._intake.batch(preds, targets)):
             return
-        if self.names:
-            self._require_names(batch)
         with self._lock:
             self._seen.admit(batch)
             self._hold(batch)
@@ -142,6 +151,7 @@ class Evaluator:
             frequencies,
             layout=self.layout,
             as_is=self.as_is,
+            true_layout=self._true_layout,
         )
         warn_of(result.doubts)
         return result
@@ -165,17 +175,9 @@ class Evaluator:
         return rules | {
             "names": self.names,
             "frequencies": self.frequencies,
-            "layout": self.layout,
+            "layout": self._intake.layouts,
             "keep": self.keep,
         }
-
-    def _require_names(self, batch: Batch) -> None:
-        for side, objects in ("targets", batch.truth), ("preds", batch.detections):
-            if unnamed := set(objects.labels.tolist()).difference(self.names):
-                raise InputError(
-                    f"{side}: label {min(unnamed)} is not in `names`, which has {format_list(self.names)}. "
-                    "A list of names starts at label 0; give a dict for any other numbering."
-                )
 
     def _hold(self, batch: Batch) -> None:
         if not self.protocol.shape.is_box:  # Boxes are then optional.
@@ -189,7 +191,7 @@ class Evaluator:
             self._match_pending()
 
     def _nothing_matched(self) -> MatchedImages:
-        return self._match([read_batch([], [], [self.protocol], self.layout, keep=self.keep)])
+        return self._match([self._intake.batch([], [])])
 
     def _match(self, batches: list[Batch]) -> MatchedImages:
         return MatchedImages.of(
@@ -210,7 +212,7 @@ def _names(given: ClassNames | None, protocol: Protocol) -> dict[Key, str]:
     entries = given.items() if isinstance(given, Mapping) else enumerate(() if given is None else given)
     names: dict[Key, str] = {}
     for label, text in entries:
-        if not isinstance(key := as_key(label), int):
+        if not isinstance(key := as_number(label) if isinstance(label, str) else as_key(label), int):
             raise InputError(f"`names` must map whole numbers to names, but has the key {label!r}.")
         names[key] = str(text)
     listed = Counter(names.values())

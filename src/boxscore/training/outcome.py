@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from boxscore._util.arrays import Floats
 from boxscore._util.messages import Message
 from boxscore._util.wording import format_list
 from boxscore.engine.result import Result
@@ -33,16 +34,17 @@ def checked_result(
     *,
     layout: str,
     as_is: bool,
+    true_layout: str | None = None,
 ) -> Result:
     """Accumulate the parts as if their images had been scored at once, and check them as `evaluate` does."""
     whole, images, classes = MatchedImages.joined(parts).in_order(names, frequencies)
     result = whole.result(protocol, classes, sized=not layout.endswith("n"))
-    truth, detections = Source("targets", "batch", layout), Source("preds", "batch", layout)
+    truth, detections = Source("targets", "batch", true_layout or layout), Source("preds", "batch", layout)
     reading = Reading(truth=truth, detections=detections, normalised=layout.endswith("n"))
     scene = Scene(whole.digest, images, classes, result.totals.detections, protocol, reading)
 
     problems = [
-        *_unit_problems(scene, layout),
+        *_unit_problems(scene),
         *outcome_problems(scene),
         *unlabelled_problems(classes, scene.class_counts),
         *_region_problems(result),
@@ -72,18 +74,21 @@ def _region_problems(result: Result) -> Iterator[Problem]:
         )
 
 
-def _unit_problems(scene: Scene, layout: str) -> Iterator[Problem]:
+def _unit_problems(scene: Scene) -> Iterator[Problem]:
     if not scene.protocol.shape.is_box:
         return
-    sizes, corners = np.full((1, 2), np.nan), layout.startswith("xyxy")
+    sizes = np.full((1, 2), np.nan)
     true, found = (
-        Boxes(shapes.boxes, corners=True, normalised=layout.endswith("n"))
-        for shapes in (scene.objects, scene.best)
-    )
-    true, found = (
-        boxes if corners else replace(boxes, values=boxes.xywh, corners=False) for boxes in (true, found)
+        _as_given(scene.objects.boxes, scene.reading.truth),
+        _as_given(scene.best.boxes, scene.reading.detections),
     )
     # Overlaps are the same in any unit that both sides share.
     if len(found) and not (holds_fractions(true, sizes) and np.median(found.values) <= 1):
         yield from unit_problems(true, scene.reading.truth, "truth", sizes)
         yield from unit_problems(found, scene.reading.detections, "detections", sizes)
+
+
+def _as_given(corners: Floats, source: Source) -> Boxes:
+    layout = str(source.layout)
+    boxes = Boxes(corners, corners=True, normalised=layout.endswith("n"))
+    return boxes if layout.startswith("xyxy") else replace(boxes, values=boxes.xywh, corners=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, chain, compress
 from operator import eq
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -33,7 +33,7 @@ MIXED_IDS = "Some images have an `image_id` and others have none. Give one to al
 
 
 _SHAPE_FIELDS = [shape.column for shape in SHAPES.values()]
-_KNOWN_FIELDS = frozenset(("labels", "image_id", *_SHAPE_FIELDS, *LVIS_LISTS))
+_KNOWN_FIELDS = frozenset(("labels", "image_id", "orig_size", *_SHAPE_FIELDS, *LVIS_LISTS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +138,8 @@ class Batch:
     detections: BatchRows
     image_labels: tuple[BatchRows, ...] = ()
     """The classes in each of LVIS's two lists, where the protocol uses them."""
+    texts: Mapping[Key, str] | None = None
+    """The labels that stand for text."""
 
     @classmethod
     def concatenate(cls, parts: Sequence["Batch"]) -> "Batch":
@@ -149,7 +151,8 @@ class Batch:
         ids = [key for part in parts for key in part.ids or ()]
         if 0 < len(ids) < len(truth.counts):
             raise InputError(MIXED_IDS)
-        return cls(ids or None, truth, detections, tuple(image_labels))
+        texts = {label: text for part in parts if part.texts for label, text in part.texts.items()}
+        return cls(ids or None, truth, detections, tuple(image_labels), texts)
 
     def __len__(self) -> int:
         return len(self.truth.counts)
@@ -179,12 +182,9 @@ class Batch:
         keys, found_label = number_keys("labels", self.detections.labels, known=keys)
         image_labels = None
         if self.image_labels:
-            listed = BatchRows.concatenate(self.image_labels)
-            keys, listed_label = number_keys("labels", listed.labels, known=keys)
-            kinds = np.array([*LVIS_LISTS.values()], np.uint8).repeat(
-                [len(part.labels) for part in self.image_labels]
-            )
-            image_labels = ImageLabels(listed.image() % len(self), listed_label, kinds)
+            keys, image_labels = image_labels_of(self.image_labels, keys)
+        if self.texts:
+            keys = [self.texts.get(key, key) for key in keys]
         classes = Classes(keys, [names.get(key, str(key)) for key in keys])
         truth = self.truth.table(Truth, Source("targets", "batch", layout, "object"), classes, true_label)
         detections = self.detections.table(
@@ -217,8 +217,12 @@ def read_batch(
     layout: str,
     *,
     keep: bool = False,
+    true_layout: str | None = None,
 ) -> Batch:
-    """Copy the fields that the protocols score, and with `keep` the others too."""
+    """Copy the fields that the protocols score, and with `keep` the others too.
+
+    `true_layout` is that of the targets, where it differs.
+    """
     found, true = Samples("preds", preds), Samples("targets", targets)
     if len(found.counts) != len(true.counts):
         raise InputError(
@@ -226,18 +230,36 @@ def read_batch(
             "Give an image without objects a dict of empty arrays."
         )
     # The scores first: if they are missing, the two lists are probably swapped.
-    detections = _rows(found, Detections, protocols, layout, keep)
-    truth = _rows(true, Truth, protocols, layout, keep)
-    image_labels = []
-    if any(protocol.verified_labels_only for protocol in protocols):
-        lists = map(true.labelled_by, LVIS_LISTS)
-        image_labels = [BatchRows(listed.counts, listed.labels(), {}) for listed in lists]
-    return Batch(_image_ids(found, true), truth, detections, tuple(image_labels))
+    shapes = ShapeFields(
+        [rules.shape.column for rules in protocols], not all(map(_sizes_by_pixels, protocols))
+    )
+    detections = rows_of(found, Detections, shapes, layout, keep)
+    truth = rows_of(true, Truth, shapes, true_layout or layout, keep)
+    image_labels = image_label_lists(true) if any(rules.verified_labels_only for rules in protocols) else ()
+    return Batch(_image_ids(found, true), truth, detections, image_labels)
 
 
-def _rows(
-    samples: Samples, kind: type[Table], protocols: Sequence[Protocol], layout: str, keep: bool
-) -> BatchRows:
+def image_label_lists(targets: Samples) -> tuple[BatchRows, ...]:
+    return tuple(
+        BatchRows(listed.counts, listed.labels(), {}) for listed in map(targets.labelled_by, LVIS_LISTS)
+    )
+
+
+def image_labels_of(lists: Sequence[BatchRows], keys: Sequence[Key]) -> tuple[list[Key], ImageLabels]:
+    """Return the keys of the classes with any new ones added, and the labels on that numbering."""
+    listed = BatchRows.concatenate(lists)
+    keys, label = number_keys("labels", listed.labels, known=keys)
+    kinds = np.array([*LVIS_LISTS.values()], np.uint8).repeat([len(part.labels) for part in lists])
+    return keys, ImageLabels(listed.image() % len(lists[0].counts), label, kinds)
+
+
+class ShapeFields(NamedTuple):
+    scored: Sequence[str]
+    with_boxes: bool
+    """Whether boxes beside other shapes are read too."""
+
+
+def rows_of(samples: Samples, kind: type[Table], shapes: ShapeFields, layout: str, keep: bool) -> BatchRows:
     columns, fields = {}, _fields_of_columns(kind.side, samples.fields())
     for column, field in fields:
         columns[column.name] = column.typed(samples.numbers(field, None if column.required else np.nan))
@@ -245,7 +267,7 @@ def _rows(
     rows = BatchRows(
         samples.counts,
         samples.labels(),
-        _shapes(samples, protocols, layout) | columns,
+        _shapes(samples, shapes, layout) | columns,
         samples.extras(known) if keep else None,
     )
     return rows.without(_padding(rows, layout))
@@ -280,9 +302,9 @@ def _padding(rows: BatchRows, layout: str) -> Bools:
     return blank & (columns["score"] <= 0) if "score" in columns and blank.any() else blank
 
 
-def _shapes(samples: Samples, protocols: Sequence[Protocol], layout: str) -> dict[str, Any]:
-    given: dict[str, Any] = {rules.shape.column: samples.shapes(rules.shape.column) for rules in protocols}
-    if "boxes" not in given and samples.has("boxes") and not all(map(_sizes_by_pixels, protocols)):
+def _shapes(samples: Samples, fields: ShapeFields, layout: str) -> dict[str, Any]:
+    given: dict[str, Any] = {field: samples.shapes(field) for field in fields.scored}
+    if "boxes" not in given and fields.with_boxes and samples.has("boxes"):
         given["boxes"] = samples.shapes("boxes")
     try:
         if given.keys() == {"boxes"}:  # They are a copy already.

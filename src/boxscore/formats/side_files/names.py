@@ -35,7 +35,7 @@ def read_names(path: Path) -> dict[int, str]:
     return names
 
 
-def numbered_names(path: Path, names: object) -> dict[int, str]:
+def numbered_names(path: Path | str, names: object) -> dict[int, str]:
     """Check a list of names, or a mapping from ids to names, that was found in `path`."""
     entries = (
         names.items() if isinstance(names, dict) else enumerate(names if isinstance(names, list) else ())

@@ -65,7 +65,7 @@ def classes_of(
 def named_classes(lines: Lines, names_file: Path | None, options: ReadOptions) -> tuple[Classes, Indices]:
     """Return `classes_of` the lines, named by the file stored with them unless the user gave another."""
     ids = [whole_number(text) for text in lines.texts]
-    if names_file is None or None in ids or (options.names and not options.names_are_borrowed):
+    if names_file is None or None in ids or options.has_names:
         return classes_of(lines.texts, lines.text)
     names = read_names(names_file)
     if any(unnamed := [number not in names for number in ids]):

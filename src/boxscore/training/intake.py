@@ -1,0 +1,89 @@
+"""`Intake`: from what a loop is given to a `Batch`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from boxscore._util.errors import InputError
+from boxscore._util.wording import format_list
+from boxscore.formats.batches.batch import Batch, read_batch
+from boxscore.formats.batches.sides import (
+    LABELS_OF_TEXT,
+    Vocabulary,
+    are_plain,
+    in_order_of,
+    samples_of,
+    scaled,
+)
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.catalogues import Key
+from boxscore.training.checking import check_batch
+
+
+@dataclass(frozen=True)
+class Intake:
+    protocol: Protocol
+    names: Mapping[Key, str]
+    gt_boxes: str | None
+    dt_boxes: str | None
+    keep: bool
+
+    @property
+    def layouts(self) -> tuple[str, str]:
+        """Those of the targets and of the predictions, once one side's fractions have been scaled."""
+        true, found = self.gt_boxes or "xyxy", self.dt_boxes or "xyxy"
+        return (
+            (true, found)
+            if (true[-1] == "n") == (found[-1] == "n")
+            else (true.rstrip("n"), found.rstrip("n"))
+        )
+
+    def batch(self, preds: Any, targets: Any) -> Batch:
+        true_layout, layout = self.layouts
+        texts = None
+        if not (are_plain(preds) and are_plain(targets)) or (
+            self.gt_boxes or "xyxy",
+            self.dt_boxes or "xyxy",
+        ) != (true_layout, layout):
+            preds, targets, texts = self._plain(preds, targets)
+        batch = read_batch(preds, targets, [self.protocol], layout, keep=self.keep, true_layout=true_layout)
+        check_batch(batch, [self.protocol], layout, true_layout)
+        if texts:
+            batch = replace(batch, texts=texts)
+        if self.names or texts:
+            self._check_labels(batch)
+        return batch
+
+    def _plain(self, preds: Any, targets: Any) -> tuple[list[Any], list[Any], Mapping[Key, str]]:
+        found = samples_of(preds, "preds", self.protocol.shape, self.dt_boxes, "dt_boxes")
+        true = samples_of(targets, "targets", self.protocol.shape, self.gt_boxes, "gt_boxes")
+        if isinstance(preds, Mapping):
+            found = in_order_of(true, found)
+        if self.gt_boxes not in (None, self.layouts[0]):
+            true = scaled(true, found, "targets", self.gt_boxes)
+        if self.dt_boxes not in (None, self.layouts[1]):
+            found = scaled(found, true, "preds", self.dt_boxes)
+        vocabulary = Vocabulary(self.names)
+        return vocabulary.numbered(found), vocabulary.numbered(true), vocabulary.texts
+
+    def _check_labels(self, batch: Batch) -> None:
+        """A detected class of text that is not in `names` is one that the truth does not label."""
+        texts = batch.texts or {}
+        true, found = set(batch.truth.labels.tolist()), set(batch.detections.labels.tolist())
+        if not self.names:
+            if (
+                max(true | found, default=LABELS_OF_TEXT) > LABELS_OF_TEXT
+                and not self.protocol.class_agnostic
+            ):
+                raise InputError(
+                    f"Some labels are text ({format_list(texts.values())}) and others are numbers. "
+                    "Give each number's name with `names`, such as a model's `id2label`."
+                )
+            return
+        for side, labels in ("targets", true), ("preds", found - texts.keys()):
+            if unnamed := labels.difference(self.names):
+                raise InputError(
+                    f"{side}: label {texts.get(min(unnamed), min(unnamed))} is not in `names`, "
+                    f"which has {format_list(self.names)}. "
+                    "A list of names starts at label 0; give a dict for any other numbering."
+                )
