@@ -11,7 +11,7 @@ from tests.formats.reading import saved
 from tests.refusals import refused
 from tests.robustness.capped import perfect_pair, refusal, scored
 
-PILE = [{"bbox": [10, 10, 50 + row % 7, 50 + row % 5]} for row in range(10_000)]
+PILE = [{"bbox": [10, 10, 50 + row % 100 / 20, 50 + row // 100 / 20]} for row in range(10_000)]
 BOX = {"bbox": [1, 2, 30, 40]}
 NESTED = "[" * 100_000 + "]" * 100_000
 
@@ -54,12 +54,15 @@ def test_twenty_thousand_classes(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "polygon",
-    [[-1e9, -1e9, 1e9, -1e9, 0, 1e9], [value for row in range(500_000) for value in (row % 2, row / 50)]],
+    ("polygon", "box"),
+    [
+        ([-1e9, -1e9, 1e9, -1e9, 0, 1e9], [0, 0, 10_000, 10_000]),
+        ([value for row in range(500_000) for value in (row % 2, row / 50)], [0, 0, 1, 10_000]),
+    ],
     ids=["far outside", "half a million corners"],
 )
-def test_large_polygons(polygon, tmp_path):
-    paths = perfect_pair(tmp_path, [BOX | {"segmentation": [polygon]}])
+def test_large_polygons(polygon, box, tmp_path):
+    paths = perfect_pair(tmp_path, [{"bbox": box, "segmentation": [polygon]}])
     assert scored(*paths, "--iou-type", "segm")["map"] == pytest.approx(1)
 
 
