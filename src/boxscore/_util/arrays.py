@@ -1,4 +1,4 @@
-"""Names for the array types in use, and rows of unequal length."""
+"""Names for the array types in use, `Ragged`, and a few array helpers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,8 +22,8 @@ _HUGE_PAGE = 1 << 21
 def uninitialised(count: int, dtype: DTypeLike) -> NDArray[Any]:
     """Return `np.empty(count, dtype)`, but on whole huge pages if it is large.
 
-    Linux fills those five times as fast as small ones. NumPy asks for them only from 4 MB on, and
-    does not align to them.
+    Linux maps those five times as fast as small pages, but NumPy asks for them only from 4 MB on and
+    does not align to them. With `np.empty`, the `val` benchmark takes 2% to 4% longer, in 4 MB less.
     """
     size = count * np.dtype(dtype).itemsize
     if size < _HUGE_PAGE // 2:
@@ -86,7 +86,7 @@ class Ragged:
 
 
 def looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
-    """Return each number's new one, without a copy where none changes."""
+    """Return `new_numbers[numbers]`, or `numbers` itself if the mapping changes nothing."""
     if np.array_equal(new_numbers, np.arange(len(new_numbers))):
         return numbers
     found = uninitialised(len(numbers), np.int32)
@@ -99,5 +99,5 @@ def as_indices(positions: Sequence[int]) -> Indices:
 
 
 def median(values: Floats) -> Any:
-    """Return the upper median along the first axis. NumPy's own imports its masked arrays (7 ms)."""
+    """Return the upper median along the first axis. `np.median` would import `numpy.ma`, in 7 ms."""
     return np.partition(values, len(values) // 2, axis=0)[len(values) // 2]

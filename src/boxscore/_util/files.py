@@ -19,7 +19,7 @@ def real_path(path: PathLike) -> Path:
 
 @contextmanager
 def naming_failures(path: PathLike) -> Iterator[None]:
-    """Turn what the system refuses into an error that names the output."""
+    """Turn an `OSError` into an `InputError` that names the output."""
     try:
         yield
     except OSError as error:
@@ -27,7 +27,7 @@ def naming_failures(path: PathLike) -> Iterator[None]:
 
 
 def output_status(path: PathLike) -> os.stat_result | None:
-    """Return the status of what lies at an output's path, if anything does. Refuse an impossible path."""
+    """Return the `stat` of an output's path, or None if nothing is there. Refuse an invalid path."""
     # Only the path as given finds a pipe behind `/dev/stdout`, and only the real one finds `absent/../file`.
     for spelling in Path, real_path:
         with naming_failures(path), suppress(FileNotFoundError):

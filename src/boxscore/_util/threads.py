@@ -1,4 +1,8 @@
-"""Spreading kernel calls, which release the GIL, over the CPUs that this process may use."""
+"""Spreading kernel calls, which release the GIL, over the CPUs that this process may use.
+
+`ThreadPoolExecutor` is not used, because its caller sleeps while it waits and must be woken for each
+result. With it, the `val` benchmark takes 4% to 8% longer and 3 MB more. Here the caller runs tasks too.
+"""
 
 import os
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -31,7 +35,7 @@ def thread_count() -> int:
 
 
 def in_parallel(work: Callable[[Task], Answer], tasks: Sequence[Task], rows: int = TASK_ROWS) -> list[Answer]:
-    """Return `work(task)` for each task, in order. Work on few `rows` is not worth starting threads."""
+    """Return `work(task)` for each task, in order. With few `rows` in all, no thread is started."""
     threads = min(thread_count(), len(tasks)) if rows >= TASK_ROWS else 1
     return list(streamed(work, tasks, threads, ahead=len(tasks)))
 
@@ -45,68 +49,68 @@ def run_both(first: Callable[[], Answer], second: Callable[[], Other], rows: int
 def streamed(
     work: Callable[[Task], Answer], tasks: Iterable[Task], threads: int | None = None, ahead: int = 0
 ) -> Generator[Answer, None, None]:
-    """Yield `work(task)` in order, by default working only a little ahead so that answers do not pile up."""
+    """Yield `work(task)` in order, with at most `ahead` tasks pending, or three a thread if that is more."""
     threads = thread_count() if threads is None else threads
     if threads <= 1:
         yield from map(work, tasks)
         return
-    queue = _Queue(work)
+    queue = _TaskQueue(work)
     # New threads for each call cost microseconds, and are safe to nest and to use after a fork.
-    servers = [Thread(target=queue.serve) for _ in range(threads - 1)]
+    workers = [Thread(target=queue.run_tasks) for _ in range(threads - 1)]
     try:
-        for server in servers:
-            server.start()
+        for worker in workers:
+            worker.start()
         for task in tasks:
             queue.add(task)
-            if queue.unanswered > max(ahead, 3 * threads):
+            if queue.pending > max(ahead, 3 * threads):
                 yield queue.next_answer()
-        while queue.unanswered:
+        while queue.pending:
             yield queue.next_answer()
     finally:
-        queue.close(len(servers))
-        for server in filter(Thread.is_alive, servers):
-            server.join()
+        queue.close(len(workers))
+        for worker in filter(Thread.is_alive, workers):
+            worker.join()
 
 
-class _Queue(Generic[Task, Answer]):
-    """Tasks that the calling thread shares with others. It works rather than waits, since waking is slow.
+class _TaskQueue(Generic[Task, Answer]):
+    """Tasks that the calling thread shares with the workers.
 
-    It is built on `SimpleQueue` because Ctrl-C can break the locks of a future for each task.
+    It uses only `SimpleQueue`, which Ctrl-C cannot leave locked, as it can the lock of a future.
     """
 
     def __init__(self, work: Callable[[Task], Answer]) -> None:
         self._work = work
         self._waiting: SimpleQueue[tuple[int, Task] | None] = SimpleQueue()
         self._finished: SimpleQueue[tuple[int, Answer | BaseException]] = SimpleQueue()
-        self._early: dict[int, Answer | BaseException] = {}
-        self._answered = self.unanswered = 0
+        self._out_of_order: dict[int, Answer | BaseException] = {}
+        self._answered = self.pending = 0
 
     def add(self, task: Task) -> None:
-        self._waiting.put((self._answered + self.unanswered, task))
-        self.unanswered += 1
+        self._waiting.put((self._answered + self.pending, task))
+        self.pending += 1
 
-    def serve(self) -> None:
+    def run_tasks(self) -> None:
         while numbered := self._waiting.get():
-            self._attempt(*numbered, caught=BaseException)
+            self._run(*numbered, caught=BaseException)
 
     def next_answer(self) -> Answer:
-        """Return the next answer, or raise its error: the first fault is the one reported."""
-        while self._answered not in self._early:
+        """Return the next task's answer or raise its error, so errors too come in the order of the tasks."""
+        while self._answered not in self._out_of_order:
             if self._finished.empty() and (numbered := self._take()):
-                self._attempt(*numbered, caught=Exception)
+                self._run(*numbered, caught=Exception)
             number, outcome = self._finished.get()
-            self._early[number] = outcome
-        outcome = self._early.pop(self._answered)
-        self._answered, self.unanswered = self._answered + 1, self.unanswered - 1
+            self._out_of_order[number] = outcome
+        outcome = self._out_of_order.pop(self._answered)
+        self._answered, self.pending = self._answered + 1, self.pending - 1
         if isinstance(outcome, BaseException):
             raise outcome
         return outcome
 
-    def close(self, servers: int) -> None:
+    def close(self, workers: int) -> None:
         """Drop the tasks that have not started, and let the other threads end."""
         while self._take():
             pass
-        for _ in range(servers):
+        for _ in range(workers):
             self._waiting.put(None)
 
     def _take(self) -> tuple[int, Task] | None:
@@ -115,7 +119,7 @@ class _Queue(Generic[Task, Answer]):
         except Empty:
             return None
 
-    def _attempt(self, number: int, task: Task, caught: type[BaseException]) -> None:
+    def _run(self, number: int, task: Task, caught: type[BaseException]) -> None:
         try:
             self._finished.put((number, self._work(task)))
         except caught as error:
