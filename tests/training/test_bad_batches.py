@@ -39,7 +39,7 @@ def refused(evaluator, preds, targets):
         ({"boxes": [[0, 0, 1], BOXES[0]]}, {}, "preds: cannot join the images' `boxes`"),
         ({}, {"area": [1, -1]}, "targets[1], object 1: the area -1"),
         ({"labels": [0, 0.5]}, {}, "whole numbers, but one is 0.5"),
-        ({"labels": ["cat", "dog"]}, {}, "Give the classes' names with `names`"),
+        ({}, {"labels": ["cat", "emu"]}, "targets: label emu is not in `names`"),
         ({"labels": [0, 2]}, {}, "preds: label 2 is not in `names`"),
         ({}, {"image_id": None}, "targets[1]: `image_id` must be"),
         ({}, {"image_id": [1, 2]}, "targets[1]: `image_id` must be"),

@@ -130,7 +130,8 @@ class Result:
         """The paired truth and detections."""
         if self.dataset is None:
             raise InputError(
-                "This result was built from batches or shards and keeps no boxes. Use `evaluate`."
+                "This result was built from batches or shards and keeps no boxes. Use `evaluate`, "
+                "or in a loop `keep=True`."
             )
         return self.dataset
 

@@ -11,7 +11,7 @@ from boxscore._util.arrays import Floats, Indices, looked_up
 from boxscore._util.errors import InputError
 from boxscore.formats.coco.attributes import other_fields
 from boxscore.formats.coco.columns import Columns
-from boxscore.formats.coco.document import Document, parse_json, read_file, read_value
+from boxscore.formats.coco.document import Document, parse_json, read_file, read_opened, read_value
 from boxscore.formats.coco.exports import as_exported
 from boxscore.formats.coco.fields import ANGLE_FIELDS, NESTED, Kind, fields_for
 from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_image_labels
@@ -70,11 +70,12 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
         fields = fields_for(options.side, iou_type, point_scores=options.point_scores)
         if not isinstance(given, Path):
             return read_value(f"the {options.side}", given, fields, IMAGE_FIELDS, options.faults)
-        if options.attributes and not given.is_dir():
-            return read_value(
-                str(given), parse_json(str(given), opener_of(given)), fields, IMAGE_FIELDS, options.faults
-            )
-        return read_file(given, fields, IMAGE_FIELDS, options.faults)
+        if not options.attributes or given.is_dir():
+            return read_file(given, fields, IMAGE_FIELDS, options.faults)
+        document = read_opened(str(given), opener := opener_of(given), fields, IMAGE_FIELDS, options.faults)
+        if document.content is not None or (document.columns.exhaustive and document.header is None):
+            return document
+        return replace(document, content=parse_json(str(given), opener))
 
     document = read(options.iou_type)
     if options.shape.is_box and document.columns.rows and document.columns.numbers("bbox") is None:
