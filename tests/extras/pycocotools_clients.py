@@ -14,6 +14,7 @@ SETTINGS = [
     {"iou_type": "segm", "extended_summary": True},
     {"iou_type": ("bbox", "segm"), "class_metrics": True},
     {"average": "micro", "iou_thresholds": [0.3, 0.5], "max_detection_thresholds": [2, 5, 100]},
+    {"backend": "faster_coco_eval", "class_metrics": True, "max_detection_thresholds": [2, 5, 9]},
 ]
 
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.pages import ROOT
+
 PROGRAM = Path(__file__).with_name("pycocotools_clients.py")
 
 
@@ -33,6 +35,15 @@ def test_equal_results(with_real_pycocotools, tmp_path):
     assert ours["items"] == theirs["items"]
     assert 0.2 < ours["metrics"][0]["map"] < 0.9
     assert ours["metrics"] == theirs["metrics"]
+
+
+def test_the_dataset_of_faster_coco_eval():
+    program = """
+from boxscore.faster_coco_eval.utils.pytorch import FasterCocoDetection
+dataset = FasterCocoDetection("examples/shapes/images", "examples/shapes/truth.json")
+print(type(dataset.coco).__module__, len(dataset), dataset[0][0].size)
+"""
+    assert output_of(sys.executable, "-c", program, cwd=ROOT) == "boxscore.pycocotools.coco 24 (480, 360)"
 
 
 def test_install_says_when_torchmetrics_has_already_looked():

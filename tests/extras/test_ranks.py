@@ -13,9 +13,11 @@ import torch
 import torch.distributed as dist
 
 import boxscore
+from boxscore import faster_coco_eval
 from boxscore.integrations.torchmetrics import MeanAveragePrecision
 from tests.batches import assert_same, class_names, fed, images_of, shapes_example
 from tests.extras.faults import untrained, with_normalised_targets
+from tests.extras.test_faster_coco_eval import predictions_of, rt_detr
 from tests.pages import ROOT
 
 TRUTH, DETECTIONS = shapes_example()
@@ -60,6 +62,9 @@ def run_rank(rank, folder):
         metric.compute()
     metric.as_is = True
     answers["misread"] = str(refusal.value), metric.compute()
+    answers["RT-DETR"] = rt_detr(
+        faster_coco_eval, [predictions_of([[1, 3, 5], [2, 4, 1]][rank])]
+    ).stats_as_dict
     (folder / f"{rank}.pickle").write_bytes(pickle.dumps(answers))
     dist.destroy_process_group()
 
@@ -105,6 +110,11 @@ def test_the_checks_see_all_ranks(ranks):
         assert "as one process of 2 would get" in message
         torch.testing.assert_close(values, fed(new_metric(as_is=True), misread).compute(), rtol=0, atol=0)
         assert 0 <= answers["untrained"]["map"] < 0.02
+
+
+def test_the_faster_coco_eval_evaluator_gathers_all_ranks(ranks):
+    expected = rt_detr(faster_coco_eval, [predictions_of([1, 2, 3, 4, 5])]).stats_as_dict
+    assert [answers["RT-DETR"] for answers in ranks] == [expected, expected]
 
 
 if __name__ == "__main__":

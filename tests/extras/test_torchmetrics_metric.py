@@ -120,6 +120,23 @@ def test_forward_scores_its_batch_and_reset_forgets():
     assert (metric.compute()["map"], metric.compute()["classes"].tolist()) == (-1, [])
 
 
+class Model(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.metric = MeanAveragePrecision(keep=True)
+
+    def forward(self, pictures):
+        return pictures + 1
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_a_module_that_holds_the_metric_can_be_scripted():
+    model = Model()
+    model.metric(*unzipped(IMAGES))
+    assert torch.jit.script(model)(torch.ones(1)) == 2
+    assert torch.jit.script(Model())(torch.ones(1)) == 2
+
+
 def test_a_collection_keeps_its_metrics_apart():
     arguments = {"xyxy": {}, "xywh": {"box_format": "xywh"}, "masks": {"iou_type": "segm"}}
     collection = MetricCollection({name: MeanAveragePrecision(**each) for name, each in arguments.items()})
@@ -238,6 +255,7 @@ def test_many_detections_are_warned_of():
         {"box_format": "xyxyn"},
         {"iou_type": ("bbox", "keypoints")},
         {"average": "weighted"},
+        {"class_metrics": "false"},
         {"max_detection_thresholds": [1, 10]},
         {"iou_thresholds": [50]},
         {"dist_sync_fn": print},

@@ -43,6 +43,35 @@ def test_an_unchanged_program(folder, program, tmp_path):
     assert (finished.returncode, finished.stdout) == (3, "{'boxscore'} {'boxscore'} ['--help', '-m']\n")
 
 
+CHILD = """
+from importlib.metadata import metadata, version
+print(version("pycocotools"), version("faster-coco-eval"), metadata("pycocotools")["Summary"][:8])
+import faster_coco_eval.core.mask as mask
+from faster_coco_eval import COCOeval_faster, init_as_pycocotools
+init_as_pycocotools()
+import pycocotools._mask, pycocotools.coco
+print(mask.__name__, COCOeval_faster.__module__, pycocotools.coco.COCO.__module__)
+try:
+    from faster_coco_eval.extra import Curves
+except ImportError as error:
+    print(error)
+"""
+SERVED = """2.0.11 1.8.1 boxscore
+boxscore.faster_coco_eval.core.mask boxscore.faster_coco_eval.core.faster_eval_api boxscore.pycocotools.coco
+boxscore's drop-in has no module 'faster_coco_eval.extra'.
+"""
+
+
+def test_both_libraries_and_their_metadata_are_served_here_and_in_a_new_interpreter(tmp_path):
+    """Lightning starts the other ranks so."""
+    (tmp_path / "child.py").write_text(CHILD)
+    (tmp_path / "train.py").write_text(
+        "import child, subprocess, sys; subprocess.run([sys.executable, 'child.py'])"
+    )
+    finished = python(tmp_path, "-u", "-m", "boxscore.pycocotools", "train.py")
+    assert (finished.stdout, finished.stderr) == (2 * SERVED, "")
+
+
 def test_install_says_when_it_is_too_late(tmp_path):
     finished = python(tmp_path, "-c", "import pycocotools, boxscore.pycocotools as ours; ours.install()")
     assert "called too late: the real pycocotools has been imported" in finished.stderr

@@ -73,7 +73,8 @@ class MeanAveragePrecision(Metric):
         self.average = _one_of("average", average, ("macro", "micro"))
         self.backend = _one_of("backend", backend, ("pycocotools", "faster_coco_eval"))
         self.keep, self.as_is = switch("keep", keep), switch("as_is", as_is)
-        self.class_metrics, self.extended_summary = class_metrics, extended_summary
+        self.class_metrics = switch("class_metrics", class_metrics)
+        self.extended_summary = switch("extended_summary", extended_summary)
         self.max_detection_thresholds = sorted(max_detection_thresholds or COCO.max_dets)
         self.iou_thresholds = COCO.iou_thresholds if iou_thresholds is None else iou_thresholds
         self.rec_thresholds = COCO.recall_grid if rec_thresholds is None else rec_thresholds
@@ -103,6 +104,7 @@ class MeanAveragePrecision(Metric):
         self._seen.admit(batch)
         self._batches.append(batch)
 
+    @torch.jit.unused  # type: ignore[untyped-decorator]
     def forward(self, preds: Sequence[Sample], target: Sequence[Sample]) -> dict[str, Any]:
         """Add a batch, and return the metrics of that batch alone."""
         self.update(preds, target)

@@ -1,4 +1,4 @@
-"""Run an unchanged program with boxscore in the place of pycocotools.
+"""Run an unchanged program with boxscore in the place of pycocotools and faster-coco-eval.
 
 usage: python -m boxscore.pycocotools SCRIPT [ARGUMENT ...]
        python -m boxscore.pycocotools -m MODULE [ARGUMENT ...]

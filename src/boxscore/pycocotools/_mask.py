@@ -276,30 +276,50 @@ def drawn(within_limits: cython.bint, runs: Runs, size: Size) -> Any:
     return written(runs, size)
 
 
-def frPyObjects(pyobj: Any, h: Any, w: Any) -> Any:
-    """Compress a list of polygons, an (n, 4) array of xywh boxes, or dicts of plain run lengths."""
-    if isinstance(pyobj, dict):
-        return from_counts(pyobj)
-    if len(pyobj) and isinstance(pyobj[0], dict):
-        return [from_counts(rle) for rle in pyobj]
+@cython.ccall
+def frUncompressedRLE(ucRles: Any, h: Any, w: Any) -> Any:
+    """Compress a list of dicts of plain run lengths, which state their own size."""
+    return [from_counts(rle) for rle in ucRles]
+
+
+@cython.ccall
+def frBbox(bb: Any, h: Any, w: Any) -> Any:
+    """Compress an (n, 4) array of xywh boxes."""
+    size: Size = checked_size(h, w)
+    runs: vector[cython.uint] = cython.declare(vector[cython.uint])
+    out: Runs = cython.address(runs)
+    boxes: DoubleRows = np.ascontiguousarray(bb, np.float64)
+    if boxes.shape[1] < 4:
+        raise InputError("A box is x, y, width and height.")
+    corners: Four = [0, 0, 0, 0]
+    rles = []
+    index: cython.Py_ssize_t
+    for index in range(boxes.shape[0]):
+        find_corners(cython.address(boxes[index, 0]), corners)
+        rles.append(drawn(draw_rectangle(corners, size.first, size.second, out) == 1, out, size))
+    return rles
+
+
+@cython.ccall
+def frPoly(poly: Any, h: Any, w: Any) -> Any:
+    """Compress a list of polygons."""
     size: Size = checked_size(h, w)
     runs: vector[cython.uint] = cython.declare(vector[cython.uint])
     out: Runs = cython.address(runs)
     rles = []
-    # Only an array holds boxes: in a list, four numbers are a polygon of two points.
-    if isinstance(pyobj, np.ndarray):
-        boxes: DoubleRows = np.ascontiguousarray(pyobj, np.float64)
-        if boxes.shape[1] < 4:
-            raise InputError("A box is x, y, width and height.")
-        corners: Four = [0, 0, 0, 0]
-        index: cython.Py_ssize_t
-        for index in range(boxes.shape[0]):
-            find_corners(cython.address(boxes[index, 0]), corners)
-            rles.append(drawn(draw_rectangle(corners, size.first, size.second, out) == 1, out, size))
-        return rles
-    for polygon in pyobj:
+    for polygon in poly:
         xy: vector[cython.double] = as_list(polygon)
         rles.append(
             drawn(check_and_draw(xy.data(), xy.size() // 2, size.first, size.second, out) == 1, out, size)
         )
     return rles
+
+
+def frPyObjects(pyobj: Any, h: Any, w: Any) -> Any:
+    """Compress a list of polygons, an (n, 4) array of xywh boxes, or dicts of plain run lengths."""
+    if isinstance(pyobj, dict):
+        return from_counts(pyobj)
+    if len(pyobj) and isinstance(pyobj[0], dict):
+        return frUncompressedRLE(pyobj, h, w)
+    # Only an array holds boxes: in a list, four numbers are a polygon of two points.
+    return frBbox(pyobj, h, w) if isinstance(pyobj, np.ndarray) else frPoly(pyobj, h, w)

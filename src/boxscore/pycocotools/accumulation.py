@@ -38,9 +38,12 @@ class Accumulation:
 
     @classmethod
     def of_evaluation(cls, evaluation: Evaluation, params: Params) -> Self:
-        setup, protocol = evaluation.setup, protocol_of(params)
         # The matches are those of `evaluate`, but `recThrs` may have changed since.
-        ranking = replace(match_and_rank(setup), protocol=protocol)
+        return cls.of_ranking(replace(match_and_rank(evaluation.setup), protocol=protocol_of(params)), params)
+
+    @classmethod
+    def of_ranking(cls, ranking: Ranking, params: Params) -> Self:
+        protocol = ranking.protocol
         return cls(params, [(ranking, area) for area in range(len(protocol.area_ranges))], protocol.max_dets)
 
     @classmethod

@@ -3,7 +3,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sized
+from collections.abc import Iterable, Sized
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -203,6 +203,11 @@ class COCO:
         if tarDir is None:
             raise InputError("Name the folder to download into with `tarDir`.")
         download(self.loadImgs(imgIds) or self.imgs.values(), Path(tarDir))
+
+
+def _isArrayLike(obj: object) -> bool:
+    """Private in pycocotools, but mmtrack imports it."""
+    return isinstance(obj, Iterable) and isinstance(obj, Sized)
 
 
 def _as_sized(ids: Any) -> Any:

@@ -1,6 +1,9 @@
 # ruff: noqa: N802, N803, N812
 """`pycocotools.cocoeval`: evaluation in one go, or step by step for callers who take part in it."""
 
+import copy
+import datetime
+import time
 from collections import defaultdict
 from functools import cached_property
 from operator import itemgetter
@@ -21,9 +24,10 @@ from boxscore.pycocotools.image_results import Entry, one_entry
 from boxscore.pycocotools.intermediates import Intermediates
 from boxscore.pycocotools.overrides import is_replaced, skippable
 from boxscore.pycocotools.params import Axes, Params, default_protocol, normalise, protocol_of, snapshot
-from boxscore.pycocotools.summary import lines_of
+from boxscore.pycocotools.summary import ValuesAt, lines_of
 
-__all__ = ["COCOeval", "Params"]
+# Published code takes the modules too from `import *`.
+__all__ = ["COCOeval", "Params", "copy", "datetime", "defaultdict", "maskUtils", "np", "time"]
 
 _STEPS = ("_prepare", "computeIoU", "computeOks", "evaluateImg")
 _OWN_IOU = maskUtils.iou
@@ -85,8 +89,11 @@ class COCOeval:
         if self._needs_steps(shape):
             self._evaluate_in_steps(shape)
         else:
-            self._intermediates = Intermediates(Evaluation(self.cocoGt, self.cocoDt, params))
+            self._intermediates = Intermediates(self._evaluation())
         self._paramsEval = snapshot(self.params)
+
+    def _evaluation(self) -> Evaluation:
+        return Evaluation(self.cocoGt, self.cocoDt, self.params)
 
     def _needs_steps(self, shape: Shape) -> bool:
         """Whether the caller has changed a step that the engine would skip, or lists a category twice."""
@@ -189,6 +196,13 @@ class COCOeval:
 
     def summarize(self) -> None:
         """Print the usual lines, and put their numbers into `stats`."""
+        values_at, lines = self._values_at(), lines_of(self.params)
+        self.stats = np.array([line.mean(values_at, self.params) for line in lines])
+        for line, value in zip(lines, self.stats, strict=True):
+            print(line.text(value, self.params))
+
+    def _values_at(self) -> ValuesAt:
+        """Read `eval` if a caller may have edited it, and otherwise compute only what is asked for."""
         accumulation = None if "eval" in vars(self) else self._accumulation
         lazy = accumulation if accumulation and "arrays" not in vars(accumulation) else None
         if not lazy and not self.eval:
@@ -198,10 +212,7 @@ class COCOeval:
             values: Floats = getattr(lazy, measure)(area, cap) if lazy else self.eval[measure][..., area, cap]
             return values
 
-        lines = lines_of(self.params)
-        self.stats = np.array([line.mean(values_at, self.params) for line in lines])
-        for line, value in zip(lines, self.stats, strict=True):
-            print(line.text(value, self.params))
+        return values_at
 
 
 def _best(detections: list[Record], cap: int) -> list[Record]:

@@ -10,21 +10,27 @@ import numpy as np
 
 from boxscore._util.arrays import Indices
 from boxscore.engine.setup import MatchSetup, set_up_matching
+from boxscore.formats.coco.header import LVIS_LISTS
 from boxscore.loading.checks.values import value_problems
 from boxscore.pycocotools import differences, index
-from boxscore.pycocotools.annotations import AnnotationTable, Record, read_records
+from boxscore.pycocotools.annotations import AnnotationTable, Record, positions_by_key, read_records
 from boxscore.pycocotools.lazy_annotations import LazyAnnotations
 from boxscore.pycocotools.overrides import is_replaced
 from boxscore.pycocotools.params import Axes, Params, protocol_of, snapshot
-from boxscore.tables.catalogues import Classes, Images
+from boxscore.tables.catalogues import Classes, ImageLabels, Images
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Side
 from boxscore.tables.selection import pooled
 
 
 class Evaluation:
-    def __init__(self, truth: Any, detections: Any, params: Params) -> None:
-        """Take two `COCO` objects. Later changes to them or to `params` play no part."""
+    def __init__(
+        self, truth: Any, detections: Any, params: Params, *, verified_labels_only: bool = False
+    ) -> None:
+        """Take two `COCO` objects. Later changes to them or to `params` play no part.
+
+        With `verified_labels_only`, the images' lists of categories count as they do in LVIS.
+        """
         self.sources, self.params, self.axes = (truth, detections), snapshot(params), Axes.of(params)
         self.protocol = protocol_of(params)
         # As in a training loop, which evaluates one batch at a time.
@@ -37,6 +43,9 @@ class Evaluation:
         )
         if self.protocol.shape.column == "masks":
             self.dataset = _with_sizes(self.dataset, truth.imgs)
+        if verified_labels_only:
+            self.protocol = replace(self.protocol, verified_labels_only=True)
+            self.dataset = _with_image_labels(self.dataset, truth.imgs)
         self.setup  # noqa: B018 - faulty shapes are refused now
 
     @cached_property
@@ -93,6 +102,20 @@ def _with_sizes(dataset: Dataset, entries: Mapping[Any, Record]) -> Dataset:
     for axis, side in enumerate(("width", "height")):
         sizes[drawn, axis] = [entry.get(side) for entry in listed]
     return _with(dataset, images=replace(dataset.images, sizes=sizes))
+
+
+def _with_image_labels(dataset: Dataset, entries: Mapping[Any, Record]) -> Dataset:
+    label_of = positions_by_key(dataset.classes.keys)
+    rows = [
+        (image, label_of[category], presence)
+        for image, key in enumerate(dataset.images.keys)
+        for field, presence in LVIS_LISTS.items()
+        for category in entries.get(key, {}).get(field) or ()
+        if category in label_of
+    ]
+    image, label, presence = np.array(rows, np.int32).reshape(-1, 3).T.copy()
+    labels = ImageLabels(image, label, presence.astype(np.uint8))
+    return replace(dataset, truth=replace(dataset.truth, image_labels=labels))
 
 
 def _with(dataset: Dataset, **catalogues: Any) -> Dataset:

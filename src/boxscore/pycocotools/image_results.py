@@ -9,6 +9,7 @@ from boxscore._util.arrays import Bools, Floats, Indices, Ragged, offsets_of
 from boxscore._util.errors import InputError
 from boxscore.engine.cells import Cells
 from boxscore.engine.matching import match_matrix, match_with_partners
+from boxscore.engine.setup import Status
 from boxscore.pycocotools.annotations import Record
 from boxscore.pycocotools.evaluation import Evaluation
 from boxscore.pycocotools.steps import crowd_flag
@@ -31,7 +32,7 @@ class CellMatches:
         self._found_ids, self._true_ids = evaluation.ids("detections", rows), evaluation.ids("truth")
         self._scores, self._areas = matches.score[rows], setup.detection_areas()[rows]
         self._partners, self._outcomes = partners.take(rows, axis=2), matches.outcomes.take(rows, axis=2)
-        self._counts = matches.object_counts
+        self._counts, self._excused = matches.object_counts, matches.status[rows] == Status.EXCUSED.value
         self._by_area: dict[int, tuple[Any, ...]] = {}
 
     def __len__(self) -> int:
@@ -74,7 +75,7 @@ class CellMatches:
         order = np.lexsort((ignored, self._cells.of_object))
         partners = np.append(order.argsort(), -1)[self._partners[area]]
         true_ids, flags = [self._true_ids[row] for row in order.tolist()], ignored[order].astype(np.int64)
-        outside = (self._areas < low) | (self._areas > high)
+        outside = (self._areas < low) | (self._areas > high) | self._excused
         arrays = _match_arrays(partners, _marks(self._found_ids), _marks(true_ids), flags, outside)
         # In this order each entry's part is one block of memory, which is quicker to pickle and to join.
         return true_ids, flags, *map(np.asfortranarray, arrays)

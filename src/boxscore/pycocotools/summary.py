@@ -22,6 +22,9 @@ class SummaryLine:
     cap: int
     area: str = "all"
     iou: float | None = None
+    group: str = "all"
+    categories: tuple[int, ...] | None = None
+    """The positions of the categories in that group, unless it is all."""
 
     def mean(self, values_at: ValuesAt, params: Params) -> float:
         """Average the defined values, in the order that decides pycocotools' last bit."""
@@ -33,13 +36,14 @@ class SummaryLine:
         values = np.stack(
             [values_at(self.measure, area, cap)[rows] for area in areas for cap in caps], axis=-1
         )
+        values = values if self.categories is None else values[..., list(self.categories), :]
         defined = values[values > UNDEFINED]
         return float(defined.mean()) if defined.size else UNDEFINED
 
-    def text(self, value: float, params: Params) -> str:
+    def text(self, value: float, params: Params, note: str = "") -> str:
         iou = f"{params.iouThrs[0]:.2f}:{params.iouThrs[-1]:.2f}" if self.iou is None else f"{self.iou:.2f}"
         settings = f"IoU={iou:<9} | area={self.area:>6} | maxDets={self.cap:>3}"
-        return f" {_TITLES[self.measure]} @[ {settings} ] = {value:.3f}"
+        return f" {_TITLES[self.measure]} @[ {settings} {note}] = {value:.3f}"
 
 
 def lines_of(params: Params) -> list[SummaryLine]:

@@ -1,1 +1,1 @@
-"""`install` puts this folder on `sys.path`, which spawned workers inherit."""
+"""`install` puts this folder on the import path, for child processes and for version checks."""

@@ -1,5 +1,9 @@
-"""What `import pycocotools` finds in a spawned worker. It puts the drop-in in its own place."""
+"""What `import pycocotools` finds in a child process. It puts the drop-in in its own place."""
 
-from boxscore.pycocotools.installing import alias_modules
+import sys
+from importlib import import_module
 
-alias_modules()
+from boxscore.pycocotools.installing import redirect_imports
+
+redirect_imports()
+sys.modules[__name__] = import_module("boxscore.pycocotools")

@@ -1,0 +1,1 @@
+"""`faster_coco_eval.utils`."""
