@@ -100,7 +100,8 @@ class Evaluator:
         """Add a batch. Each side is a list with an entry for each image, or a mapping by image.
 
         An entry is a Hugging Face pipeline's list, supervision's `Detections`, Ultralytics' `Results`, or a
-        dict of arrays, lists or tensors. Dicts hold `labels` and the shapes that are scored: `boxes`, `masks`, `keypoints` or `quads`.
+        dict of arrays, lists or tensors. Dicts hold `labels` and the shapes that are scored: `boxes`,
+        `masks`, `keypoints` or `quads`.
         `preds` also hold `scores`; `targets` may hold `image_id`, `iscrowd`, `area`, `difficult` and
         `ignore`. Rows of -1 or 0 that pad an image are left out.
         An `image_id` that comes again with the same truth counts once.
