@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from boxscore.analysis.errors.analysis import Errors
     from boxscore.analysis.errors.types import ErrorType
     from boxscore.analysis.explanation import Explanation
+    from boxscore.analysis.mistakes import Mistakes
+    from boxscore.analysis.slices.slices import Slices
     from boxscore.analysis.threshold_file import read_thresholds
     from boxscore.analysis.thresholds import Thresholds
     from boxscore.api.check import Check, check
@@ -27,8 +29,10 @@ if TYPE_CHECKING:
     from boxscore.api.errors import errors
     from boxscore.api.evaluate import evaluate
     from boxscore.api.explain import explain
+    from boxscore.api.mistakes import mistakes
     from boxscore.api.rank import average_precision, rank
     from boxscore.api.read import read_detections, read_truth
+    from boxscore.api.slices import slices
     from boxscore.api.thresholds import thresholds
     from boxscore.engine.curves import Curve
     from boxscore.engine.result import Result
@@ -59,10 +63,12 @@ __all__ = [
     "InputWarning",
     "Intervals",
     "Metric",
+    "Mistakes",
     "Problem",
     "Protocol",
     "Rankings",
     "Result",
+    "Slices",
     "Thresholds",
     "Truth",
     "Verdict",
@@ -75,10 +81,12 @@ __all__ = [
     "evaluate",
     "explain",
     "interval",
+    "mistakes",
     "rank",
     "read_detections",
     "read_thresholds",
     "read_truth",
+    "slices",
     "thresholds",
     "write_plots",
     "write_report",
@@ -101,6 +109,10 @@ _MODULES = {
     "interval": "api.compare",
     "convert": "api.convert",
     "errors": "api.errors",
+    "Mistakes": "analysis.mistakes",
+    "Slices": "analysis.slices.slices",
+    "mistakes": "api.mistakes",
+    "slices": "api.slices",
     "evaluate": "api.evaluate",
     "explain": "api.explain",
     "average_precision": "api.rank",

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import boxscore
 from benchmarks.coverage import coverage, draw
-from boxscore.analysis.bootstrap import _estimates, _student_t
+from boxscore.analysis.bootstrap import _estimates, student_t
 from boxscore.analysis.resampler import Resampler
 from boxscore.protocols.benchmarks import COCO, PROTOCOLS
 from boxscore.protocols.rules import Metric
@@ -137,7 +137,7 @@ def test_memory_does_not_grow_with_resamples_times_classes():
 
 
 def test_students_t_against_its_table():
-    assert _student_t(0.975, np.array([4, 10, 1000.0])) == pytest.approx([2.776, 2.228, 1.962], rel=0.01)
+    assert student_t(0.975, np.array([4, 10, 1000.0])) == pytest.approx([2.776, 2.228, 1.962], rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def test_scores_at_the_ends_of_the_range(end):
     ladder = json.loads(run("thresholds", "gt.json", "dt.json", "--json", *PLOTS).stdout)["ladder"]
     assert [step["threshold"] / end for step in ladder] == pytest.approx([n / 5 for n in range(-5, 5)], 0.01)
     assert "NaN" not in Path("plots/score-sweep.svg").read_text("utf-8")
-    assert run("errors", "gt.json", "dt.json").stdout.split()[-1] == f"{end:.3g}"
+    assert run("errors", "gt.json", "dt.json").stdout.split()[-2] == f"{end:.3g}"
 
 
 def test_a_lone_surrogate_in_a_class_name():

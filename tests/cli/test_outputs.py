@@ -37,17 +37,20 @@ OWN_KINDS = {
     f"thresholds {INPUTS} -o": "thresholds.json",
     f"eval {INPUTS} --report": "report.html",
     f"compare {INPUTS} found.json --resamples 20 --report": "report.html",
+    f"mistakes {INPUTS} --score 2 -o": "mistakes.csv",
+    f"mistakes {INPUTS} --score 3 -o": "mistakes.jsonl",
+    f"mistakes {INPUTS} -o": "mistakes.parquet",
 }
 PLOTTING = [
     f"{command} --plot-format svg --plots"
     for command in (
-        *(f"{name} {INPUTS}" for name in ("eval", "thresholds", "errors", "explain")),
+        *(f"{name} {INPUTS}" for name in ("eval", "thresholds", "errors", "explain", "slices --by size")),
         f"compare {INPUTS} found.json --resamples 20",
         "rank ranking.csv",
     )
 ]
 CONVERTING = [f"convert truth.json --to {to}" for to in WRITERS]
-WRITING = [*OWN_KINDS, *PLOTTING, *CONVERTING]
+WRITING = [*OWN_KINDS, *PLOTTING, *CONVERTING, f"eval {INPUTS} --tables"]
 
 
 def write_inputs():
@@ -93,7 +96,7 @@ def yolo_set():
 FOREIGN_NAMES = [
     *("notes.txt", "pom.xml", ".hidden", ".DS_Store", "labels/train/c.txt", "a.txt", "b.xml", "labels/a.txt"),
     *("data.yaml", "classes.csv", "thresholds.json", "report.html", "precision-recall.svg", "confusion.svg"),
-    *("protocols.svg", "miss-rate.svg"),
+    *("protocols.svg", "miss-rate.svg", "slices.svg", "mistakes.csv", "mistakes.parquet", "objects.parquet"),
 ]
 FOREIGN_CONTENTS = [
     "notes\n",

@@ -101,3 +101,8 @@ def as_indices(positions: Sequence[int]) -> Indices:
 def median(values: Floats) -> Any:
     """Return the upper median along the first axis. `np.median` would import `numpy.ma`, in 7 ms."""
     return np.partition(values, len(values) // 2, axis=0)[len(values) // 2]
+
+
+def sums_by(codes: Rows, weights: Floats | Bools, count: int = 0) -> Floats:
+    """Return the sum of the weights for each code. `bincount` alone gives integers where there are none."""
+    return np.bincount(codes, weights, count).astype(np.float64, copy=False)

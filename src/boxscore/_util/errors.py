@@ -18,11 +18,11 @@ class InputWarning(UserWarning):
     """Input that was scored, although something about it puts the number in doubt."""
 
 
-def unknown_name(kind: str, name: object, valid: Iterable[str]) -> InputError:
+def unknown_name(kind: str, name: object, valid: Iterable[str], limit: int = 20) -> InputError:
     """Build the error for a name that is not among the valid ones."""
     from difflib import get_close_matches
 
     choices = list(valid)
     close = get_close_matches(str(name), choices, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {format_list(choices, 20)}.")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {format_list(choices, limit)}.")

@@ -163,14 +163,14 @@ def _estimates(
     `differences` between two models nearly all of it cancels, and what is left is not scaled up.
     """
     freedom = np.where(images >= FEWEST_IMAGES, images - 1, np.nan)
-    reach = _student_t((1 + confidence) / 2, freedom) * np.sqrt(variance * images / freedom)
+    reach = student_t((1 + confidence) / 2, freedom) * np.sqrt(variance * images / freedom)
     lowest, scale = (-1, 1.0) if differences else (0, _BIAS_OF_THE_SET)
     unbiased = values - scale * bias
     ends = np.clip([np.minimum(values, unbiased) - reach, np.maximum(values, unbiased) + reach], lowest, 1)
     return list(map(Estimate, values.tolist(), *ends.tolist()))
 
 
-def _student_t(share: float, freedom: Floats) -> Floats:
+def student_t(share: float, freedom: Floats) -> Floats:
     """Return a quantile by the Cornish-Fisher series, which is within 1% at 95% from 4 degrees of freedom."""
     z = NormalDist().inv_cdf(share)
     terms = (

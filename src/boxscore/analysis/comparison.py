@@ -123,6 +123,11 @@ class Comparison:
 
         return as_text(comparison_summary(self), self.warnings, self.doubts)
 
+    def _repr_html_(self) -> str:
+        from boxscore.render.notebook import analysis_html
+
+        return analysis_html(self)
+
 
 def _marked(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[str, ...]:
     of_a = (warning if warning in b else Message("A:", warning) for warning in a)

@@ -1,15 +1,18 @@
 """The few things that cost a detector the most AP, in plain words."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from boxscore._util.wording import counted
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.types import ErrorType
+from boxscore.analysis.slices.slices import Slice, Slices
 
 # A twentieth of a point would be shown as 0.0.
 _LEAST_COST = 0.0005
+_MOST_SLICES = 2
 
 # A title, what is counted, what is wrong with it, and what may help.
 _WORDS = {
@@ -60,11 +63,12 @@ class Finding:
     cost: float
     """The AP gained by repairing this alone, from 0 to 1."""
     error_type: str | None
-    """None for loose placement, whose cost is in mAP and not at one IoU threshold."""
+    """None for loose placement and for a slice, whose costs are in mAP and not at one IoU threshold."""
+    slice: Slice | None = None
 
 
-def findings(errors: Errors, limit: int = 3) -> list[Finding]:
-    """Return the costliest findings first. A faultless detector has none."""
+def findings(errors: Errors, limit: int = 3, slices: Slices | None = None) -> list[Finding]:
+    """Return so many findings and the top weak slices, the costliest first. A faultless detector has none."""
     found = [_of_type(errors, kind) for kind in ErrorType if errors.costs.by_type[kind.name] >= _LEAST_COST]
     if (gap := errors.costs.base - errors.result.map) >= _LEAST_COST:
         evidence = (
@@ -73,7 +77,18 @@ def findings(errors: Errors, limit: int = 3) -> list[Finding]:
         )
         advice = "If you need exact positions, give localisation more weight in the training loss."
         found.append(Finding("Hits do not fit tightly", evidence, advice, gap, None))
-    return sorted(found, key=lambda finding: -finding.cost)[:limit]
+    by_cost = partial(sorted, key=lambda finding: -finding.cost)
+    return by_cost([*by_cost(found)[:limit], *map(_of_slice, slices.weak[:_MOST_SLICES] if slices else ())])
+
+
+def _of_slice(weak: Slice) -> Finding:
+    evidence = (
+        f"On {counted(weak.objects, 'object')} in {counted(weak.images, 'image')}, "
+        f"AP is {-100 * weak.difference:.1f} "
+        f"points below the rest, class by class ({-100 * weak.high:.1f} to {-100 * weak.low:.1f})."
+    )
+    advice = "Check the labels there, and add or weight training examples of this kind."
+    return Finding(f"Weak where {weak.title}", evidence, advice, weak.cost, None, weak)
 
 
 def _of_type(errors: Errors, kind: ErrorType) -> Finding:

@@ -58,6 +58,11 @@ class Choice:
         return cls(sweep, status if is_met else "unreachable", short_threshold(sweep, cutoff))
 
     @property
+    def to_deploy(self) -> float:
+        """The threshold, or where no detection is right one that keeps them all."""
+        return float(self.sweep.scores.min(initial=0)) if self.threshold is None else self.threshold
+
+    @property
     def counts(self) -> Counts | None:
         return None if self.threshold is None else self.sweep.at(self.threshold)
 
@@ -164,3 +169,8 @@ class Thresholds:
         from boxscore.render.thresholds import thresholds_summary
 
         return as_text(thresholds_summary(self), self.result.warnings, self.result.doubts)
+
+    def _repr_html_(self) -> str:
+        from boxscore.render.notebook import analysis_html
+
+        return analysis_html(self)

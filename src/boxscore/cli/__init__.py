@@ -17,6 +17,8 @@ COMMANDS = [
     "eval",
     "thresholds",
     "errors",
+    "mistakes",
+    "slices",
     "explain",
     "compare",
     "rank",

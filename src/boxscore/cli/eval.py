@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import boxscore
+from boxscore._util.wording import counted
 from boxscore.api.evaluate import evaluate
 from boxscore.cli.figures import Figures, plot_flags, report_flag
 from boxscore.cli.options import (
@@ -19,7 +20,7 @@ from boxscore.cli.options import (
     share,
     truth_and_detections,
 )
-from boxscore.cli.output import say, show, show_json, warn, working
+from boxscore.cli.output import say, show, show_json, warn, working, wrote
 from boxscore.render.spreadsheet import CLASSES_CSV, classes_csv
 
 
@@ -30,6 +31,12 @@ from boxscore.render.spreadsheet import CLASSES_CSV, classes_csv
 @report_flag
 @plot_flags
 @click.option("--csv", "csv_path", type=PATH, metavar="FILE", help="Write a row for each class.")
+@click.option(
+    "--tables",
+    type=PATH,
+    metavar="DIR",
+    help="Write the outcome of every detection, object and image as Parquet.",
+)
 @click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
 @click.option("--interval", is_flag=True, help="Add bootstrap intervals over images to mAP and each AP.")
 @bootstrap_flags
@@ -49,6 +56,7 @@ def command(
     detections: Path,
     as_json: bool,
     csv_path: Path | None,
+    tables: Path | None,
     all_classes: bool,
     interval: bool,
     resamples: int,
@@ -62,6 +70,10 @@ def command(
     figures = Figures.taken_from(options, truth, detections)
     if csv_path is not None:
         CLASSES_CSV.check(csv_path)
+    if tables is not None:
+        from boxscore.analysis.outcomes.files import check_tables, write_tables
+
+        check_tables(tables)
     interval = interval or any_given("resamples", "confidence", "seed")
     if scheduler is not None and (interval or figures.report):
         raise click.UsageError(
@@ -75,6 +87,8 @@ def command(
 
     if csv_path is not None:
         CLASSES_CSV.write_text(csv_path, classes_csv(result))
+    if tables is not None:
+        wrote(counted(len(write_tables(result, tables)), "table"), tables)
     if as_json:
         show_json(result.to_json() | ({"interval": intervals.to_json()} if interval and intervals else {}))
     else:

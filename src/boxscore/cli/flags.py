@@ -8,7 +8,14 @@ from typing import Any
 from boxscore._util.messages import Message
 
 # Every other flag is its keyword with hyphens.
-_FLAGS = {"area_ranges": "--area", "subsets": "--subset", "start": "--from", "end": "--to"}
+_FLAGS = {
+    "area_ranges": "--area",
+    "subsets": "--subset",
+    "classes": "--class",
+    "types": "--type",
+    "start": "--from",
+    "end": "--to",
+}
 
 
 def flag_of(option: str) -> str:

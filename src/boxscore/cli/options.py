@@ -84,6 +84,35 @@ truth_and_detections = _together(
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 
+
+def form_of(options: dict[str, Any]) -> str:
+    """Remove `--json` and `--markdown` from the options, and return how the answer is to be printed."""
+    chosen = [form for form in ("json", "markdown") if options.pop(f"as_{form}", False)]
+    if len(chosen) > 1:
+        raise click.UsageError("Give --json or --markdown, not both.")
+    return chosen[0] if chosen else "terminal"
+
+
+markdown_flag = click.option(
+    "--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request or a job's page."
+)
+score_flag = click.option(
+    "--score", type=float, metavar="S", help="The lowest score that counts. The default gives the best F1."
+)
+group_flag = click.option(
+    "--group-by",
+    metavar="NAME",
+    help="The attribute, or `folder`, that marks images of one clip; `image` for none. "
+    "By default they are found.",
+)
+confidence_flag = click.option(
+    "--confidence",
+    default="0.95",
+    metavar="X",
+    callback=parsed_by(share, "0.9 or 90%"),
+    help="The intervals' level. The default is 95%.",
+)
+
 protocol_flag = click.option(
     "--protocol",
     type=click.Choice(list(PROTOCOLS)),
@@ -135,13 +164,7 @@ bootstrap_flags = _together(
     click.option(
         "--resamples", default=1000, metavar="N", help="Resamples for intervals. The default is 1000."
     ),
-    click.option(
-        "--confidence",
-        default="0.95",
-        metavar="X",
-        callback=parsed_by(share, "0.9 or 90%"),
-        help="The intervals' level. The default is 95%.",
-    ),
+    confidence_flag,
     click.option("--seed", default=0, metavar="N", help="The resampling's seed. The default is 0."),
 )
 

@@ -3,9 +3,10 @@
 import json
 import os
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -27,6 +28,33 @@ def show(renderable: "RenderableType", doubts: Iterable[str] = ()) -> None:
             raise BrokenPipeError  # rich would exit with 1
 
     Output().print(doubted(renderable, map(with_flags, doubts)))
+
+
+def show_markdown(renderable: "RenderableType", warnings: Iterable[str]) -> None:
+    from boxscore.render.markup import as_markdown
+
+    click.echo(as_markdown(renderable, map(with_flags, warnings)))
+
+
+def answer(
+    form: str,
+    subject: Any,
+    lay_out: Callable[[], "RenderableType"],
+    as_json: Callable[[], object] | None = None,
+) -> None:
+    """Print a result or an analysis as `json`, as `markdown` or for the terminal, and then its warnings."""
+    about = getattr(subject, "result", subject)
+    if form == "json":
+        show_json((as_json or subject.to_json)())
+    elif form == "markdown":
+        show_markdown(lay_out(), about.warnings)
+    else:
+        show(lay_out(), about.doubts)
+    warn(about.warnings, about.doubts if form == "terminal" else ())
+
+
+def wrote(what: str, path: Path) -> None:
+    click.echo(f"Wrote {what} to {click.format_filename(path)}", err=True)
 
 
 def show_json(value: object) -> None:

@@ -5,9 +5,10 @@ import typing
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from boxscore._util.errors import InputError
+from boxscore._util.numbers import number
 from boxscore._util.wording import format_list
 from boxscore.engine.accumulation import Ranking, Totals
 from boxscore.engine.curves import Curve
@@ -20,8 +21,10 @@ from boxscore.tables.dataset import Dataset
 
 if TYPE_CHECKING:
     import pandas
+    import pyarrow
 
 FORMAT_VERSION = 1
+TableKind = Literal["detections", "objects", "images"]
 
 
 class Curves(typing.Protocol):
@@ -161,9 +164,52 @@ class Result:
             flat |= {keys[name]: scores.ap for name, scores in self.classes.items() if scores.objects}
         return {prefix + name: value for name, value in flat.items()}
 
-    def to_frame(self) -> "pandas.DataFrame":
-        """Return a pandas data frame with a row for each class."""
+    def table(
+        self, kind: TableKind, *, iou: float | None = None, score: float | None = None
+    ) -> "pyarrow.Table":
+        """Return what became of every detection, object or image, with its attributes.
+
+        Args:
+            kind: Which rows. Detections and objects stand in the order of their source, all of them.
+            iou: One of the protocol's thresholds, by default the first.
+            score: Ignore the detections below this. By default all count.
+
+        >>> from boxscore import evaluate
+        >>> result = evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json")
+        >>> result.table("images").column_names[:8]
+        ['image', 'width', 'height', 'objects', 'detections', 'tp', 'fp', 'fn']
+        """
+        from boxscore.analysis.outcomes.columns import Outcomes
+        from boxscore.analysis.outcomes.tables import outcome_table
+
+        place = self.threshold_index(iou), None if score is None else number("score", score)
+        if place not in self._last_outcomes:
+            self._last_outcomes.clear()
+            self._last_outcomes[place] = Outcomes.of(self, *place)
+        return outcome_table(self._last_outcomes[place], kind)
+
+    @cached_property
+    def _last_outcomes(self) -> dict[object, Any]:
+        """The three tables are mostly asked for together."""
+        return {}
+
+    def to_frame(
+        self,
+        kind: TableKind | Literal["classes"] = "classes",
+        *,
+        iou: float | None = None,
+        score: float | None = None,
+    ) -> "pandas.DataFrame":
+        """Return a pandas data frame with a row for each class, or else one of the `table`s."""
         import pandas
+
+        if kind != "classes":
+            # Rows and ids with gaps would otherwise become floats.
+            table = self.table(kind, iou=iou, score=score)
+            gapped = {name: "Int64" for name in ("object", "detection") if name in table.column_names[:12]}
+            return table.to_pandas().astype(gapped)
+        if iou is not None or score is not None:
+            raise InputError("`iou` and `score` are for the tables of detections, objects and images.")
 
         # pandas keeps text as UTF-8, in which a lone surrogate cannot be written.
         names = {name: name.encode(errors="backslashreplace").decode() for name in self.classes}

@@ -37,6 +37,10 @@ class Outlines:
     extents: Callable[[Rows], Boxes] | None = None
     """Gives the boxes around some rows' shapes, where `bounds` are something else."""
 
+    def upright(self, table: Table, rows: Rows) -> Floats:
+        """Return the corners of some rows' own boxes, or else of those around their shapes."""
+        return self.corners(rows)[0] if table.boxes is None else table.boxes[rows].xyxy
+
     def corners(self, rows: Rows) -> tuple[Floats, Floats]:
         """Return the corners of the upright boxes around some shapes, and any oriented box's own."""
         boxes = self.bounds[rows] if self.extents is None else self.extents(rows)

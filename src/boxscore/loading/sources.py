@@ -148,7 +148,7 @@ def _read_again(table: AnyTable, options: ReadOptions) -> AnyTable:
     source = replace(
         source, name=name, unit="row", files=(), file_starts=None, numbers=None, file_per_image=False
     )
-    return replace(table, source=source, source_rows=None, source_length=None)
+    return replace(table, source=source, source_rows=None, as_read=None)
 
 
 def _mark_of(table: Table) -> tuple[int, int, int, bytes]:

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from rich.console import Group, RenderableType
-from rich.text import Text
 
-from boxscore._util.wording import counted
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.render.summary import heading
-from boxscore.render.terminal import Row, percent, plain, table
-from boxscore.render.wording import at_overlap, distinct_metrics
+from boxscore.render.terminal import Row, percent, plain, table, title
+from boxscore.render.wording import at_overlap, at_score, distinct_metrics, score_text
 
 _MEANINGS = {
     "Cls": "right place, wrong class",
@@ -40,13 +38,9 @@ def errors_summary(errors: Errors, top: int = 10) -> RenderableType:
     return Group(heading(errors.result), *(part for section in sections for part in ("", *section)))
 
 
-def _title(title: str, remark: str) -> Text:
-    return Text.assemble((title, "bold cyan"), "  ", plain(remark))
-
-
 def _types(errors: Errors) -> Section:
     costs, overlap = errors.costs, at_overlap(errors.result.protocol, errors.iou_index)
-    yield _title("Error types", f"all scores; AP is {percent(costs.base, 2)} at {overlap}")
+    yield title("Error types", f"all scores; AP is {percent(costs.base, 2)} at {overlap}")
     counts = errors.types.counts
     rows: list[Row] = [
         (kind, _MEANINGS[kind], counts[kind], percent(cost, 2)) for kind, cost in costs.by_type.items()
@@ -59,8 +53,7 @@ def _types(errors: Errors) -> Section:
 
 def _confusion(errors: Errors, top: int) -> Section:
     confusion, totals = errors.confusion, errors.confusion.totals()
-    reason = ", the threshold of the best F1" if errors.given_score is None and totals["correct"] else ""
-    yield _title("Confusion", f"scores >= {errors.score}{reason}")
+    yield title("Confusion", at_score(errors.score, errors.given_score is not None or not totals["correct"]))
     yield plain(
         "{correct:,} correct, {confused:,} taken for another class, {missed:,} missed, "
         "{background:,} false alarms".format(**totals)
@@ -78,9 +71,9 @@ def _confusion(errors: Errors, top: int) -> Section:
 def _calibration(errors: Errors) -> Section:
     calibration = errors.calibration
     if calibration is None:
-        yield _title("Calibration", "has no meaning here: some scores lie outside 0 to 1")
+        yield title("Calibration", "has no meaning here: some scores lie outside 0 to 1")
         return
-    yield _title("Calibration", f"expected calibration error {percent(calibration.ece)}")
+    yield title("Calibration", f"expected calibration error {percent(calibration.ece)}")
     spans = [f"{low:.3g} to {high:.3g}" for low, high in pairwise(calibration.edges)]
     shares = (
         map(percent, column) for column in (calibration.mean_score, calibration.precision, calibration.gap)
@@ -92,7 +85,7 @@ def _calibration(errors: Errors) -> Section:
 
 def _images(errors: Errors, top: int) -> Section:
     worst = errors.images.worst(top)
-    yield _title(
+    yield title(
         "Worst images", f"{'by FP + FN' if worst else 'none has a mistake'} at scores >= {errors.score}"
     )
     if worst:
@@ -101,25 +94,31 @@ def _images(errors: Errors, top: int) -> Section:
         )
 
 
-def _score(score: float) -> str:
-    return f"{score:.3f}" if abs(score) < 1e6 else f"{score:.3g}"
-
-
 def _label_mistakes(errors: Errors, top: int) -> Section:
     mistakes = errors.label_mistakes
-    remark = f"{counted(len(mistakes), 'error')} with scores >= {mistakes.least_score:.3g}"
-    yield _title("Likely label mistakes", remark if len(mistakes) else "none")
+    remark = (
+        f"{mistakes.likely:,} with a suspicion of {mistakes.bar:.3g} or more, "
+        f"of {len(mistakes):,} that are ranked"
+    )
+    yield title("Likely label mistakes", remark if len(mistakes) else "none")
     if len(mistakes):
         rows = (
-            (found.image, found.kind, found.labelled or "-", found.detected, _score(found.score))
+            (
+                found.image,
+                found.kind,
+                found.labelled or "-",
+                found.detected,
+                score_text(found.score),
+                f"{found.suspicion:.2f}",
+            )
             for found in mistakes.likeliest(top)
         )
-        yield table(["Image", "Suspicion", "Labelled", "Detected", "Score"], rows, text_columns=4)
+        yield table(["Image", "Doubt", "Labelled", "Detected", "Score", "Suspicion"], rows, text_columns=4)
 
 
 def _subsets(errors: Errors) -> Section:
     names = distinct_metrics(errors.result)[: 1 + _SUBSET_METRICS]
-    yield _title("Subsets", "each averaged over the classes that it has")
+    yield title("Subsets", "each averaged over the classes that it has")
     yield table(
         ["Subset", "Images", "Objects", *names],
         (

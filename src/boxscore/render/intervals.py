@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Estimate, Intervals
+from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Intervals
 from boxscore.render.terminal import percent
 
-if TYPE_CHECKING:
-    from boxscore.analysis.comparison import Difference
-
 Spelling = Callable[[float, int], str]
+
+
+class Bounded(Protocol):
+    @property
+    def low(self) -> float: ...
+
+    @property
+    def high(self) -> float: ...
 
 
 def points(value: float, digits: int = 1) -> str:
@@ -18,7 +23,7 @@ def points(value: float, digits: int = 1) -> str:
     return "-" if math.isnan(value) else f"{100 * value:+.{digits}f}"
 
 
-def ends(interval: "Estimate | Difference", spell: Spelling = percent, digits: int = 1) -> str:
+def ends(interval: Bounded, spell: Spelling = percent, digits: int = 1) -> str:
     if math.isnan(interval.low):
         return "-"
     return f"{spell(interval.low, digits)} to {spell(interval.high, digits)}"
@@ -29,7 +34,7 @@ def interval_title(bootstrap: Bootstrap) -> str:
 
 
 def interval_remark(
-    interval: "Estimate | Difference", bootstrap: Bootstrap, spell: Spelling = percent, digits: int = 2
+    interval: Bounded, bootstrap: Bootstrap, spell: Spelling = percent, digits: int = 2
 ) -> str:
     if math.isnan(interval.low):
         return f"no interval: fewer than {FEWEST_IMAGES} images hold objects"

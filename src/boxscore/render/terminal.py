@@ -23,6 +23,10 @@ def plain(text: object, style: str = "") -> Text:
     return Text(printable(str(text)), style)
 
 
+def title(text: str, remark: str = "") -> Text:
+    return Text.assemble(plain(text, "bold cyan"), plain(remark and f"  {remark}"))
+
+
 def percent(value: float, digits: int = 1) -> str:
     """Show a share of 1 on the 0 to 100 scale, or a dash if it is undefined."""
     return "-" if math.isnan(value) else f"{100 * value:.{digits}f}"

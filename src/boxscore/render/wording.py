@@ -129,3 +129,11 @@ def distinct_metrics(result: Result) -> list[str]:
     single = len(result.protocol.iou_thresholds) == 1
     repeats = {metric.name for metric in others if single and metric.iou is not None and headline.iou is None}
     return [name for name in result.metrics if name not in repeats]
+
+
+def at_score(score: float | None, is_given: bool) -> str:
+    return f"scores >= {score}{'' if is_given else ', the threshold of the best F1'}"
+
+
+def score_text(score: float) -> str:
+    return f"{score:.3f}" if abs(score) < 1e6 else f"{score:.3g}"

@@ -215,3 +215,8 @@ def find_classes(wanted: Classes, known: Classes, in_use: Collection[int] = ()) 
         positions_of(wanted.all_names(), known.all_names(), _composed, loose_name), wanted, known
     )
     return [UNKNOWN if position == UNKNOWN else kept[position] for position in found]
+
+
+def original_name(key: str) -> str:
+    """Return the name that a picture had before Roboflow copied it, or else its own."""
+    return _ROBOFLOW_ENDING.sub("", key) if ".rf." in key else key

@@ -53,8 +53,8 @@ class Table:
     """The source's other scalar fields. `images` and `classes` have attributes of their own."""
     source_rows: Indices | None = None
     """Each row's position as it was read, once rows have been dropped or moved."""
-    source_length: int | None = None
-    """How many rows were read, likewise."""
+    as_read: "Table | None" = None
+    """The table with all its rows, likewise."""
 
     def __post_init__(self) -> None:
         check_row_count(self.source.name, len(self))
@@ -89,7 +89,10 @@ class Table:
         positions = chosen.astype(np.int32)
         taken.setdefault("source_rows", positions)
         return replace(
-            self, **taken, attributes=self.attributes.take(positions), source_length=self.rows_read
+            self,
+            **taken,
+            attributes=self.attributes.take(positions),
+            as_read=self if self.as_read is None else self.as_read,
         )
 
     def _positions(self, given: ArrayLike) -> Rows:
@@ -123,7 +126,7 @@ class Table:
 
     @property
     def rows_read(self) -> int:
-        return len(self) if self.source_length is None else self.source_length
+        return len(self if self.as_read is None else self.as_read)
 
     def image_counts(self) -> Offsets:
         """Return how many objects each image has."""

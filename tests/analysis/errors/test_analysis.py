@@ -45,7 +45,7 @@ def test_worst_images():
     ]
 
 
-def test_only_confident_errors_on_objects_in_doubt_are_label_mistakes():
+def test_label_mistakes_rank_by_suspicion():
     objects = [("cat", box(0)), ("dog", box(100)), ("cat", box(200))]
     detections = [
         ("cat", box(0), 0.6),
@@ -60,7 +60,12 @@ def test_only_confident_errors_on_objects_in_doubt_are_label_mistakes():
         ("wrong-class", "dog", 0.9),
         ("unlabelled", None, 0.8),
         ("misplaced", "cat", 0.7),
+        ("unlabelled", None, 0.5),
+        ("wrong-class", "cat", 0.99),  # The detector also finds it as labelled.
     ]
+    first = mistakes[0]
+    assert (first.suspicion, first.fix) == (pytest.approx(0.9**0.5), "Change its class to cat.")
+    assert first.detected_box == first.labelled_box == tuple(box(100))
 
 
 @pytest.mark.parametrize(

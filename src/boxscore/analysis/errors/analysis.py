@@ -43,8 +43,7 @@ class Errors:
         """The threshold for `confusion` and `images`: the given one, else that of the best overall F1."""
         if self.given_score is not None:
             return self.given_score
-        best = self.best_f1.overall
-        return float(best.sweep.scores.min(initial=0)) if best.threshold is None else best.threshold
+        return self.best_f1.overall.to_deploy
 
     @cached_property
     def types(self) -> ErrorTypes:
@@ -69,7 +68,7 @@ class Errors:
 
     @cached_property
     def label_mistakes(self) -> LabelMistakes:
-        return LabelMistakes.of(self._evidence, self.types)
+        return LabelMistakes.of(self._evidence)
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -105,7 +104,7 @@ class Errors:
             "confusion": self.confusion.to_json(),
             "calibration": self.calibration and self.calibration.to_json(),
             "worst_images": self.images.worst(top),
-            "label_mistake_count": len(self.label_mistakes),
+            "label_mistake_count": self.label_mistakes.likely,
             "label_mistakes": [asdict(mistake) for mistake in self.label_mistakes.likeliest(top)],
             "subsets": [
                 {"name": name} | {key: value for key, value in part.to_json().items() if key in _OF_A_SUBSET}
@@ -122,3 +121,8 @@ class Errors:
         from boxscore.render.terminal import as_text
 
         return as_text(errors_summary(self), self.result.warnings, self.result.doubts)
+
+    def _repr_html_(self) -> str:
+        from boxscore.render.notebook import analysis_html
+
+        return analysis_html(self)

@@ -1,5 +1,6 @@
 """What the error analyses start from: the outcomes at one IoU threshold, and overlaps across classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -36,33 +37,49 @@ class Evidence:
     """The objects that have to be found."""
 
     @classmethod
-    def of(cls, result: Result, iou_index: int) -> Self:
+    def of(cls, result: Result, iou_index: int, score: float | None = None) -> Self:
+        """With `score`, the detections below it are as if they were not there."""
         ranking, protocol = result.ranking, at_one_threshold(result.protocol, iou_index)
         hit, wrong = right_and_wrong(ranking, iou_index)
         unjudged = ranking.matches.status == Status.UNLABELLED.value
+        if score is not None:
+            kept = ranking.matches.score >= score
+            hit, wrong, unjudged = hit & kept, wrong & kept, unjudged & kept
         return cls(result.tables, protocol, hit, wrong, unjudged, ranking.matches.object_counts[0])
 
     @cached_property
     def finder(self) -> Indices:
         """The detection that found each object, else -1."""
         # Only hits take wanted objects, so matching those alone gives the same partners far sooner.
-        hits, found = self._matched(self.hit, self.wanted, across_classes=False)
-        finder = np.full(len(self.wanted), -1, np.int32)
-        finder[found] = hits
-        return finder
+        return self.finders([self.hit], self._thresholds).ravel()
+
+    def finders(self, hits: Sequence[Bools], thresholds: Floats) -> Indices:
+        """Return (thresholds, objects) of `finder`, given the hits at each of (classes, thresholds)."""
+        floor = min(thresholds.min(initial=1), self.objects.highest_threshold.min(initial=1))
+        pairs = self.overlaps(np.any(hits, axis=0), self.wanted, floor, across_classes=False)
+        finders = np.full((len(hits), len(self.wanted)), -1, np.int32)
+        for place, (hit, finder) in enumerate(zip(hits, finders, strict=True)):
+            rows, found = self._matched(pairs, hit.take(pairs.detection), self.wanted, thresholds[:, [place]])
+            finder[found] = rows
+        return finders
 
     @cached_property
     def needed(self) -> Floats:
         """The lowest overlap that finds each object."""
         of_class: Floats = self._thresholds[:, 0].take(self.dataset.truth.label)
-        return np.minimum(of_class, self._objects.highest_threshold)
+        return np.minimum(of_class, self.objects.highest_threshold)
 
     def mix_ups(self, kept: Bools) -> tuple[Indices, Indices]:
         """Match the kept detections that found nothing to other classes' objects that no kept hit found."""
         if len(self.dataset.classes) == 1:
             return np.empty(0, np.int32), np.empty(0, np.int32)
         unfound = self.wanted & ~np.append(kept, False).take(self.finder)
-        return self._matched((self.wrong | self.unjudged) & kept, unfound, across_classes=True)
+        takers = (self.wrong | self.unjudged) & kept
+        pairs = self.overlaps(takers, unfound, self.needed.min(initial=1), across_classes=True)
+        differ = self.dataset.detections.label.take(pairs.detection) != self.dataset.truth.label.take(
+            pairs.truth
+        )
+        return self._matched(pairs, differ, unfound, self._thresholds)
 
     def overlaps(
         self, detections: Bools, objects: Bools, floor: float, *, across_classes: bool
@@ -71,23 +88,21 @@ class Evidence:
         truth = self.dataset.truth
         return find_candidates(
             self.dataset,
-            self._shapes,
+            self.shapes,
             self.protocol,
             detections=self._by_image,
             truths=grouped(truth.image, len(truth.images), np.flatnonzero(objects).astype(np.int32)),
             skipped=~detections,
-            regions=self._objects.region,
+            regions=self.objects.region,
             floor=floor,
             across_classes=across_classes,
         )
 
-    def _matched(self, detections: Bools, objects: Bools, *, across_classes: bool) -> tuple[Indices, Indices]:
-        """Match flagged rows within their class, or else only outside it. Return the rows of the partners."""
-        pairs = self.overlaps(detections, objects, self.needed.min(initial=1), across_classes=across_classes)
-        rows, truths, overlaps = pairs.detection, pairs.truth, pairs.overlap
-        if across_classes:
-            differ = self.dataset.detections.label.take(rows) != self.dataset.truth.label.take(truths)
-            rows, truths, overlaps = rows[differ], truths[differ], overlaps[differ]
+    def _matched(
+        self, pairs: Candidates, chosen: Bools, objects: Bools, thresholds: Floats
+    ) -> tuple[Indices, Indices]:
+        """Match by the chosen pairs alone. Return the rows of the partners."""
+        rows, truths, overlaps = pairs.detection[chosen], pairs.truth[chosen], pairs.overlap[chosen]
         # The matcher's work grows with the number of detections, so it gets only those that have a pair.
         is_first = np.diff(rows, prepend=np.int32(-1)) != 0
         paired = rows.compress(is_first)
@@ -96,8 +111,8 @@ class Evidence:
             Candidates(np.cumsum(is_first, dtype=np.int32) - 1, truths, overlaps),
             self.protocol,
             outcomes,
-            thresholds=self._thresholds,
-            objects=self._objects,
+            thresholds=thresholds,
+            objects=self.objects,
             object_label=self.dataset.truth.label,
             object_counts=objects[None],
             winners=winners,
@@ -110,12 +125,12 @@ class Evidence:
         return class_thresholds(self.protocol, self.dataset.classes.all_names())
 
     @cached_property
-    def _shapes(self) -> Geometry:
+    def shapes(self) -> Geometry:
         return geometry.prepare(self.dataset.truth, self.dataset.detections, self.protocol)
 
     @cached_property
-    def _objects(self) -> ObjectRoles:
-        return roles_of(self.dataset.truth, self._shapes, self.protocol)
+    def objects(self) -> ObjectRoles:
+        return roles_of(self.dataset.truth, self.shapes, self.protocol)
 
     @cached_property
     def _by_image(self) -> Groups:

@@ -7,6 +7,7 @@ import altair as alt
 
 from boxscore.analysis.comparison import Comparison, Difference
 from boxscore.analysis.explanation import Walk
+from boxscore.analysis.slices.slices import Slice, Slices
 from boxscore.render.charts import style
 from boxscore.render.charts.style import Chart, Row, percent_axis
 from boxscore.render.intervals import interval_title, points
@@ -28,11 +29,30 @@ def differences(compared: Comparison) -> Chart:
     dots = base.mark_point(filled=True, size=80, opacity=1).encode(
         x=alt.X("lead:Q", title="B minus A, in points of AP"), shape=alt.Shape("series:N", scale=shapes)
     )
-    zero: Any = alt.Chart(style.inline([{"lead": 0}])).mark_rule(color=style.GREY).encode(x="lead:Q")
+    zero = _zero_line()
     if math.isnan(compared.map.low):
         return style.finished(zero + dots, "Difference in AP", f"Too few images for intervals.{cut}")
     chart = zero + base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q") + dots
     return style.finished(chart, "Difference in AP", f"With its {interval_title(compared.bootstrap)}.{cut}")
+
+
+def slice_differences(found: Slices) -> Chart:
+    def row(each: Slice) -> Row:
+        ends = {"lead": 100 * each.difference, "low": 100 * each.low, "high": 100 * each.high}
+        return {"name": each.title, "series": "weak" if each.weak else "not weak", **ends}
+
+    shown = found.slices[: max(len(found.weak), 10) if found.searched else None][: style.MOST_BARS]
+    colour = style.colours({"weak": style.RED, "not weak": style.GREY})
+    base = style.bars(list(map(row, shown)), columns=50).encode(color=colour)
+    dots = base.mark_point(filled=True, size=80, opacity=1).encode(
+        x=alt.X("lead:Q", title="The slice minus the rest, in points of AP")
+    )
+    chart = _zero_line() + base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q") + dots
+    return style.finished(chart, "Slices", f"Class by class, with {100 * found.confidence:g}% intervals.")
+
+
+def _zero_line() -> Any:
+    return alt.Chart(style.inline([{"lead": 0}])).mark_rule(color=style.GREY).encode(x="lead:Q")
 
 
 def walk_steps(walk: Walk) -> Chart:

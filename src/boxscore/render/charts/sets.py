@@ -1,11 +1,13 @@
 """Which charts each kind of result has."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from boxscore._util.errors import InputError, unknown_name
 from boxscore.analysis.comparison import Comparison
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.explanation import Explanation
+from boxscore.analysis.slices.slices import Slices
 from boxscore.analysis.thresholds import Thresholds
 from boxscore.api.errors import errors
 from boxscore.api.thresholds import thresholds
@@ -18,7 +20,7 @@ from boxscore.render.charts.style import MODELS, Chart, Row
 from boxscore.render.terminal import percent
 from boxscore.render.wording import at_overlap
 
-Subject = Result | Comparison | Errors | Thresholds | Rankings | Explanation
+Subject = Result | Comparison | Errors | Thresholds | Rankings | Explanation | Slices
 
 _MOST_CURVES = 100
 _CURVES_ON_A_SHEET = 20
@@ -45,6 +47,8 @@ def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str
             return _of_thresholds(subject)
         case Errors():
             return _of_errors(subject)
+        case Slices():
+            return {"slices": changes.slice_differences(subject)} if subject.slices else {}
         case Explanation(walk=walk) if walk:
             return {"steps": changes.walk_steps(walk)}
         case Explanation():
@@ -86,6 +90,13 @@ def _of_thresholds(found: Thresholds) -> dict[str, Chart]:
     if not (_has_objects(found.result) and len(found.overall.sweep.scores)):
         return {}
     return {"score-sweep": scores.score_sweep(found), "miss-rate": scores.miss_rate(found)}
+
+
+def main_chart(subject: Any) -> Chart | None:
+    """Return the one chart that a notebook shows."""
+    if isinstance(subject, Comparison):
+        return changes.differences(subject) if subject.classes else None
+    return next(iter(charts(subject).values()), None) if isinstance(subject, Subject) else None
 
 
 def _of_errors(found: Errors) -> dict[str, Chart]:

@@ -82,9 +82,11 @@ def band_axis(**options: Any) -> alt.Axis:
     return alt.Axis(labelExpr=BAND_NAME, **options)
 
 
-def bars(rows: Sequence[Mapping[str, Any]], step: int = 22) -> alt.Chart:
+def bars(rows: Sequence[Mapping[str, Any]], step: int = 22, columns: int = 30) -> alt.Chart:
     """Start a chart with a band for each `name`, in the order of the rows."""
-    bands = {name: band(at, name) for at, name in enumerate(dict.fromkeys(row["name"] for row in rows))}
+    bands = {
+        name: band(at, name, columns) for at, name in enumerate(dict.fromkeys(row["name"] for row in rows))
+    }
     y = alt.Y("name:N", scale=alt.Scale(domain=list(bands.values())), axis=band_axis(title=None))
     return plot(({**row, "name": bands[row["name"]]} for row in rows), step * len(bands)).encode(y=y)
 

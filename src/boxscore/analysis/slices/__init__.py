@@ -1,0 +1,1 @@
+"""Slices: the parts of a set, by any trait of images or objects, in which a detector does worse."""
