@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     from boxscore.analysis.errors.analysis import Errors
     from boxscore.analysis.errors.types import ErrorType
     from boxscore.analysis.explanation import Explanation
+    from boxscore.analysis.leaderboard import Leaderboard
     from boxscore.analysis.mistakes import Mistakes
     from boxscore.analysis.slices.slices import Slices
     from boxscore.analysis.threshold_file import read_thresholds
     from boxscore.analysis.thresholds import Thresholds
     from boxscore.api.check import Check, check
-    from boxscore.api.compare import compare, interval
+    from boxscore.api.compare import compare, interval, leaderboard
     from boxscore.api.convert import convert
     from boxscore.api.errors import errors
     from boxscore.api.evaluate import evaluate
@@ -39,7 +40,7 @@ if TYPE_CHECKING:
     from boxscore.engine.verdicts import Verdict
     from boxscore.loading.checks.problems import Problem
     from boxscore.protocols.benchmarks import PROTOCOLS
-    from boxscore.protocols.rules import AreaRange, Metric, Protocol
+    from boxscore.protocols.rules import AreaRange, Metric, Protocol, Subset
     from boxscore.rankings.results import Rankings
     from boxscore.render.charts.files import write_plots
     from boxscore.render.charts.sets import charts
@@ -62,6 +63,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Intervals",
+    "Leaderboard",
     "Metric",
     "Mistakes",
     "Problem",
@@ -69,6 +71,7 @@ __all__ = [
     "Rankings",
     "Result",
     "Slices",
+    "Subset",
     "Thresholds",
     "Truth",
     "Verdict",
@@ -81,6 +84,7 @@ __all__ = [
     "evaluate",
     "explain",
     "interval",
+    "leaderboard",
     "mistakes",
     "rank",
     "read_detections",
@@ -120,6 +124,9 @@ _MODULES = {
     "read_truth": "api.read",
     "read_detections": "api.read",
     "thresholds": "api.thresholds",
+    "leaderboard": "api.compare",
+    "Leaderboard": "analysis.leaderboard",
+    "Subset": "protocols.rules",
     "Curve": "engine.curves",
     "Result": "engine.result",
     "Verdict": "engine.verdicts",

@@ -1,11 +1,11 @@
 """How much AP would move on another set of images, found by resampling this one."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from statistics import NormalDist
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from boxscore._util.arrays import Floats, Indices, Offsets
 from boxscore._util.errors import InputError
 from boxscore._util.threads import TASK_ROWS, streamed
 from boxscore._util.wording import format_list
+from boxscore.analysis.groups import ImageGroups, groups_of
 from boxscore.analysis.resampler import Resampler
 from boxscore.engine.result import Result, defined
 
@@ -24,6 +25,10 @@ _BATCH = 16
 # A small set flatters AP by about c / sqrt(images). A resample holds 1 - 1/e of the images, so it
 # flatters by a quarter as much again, and the set's own bias is this many times the resamples'.
 _BIAS_OF_THE_SET = 1 / (1 / math.sqrt(1 - 1 / math.e) - 1)
+# By about this much the AP of a class in very few images is too high, in simulation.
+_BIAS_OF_A_RARE_CLASS = 0.12
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Bootstrap:
     resamples: int = 1000
     confidence: float = 0.95
     seed: int = 0
+    group_by: str | None = None
 
     def __post_init__(self) -> None:
         if (
@@ -74,10 +80,11 @@ class Intervals:
     map: Estimate
     classes: Mapping[str, Estimate] = field(repr=False)
     bootstrap: Bootstrap
+    groups: ImageGroups = field(repr=False)
 
     @property
     def rare_classes(self) -> list[str]:
-        """Those in too few images for an interval. They make that of mAP, if it has one, less sure."""
+        """Those in too few images for an interval. They widen that of mAP, if it has one."""
         if math.isnan(self.map.low):
             return []
         return [name for name, estimate in self.classes.items() if math.isnan(estimate.low)]
@@ -87,87 +94,131 @@ class Intervals:
         if not (rare := self.rare_classes):
             return ()
         return (
-            f"Fewer than {FEWEST_IMAGES} images hold {format_list(rare)}. Such a class has no interval, "
-            f"and its AP "
-            "tends to be higher than on a large set, by more than the interval of mAP allows for.",
+            f"Fewer than {FEWEST_IMAGES} {self.groups.noun} hold {format_list(rare)}. "
+            f"Such a class has no interval, "
+            "and its AP tends to be higher than on a large set, so the interval of mAP reaches further down.",
         )
 
     def to_json(self) -> dict[str, Any]:
         """Return the `interval` object in the JSON of `boxscore eval`."""
         classes = [{"name": name, **estimate.to_json()} for name, estimate in self.classes.items()]
         scores = {"map": self.map.to_json(), "classes": classes}
-        return self.bootstrap.to_json() | scores | {"warnings": list(self.warnings)}
+        return (
+            self.bootstrap.to_json()
+            | scores
+            | {"groups": self.groups.to_json(), "warnings": list(self.warnings)}
+        )
 
 
 def intervals_of(result: Result, bootstrap: Bootstrap) -> Intervals:
-    model = Resampler.of(result)
-    spread = _spread(
-        model, lambda counts: model.resampled(counts) - model.observed, result.image_count, bootstrap
+    groups = groups_of(result, bootstrap.group_by)
+    model = Resampler.of_headline(result, groups.of_image)
+    overall, *each = own_estimates(
+        model, Spread.of(model, model.resampled, model.observed, groups, bootstrap), bootstrap
     )
-    overall, *each = _estimates(model.observed, *spread, model.images_with_objects(), bootstrap.confidence)
     names = map(result.class_list.name, model.labels.tolist())
-    return Intervals(overall, dict(zip(names, each, strict=True)), bootstrap)
+    return Intervals(overall, dict(zip(names, each, strict=True)), bootstrap, groups)
 
 
-def leads(a: Resampler, b: Resampler, images: int, bootstrap: Bootstrap) -> list[Estimate]:
-    """Return B's lead over A in mAP, then in each AP. Both models see the same draws."""
-    lead = b.observed - a.observed
-    spread = _spread(a, lambda counts: b.resampled(counts) - a.resampled(counts) - lead, images, bootstrap)
-    return _estimates(lead, *spread, a.images_with_objects(), bootstrap.confidence, differences=True)
+def drawn(
+    model: Resampler, work: Callable[[Indices], Answer], groups: ImageGroups, bootstrap: Bootstrap
+) -> Iterator[Answer]:
+    """Yield the work's answer for each batch of (groups, resamples) counts. They depend on the seed alone."""
 
-
-def _spread(
-    model: Resampler, deviations: Callable[[Indices], Floats], images: int, bootstrap: Bootstrap
-) -> tuple[Floats, Floats]:
-    """Return the mean and variance of how far the resamples lie from each observed value.
-
-    Only sums are kept, so memory does not grow with the number of resamples.
-    """
-    if len(model.labels) == 0:
-        return model.observed, model.observed
-
-    def sums(first: int) -> Floats:
-        generator = np.random.default_rng([bootstrap.seed, first])
+    def batch(first: int) -> Answer:
+        generator, count = np.random.default_rng([bootstrap.seed, first]), groups.count
         draws = (
-            generator.integers(images, size=images) for _ in range(min(_BATCH, bootstrap.resamples - first))
+            generator.integers(count, size=count) for _ in range(min(_BATCH, bootstrap.resamples - first))
         )
-        batch = deviations(
-            np.stack([np.bincount(draw, minlength=images) for draw in draws], axis=1, dtype=np.int32)
-        )
-        powers: Floats = np.nansum([~np.isnan(batch), batch, batch**2], axis=1)
-        return powers
+        return work(np.stack([np.bincount(draw, minlength=count) for draw in draws], axis=1, dtype=np.int32))
 
     threads = None if _BATCH * len(model.scores) >= TASK_ROWS else 1
-    count, total, squares = sum(
-        streamed(sums, range(0, bootstrap.resamples, _BATCH), threads), np.zeros((3, 1))
-    )
-    count[count == 0] = np.nan
-    mean = total / count
-    return mean, np.maximum(squares / count - mean**2, 0)
+    return streamed(batch, range(0, bootstrap.resamples, _BATCH), threads)
 
 
-def _estimates(
-    values: Floats,
-    bias: Floats,
-    variance: Floats,
-    images: Offsets,
-    confidence: float,
-    *,
-    differences: bool = False,
-) -> list[Estimate]:
-    """Put an interval around each value, which rests on so many `images`, from its resamples' spread.
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How far resamples lie from some observed values: the headline's, then each class's."""
 
-    The interval reaches Student's t times the resamples' standard deviation to either side. Their
-    percentiles would lie too high: repeated images roughen a curve, and interpolation keeps the peaks.
-    A small set flatters AP for the same reason, so the resamples' bias widens the opposite side. In
-    `differences` between two models nearly all of it cancels, and what is left is not scaled up.
-    """
-    freedom = np.where(images >= FEWEST_IMAGES, images - 1, np.nan)
-    reach = student_t((1 + confidence) / 2, freedom) * np.sqrt(variance * images / freedom)
-    lowest, scale = (-1, 1.0) if differences else (0, _BIAS_OF_THE_SET)
-    unbiased = values - scale * bias
-    ends = np.clip([np.minimum(values, unbiased) - reach, np.maximum(values, unbiased) + reach], lowest, 1)
-    return list(map(Estimate, values.tolist(), *ends.tolist()))
+    values: Floats
+    bias: Floats
+    variance: Floats
+    groups: Offsets
+    """How many groups of images each rests on."""
+    headlines: Floats
+    """The first value in each resample. Of the others only sums are kept, as there may be thousands."""
+
+    @classmethod
+    def of(
+        cls,
+        model: Resampler,
+        resampled: Callable[[Indices], Floats],
+        values: Floats,
+        groups: ImageGroups,
+        bootstrap: Bootstrap,
+    ) -> "Spread":
+        if len(model.labels) == 0:
+            return cls(values, values, values, np.zeros(1, np.int64), np.full(bootstrap.resamples, np.nan))
+
+        def sums(counts: Indices) -> tuple[Floats, Floats]:
+            batch = resampled(counts) - values
+            return np.nansum([~np.isnan(batch), batch, batch**2], axis=1), batch[:, 0] + values[0]
+
+        powers, headlines = np.zeros((3, len(values))), []
+        for part, first in drawn(model, sums, groups, bootstrap):
+            powers += part
+            headlines.append(first)
+        count, total, squares = powers
+        count[count == 0] = np.nan
+        mean = total / count
+        return cls(
+            values,
+            mean,
+            np.maximum(squares / count - mean**2, 0),
+            model.groups_with_objects(),
+            np.concatenate(headlines),
+        )
+
+    def headline_minus(self, other: "Spread") -> "Spread":
+        """Return the spread of the difference between two models that saw the same draws."""
+        lead, leads = self.values[:1] - other.values[:1], self.headlines - other.headlines
+        known = leads[~np.isnan(leads)] if not np.isnan(leads).all() else leads
+        return Spread(lead, known.mean() - lead, np.array([known.var()]), self.groups[:1], leads)
+
+    @property
+    def freedom(self) -> Floats:
+        return np.where(self.groups >= FEWEST_IMAGES, self.groups - 1, np.nan)
+
+    @property
+    def deviation(self) -> Floats:
+        return np.sqrt(self.variance * self.groups / self.freedom)
+
+    def estimates(self, confidence: float, bias: Floats, lowest: float) -> list[Estimate]:
+        """Put an interval around each value, reaching Student's t times the deviation to either side.
+
+        The resamples' percentiles would lie too high: repeated images roughen a curve, and interpolation
+        keeps the peaks. A small set flatters AP for the same reason, so its `bias` widens the opposite side.
+        """
+        reach = student_t((1 + confidence) / 2, self.freedom) * self.deviation
+        unbiased = self.values - bias
+        ends = np.clip(
+            [np.minimum(self.values, unbiased) - reach, np.maximum(self.values, unbiased) + reach], lowest, 1
+        )
+        return list(map(Estimate, self.values.tolist(), *ends.tolist()))
+
+    def of_differences(self, confidence: float) -> list[Estimate]:
+        """Between two models nearly all of the bias cancels, and what is left is not scaled up."""
+        return self.estimates(confidence, self.bias, lowest=-1)
+
+
+def own_estimates(model: Resampler, spread: Spread, bootstrap: Bootstrap) -> list[Estimate]:
+    """Return the intervals of one model's own values."""
+    bias = _BIAS_OF_THE_SET * spread.bias
+    if len(model.labels):
+        # Resamples of a class's one or two images are all alike, so they show none of its bias.
+        unseen = _BIAS_OF_A_RARE_CLASS * np.mean(spread.groups[1:] < FEWEST_IMAGES)
+        bias[0] = max(bias[0], 0) + unseen if unseen and model.group_sizes is None else bias[0]
+    return spread.estimates(bootstrap.confidence, bias, lowest=0)
 
 
 def student_t(share: float, freedom: Floats) -> Floats:

@@ -2,45 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from boxscore._util.arrays import Indices, Offsets
-from boxscore._util.errors import InputError
-from boxscore._util.messages import Message, Remedy
-from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Estimate, leads
-from boxscore.analysis.errors.images import ImageErrors
-from boxscore.analysis.resampler import Resampler
+from boxscore.analysis.bootstrap import Bootstrap, Spread
+from boxscore.analysis.difference import Conclusion, Difference
+from boxscore.analysis.errors.images import image_tallies
+from boxscore.analysis.gate import failures_of, lost_classes
+from boxscore.analysis.groups import ImageGroups
+from boxscore.analysis.model_names import marked, names_of_results
+from boxscore.analysis.shared_draws import SharedDraws
 from boxscore.analysis.thresholds import Thresholds
 from boxscore.engine.cutoffs import Tally
 from boxscore.engine.result import Result, defined
 
+if TYPE_CHECKING:
+    from boxscore.analysis.slices.changes import SliceChange
+
 FORMAT_VERSION = 1
-# Equal scores can differ in their last bits.
-_ROUNDING = 1e-12
-
-Conclusion = Literal["better", "worse", "not shown"]
-
-
-@dataclass(frozen=True)
-class Difference:
-    """One score of both models, and B's lead over A with its interval."""
-
-    a: float
-    b: float
-    difference: float
-    low: float
-    """NaN, as is `high`, where too few images hold objects."""
-    high: float
-
-    @property
-    def verdict(self) -> Conclusion:
-        """What the interval shows about B."""
-        return "better" if self.low > _ROUNDING else "worse" if self.high < -_ROUNDING else "not shown"
-
-    def to_json(self) -> dict[str, Any]:
-        return {name: defined(value) for name, value in vars(self).items()} | {"verdict": self.verdict}
 
 
 @dataclass(frozen=True)
@@ -71,6 +53,31 @@ class Comparison:
     """Those where the number of mistakes differs, the largest change first."""
     score_thresholds: tuple[float, float]
     """Where A and B reach their best F1, and the images' mistakes are counted."""
+    draws: SharedDraws
+    spread: Spread
+    """Of the differences: the headline's, then each class's."""
+
+    @property
+    def names(self) -> list[str]:
+        """What A and B are called, after what differs in their paths."""
+        return names_of_results([self.a, self.b])
+
+    @property
+    def groups(self) -> ImageGroups:
+        """The images that were drawn together, such as the frames of a clip."""
+        return self.draws.groups
+
+    @cached_property
+    def lost_classes(self) -> Mapping[str, int]:
+        """The classes of which B has no detection at all, beyond chance, with how many objects A found."""
+        return lost_classes(self.a, self.b, self.draws)
+
+    @cached_property
+    def slices(self) -> "tuple[SliceChange, ...]":
+        """The slices that changed more than the rest of the set, beyond chance, the largest first."""
+        from boxscore.analysis.slices.changes import changed_slices
+
+        return changed_slices(self.a, self.b, self.groups, self.bootstrap.confidence)
 
     @property
     def verdict(self) -> Conclusion:
@@ -80,24 +87,26 @@ class Comparison:
     @property
     def warnings(self) -> tuple[str, ...]:
         """The two results' warnings, each marked with its model unless both have it."""
-        return _marked(self.a.warnings, self.b.warnings)
+        return marked({"A": self.a.warnings, "B": self.b.warnings})
 
     @property
     def doubts(self) -> tuple[str, ...]:
         """Those of the warnings that put a number in doubt."""
-        return _marked(self.a.doubts, self.b.doubts)
+        return marked({"A": self.a.doubts, "B": self.b.doubts})
 
-    def is_worse(self, margin: float = 0) -> bool:
-        """Tell whether the whole interval lies more than `margin` below 0.
+    def failures(self, margin: float = 0) -> list[str]:
+        """Return a sentence for each reason not to ship B.
+
+        Those are the headline or a class being clearly worse by more than `margin`, and a lost class.
 
         Raises:
             InputError: If there is no interval, so that a gate never passes for lack of data.
         """
-        if np.isnan(self.map.high):
-            raise InputError(
-                f"Cannot tell whether B is worse: that takes at least {FEWEST_IMAGES} images with objects."
-            )
-        return self.map.high < -margin - _ROUNDING
+        return failures_of(self, margin)
+
+    def is_worse(self, margin: float = 0) -> bool:
+        """Tell whether there are any `failures`."""
+        return bool(self.failures(margin))
 
     def to_json(self) -> dict[str, Any]:
         """Return the object that `boxscore compare` prints as JSON, with None for what is undefined."""
@@ -107,6 +116,9 @@ class Comparison:
             **self.bootstrap.to_json(),
             "map": self.map.to_json(),
             "classes": [{"name": name, **change.to_json()} for name, change in self.classes.items()],
+            "lost_classes": list(self.lost_classes),
+            "slices": [each.to_json() for each in self.slices],
+            "groups": self.groups.to_json(),
             "score_thresholds": dict(zip("ab", map(defined, self.score_thresholds), strict=True)),
             "images": [image.to_json() for image in self.images],
             "a": self.a.to_json(),
@@ -115,7 +127,7 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        return f"<Comparison: mAP {self.map.a:.4f} to {self.map.b:.4f}, {self.verdict}>"
+        return f"<Comparison: {self.a.headline} {self.map.a:.4f} to {self.map.b:.4f}, {self.verdict}>"
 
     def __str__(self) -> str:
         from boxscore.render.comparison import comparison_summary
@@ -129,26 +141,38 @@ class Comparison:
         return analysis_html(self)
 
 
-def _marked(a: tuple[str, ...], b: tuple[str, ...]) -> tuple[str, ...]:
-    of_a = (warning if warning in b else Message("A:", warning) for warning in a)
-    return (*of_a, *(Message("B:", warning) for warning in b if warning not in a))
+def _changes(names: list[str], a: Offsets, b: Offsets) -> tuple[ImageChange, ...]:
+    change = (b - a)[:, 1:].sum(axis=1)
+    order = np.argsort(-abs(change), kind="stable")[: np.count_nonzero(change)]
+    rows = zip(order.tolist(), a[order].tolist(), b[order].tolist(), change[order].tolist(), strict=True)
+    return tuple(
+        ImageChange(names[image], Tally(*of_a), Tally(*of_b), more) for image, of_a, of_b, more in rows
+    )
 
 
 def compare_results(a: Result, b: Result, bootstrap: Bootstrap) -> Comparison:
     """Compare two results of one truth and one protocol."""
-    names, b_numbers = _all_images(a, b)
-    of_a, of_b = Resampler.of(a), Resampler.of(b, b_numbers)
-    a_keys, b_keys = (
-        each.class_list.take(model.labels.tolist()).keys for each, model in ((a, of_a), (b, of_b))
+    draws = SharedDraws(a, bootstrap.group_by)
+    of_a, of_b = draws.resampler(a), draws.resampler(b)
+    spread = Spread.of(
+        of_a,
+        lambda counts: of_b.resampled(counts) - of_a.resampled(counts),
+        of_b.observed - of_a.observed,
+        draws.groups,
+        bootstrap,
     )
-    if a_keys != b_keys:
-        raise InputError(
-            "A and B give the truth's classes different names, so different ones are ignored.",
-            Remedy("names", sentence="Name the truth's classes with {}."),
-        )
-    estimates = leads(of_a, of_b, len(names), bootstrap)
-    overall, *each = map(_difference, of_a.observed.tolist(), of_b.observed.tolist(), estimates)
+    leads = zip(
+        of_a.observed.tolist(),
+        of_b.observed.tolist(),
+        spread.of_differences(bootstrap.confidence),
+        strict=True,
+    )
+    overall, *each = (
+        Difference(own, other, lead.value, lead.low, lead.high, a.lower_is_better())
+        for own, other, lead in leads
+    )
 
+    names, b_numbers = _all_images(a, b)
     a_threshold, a_counts = _image_counts(a, np.arange(a.image_count, dtype=np.int32), len(names))
     b_threshold, b_counts = _image_counts(b, b_numbers, len(names))
     return Comparison(
@@ -159,16 +183,16 @@ def compare_results(a: Result, b: Result, bootstrap: Bootstrap) -> Comparison:
         classes=dict(zip(map(a.class_list.name, of_a.labels.tolist()), each, strict=True)),
         images=_changes(names, a_counts, b_counts),
         score_thresholds=(a_threshold, b_threshold),
+        draws=draws,
+        spread=spread,
     )
-
-
-def _difference(a: float, b: float, lead: Estimate) -> Difference:
-    return Difference(a, b, lead.value, lead.low, lead.high)
 
 
 def _all_images(a: Result, b: Result) -> tuple[list[str], Indices]:
     """Return the names of A's images, then of background images that only B has, and where B's lie."""
-    of_a, of_b = a.tables.images, b.tables.images
+    if a.dataset is None or b.dataset is None:
+        return list(map(str, range(a.image_count))), np.arange(b.image_count, dtype=np.int32)
+    of_a, of_b = a.dataset.images, b.dataset.images
     positions = {key: position for position, key in enumerate(of_a.keys)}
     b_numbers = np.array([positions.setdefault(key, len(positions)) for key in of_b.keys], np.int32)
     return [*of_a.all_names(), *map(of_b.name, np.flatnonzero(b_numbers >= len(of_a)).tolist())], b_numbers
@@ -179,15 +203,6 @@ def _image_counts(result: Result, image_numbers: Indices, images: int) -> tuple[
     best = Thresholds(result).overall.threshold
     # Without a right detection none is kept, as no score is at least NaN.
     threshold = np.nan if best is None else best
-    own, counts = ImageErrors.of(result, 0, threshold), np.zeros((images, 3), np.int64)
-    counts[image_numbers] = np.column_stack([own.tp, own.fp, own.fn])
+    counts = np.zeros((images, 3), np.int64)
+    counts[image_numbers] = np.column_stack(image_tallies(result, 0, threshold))
     return threshold, counts
-
-
-def _changes(names: list[str], a: Offsets, b: Offsets) -> tuple[ImageChange, ...]:
-    change = (b - a)[:, 1:].sum(axis=1)
-    order = np.argsort(-abs(change), kind="stable")[: np.count_nonzero(change)]
-    rows = zip(order.tolist(), a[order].tolist(), b[order].tolist(), change[order].tolist(), strict=True)
-    return tuple(
-        ImageChange(names[image], Tally(*of_a), Tally(*of_b), more) for image, of_a, of_b, more in rows
-    )

@@ -37,7 +37,11 @@ class Scored:
         result = score(dataset, rules)
         index = None if protocol.class_iou else protocol.threshold_index(0.5)
         return cls(
-            protocol, result.map, float("nan") if index is None else class_mean(result.totals.ap[0, :, index])
+            protocol,
+            result.map,
+            float("nan")
+            if index is None
+            else class_mean(result.totals.ap[0, :, index], result.totals.weights),
         )
 
     def minus(self, other: "Scored") -> float:

@@ -5,19 +5,23 @@ Intervals and tests draw whole groups. Taking such images one by one would make 
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
+from boxscore import geometry
 from boxscore._util.arrays import Bools, Floats, Indices, Rows, as_indices
-from boxscore._util.errors import unknown_name
+from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.wording import counted
+from boxscore.engine.result import Result
 from boxscore.geometry.neighbours import Placed, overlapping
 from boxscore.loading.checks.chance import ENOUGH_TO_REFUSE, surprise
-from boxscore.tables.attributes import values_of
+from boxscore.tables.attributes import NO_ATTRIBUTES, values_of
+from boxscore.tables.catalogues import Images
 from boxscore.tables.naming import image_key, original_name
 from boxscore.tables.objects import Truth
 from boxscore.tables.schema import plain_name
@@ -48,6 +52,20 @@ class ImageGroups:
         return cls(of_image, len(numbers), by if len(numbers) < len(values) else None)
 
     @property
+    def noun(self) -> str:
+        return "images" if self.by is None else "groups of images"
+
+    def extended_to(self, own: Images, images: Images) -> Indices:
+        """Return the group of each of some images. Background images may be missing from the `own`.
+
+        Each of those joins a group by its name, so that it is drawn alike for every model that has it.
+        """
+        if list(own.keys) == list(images.keys):
+            return self.of_image
+        known = dict(zip(own.keys, self.of_image.tolist(), strict=True))
+        return as_indices([known.get(key, crc32(ascii(key).encode()) % self.count) for key in images.keys])
+
+    @property
     def notes(self) -> tuple[str, ...]:
         if self.by is None:
             return ()
@@ -60,11 +78,26 @@ class ImageGroups:
         return {"count": self.count, "by": self.by}
 
 
-def find_groups(truth: Truth, corners: Floats, group_by: str | None = None) -> ImageGroups:
-    """`corners` are the boxes of the objects. `group_by` is an attribute, `folder`, or `image` for none."""
-    images = truth.images
+def groups_of(result: Result, group_by: str | None = None) -> ImageGroups:
+    """`group_by` is an attribute, `folder`, or `image` for none. By default the groups are found in the data."""
+    if group_by in (EACH_IMAGE, "none") or (group_by is None and result.dataset is None):
+        return ImageGroups(np.arange(result.image_count, dtype=np.int32), result.image_count)
+    truth = result.tables.truth
     if group_by is not None:
         return _named_groups(truth, str(group_by))
+    outlines = geometry.prepare(truth, result.tables.detections.take([]), result.protocol).truth
+    corners = outlines.upright(truth, np.arange(len(truth)))
+    try:
+        return _found_groups(truth, corners)
+    except InputError:  # The files have changed or gone since they were read, and their attributes with them.
+        bare = replace(
+            truth, attributes=NO_ATTRIBUTES, images=replace(truth.images, attributes=NO_ATTRIBUTES)
+        )
+        return _found_groups(bare, corners)
+
+
+def _found_groups(truth: Truth, corners: Floats) -> ImageGroups:
+    images = truth.images
     for name, values in images.attributes.items():
         if _CLIP_FIELD.fullmatch(plain_name(name)) and (groups := _by_attribute(name, values_of(values))).by:
             return groups
@@ -82,8 +115,6 @@ def _by_attribute(name: str, values: Sequence[Any]) -> ImageGroups:
 
 def _named_groups(truth: Truth, name: str) -> ImageGroups:
     images = truth.images
-    if name in (EACH_IMAGE, "none"):
-        return ImageGroups(np.arange(len(images), dtype=np.int32), len(images))
     if name in images.attributes:
         return _by_attribute(name, values_of(images.attributes[name]))
     if name == FOLDER:

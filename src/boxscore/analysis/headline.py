@@ -11,6 +11,12 @@ def is_mean_ap(protocol: Protocol) -> bool:
     return first == Metric(first.name) and "{" not in first.name
 
 
+def is_miss_rate(protocol: Protocol) -> bool:
+    """Tell whether the headline is the miss rate, averaged likewise."""
+    first = protocol.metrics[0]
+    return first == Metric(first.name, "miss-rate", subset=first.subset) and "{" not in first.name
+
+
 def headline_only(protocol: Protocol) -> Protocol:
     """Leave out the other metrics, and the area ranges and smaller caps that only they need."""
     if not is_mean_ap(protocol):

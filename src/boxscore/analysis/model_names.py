@@ -1,9 +1,12 @@
 """Short names for several models, from what differs in their paths."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import PurePath
+
+from boxscore._util.messages import Message
+from boxscore.engine.result import Result
 
 _SUFFIXES = re.compile(r"(?i)(?:\.(?:jsonl?|ndjson|csv|tsv|parquet|txt|xml|odgt))?(?:\.gz)?$")
 
@@ -26,3 +29,23 @@ def names_of(paths: Sequence[str]) -> list[str]:
 
 def _shared(paths: Sequence[Sequence[str]]) -> int:
     return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))))
+
+
+def names_of_results(results: Sequence[Result]) -> list[str]:
+    """Name results after their files, or by letters or numbers if those do not tell them apart."""
+    sources = [result.dataset.detections.source.name for result in results if result.dataset is not None]
+    return names_of(sources) if len(set(sources)) == len(results) else numbered(len(results))
+
+
+def numbered(count: int) -> list[str]:
+    return ["A", "B"] if count == 2 else [f"model {place + 1}" for place in range(count)]
+
+
+def marked(warnings: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """Join several models' warnings, each marked with its model unless all have it."""
+    every = (
+        warning if all(warning in others for others in warnings.values()) else Message(f"{name}:", warning)
+        for name, own in warnings.items()
+        for warning in own
+    )
+    return tuple(dict.fromkeys(every))

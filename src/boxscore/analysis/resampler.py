@@ -1,4 +1,4 @@
-"""AP on a resample of the images, without matching again."""
+"""AP, or the miss rate, on a resample of the images, without matching again."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,10 +9,10 @@ from boxscore._util.arrays import Floats, Indices, Offsets, offsets_of
 from boxscore._util.errors import InputError
 from boxscore._util.ordering import Groups, grouped
 from boxscore.analysis import _bootstrap
-from boxscore.analysis.headline import is_mean_ap
+from boxscore.analysis.headline import is_mean_ap, is_miss_rate
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.integration import Weights, integrate
-from boxscore.engine.metrics import mean_of_defined
+from boxscore.engine.metrics import class_mean, weighted_mean
 from boxscore.engine.outcomes import HIT_BITS, WORD_THRESHOLDS, Outcomes, words
 from boxscore.engine.result import Result
 from boxscore.protocols.rules import Protocol
@@ -38,15 +38,17 @@ class Resampler:
     """For each entry of the ranking, the images of the detections that it stands for."""
     object_images: Groups
     """For each class, the images of its objects."""
+    holding_images: Groups
+    """For each class, each image that has any. In all three, an image stands as its group."""
+    group_sizes: Offsets | None
+    """How many images each group has, if the values are miss rates and not APs."""
 
     @classmethod
-    def of(cls, result: Result, image_numbers: Indices | None = None) -> Self:
-        """Prepare a result. `image_numbers` places its images among those that will be drawn."""
+    def of(cls, result: Result, draws: Indices | None = None, *, miss_rate: bool = False) -> Self:
+        """Prepare a result. `draws` gives for each image the group with which it is drawn."""
         ranking, matches = result.ranking, result.ranking.matches
-        if not is_mean_ap(result.protocol):
-            raise InputError("Intervals need a protocol whose first metric is the mean AP of all classes.")
-        if image_numbers is None:
-            image_numbers = np.arange(result.image_count, dtype=np.int32)
+        if draws is None:
+            draws = np.arange(result.image_count, dtype=np.int32)
         labels = np.flatnonzero(ranking.objects[0])
         rows, class_starts = _rows_that_matter(ranking, labels)
         marked = matches.outcomes[0].any(axis=0)[rows]
@@ -55,22 +57,41 @@ class Resampler:
         starts = np.flatnonzero(begins).astype(np.int64)
         firsts = rows[starts[:-1]]
         objects = grouped(matches.object_label, len(ranking.by_class)).where(matches.object_counts[0])
+        holding = ranking.images_by_class()
+        values = (result.totals.miss_rate if miss_rate else result.totals.ap)[0, labels].mean(axis=1)
+        overall = (
+            result.map
+            if miss_rate or is_mean_ap(result.protocol)
+            else class_mean(values, result.totals.weights[labels])
+        )
         return cls(
             result.protocol,
             labels,
-            np.append(result.map, result.totals.ap[0, labels].mean(axis=1)),
+            np.append(overall, values),
             Groups(np.arange(len(firsts), dtype=np.int32), np.searchsorted(starts, class_starts)),
             matches.outcomes[:1].take(firsts, axis=2),
             matches.score[firsts],
-            Groups(image_numbers[matches.image[rows]], starts),
-            Groups(image_numbers[matches.object_image[objects.rows]], np.unique(objects.starts)),
+            Groups(draws[matches.image[rows]], starts),
+            Groups(draws[matches.object_image[objects.rows]], np.unique(objects.starts)),
+            Groups(draws[holding.rows], np.unique(holding.starts)),
+            np.bincount(draws) if miss_rate else None,
         )
+
+    @classmethod
+    def of_headline(cls, result: Result, draws: Indices) -> Self:
+        if not (is_mean_ap(result.protocol) or is_miss_rate(result.protocol)):
+            raise InputError(
+                "Intervals need a protocol whose first metric is the mean AP, or miss rate, of all classes."
+            )
+        return cls.of(result, draws, miss_rate=result.lower_is_better())
 
     def resampled(self, counts: Indices) -> Floats:
         """Return a row like `observed` for each resample, given how often (images, resamples) were drawn.
 
         As in any evaluation, a class without objects there has no AP and is left out of the mean.
         """
+        sizes = self.group_sizes
+        images = [None] * counts.shape[1] if sizes is None else (sizes @ counts[: len(sizes)]).tolist()
         aps = [
             integrate(
                 self.by_class,
@@ -80,15 +101,22 @@ class Resampler:
                 self.protocol,
                 weights=Weights(self.by_class.rows, weights),
                 threaded=False,
+                miss_rate_of=drawn,
             ).ap[0]
-            for weights, objects in zip(
-                _weigh(self.entry_images, counts), _weigh(self.object_images, counts), strict=True
+            for weights, objects, drawn in zip(
+                _weigh(self.entry_images, counts), _weigh(self.object_images, counts), images, strict=True
             )
         ]
         ap = np.mean(aps, axis=2)
-        return np.column_stack([mean_of_defined(ap, axis=1), ap])
+        by_images = self.protocol.class_weights == "images"
+        return np.column_stack(
+            [
+                weighted_mean(ap, _weigh(self.holding_images, counts) if by_images else np.ones(1, np.int64)),
+                ap,
+            ]
+        )
 
-    def images_with_objects(self) -> Offsets:
+    def groups_with_objects(self) -> Offsets:
         """Count them for all classes together, then for each."""
         images, classes = self.object_images.rows, len(self.labels)
         labels = np.repeat(np.arange(classes), np.diff(self.object_images.starts))

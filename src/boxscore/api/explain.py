@@ -1,6 +1,6 @@
 """`explain`: truth and detections in, the reasons why their scores differ out."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Unpack
 
 from boxscore._util.errors import InputError
@@ -18,6 +18,15 @@ from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import Presence
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.inputs import DetectionsInput, TruthInput
+from boxscore.tables.objects import Truth
+
+_OWN_FILES: Mapping[str, Callable[[Truth], bool]] = {
+    "crowdhuman": lambda truth: truth.source.format == "crowdhuman",
+    "citypersons": lambda truth: (
+        "pedestrian" in truth.classes.all_names() and "vis_ratio" in truth.attributes
+    ),
+    "visdrone": lambda truth: truth.source.format == "visdrone",
+}
 
 
 @documented(Options)
@@ -94,6 +103,8 @@ def _applicable(name: str, dataset: Dataset, options: Mapping[str, Any]) -> Prot
         raise InputError(*either("iou_type", shapes_of(name), "Made for other shapes:"))
     if PROTOCOLS[name].verified_labels_only and not _has_verified_labels(dataset):
         raise InputError("The truth does not say which classes were checked in each image.")
+    if name in _OWN_FILES and not _OWN_FILES[name](dataset.truth):
+        raise InputError("Made for the benchmark's own annotations.")
     return Loader.for_protocol(name, options)[1]
 
 

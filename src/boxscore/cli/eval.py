@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,19 +15,24 @@ from boxscore.cli.options import (
     any_given,
     bootstrap_flags,
     evaluation_flags,
+    floor_flag,
+    form_of,
     json_flag,
-    parsed_by,
-    share,
+    markdown_flag,
     truth_and_detections,
 )
-from boxscore.cli.output import say, show, show_json, warn, working, wrote
+from boxscore.cli.output import answer, exit_if_failed, warn, working, wrote
 from boxscore.render.spreadsheet import CLASSES_CSV, classes_csv
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 
 @click.command("eval")
 @truth_and_detections
 @evaluation_flags
 @json_flag
+@markdown_flag
 @report_flag
 @plot_flags
 @click.option("--csv", "csv_path", type=PATH, metavar="FILE", help="Write a row for each class.")
@@ -45,36 +50,28 @@ from boxscore.render.spreadsheet import CLASSES_CSV, classes_csv
     metavar="ADDRESS",
     help="Score Parquet detections on the Dask cluster at ADDRESS, or with `local` on one started here.",
 )
-@click.option(
-    "--fail-under",
-    metavar="X",
-    callback=parsed_by(share, "0.45 or 45%"),
-    help="Exit with status 1 if mAP is below X, given as 0.45 or 45%.",
-)
+@floor_flag("mAP", "AP50=0.6")
 def command(
     truth: Path,
     detections: Path,
-    as_json: bool,
     csv_path: Path | None,
     tables: Path | None,
     all_classes: bool,
     interval: bool,
-    resamples: int,
-    confidence: float,
-    seed: int,
     scheduler: str | None,
-    fail_under: float | None,
+    floors: list[tuple[str | None, float]] | None,
     **options: Any,
 ) -> None:
     """Score detections DT against ground truth GT."""
-    figures = Figures.taken_from(options, truth, detections)
+    form, figures = form_of(options), Figures.taken_from(options, truth, detections)
+    resampling = {name: options.pop(name) for name in ("resamples", "confidence", "seed", "group_by")}
     if csv_path is not None:
         CLASSES_CSV.check(csv_path)
     if tables is not None:
         from boxscore.analysis.outcomes.files import check_tables, write_tables
 
         check_tables(tables)
-    interval = interval or any_given("resamples", "confidence", "seed")
+    interval = interval or any_given(*resampling)
     if scheduler is not None and (interval or figures.report):
         raise click.UsageError(
             "--interval and --report need each detection's outcome, which --scheduler does not keep."
@@ -83,28 +80,25 @@ def command(
         result = evaluate(truth, detections, client=scheduler, **options)
         intervals = None
         if interval or figures.report:
-            intervals = boxscore.interval(result, resamples=resamples, confidence=confidence, seed=seed)
+            intervals = boxscore.interval(result, **resampling)
+    failures = []
+    if floors:
+        from boxscore.analysis.gate import result_below_floors
+
+        failures = result_below_floors(result, floors)
 
     if csv_path is not None:
         CLASSES_CSV.write_text(csv_path, classes_csv(result))
     if tables is not None:
         wrote(counted(len(write_tables(result, tables)), "table"), tables)
-    if as_json:
-        show_json(result.to_json() | ({"interval": intervals.to_json()} if interval and intervals else {}))
-    else:
+
+    def lay_out() -> "RenderableType":
         from boxscore.render.summary import summary
 
-        show(
-            summary(
-                result,
-                all_classes=all_classes,
-                hint="--all-classes",
-                intervals=intervals if interval else None,
-            ),
-            result.doubts,
-        )
-    warn(result.warnings + (intervals.warnings if intervals else ()), () if as_json else result.doubts)
+        return summary(result, all_classes=all_classes, hint="--all-classes", intervals=shown)
+
+    shown = intervals if interval else None
+    answer(form, result, lay_out, lambda: result.to_json() | ({"interval": shown.to_json()} if shown else {}))
+    warn(intervals.warnings if intervals else ())
     figures.write(result, intervals)
-    if fail_under is not None and not result.map >= fail_under:
-        say("Failed", f"mAP is {result.map:.6g}, and --fail-under asks for {fail_under:g}.")
-        raise SystemExit(1)
+    exit_if_failed(failures, form)

@@ -166,7 +166,25 @@ bootstrap_flags = _together(
     ),
     confidence_flag,
     click.option("--seed", default=0, metavar="N", help="The resampling's seed. The default is 0."),
+    group_flag,
 )
 
 evaluation_flags = _together(protocol_flag, flags_of(Options))
 """Everything that `evaluate` takes."""
+
+
+def _floor(text: str) -> tuple[str | None, float]:
+    name, named, value = text.rpartition("=")
+    return name if named else None, share(value)
+
+
+def floor_flag(headline: str, example: str) -> Callable[[Any], Any]:
+    return click.option(
+        "--fail-under",
+        "floors",
+        metavar="[NAME=]X",
+        multiple=True,
+        callback=parsed_by(lambda texts: list(map(_floor, texts)), f"0.45, 45% or {example}"),
+        help=f"Exit with status 1 if {headline}, or the metric or class NAME, is worse than X, "
+        f"as in 45% or {example}. Repeatable.",
+    )

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -96,3 +96,18 @@ def working(activity: str) -> Iterator[None]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
         progress.add_task(activity, total=None)
         yield
+
+
+def exit_if_failed(failures: Sequence[str], form: str) -> None:
+    """End with the status of a failed gate. A page in Markdown tells why too."""
+    for failure in failures:
+        say("Failed", failure)
+    if failures and form == "markdown":
+        from rich.console import Group
+
+        from boxscore.render.terminal import plain
+
+        click.echo()
+        show_markdown(Group(*(plain(f"Failed: {with_flags(failure)}", "bold") for failure in failures)), ())
+    if failures:
+        raise SystemExit(1)

@@ -68,7 +68,10 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
         strict=True,
     )
     by_class = _shuffled(matched, _match(blank, shards[0], protocol, run_of_class)[0].iloc[:0], len(runs))
-    tasks = [dask.delayed(_accumulate)(frame, run, rules) for frame, run in zip(by_class, runs, strict=True)]
+    tasks = [
+        dask.delayed(_accumulate)(frame, run, rules, len(dataset.images))
+        for frame, run in zip(by_class, runs, strict=True)
+    ]
     answers = computed(client, "3/3 Scoring", [*tasks, *digests])
     totals, curves = zip(*answers[: len(tasks)], strict=True)
     result = Result(
@@ -145,7 +148,9 @@ def _match(
     return _frame(columns, targets[columns["label"]]), digest
 
 
-def _accumulate(frame: pandas.DataFrame, run: range, protocol: Protocol) -> tuple[Totals, ThinCurves]:
+def _accumulate(
+    frame: pandas.DataFrame, run: range, protocol: Protocol, images: int
+) -> tuple[Totals, ThinCurves]:
     columns = _columns(frame)
     image, label, rank = columns["image"], columns["label"] - np.int32(run.start), columns["rank"]
     lanes = [values for name, values in columns.items() if name.startswith("lane")]
@@ -166,7 +171,7 @@ def _accumulate(frame: pandas.DataFrame, run: range, protocol: Protocol) -> tupl
         object_counts=np.array([lane[objects] != 0 for lane in lanes[::words]]),
     )
     ranking = Ranking.of(matches, protocol, len(run))
-    return ranking.totals(), ThinCurves.of(ranking)
+    return ranking.totals(images), ThinCurves.of(ranking)
 
 
 def _joined(runs: Sequence[Totals]) -> Totals:

@@ -8,14 +8,16 @@ from typing import Any
 
 import cython
 from cython.cimports.boxscore._util.views import Bytes, Doubles, Ints, Longs, OutDoubleRows, OutDoubles, Words
-from cython.cimports.libc.math import NAN
+from cython.cimports.libc.math import NAN, pow
 from cython.cimports.libcpp.vector import vector
 
-METHODS = ("step", "all-point", "sampled", "trapezoid", "trapezoid-ramp")
+METHODS = ("step", "all-point", "sampled", "trapezoid", "trapezoid-ramp", "raw-trapezoid", "miss-rate")
 STEP = cython.declare(cython.int, 0)
 ALL_POINT = cython.declare(cython.int, 1)
 SAMPLED = cython.declare(cython.int, 2)
 TRAPEZOID_RAMP = cython.declare(cython.int, 4)
+RAW_TRAPEZOID = cython.declare(cython.int, 5)
+MISS_RATE = cython.declare(cython.int, 6)
 BLOCK = cython.declare(cython.int, 1024)
 
 if cython.compiled:
@@ -172,6 +174,40 @@ class Integrator:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
+    def raw_area(self, objects: cython.double) -> cython.double:
+        """Join each detection's point to the next. The curve starts at the first, and not at no recall."""
+        total: cython.double = 0
+        before: cython.longlong = 0
+        index: cython.Py_ssize_t
+        found: cython.longlong
+        for index in range(self.point_count):
+            wrong: cython.double = self.points[index].seen - self.points[index].found
+            for found in range(before + 1, self.points[index].found + 1):
+                if found + wrong > 1:
+                    total += (found / (found + wrong) + (found - 1) / (found + wrong - 1)) / 2
+            before = self.points[index].found
+        return total / objects
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def miss_rate(self, objects: cython.double) -> cython.double:
+        """Return the geometric mean of the miss rates at the grid's numbers of false positives."""
+        product: cython.double = 1
+        point: cython.Py_ssize_t = 0
+        index: cython.Py_ssize_t
+        for index in range(self.grid.shape[0]):
+            while (
+                point < self.point_count
+                and self.points[point].seen - self.points[point].found <= self.grid[index]
+            ):
+                point += 1
+            product *= 1 - (self.points[point - 1].found if point else 0) / objects
+        return pow(product, 1.0 / self.grid.shape[0])
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
     def sampled_area(
         self, objects: cython.double, scores: Doubles, precisions: cython.p_double, cutoffs: cython.p_double
     ) -> cython.double:
@@ -225,7 +261,7 @@ class Integrator:
                 self.collect_events(
                     rows, starts[label], starts[label + 1], lane, bits, units, weights, scores, merge_ties
                 )
-                if objects[label]:
+                if objects[label] and self.method < RAW_TRAPEZOID:
                     self.count_needed(objects[label])
                 for bit in range(bits):
                     self.trace(bit)
@@ -235,6 +271,10 @@ class Integrator:
                         ap[label, bit] = NAN
                     elif self.method <= ALL_POINT:
                         ap[label, bit] = self.exact_area(objects[label])
+                    elif self.method == RAW_TRAPEZOID:
+                        ap[label, bit] = self.raw_area(objects[label])
+                    elif self.method == MISS_RATE:
+                        ap[label, bit] = self.miss_rate(objects[label])
                     elif precisions.shape[0] == 0:
                         ap[label, bit] = self.sampled_area(objects[label], scores, cython.NULL, cython.NULL)
                     else:

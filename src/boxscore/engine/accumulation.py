@@ -31,6 +31,10 @@ class Totals:
     """(caps but the largest, classes, thresholds), in the first area range."""
     detections: Offsets
     """(classes,), ignored ones included."""
+    miss_rate: Floats
+    """Like `ap`, but without area ranges unless a metric needs it."""
+    weights: Offsets
+    """(classes,): how much each counts in a mean."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +63,40 @@ class Ranking:
         ]
         return cls(protocol, matches, by_class, np.array(objects, np.int64), detections)
 
-    def totals(self) -> Totals:
+    def totals(self, images: int) -> Totals:
         outcomes, scores = self.matches.outcomes, self.matches.score
         whole, capped_hits = run_both(
             lambda: integrate(self.by_class, outcomes, scores, self.objects, self.protocol),
             self.capped_hits,
             len(scores),
         )
-        return Totals(self.objects, whole.ap, whole.hits, whole.counted, capped_hits, self.detections)
+        miss_rate = whole.ap[:0]
+        if any(metric.measure == "miss-rate" for metric in self.protocol.metrics):
+            miss_rate = integrate(
+                self.by_class, outcomes, scores, self.objects, self.protocol, miss_rate_of=images
+            ).ap
+        weights = np.ones(len(self.by_class), np.int64)
+        if self.protocol.class_weights == "images":
+            weights = np.diff(self.images_by_class().starts)
+        return Totals(
+            self.objects,
+            whole.ap,
+            whole.hits,
+            whole.counted,
+            capped_hits,
+            self.detections,
+            miss_rate,
+            weights,
+        )
+
+    def images_by_class(self) -> Groups:
+        """Return for each class the images that hold objects of it which have to be found."""
+        matches, span = self.matches, np.int64(self.matches.object_image.max(initial=0)) + 1
+        cells = np.unique(
+            (matches.object_label * span + matches.object_image)[matches.object_counts[0]], return_counts=True
+        )[0]
+        starts = np.searchsorted(cells, np.arange(len(self.by_class) + 1) * span).astype(np.int64)
+        return Groups((cells % span).astype(np.int32), starts)
 
     def sampled(self, cap: int | None = None) -> Integrals:
         """Integrate with samples on the recall grid, under a cap for each image and class."""

@@ -13,6 +13,9 @@ from boxscore.engine._integration import Integrator
 from boxscore.engine.outcomes import Outcomes, words
 from boxscore.protocols.rules import Protocol
 
+MISS_RATE_POINTS = np.array([0.01, 0.0178, 0.0316, 0.0562, 0.1, 0.1778, 0.3162, 0.5623, 1])
+"""False positives per image, rounded as CrowdHuman and CityPersons do."""
+
 
 @dataclass(frozen=True, eq=False)
 class Weights:
@@ -48,13 +51,17 @@ def integrate(
     merge_ties: bool = False,
     samples: bool = False,
     threaded: bool = True,
+    miss_rate_of: int | None = None,
 ) -> Integrals:
     """Integrate each class's ranking by the protocol's rule.
 
     `objects` is (area ranges, classes): how many there are to find. With `merge_ties`, a run of
     equal scores forms one cutoff. A caller that keeps every thread busy itself turns `threaded` off.
+    With `miss_rate_of` so many images, `ap` holds the log-average miss rates instead.
     """
-    grid = np.array(protocol.recall_grid, np.float64)
+    method, grid = str(protocol.integration), np.array(protocol.recall_grid, np.float64)
+    if miss_rate_of is not None:
+        method, grid = "miss-rate", _false_positives_allowed(protocol, miss_rate_of)
     threshold_words = words(len(protocol.iou_thresholds))
     shape = (*objects.shape, len(protocol.iou_thresholds))
     sample_shape = (*shape, len(grid) if samples else 0)
@@ -68,7 +75,7 @@ def integrate(
         place = area, slice(span.start, span.stop), threshold_words[word]
         # Where one word covers all thresholds, these are views, and nothing is copied here or below.
         ap, hits, counted, precision, score = part = [np.ascontiguousarray(array[place]) for array in whole]
-        Integrator(protocol.integration, grid, protocol.precision_epsilon).integrate(
+        Integrator(method, grid, protocol.precision_epsilon).integrate(
             ranking.rows,
             ranking.starts_of(span),
             objects[place[:2]],
@@ -92,6 +99,19 @@ def integrate(
     if samples:
         _score_zero_recall(whole[4], ranking, scores, grid)
     return Integrals(*whole)
+
+
+def _false_positives_allowed(protocol: Protocol, images: int) -> Floats:
+    """Return the most false positives that a hit may follow and still count, at each point of a miss rate."""
+    counts = np.floor(MISS_RATE_POINTS * images)[:, None] + (-1, 0, 1)
+    rates = counts / max(images, 1)
+    within = (
+        rates <= MISS_RATE_POINTS[:, None]
+        if protocol.miss_rate_point == "last-within"
+        else rates < MISS_RATE_POINTS[:, None]
+    )
+    allowed: Floats = np.where(within, counts, 0).max(axis=1)
+    return allowed
 
 
 def _score_zero_recall(sampled: Floats, ranking: Groups, scores: Floats, grid: Floats) -> None:

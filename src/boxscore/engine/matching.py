@@ -113,12 +113,21 @@ def _unmatched(setup: MatchSetup) -> Outcomes:
     return outcomes
 
 
-def _excuse(inside: Candidates, thresholds: Floats, outcomes: Outcomes) -> None:
-    """Ignore a detection, unless it finds an object, at each threshold that its share in a region reaches."""
+def _excuse(
+    inside: Candidates, thresholds: Floats, outcomes: Outcomes, is_region: Bools | None = None
+) -> None:
+    """Ignore a detection, unless it finds an object, at each threshold that its share in a region reaches.
+
+    `is_region` is (area ranges, objects), where that differs between them.
+    """
     covered = (inside.overlap[:, None] >= thresholds).T[None]
     for word, marks in enumerate(pack(np.zeros_like(covered), covered)[0]):
-        for lanes in outcomes:
-            np.bitwise_or.at(lanes[word], inside.detection, marks)
+        for area, lanes in enumerate(outcomes):
+            np.bitwise_or.at(
+                lanes[word],
+                inside.detection,
+                marks if is_region is None else marks * is_region[area, inside.truth],
+            )
 
 
 def match_candidates(
@@ -131,11 +140,13 @@ def match_candidates(
     object_label: Indices,
     object_counts: Bools,
     winners: Indices | None = None,
+    allowed: Bools | None = None,
 ) -> None:
     """Run the matcher on candidates from any source, and change the outcomes of the detections that match.
 
     `winners`, of shape (area ranges, thresholds, detections), receives the position of each
-    match among the candidates, and is left as it is for a detection without one.
+    match among the candidates, and is left as it is for a detection without one. `allowed`, of shape
+    (area ranges, candidates), rules some out.
     """
     threshold_words = words(thresholds.shape[1])
     passes = np.empty((len(threshold_words), len(candidates)), np.uint32)
@@ -153,7 +164,7 @@ def match_candidates(
         _matching.match(
             candidates.detection,
             candidates.truth,
-            passes[word],
+            passes[word] if allowed is None else passes[word] * allowed[area],
             counts.view(np.uint8),
             reusable.view(np.uint8),
             fallback.view(np.uint8),
@@ -215,6 +226,9 @@ def _match(setup: MatchSetup, winners: Indices | None) -> tuple[Matches, Candida
     counts, outcomes = counted_objects(objects, protocol), _unmatched(setup)
     if inside := setup.within_regions(thresholds.min(initial=1)):
         _excuse(inside, thresholds[detections.label[inside.detection]], outcomes)
+    allowed = None
+    if protocol.subsets or protocol.uncounted_objects == "regions":
+        allowed = _narrow(setup, candidates, thresholds, counts, outcomes)
     match_candidates(
         candidates,
         protocol,
@@ -224,6 +238,32 @@ def _match(setup: MatchSetup, winners: Indices | None) -> tuple[Matches, Candida
         object_label=truth.label,
         object_counts=counts,
         winners=winners,
+        allowed=allowed,
     )
+    if protocol.crowds_are_missed:
+        counts |= objects.region & (objects.role != Role.ABSENT.value)
     per_detection = detections.image, detections.label, detections.score, setup.rank, setup.status
     return Matches(*per_detection, outcomes, truth.image, truth.label, counts), candidates
+
+
+def _narrow(
+    setup: MatchSetup, candidates: Candidates, thresholds: Floats, counts: Bools, outcomes: Outcomes
+) -> Bools:
+    """Apply the subsets to `counts` and `outcomes`, and return which candidates each area range allows."""
+    from boxscore.engine.subsets import Subsets
+
+    protocol, subsets = setup.protocol, Subsets(setup)
+    allowed = np.ones((len(counts), len(candidates)), np.bool_)
+    everywhere = np.ones((1, thresholds.shape[1], 1), np.bool_)
+    for area, subset in protocol.subsets.items():
+        counts[area] &= subsets.objects_in(subset)
+        takes_part = subsets.detections_in(subset)
+        allowed[area] = takes_part[candidates.detection]
+        outcomes[area] |= pack(~everywhere, everywhere)[0] * ~takes_part
+    if protocol.uncounted_objects == "regions":
+        allowed &= counts[:, candidates.truth]
+        is_region = ~counts & (setup.objects.role != Role.ABSENT.value)
+        if is_region.any():
+            inside = setup.inside(is_region.any(axis=0).astype(np.bool_), thresholds.min(initial=1))
+            _excuse(inside, thresholds[setup.dataset.detections.label[inside.detection]], outcomes, is_region)
+    return allowed

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxscore._util.arrays import Floats
+from boxscore._util.arrays import Floats, Indices, Offsets
 from boxscore.engine.accumulation import Totals
 from boxscore.engine.curves import Curve, at_best_f1
 from boxscore.protocols.rules import Metric, Protocol
@@ -29,9 +29,16 @@ def mean_of_defined(values: Floats, axis: int) -> Floats:
     return mean
 
 
-def class_mean(values: Floats) -> float:
+def class_mean(values: Floats, weights: Offsets) -> float:
     """Average over the classes where a value is defined; NaN if there are none."""
-    return float(mean_of_defined(values, 0))
+    return float(weighted_mean(values, weights))
+
+
+def weighted_mean(values: Floats, weights: Offsets | Indices) -> Floats:
+    """Average over the last axis, where a value is defined."""
+    total = np.where(np.isnan(values), 0, weights).sum(axis=-1)
+    mean: Floats = np.nansum(values * weights, axis=-1) / np.where(total, total, np.nan)
+    return mean
 
 
 def summarise(
@@ -63,9 +70,14 @@ def summarise(
                 )
             if len(labels) == 0 or (cell.area and not sized):
                 values[cell.name] = float("nan")
-            elif metric.measure in ("ap", "recall"):
+            elif not metric.measure.startswith("best-f1"):
                 per_class = _mean(_per_class(totals, metric, cell)[labels, thresholds])
-                values[cell.name] = float(np.median(per_class) if metric.median else _mean(per_class))
+                weights = totals.weights[labels]
+                values[cell.name] = float(
+                    np.median(per_class)
+                    if metric.median
+                    else np.add.reduce(per_class * weights) / weights.sum()
+                )
             else:
                 precision, recall = at_best_f1([curve_of(label) for label in labels.tolist()])
                 values[cell.name] = precision if metric.measure == "best-f1-precision" else recall
@@ -79,7 +91,7 @@ def _mean(values: Floats) -> Floats:
 
 
 def _per_class(totals: Totals, metric: Metric, cell: _Cell) -> Floats:
-    values: Floats = totals.ap[cell.area]
+    values: Floats = (totals.miss_rate if metric.measure == "miss-rate" else totals.ap)[cell.area]
     if metric.measure == "recall":
         hits = totals.hits[cell.area] if cell.smaller_cap is None else totals.capped_hits[cell.smaller_cap]
         values = hits / np.maximum(totals.objects[cell.area, :, None], 1)
@@ -89,6 +101,13 @@ def _per_class(totals: Totals, metric: Metric, cell: _Cell) -> Floats:
 def _cells(metric: Metric, protocol: Protocol) -> Iterator[_Cell]:
     smaller_caps = sorted(set(protocol.max_dets))[:-1]
     cap = max(protocol.max_dets, default=protocol.max_dets_per_image or protocol.max_dets_per_class or "")
+    if metric.subset is not None:
+        yield from (
+            _Cell(metric.name, area)
+            for area, each in enumerate(protocol.area_ranges)
+            if each.name == metric.subset
+        )
+        return
     if "{area}" in metric.name:
         for area, limits in enumerate(protocol.area_ranges[1:], start=1):
             suffix = _AREA_SUFFIXES.get(limits.name, f"_{limits.name}")

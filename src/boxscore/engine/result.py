@@ -91,6 +91,18 @@ class Result:
         """The protocol's headline number."""
         return next(iter(self.metrics.values()))
 
+    def lower_is_better(self, metric: str | None = None) -> bool:
+        """Tell whether a metric, by default the headline, is one such as a miss rate."""
+        first = self.protocol.metrics[0]
+        return any(
+            each.lower_is_better for each in self.protocol.metrics if each.name == (metric or first.name)
+        )
+
+    @property
+    def headline(self) -> str:
+        """What `map` is called: `mAP`, or else the first metric's own name."""
+        return "mAP" if self.protocol.metrics[0].measure == "ap" else next(iter(self.metrics))
+
     @cached_property
     def classes(self) -> Mapping[str, ClassResult]:
         """Each class's result by its name."""
@@ -234,7 +246,7 @@ class Result:
         }
 
     def __repr__(self) -> str:
-        return f"<Result {self.protocol.name}: mAP {self.map:.4f} on {self.image_count} images>"
+        return f"<Result {self.protocol.name}: {self.headline} {self.map:.4f} on {self.image_count} images>"
 
     def __str__(self) -> str:
         from boxscore.render.summary import summary

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
+from boxscore._util.arrays import Indices
 from boxscore._util.errors import unknown_name
-from boxscore._util.ordering import ranked
+from boxscore._util.ordering import grouped, ranked
 from boxscore._util.threads import run_both
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import match
@@ -16,7 +19,12 @@ from boxscore.tables.selection import pooled, without_classes
 
 
 def select_classes(dataset: Dataset, protocol: Protocol) -> Dataset:
-    """Leave out the classes that the protocol ignores, and pool the rest if it asks for that."""
+    """Take the protocol's steps of preparation, leave out ignored classes, and perhaps pool the rest."""
+    if protocol.preparation:
+        from boxscore.engine.preparation import STEPS
+
+        for step in protocol.preparation:
+            dataset = STEPS[step](dataset)
     if protocol.ignored_classes:
         dataset = without_classes(dataset, protocol.ignored_classes)
     return pooled(dataset) if protocol.class_agnostic else dataset
@@ -57,10 +65,19 @@ def match_and_rank(setup: MatchSetup) -> Ranking:
     detections, classes = setup.dataset.detections, len(setup.dataset.classes)
     matches, by_class = run_both(
         lambda: match(setup),
-        lambda: ranked(detections.label, classes, detections.score, setup.by_image.rows),
+        lambda: ranked(detections.label, classes, detections.score, _order_of_ties(setup)),
         len(detections),
     )
     return Ranking.of(matches, setup.protocol, classes, by_class)
+
+
+def _order_of_ties(setup: MatchSetup) -> Indices:
+    if setup.protocol.equal_scores == "image-id":
+        return setup.by_image.rows
+    truth = setup.dataset.truth
+    first_row = np.full(len(truth.images), len(truth), np.int32)
+    first_row[truth.image[::-1]] = np.arange(len(truth))[::-1]
+    return grouped(first_row[setup.dataset.detections.image], len(truth) + 1, setup.by_image.rows).rows
 
 
 def integrated(ranking: Ranking, classes: Classes, image_count: int, **details: Any) -> Result:
@@ -69,7 +86,7 @@ def integrated(ranking: Ranking, classes: Classes, image_count: int, **details: 
         protocol=ranking.protocol,
         class_list=classes,
         image_count=image_count,
-        totals=ranking.totals(),
+        totals=ranking.totals(image_count),
         curves=ranking,
         **details,
     )

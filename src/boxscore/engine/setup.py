@@ -86,6 +86,21 @@ class MatchSetup:
             across_classes=across_classes,
         )
 
+    def inside(self, objects: Bools, floor: float) -> Candidates:
+        """Find how much of each detection lies in each of some objects of its class."""
+        return find_candidates(
+            self.dataset,
+            self.geometry,
+            self.protocol,
+            detections=self.by_image,
+            truths=grouped(
+                self.dataset.truth.image, len(self.dataset.images), np.flatnonzero(objects).astype(np.int32)
+            ),
+            skipped=self.status >= Status.CAPPED.value,
+            regions=objects,
+            floor=floor,
+        )
+
     def within_regions(self, floor: float) -> Candidates | None:
         """Find how much of each detection lies in each ignore region, whatever their classes."""
         truth, shapes = self.dataset.truth, self.geometry
@@ -163,11 +178,12 @@ def roles_of(truth: Truth, shapes: Geometry, protocol: Protocol) -> ObjectRoles:
     area = _areas(truth, shapes.truth)
     role = np.zeros(len(truth), np.uint8)
     crowd_roles = {"region": Role.ABSORBS_ANY, "difficult": Role.ABSORBS_ANY, "group": Role.GROUP}
+    crowds = None if protocol.crowds == "ordinary" else truth.crowd
     for flags, flagged_role in (
         (shapes.unmeasurable, Role.ABSORBS_ONE),
         (truth.ignore if protocol.honours_ignore else None, Role.ABSORBS_ONE),
         (truth.difficult if protocol.honours_difficult else None, Role.ABSORBS_ANY),
-        (truth.crowd, crowd_roles.get(protocol.crowds, Role.ABSENT)),
+        (crowds, crowd_roles.get(protocol.crowds, Role.ABSENT)),
         (area <= 0 if protocol.drops_empty == "both" else None, Role.ABSENT),
         (_blacklisted(truth), Role.ABSENT),
         (truth.region, Role.ABSENT),

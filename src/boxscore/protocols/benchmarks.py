@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from boxscore._util.errors import unknown_name
-from boxscore.protocols.rules import AreaRange, Metric, Protocol
+from boxscore.protocols.rules import AreaRange, Metric, Protocol, Subset
 from boxscore.protocols.shapes import IouType
 
 
@@ -126,6 +126,58 @@ ULTRALYTICS_8_3 = replace(
     ULTRALYTICS, name="ultralytics-8.3", matcher="best-overall", integration="trapezoid-ramp"
 )
 
+CROWDHUMAN = Protocol(
+    name="crowdhuman",
+    preparation=("clip-to-image",),
+    passes=">",
+    crowds="region",
+    honours_ignore=True,
+    uncounted_objects="regions",
+    integration="raw-trapezoid",
+    equal_scores="truth-order",
+    miss_rate_point="first-reaching",
+    metrics=(Metric("AP"), Metric("MR", "miss-rate")),
+)
+
+
+def _setup(name: str, heights: tuple[float, float], visible: tuple[float, float]) -> Subset:
+    """One of CityPersons' setups. Detections count a quarter beyond its heights."""
+    where = ("height", *heights), ("vis_ratio", *visible)
+    return Subset(name, where=where, detection_heights=(heights[0] / 1.25, heights[1] * 1.25))
+
+
+_SETUPS = (
+    _setup("reasonable", (50, np.inf), (0.65, np.inf)),
+    _setup("small", (50, 75), (0.65, np.inf)),
+    _setup("heavy", (50, np.inf), (0.2, 0.65)),
+    _setup("all", (20, np.inf), (0.2, np.inf)),
+)
+
+CITYPERSONS = Protocol(
+    name="citypersons",
+    preparation=("first-category",),
+    equal_overlaps="last",
+    crowds="ordinary",
+    honours_ignore=True,
+    uncounted_objects="regions",
+    max_dets=(1000,),
+    area_ranges=_SETUPS,
+    metrics=tuple(Metric(f"MR-{setup.name}", "miss-rate", subset=setup.name) for setup in _SETUPS),
+)
+
+VISDRONE = Protocol(
+    name="visdrone",
+    preparation=("painted-regions", "no-others"),
+    iou_thresholds=COCO.iou_thresholds,
+    equal_overlaps="last",
+    crowds="region",
+    uncounted_objects="fallback",
+    crowds_are_missed=True,
+    area_ranges=tuple(Subset(f"first {cap}", first_detections=cap) for cap in (500, 1, 10, 100)),
+    class_weights="images",
+    metrics=(*_AP, *(Metric(f"AR{cap}", "recall", subset=f"first {cap}") for cap in (1, 10, 100, 500))),
+)
+
 PROTOCOLS: Mapping[str, Protocol] = {
     protocol.name: protocol
     for protocol in (
@@ -139,6 +191,9 @@ PROTOCOLS: Mapping[str, Protocol] = {
         DOTA,
         ULTRALYTICS,
         ULTRALYTICS_8_3,
+        CROWDHUMAN,
+        CITYPERSONS,
+        VISDRONE,
     )
 }
 
@@ -166,7 +221,10 @@ def for_shapes(protocol: Protocol, iou_type: IouType | None) -> Protocol:
         return protocol
     if (protocol, iou_type) == (COCO, COCO_KEYPOINTS.iou_type):
         return COCO_KEYPOINTS
-    carried = replace(protocol, iou_type=iou_type, pixels="continuous", small_object_margin=0)
+    steps = tuple(step for step in protocol.preparation if step != "clip-to-image")
+    carried = replace(
+        protocol, iou_type=iou_type, pixels="continuous", small_object_margin=0, preparation=steps
+    )
     if not carried.shape.has_sigmas:
         return replace(carried, keypoint_sigmas=())
     # A pose without labelled points fits every detection near it perfectly, so it must not compete.

@@ -13,7 +13,8 @@ from boxscore._util.options import switch
 from boxscore.protocols.shapes import SHAPES, IouType, Shape
 
 UnknownImages = Literal["refuse", "drop", "background"]
-Integration = Literal["step", "all-point", "sampled", "trapezoid", "trapezoid-ramp"]
+Integration = Literal["step", "all-point", "sampled", "trapezoid", "trapezoid-ramp", "raw-trapezoid"]
+Preparation = Literal["clip-to-image", "painted-regions", "first-category", "no-others"]
 
 MAX_THRESHOLDS = 1000
 MAX_AREA_RANGES = 64
@@ -38,6 +39,20 @@ class AreaRange:
 
 
 @dataclass(frozen=True)
+class Subset(AreaRange):
+    """A part of the task that is matched and scored on its own, as an area range is."""
+
+    low: float = 0
+    high: float = float("inf")
+    where: tuple[tuple[str, float, float], ...] = ()
+    """Attributes with their lowest and highest values. An object outside them need not be found."""
+    detection_heights: tuple[float, float] | None = None
+    """Only detections from the first height up to, but without, the second take part."""
+    first_detections: int | None = None
+    """Only so many of each image take part, in the order of their source."""
+
+
+@dataclass(frozen=True)
 class Metric:
     """A summary over classes. `{area}` or `{cap}` in the name makes one metric for each range or cap.
 
@@ -46,13 +61,19 @@ class Metric:
     """
 
     name: str
-    measure: Literal["ap", "recall", "best-f1-precision", "best-f1-recall"] = "ap"
+    measure: Literal["ap", "recall", "best-f1-precision", "best-f1-recall", "miss-rate"] = "ap"
     iou: float | None = None
     """The one threshold to use, in place of the mean over all."""
     frequency: str | None = None
     """Average only the classes of this LVIS frequency."""
     median: bool = False
     """Take the median over the classes, in place of the mean."""
+    subset: str | None = None
+    """The one area range or subset to use, in place of the first."""
+
+    @property
+    def lower_is_better(self) -> bool:
+        return self.measure == "miss-rate"
 
     def __post_init__(self) -> None:
         _check_types(self)
@@ -74,6 +95,8 @@ class Protocol:
     iou_type: IouType = "bbox"
     ignored_classes: tuple[str, ...] = ()
     class_agnostic: bool = False
+    preparation: tuple[Preparation, ...] = ()
+    """What the benchmark does to the shapes first. `engine/preparation.py` has each step."""
 
     iou_thresholds: tuple[float, ...] = (0.5,)
     class_iou: tuple[tuple[str, float], ...] = ()
@@ -88,12 +111,14 @@ class Protocol:
     matcher: Literal["best-free", "best-overall"] = "best-free"
     """Whether a detection takes the best object still free, or looks only at the one it overlaps most."""
     equal_overlaps: Literal["first", "last"] = "first"
-    crowds: Literal["region", "difficult", "group", "dropped"] = "difficult"
+    crowds: Literal["region", "difficult", "group", "dropped", "ordinary"] = "difficult"
     """A region excuses detections inside it; a group also counts as one object, found by the first."""
     honours_difficult: bool = False
     honours_ignore: bool = False
-    uncounted_objects: Literal["compete", "fallback"] = "compete"
-    """Whether crowds and ignored objects vie with the others, or get only the detections left over."""
+    uncounted_objects: Literal["compete", "fallback", "regions"] = "compete"
+    """Whether crowds and ignored objects vie with others, get the detections left over, or are regions."""
+    crowds_are_missed: bool = False
+    """Whether crowds count among the objects to find, although none can be found."""
     verified_labels_only: bool = False
     """Whether a detection counts only where its class is known to be present in or absent from the image."""
     drops_empty: Literal["nothing", "detections", "both"] = "nothing"
@@ -112,6 +137,12 @@ class Protocol:
     integration: Integration = "all-point"
     recall_grid: tuple[float, ...] = ()
     precision_epsilon: float = 0
+    equal_scores: Literal["image-id", "truth-order"] = "image-id"
+    """Whose order of the images ranks detections of one score."""
+    miss_rate_point: Literal["last-within", "first-reaching"] = "last-within"
+    """Where a curve is read for each number of false positives per image."""
+    class_weights: Literal["equal", "images"] = "equal"
+    """A class may count in a mean as often as images hold it."""
     metrics: tuple[Metric, ...] = (Metric("AP"),)
     """The first is the headline."""
 
@@ -121,6 +152,8 @@ class Protocol:
             raise InputError("`metrics` must be one `Metric` or more.")
         if len({metric.name for metric in self.metrics}) < len(self.metrics):
             raise InputError("Two of the `metrics` have one name. Give each its own.")
+        for step in set(self.preparation).difference(get_args(Preparation)):
+            raise unknown_name("step of preparation", step, get_args(Preparation))
         _check_thresholds(self)
         _check_limits(self)
         _check_headline(self)
@@ -139,6 +172,11 @@ class Protocol:
         """Whether overlaps would differ in fractions of the image."""
         return self.pixels == "inclusive" or self.shape.needs_pixels
 
+    @property
+    def subsets(self) -> dict[int, Subset]:
+        """The subsets by their position among the area ranges."""
+        return {place: each for place, each in enumerate(self.area_ranges) if isinstance(each, Subset)}
+
     def threshold_index(self, iou: float) -> int | None:
         """Return the position of a threshold, allowing for the last bits of a computed grid."""
         close = (index for index, threshold in enumerate(self.iou_thresholds) if abs(threshold - iou) < 1e-6)
@@ -146,13 +184,29 @@ class Protocol:
 
     def settings(self) -> dict[str, Any]:
         """Return the name and every rule as plain values that JSON can hold."""
-        ranges = {
+        ranges: dict[str, Any] = {
             area.name: [area.low, area.high if area.high < np.inf else None] for area in self.area_ranges
         }
         plain = {
             name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
         }
+        for subset in self.subsets.values():
+            ranges[subset.name] = _without_infinity(
+                {name: value for name, value in vars(subset).items() if value and name != "name"}
+            )
         return plain | {"class_iou": dict(self.class_iou), "area_ranges": ranges}
+
+
+def _without_infinity(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_infinity(entry) for name, entry in value.items() if entry != np.inf}
+    return (
+        list(map(_without_infinity, value))
+        if isinstance(value, tuple)
+        else None
+        if value == np.inf
+        else value
+    )
 
 
 def _check_thresholds(protocol: Protocol) -> None:
@@ -167,7 +221,7 @@ def _check_thresholds(protocol: Protocol) -> None:
             Remedy("iou", sentence="so set its threshold with {}."),
         )
     grid = protocol.recall_grid
-    if not grid and protocol.integration not in ("step", "all-point"):
+    if not grid and protocol.integration not in ("step", "all-point", "raw-trapezoid"):
         raise InputError(f"The {protocol.integration} integration needs a recall grid.")
     if any(not low <= high for low, high in pairwise((0, *grid, 1))):
         raise InputError("A recall grid must rise, and lie between 0 and 1.")
@@ -181,6 +235,11 @@ def _check_headline(protocol: Protocol) -> None:
             f"The headline of {protocol.name} is "
             f"{headline.name}, "
             f"so the thresholds must include {headline.iou:g}."
+        )
+    if headline.subset not in (None, protocol.area_ranges[0].name):
+        raise InputError(
+            f"The headline of {protocol.name} is {headline.name}, "
+            f"so its first area range must be {headline.subset}."
         )
     if "{area}" in headline.name and len(protocol.area_ranges) == 1:
         raise InputError(f"The headline of {protocol.name} is {headline.name}, but it has no area ranges.")

@@ -78,6 +78,12 @@ def _refuse_idle(given: Mapping[str, Any], base: Protocol) -> None:
             Remedy("keypoint_sigmas", sentence="{} is for poses."),
             Remedy("iou_type", "keypoints", "Leave it out, or pass {}."),
         )
+    if "area_ranges" in given and base.subsets:
+        raise InputError(
+            f"{base.name} has subsets of its own.", Remedy("area_ranges", sentence="Leave out {}.")
+        )
+    if "max_dets" in given and any(subset.first_detections for subset in base.subsets.values()):
+        raise InputError(f"{base.name} has caps of its own.", Remedy("max_dets", sentence="Leave out {}."))
     if "recall_grid" in given and not base.recall_grid:
         raise InputError(
             f"{base.name} takes the area under the whole curve.",

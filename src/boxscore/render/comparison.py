@@ -11,13 +11,14 @@ from boxscore.engine.cutoffs import Tally
 from boxscore.render.intervals import ends, interval_remark, interval_title, points
 from boxscore.render.summary import heading
 from boxscore.render.terminal import Row, both_ends, percent, plain, table
-from boxscore.render.wording import at_overlap, distinct_metrics, inputs_of
+from boxscore.render.wording import at_overlap, distinct_metrics, headline_title, inputs_of, verdict_words
 
-_IMAGES_EACH_WAY = 5
+_IMAGES_EACH_WAY, _MOST_SLICES = 5, 6
 _VERDICTS = {
     "better": ("B is better than A.", "bold green"),
     "worse": ("B is worse than A.", "bold red"),
-    "not shown": ("A difference is not shown.", "bold yellow"),
+    "no clear difference": ("There is no clear difference.", "bold yellow"),
+    "too few images": ("There are too few images for a verdict.", "bold yellow"),
 }
 
 
@@ -25,20 +26,30 @@ def comparison_summary(compared: Comparison, *, all_classes: bool = False, hint:
     """Lay out the verdict, then the metrics, the classes and the images."""
     overall, bootstrap = compared.map, compared.bootstrap
     sources = (
-        plain(f"{letter}: {result.tables.detections.source.name}, {inputs_of(result)[-1]}")
+        plain(
+            f"{letter}: "
+            f"{f'{result.dataset.detections.source.name}, ' if result.dataset else ''}{inputs_of(result)[-1]}"
+        )
         for letter, result in (("A", compared.a), ("B", compared.b))
     )
-    notes = (plain(note, "dim") for note in compared.b.assumptions if note not in compared.a.assumptions)
-    lead = f"{points(overall.difference, 2)} points, {interval_remark(overall, bootstrap, points)}"
+    notes = [note for note in compared.b.assumptions if note not in compared.a.assumptions]
+    lead = (
+        f"{points(overall.difference, 2)} points, "
+        f"{interval_remark(overall, bootstrap, points, noun=compared.groups.noun)}"
+    )
     return Group(
-        heading(compared.a, detections=False),
-        *notes,
+        heading(compared.a, detections=False, notes=[*notes, *compared.groups.notes]),
         *sources,
         "",
-        Text(*_VERDICTS[compared.verdict]),
-        plain(f"mAP {percent(overall.a, 2)} to {percent(overall.b, 2)}: {lead}"),
+        Text(*_VERDICTS[verdict_words(overall)]),
+        plain(f"{headline_title(compared.a)} {percent(overall.a, 2)} to {percent(overall.b, 2)}: {lead}"),
+        *(
+            plain(f"B has no detection of {name}, of which A finds {hits:,}.", "red")
+            for name, hits in compared.lost_classes.items()
+        ),
         *_metrics(compared),
         *_classes(compared, all_classes, hint),
+        *_slices(compared),
         *_images(compared),
         "",
         plain(f"Scores in percent. {bootstrap.resamples:,} paired resamples, seed {bootstrap.seed}.", "dim"),
@@ -62,13 +73,28 @@ def _classes(compared: Comparison, all_classes: bool, hint: str) -> Iterator[Ren
             percent(each.b),
             points(each.difference),
             ends(each, points),
-            each.verdict,
+            verdict_words(each),
         )
 
     ranked = sorted(compared.classes, key=lambda name: -compared.classes[name].difference)
     if rows := both_ends(ranked, row, hint, whole=all_classes):
         yield ""
         yield table(["Class", "A", "B", "B - A", interval_title(compared.bootstrap), "Verdict"], rows)
+
+
+def _slices(compared: Comparison) -> Iterator[RenderableType]:
+    rows = [
+        (each.title, each.objects, points(each.difference), ends(each, points)) for each in compared.slices
+    ]
+    if rows:
+        yield ""
+        headings = [
+            "Slices that changed most",
+            "Objects",
+            "AP beyond the rest",
+            interval_title(compared.bootstrap),
+        ]
+        yield table(headings, rows[:_MOST_SLICES])
 
 
 def _images(compared: Comparison) -> Iterator[RenderableType]:

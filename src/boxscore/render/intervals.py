@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Protocol
 
-from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap, Intervals
+from boxscore.analysis.bootstrap import FEWEST_IMAGES, Bootstrap
 from boxscore.render.terminal import percent
 
 Spelling = Callable[[float, int], str]
@@ -34,18 +34,8 @@ def interval_title(bootstrap: Bootstrap) -> str:
 
 
 def interval_remark(
-    interval: Bounded, bootstrap: Bootstrap, spell: Spelling = percent, digits: int = 2
+    interval: Bounded, bootstrap: Bootstrap, spell: Spelling = percent, digits: int = 2, noun: str = "images"
 ) -> str:
     if math.isnan(interval.low):
-        return f"no interval: fewer than {FEWEST_IMAGES} images hold objects"
+        return f"no interval: fewer than {FEWEST_IMAGES} {noun} hold objects"
     return f"{interval_title(bootstrap)} {ends(interval, spell, digits)}"
-
-
-def rare_class_remark(intervals: Intervals) -> str:
-    """Say that the interval of mAP is less sure than it claims, where that is so."""
-    if not (rare := len(intervals.rare_classes)):
-        return ""
-    return (
-        f"Classes in fewer than {FEWEST_IMAGES} images ({rare:,} of {len(intervals.classes):,}) flatter mAP, "
-        "so on a large set it may lie below this interval."
-    )

@@ -11,6 +11,7 @@ from boxscore.render.markup import as_html
 _SUMMARIES = {
     "Comparison": ("comparison", "comparison_summary"),
     "Errors": ("errors", "errors_summary"),
+    "Leaderboard": ("leaderboard", "leaderboard_summary"),
     "Mistakes": ("mistakes", "mistakes_summary"),
     "Slices": ("slices", "slices_summary"),
     "Thresholds": ("thresholds", "thresholds_summary"),

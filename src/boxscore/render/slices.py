@@ -23,8 +23,7 @@ def slices_summary(found: Slices, top: int = 20, hint: str = "") -> RenderableTy
     )
     shown = (weak or found.slices[:_CLOSEST]) if found.searched else found.slices
     return Group(
-        heading(found.result),
-        *(plain(note, "dim") for note in found.groups.notes),
+        heading(found.result, notes=found.groups.notes),
         "",
         title(counted(len(weak), "weak slice") if weak else "No weak slice", searched),
         *(_rows(found, shown, top, hint) if shown else ()),

@@ -1,15 +1,16 @@
 """A result on the terminal."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from boxscore._util.wording import format_list
 from boxscore.analysis.bootstrap import Intervals
 from boxscore.engine.result import ClassResult, Result
-from boxscore.render.intervals import ends, interval_remark, interval_title, rare_class_remark
-from boxscore.render.terminal import Row, both_ends, percent, plain, table
+from boxscore.render.intervals import ends, interval_remark, interval_title
+from boxscore.render.terminal import Row, both_ends, percent, plain, table, title
 from boxscore.render.wording import at_overlap, distinct_metrics, inputs_of, protocol_title, rules_of
 
 # Enough for all of COCO's classes. Past it, only both ends of the ranking are shown.
@@ -17,25 +18,30 @@ MOST_CLASSES = 100
 _METRICS_IN_A_ROW = 6
 
 
-def heading(result: Result, *, detections: bool = True) -> RenderableType:
+def heading(result: Result, *, detections: bool = True, notes: Iterable[str] = ()) -> RenderableType:
     """State the protocol and the inputs, as every command's output begins."""
     rules = Text.assemble(
         plain(protocol_title(result.protocol), "bold"), ": ", plain(", ".join(rules_of(result.protocol)))
     )
     stated = ["Scored as it is, whatever the checks found."] * result.as_is
-    notes = (plain(note, "dim") for note in (*result.assumptions, *stated))
-    return Group(rules, plain(", ".join(inputs_of(result)[: None if detections else -1]), "dim"), *notes)
+    lines = (plain(note, "dim") for note in (*result.assumptions, *stated, *notes))
+    return Group(rules, plain(", ".join(inputs_of(result)[: None if detections else -1]), "dim"), *lines)
 
 
 def summary(
     result: Result, *, all_classes: bool = False, hint: str = "", intervals: Intervals | None = None
 ) -> RenderableType:
     """Lay out the headline, then the metrics and the classes."""
-    remark = interval_remark(intervals.map, intervals.bootstrap) if intervals else ""
-    headline = "mAP undefined" if math.isnan(result.map) else f"mAP {percent(result.map, 2)}%"
-    parts = [heading(result), "", Text.assemble((headline, "bold cyan"), plain(remark and f"  {remark}"))]
-    if intervals and (caution := rare_class_remark(intervals)):
-        parts.append(plain(caution, "yellow"))
+    remark = (
+        interval_remark(intervals.map, intervals.bootstrap, noun=intervals.groups.noun) if intervals else ""
+    )
+    headline = f"{result.headline} {'undefined' if math.isnan(result.map) else f'{percent(result.map, 2)}%'}"
+    if lower := [name for name in result.metrics if result.lower_is_better(name)]:
+        remark += (
+            f"{'; ' * bool(remark)}lower is "
+            f"better{'' if result.lower_is_better() else f' for {format_list(lower)}'}"
+        )
+    parts = [heading(result, notes=intervals.groups.notes if intervals else ()), "", title(headline, remark)]
     return Group(*parts, *_metrics(result), "", *_classes(result, all_classes, hint, intervals))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from boxscore._util.wording import counted, format_list
 from boxscore.engine.result import Result
@@ -9,6 +10,9 @@ from boxscore.protocols.benchmarks import PROTOCOLS, named, shapes_of
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Table
+
+if TYPE_CHECKING:
+    from boxscore.analysis.difference import Difference
 
 ERROR_NAMES = {
     "Cls": "Wrong class",
@@ -36,12 +40,20 @@ _RULE_TITLES = {
     "metrics": "metrics reported",
 }
 
+_STEPS = {
+    "clip-to-image": "clipped to the image",
+    "painted-regions": "without what lies in ignored regions",
+    "first-category": "pedestrians only",
+    "no-others": "without the class others",
+}
+
 _INTEGRATIONS = {
     "step": "uninterpolated AP",
     "all-point": "all-point AP",
     "sampled": "{points}-point AP",
     "trapezoid": "{points}-point trapezoid AP",
     "trapezoid-ramp": "{points}-point trapezoid AP with a closing ramp",
+    "raw-trapezoid": "uninterpolated trapezoid AP",
 }
 
 
@@ -88,6 +100,8 @@ def rules_of(protocol: Protocol) -> list[str]:
         f"top {max(protocol.max_dets, default=0):,} per image and class": protocol.max_dets,
         f"top {protocol.max_dets_per_image or 0:,} per image": protocol.max_dets_per_image,
         f"top {protocol.max_dets_per_class or 0:,} per class": protocol.max_dets_per_class,
+        **{_STEPS[step]: True for step in protocol.preparation},
+        "classes weighted by their images": protocol.class_weights == "images",
         "verified classes only": protocol.verified_labels_only,
         "difficult ignored": protocol.honours_difficult,
         "all classes as one": protocol.class_agnostic,
@@ -137,3 +151,14 @@ def at_score(score: float | None, is_given: bool) -> str:
 
 def score_text(score: float) -> str:
     return f"{score:.3f}" if abs(score) < 1e6 else f"{score:.3g}"
+
+
+def verdict_words(difference: "Difference") -> str:
+    """People read the verdict `not shown` as "hidden", so they are told why there is none."""
+    if difference.verdict != "not shown":
+        return difference.verdict
+    return "no clear difference" if difference.has_interval else "too few images"
+
+
+def headline_title(result: Result) -> str:
+    return f"{result.headline}{' (lower is better)' * result.lower_is_better()}"

@@ -58,12 +58,12 @@ class Costs:
         ]
         *after, without_false_positives, without_misses = in_parallel(ap, repairs, len(cases))
         before = result.totals.ap[0, :, iou_index]
-        base = class_mean(before)
+        base = class_mean(before, result.totals.weights)
         return cls(
             base=base,
-            by_type={kind.name: class_mean(after[kind]) - base for kind in ErrorType},
-            false_positives=class_mean(without_false_positives) - base,
-            false_negatives=class_mean(without_misses) - base,
+            by_type={kind.name: class_mean(after[kind], result.totals.weights) - base for kind in ErrorType},
+            false_positives=class_mean(without_false_positives, result.totals.weights) - base,
+            false_negatives=class_mean(without_misses, result.totals.weights) - base,
             by_class=np.array(after) - before,
         )
 

@@ -11,6 +11,18 @@ from boxscore.engine.verdicts import right_and_wrong
 from boxscore.tables.catalogues import Images
 
 
+def image_tallies(result: Result, iou_index: int, score: float) -> tuple[Offsets, Offsets, Offsets]:
+    """Return each image's TP, FP and FN."""
+    matches = result.ranking.matches
+
+    def count(image: Indices, rows: Bools) -> Offsets:
+        return np.bincount(image.compress(rows), minlength=result.image_count)
+
+    kept = matches.score >= score
+    tp, fp = (count(matches.image, rows & kept) for rows in right_and_wrong(result.ranking, iou_index))
+    return tp, fp, count(matches.object_image, matches.object_counts[0]) - tp
+
+
 @dataclass(frozen=True, eq=False)
 class ImageErrors:
     """Each image's counts at one score threshold, in the order of `images`."""
@@ -22,14 +34,7 @@ class ImageErrors:
 
     @classmethod
     def of(cls, result: Result, iou_index: int, score: float) -> Self:
-        images, matches = result.tables.images, result.ranking.matches
-
-        def count(image: Indices, rows: Bools) -> Offsets:
-            return np.bincount(image.compress(rows), minlength=len(images))
-
-        kept = matches.score >= score
-        tp, fp = (count(matches.image, rows & kept) for rows in right_and_wrong(result.ranking, iou_index))
-        return cls(images, tp, fp, count(matches.object_image, matches.object_counts[0]) - tp)
+        return cls(result.tables.images, *image_tallies(result, iou_index, score))
 
     @property
     def order(self) -> Rows:

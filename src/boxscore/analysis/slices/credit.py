@@ -19,7 +19,7 @@ from boxscore._util.ordering import Groups
 from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.engine.integration import Weights, integrate
 from boxscore.engine.matching import class_thresholds
-from boxscore.engine.metrics import mean_of_defined
+from boxscore.engine.metrics import class_mean
 from boxscore.engine.outcomes import pack, unpack
 from boxscore.engine.verdicts import at_one_threshold, right_and_wrong
 
@@ -101,7 +101,7 @@ class Credit:
         ap = integrate(
             ranking, is_hit, np.empty(0), to_find[None], rules, weights=Weights(ranking.rows, weights)
         ).ap
-        return float(mean_of_defined(ap.reshape(len(self.hits), -1).mean(axis=0), axis=0))
+        return class_mean(ap.reshape(len(self.hits), -1).mean(axis=0), result.totals.weights)
 
     @cached_property
     def _as_one_ranking(self) -> tuple[Groups, NDArray[np.uint32], Indices, Offsets]:

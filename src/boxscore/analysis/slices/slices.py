@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from boxscore._util.arrays import Bools, Offsets
-from boxscore.analysis.groups import ImageGroups, find_groups
+from boxscore.analysis.groups import ImageGroups, groups_of
 from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.analysis.resampler import Resampler
 from boxscore.analysis.slices.contrast import Residuals
@@ -160,8 +160,8 @@ class Slices:
         score_is_given: bool,
     ) -> Self:
         available = Traits(outcomes, pictures)
-        traits = list(map(available.require, by)) or _worth_searching(available)
-        groups = find_groups(outcomes.result.tables.truth, outcomes.objects.corners, group_by)
+        traits = list(map(available.require, by)) or worth_searching(available)
+        groups = groups_of(outcomes.result, group_by)
         found: list[Slice] = []
         tried = 0
         if outcomes.evidence.wanted.any():
@@ -220,7 +220,7 @@ class Slices:
         return analysis_html(self)
 
 
-def _worth_searching(available: Traits) -> list[Trait]:
+def worth_searching(available: Traits) -> list[Trait]:
     """Leave out the traits with one value, those with nearly as many as rows, and those of whole classes."""
     found = (
         trait for name in available.names if (trait := available.find(name)) and trait.level != "classes"

@@ -4,36 +4,78 @@ import math
 from typing import Any
 
 import altair as alt
+import numpy as np
 
-from boxscore.analysis.comparison import Comparison, Difference
+from boxscore.analysis.comparison import Comparison
+from boxscore.analysis.difference import Difference
 from boxscore.analysis.explanation import Walk
+from boxscore.analysis.leaderboard import Leaderboard, Standing
 from boxscore.analysis.slices.slices import Slice, Slices
 from boxscore.render.charts import style
 from boxscore.render.charts.style import Chart, Row, percent_axis
 from boxscore.render.intervals import interval_title, points
 from boxscore.render.terminal import percent
-from boxscore.render.wording import protocol_title, rule_title
+from boxscore.render.wording import headline_title, protocol_title, rule_title, verdict_words
 
-_VERDICTS = {"better": style.GREEN, "worse": style.RED, "not shown": style.GREY}
+_VERDICTS = {
+    "better": style.GREEN,
+    "worse": style.RED,
+    "no clear difference": style.GREY,
+    "too few images": style.GREY,
+}
 
 
 def differences(compared: Comparison) -> Chart:
     def row(name: str, each: Difference) -> Row:
         ends = {"lead": 100 * each.difference, "low": 100 * each.low, "high": 100 * each.high}
-        return {"name": name, "series": each.verdict, **ends}
+        return {"name": name, "series": verdict_words(each), **ends}
 
+    measure = "miss rate" if compared.map.lower_is_better else "AP"
     ranked = sorted(compared.classes.items(), key=lambda entry: -entry[1].difference)
     rows, cut = style.both_ends([row(*entry) for entry in ranked])
     base = style.bars([row("(all classes)", compared.map), *rows]).encode(color=style.colours(_VERDICTS))
-    shapes = alt.Scale(domain=list(_VERDICTS), range=["triangle-right", "triangle-left", "circle"])
+    shapes = alt.Scale(domain=list(_VERDICTS), range=["triangle-right", "triangle-left", "circle", "square"])
     dots = base.mark_point(filled=True, size=80, opacity=1).encode(
-        x=alt.X("lead:Q", title="B minus A, in points of AP"), shape=alt.Shape("series:N", scale=shapes)
+        x=alt.X("lead:Q", title=f"B minus A, in points of {measure}"),
+        shape=alt.Shape("series:N", scale=shapes),
     )
     zero = _zero_line()
     if math.isnan(compared.map.low):
-        return style.finished(zero + dots, "Difference in AP", f"Too few images for intervals.{cut}")
+        return style.finished(zero + dots, f"Difference in {measure}", f"Too few images for intervals.{cut}")
     chart = zero + base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q") + dots
-    return style.finished(chart, "Difference in AP", f"With its {interval_title(compared.bootstrap)}.{cut}")
+    return style.finished(
+        chart, f"Difference in {measure}", f"With its {interval_title(compared.bootstrap)}.{cut}"
+    )
+
+
+def standings(board: Leaderboard) -> Chart:
+    def row(model: Standing) -> Row:
+        series = "best" if model is board.models[0] else verdict_words(model.against_best)
+        ends = {
+            "value": model.map,
+            "low": model.low,
+            "high": model.high,
+            "end": np.fmax(model.high, model.map),
+        }
+        return {"name": model.name, "series": series, "label": percent(model.map, 2), **ends}
+
+    rows = list(map(row, board.models))
+    used = {
+        name: colour
+        for name, colour in ({"best": style.BLUE} | _VERDICTS).items()
+        if any(each["series"] == name for each in rows)
+    }
+    base = style.bars(rows, columns=50)
+    marks = base.encode(color=style.colours(used))
+    dots = marks.mark_point(filled=True, size=80, opacity=1).encode(
+        x=alt.X("value:Q", scale=alt.Scale(zero=False), axis=percent_axis(headline_title(board.best)))
+    )
+    chart = dots + marks.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q") + style.beside(base, "end")
+    subtitle = (
+        f"Each with its own {interval_title(board.bootstrap)}. "
+        f"The colour is the paired verdict against the best."
+    )
+    return style.finished(chart, "Leaderboard", subtitle)
 
 
 def slice_differences(found: Slices) -> Chart:

@@ -35,7 +35,7 @@ def ap_by_iou(*results: Result) -> Chart:
     protocol = results[0].protocol
     overlap = protocol.shape.similarity
     rows = [
-        {"series": model, "iou": iou, "ap": class_mean(result.totals.ap[0, :, index])}
+        {"series": model, "iou": iou, "ap": class_mean(result.totals.ap[0, :, index], result.totals.weights)}
         for model, result in zip(style.MODELS, results, strict=False)
         for index, iou in enumerate(protocol.iou_thresholds)
     ]

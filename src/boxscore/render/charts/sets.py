@@ -7,6 +7,7 @@ from boxscore._util.errors import InputError, unknown_name
 from boxscore.analysis.comparison import Comparison
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.explanation import Explanation
+from boxscore.analysis.leaderboard import Leaderboard
 from boxscore.analysis.slices.slices import Slices
 from boxscore.analysis.thresholds import Thresholds
 from boxscore.api.errors import errors
@@ -20,7 +21,7 @@ from boxscore.render.charts.style import MODELS, Chart, Row
 from boxscore.render.terminal import percent
 from boxscore.render.wording import at_overlap
 
-Subject = Result | Comparison | Errors | Thresholds | Rankings | Explanation | Slices
+Subject = Result | Comparison | Leaderboard | Errors | Thresholds | Rankings | Explanation | Slices
 
 _MOST_CURVES = 100
 _CURVES_ON_A_SHEET = 20
@@ -41,6 +42,8 @@ def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str
             return _of_result(subject, curves)
         case Comparison():
             return _of_comparison(subject, curves)
+        case Leaderboard():
+            return {"leaderboard": changes.standings(subject)}
         case Rankings():
             return _of_rankings(subject, curves)
         case Thresholds():
@@ -122,7 +125,9 @@ def _of_result(result: Result, curves: Sequence[str] | None) -> dict[str, Chart]
 def _of_comparison(compared: Comparison, curves: Sequence[str] | None) -> dict[str, Chart]:
     results = compared.a, compared.b
     drawn = {"differences": changes.differences(compared)} if compared.classes else {}
-    return drawn | overview(list(map(errors, results))) | _class_curves(results, curves)
+    has_boxes = all(result.dataset is not None for result in results)
+    drawn |= overview(list(map(errors, results))) if has_boxes else _by_iou(results)
+    return drawn | _class_curves(results, curves)
 
 
 def _class_curves(results: Sequence[Result], curves: Sequence[str] | None) -> dict[str, Chart]:
