@@ -16,7 +16,7 @@ from boxscore.tables.objects import Detections, Truth
 
 FormatName = Literal[
     "coco", "voc", "voc-results", "txt", "yolo", "cvat", "labelme", "label-studio", "darknet",
-    "openimages", "imagenet", "dota", "csv", "json", "jsonl", "parquet",
+    "openimages", "imagenet", "dota", "datumaro", "csv", "json", "jsonl", "parquet",
     "azure-ml", "bdd100k", "createml", "crowdhuman", "kaggle", "kitti", "megadetector", "mmdetection", "mot",
     "retinanet", "roboflow", "sagemaker", "sku110k", "torchvision", "ultralytics-ndjson", "visdrone",
 ]  # fmt: skip
@@ -33,6 +33,7 @@ FORMATS: dict[str, str] = dict.fromkeys(get_args(FormatName), RECORDS) | {
     "cvat": "tools.cvat",
     "labelme": "tools.labelme",
     "label-studio": "tools.label_studio",
+    "datumaro": "tools.datumaro",
     "imagenet": "text.imagenet",
     "dota": "text.dota",
 }

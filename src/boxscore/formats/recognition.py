@@ -24,6 +24,8 @@ _OTHER_PARTS = re.compile(
     r'"(?:items|frames|detections|detection_categories|objects|predictions|labels|b?boxes)"\s*:\s*[\[{]'
     r'|"(?:coordinates|categories)"\s*:\s*\{'
 )
+_DATUMARO = re.compile(r'"dm_format_version"|"categories"\s*:\s*\{\s*"(?:label|mask|points)"\s*:\s*\{')
+_JSON_MIN = re.compile(r'"(?:(?:polygon|ellipse|brush|bitmask)labels|lead_time)"\s*:|"format"\s*:\s*"rle"')
 OTHER_KINDS = {
     b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "a workbook. Save the sheet as CSV",
@@ -85,8 +87,10 @@ def _of_content(path: Path, head: bytes) -> str | None:
     if not re.match(r'\{\s*"|\[\s*[{\[\]]', text):
         return None
     keys = set(re.findall(r'"(\w+)"\s*:', text))
-    if keys & {"from_name", "rectanglelabels", "was_cancelled"}:
+    if keys & {"from_name", "rectanglelabels", "was_cancelled"} or _JSON_MIN.search(text):
         return "label-studio"
+    if _DATUMARO.search(text):
+        return "datumaro"
     if keys & {"category_id", "categories", "images"} and _is_coco(text, keys):
         return "coco"
     if keys & {"shapes", "imagePath", "imageData"}:
@@ -117,6 +121,8 @@ def _of_folder(folder: Path, options: ReadOptions) -> str | None:
     files = _by_suffix(folder)
     if not files:
         raise InputError(f"{folder}: the folder is empty. Check the path of the {options.side}.")
+    if any(_of_stored(folder / name) == "datumaro" for name in files[".json"][:3]):
+        return "datumaro"
     counts = {
         format_name: len(files[suffix])
         for suffix, format_name in FOLDER_FORMATS.items()

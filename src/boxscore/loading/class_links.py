@@ -13,7 +13,7 @@ from boxscore._util.wording import format_list
 from boxscore.loading.class_maps import find_by_id_or_name, mapped_classes
 from boxscore.loading.links import Link
 from boxscore.tables.catalogues import UNKNOWN, Classes, Key, key_order
-from boxscore.tables.naming import as_number, find_classes, has_names, loose_name
+from boxscore.tables.naming import as_number, composed, find_classes, has_names, loose_name
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import new_positions
 
@@ -33,7 +33,7 @@ def link_classes(truth: Truth, detections: Detections, table: Mapping[Key, Key])
         differing = [
             (name, label)
             for at, (name, label) in pairs
-            if label != UNKNOWN and name != names[label] and at not in mapped
+            if label != UNKNOWN and composed(name) != composed(names[label]) and at not in mapped
         ]
         if differing and has_names(known):
             respelt = [f"{name} as {names[label]}" for name, label in differing]

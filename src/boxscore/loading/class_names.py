@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boxscore._util.errors import InputError
-from boxscore._util.messages import Remedy
+from boxscore._util.messages import Message, Remedy
 from boxscore._util.wording import counted, format_list
+from boxscore.formats.helpers.faults import Faults
 from boxscore.formats.side_files.names import numbered_names, read_names
 from boxscore.loading.class_maps import COMMON_RULES, by_rule, with_ids
 from boxscore.tables.catalogues import UNKNOWN, Classes, Key
-from boxscore.tables.naming import as_number, has_names
+from boxscore.tables.naming import as_number, composed, has_names
 from boxscore.tables.objects import AnyTable, Detections, Table
 from boxscore.tables.selection import relabelled
 
@@ -38,7 +39,7 @@ def names_of(given: Path | Sequence[str] | Mapping[Any, str], option: str) -> Na
     return Names(f"`{option}`", names)
 
 
-def with_names(table: AnyTable, given: Names | None, *, overrule: bool = False) -> AnyTable:
+def with_names(table: AnyTable, given: Names | None, faults: Faults, *, overrule: bool = False) -> AnyTable:
     """Name a table's classes from the given names, if they have none or it is to `overrule` them."""
     if given is None or (has_names(table.classes) and not overrule):
         return table
@@ -50,13 +51,15 @@ def with_names(table: AnyTable, given: Names | None, *, overrule: bool = False) 
         )
     names = given.by_id
     ids = [as_number(key) for key in table.classes.keys]
-    for label, key in enumerate(ids):
-        if key not in names and (rows := np.flatnonzero(table.label == label)).size:
-            raise InputError(
-                f"{table.where(rows[0])}: class {key} has no name in {given.source}, which names "
-                f"{min(names, default=0)} to {max(names, default=0)}.",
-                _advice_on(table, ids, names),
-            )
+    if (unnamed := np.array([key not in names for key in ids], np.bool_)).any():
+        faulty, labels, advice = unnamed[table.label], table.label, _advice_on(table, ids, names)
+        span = f"{given.source}, which names {min(names, default=0)} to {max(names, default=0)}"
+        faults.report_rows(
+            faulty,
+            table.where,
+            lambda row: Message(f"class {ids[labels[row]]} has no name in {span}.", advice),
+        )
+        table = table.take(~faulty) if faulty.any() else table
     named = Classes(ids, [names.get(int(key), str(key)) for key in ids], attributes=table.classes.attributes)
     unused = sorted(names.keys() - set(ids))
     return replace(table, classes=named.extended(unused, [names[key] for key in unused]))
@@ -72,6 +75,22 @@ def _advice_on(table: Table, ids: list[Key], names: Mapping[int, str]) -> str | 
 def is_named_by(classes: Classes, given: Names) -> bool:
     names = given.by_id.items()
     return len(classes) > 0 and names >= set(zip(classes.keys, classes.all_names(), strict=True))
+
+
+def with_compositions_merged(table: AnyTable) -> AnyTable:
+    """Make one class of those whose names look alike, and differ only in how their accents are encoded."""
+    names = table.classes.all_names()
+    if len(set(map(composed, names))) == len(set(names)):
+        return table
+    first: dict[str, int] = {}
+    into = [first.setdefault(composed(name), label) for label, name in enumerate(names)]
+    # Classes of exactly one name are told apart by their ids.
+    into = [label if names[other] == names[label] else other for label, other in enumerate(into)]
+    kept, new_label = np.unique(into, return_inverse=True)
+    merged = dict.fromkeys(names[other] for label, other in enumerate(into) if other != label)
+    return relabelled(table, table.classes.take(kept.tolist()), new_label.astype(np.int32)).assuming(
+        f"{table.source.name} spells {format_list(merged)} in two Unicode compositions, which are one class."
+    )
 
 
 def with_rule_applied(detections: Detections, rule: str, known: Classes) -> Detections:

@@ -11,6 +11,7 @@ from boxscore._util.errors import InputError
 from boxscore._util.wording import counted, format_list
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import prepared, result_of
+from boxscore.formats.helpers.pictures import blaming_unreadable
 from boxscore.loading.checks.completeness import LIST_THE_PART, has_one_score
 from boxscore.loading.checks.digest import Digest
 from boxscore.loading.checks.fit import protocol_problems
@@ -21,15 +22,17 @@ from boxscore.loading.checks.scene import Reading, Scene
 from boxscore.loading.checks.tables import duplicate_objects, in_likely_units, unlabelled_problems
 from boxscore.loading.checks.values import finite_rows, value_problems, with_inverted_counted
 from boxscore.loading.class_maps import idle_entries
+from boxscore.loading.class_names import with_compositions_merged
+from boxscore.loading.coco_results import yolo_classes
 from boxscore.loading.image_order import in_order_of
 from boxscore.loading.loader import Loader
 from boxscore.loading.one_class import with_classes_agreed
 from boxscore.loading.pairing import Pairing
-from boxscore.loading.splits import detections_in_split, pooled_folder_problems
+from boxscore.loading.splits import detections_in_split, pooled_folder_problems, without_unseen_pictures
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import UNKNOWN, Images
 from boxscore.tables.dataset import Dataset
-from boxscore.tables.naming import ImagesBy, find_images_by
+from boxscore.tables.naming import ImagesBy, find_images_by, has_names
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import with_images
 
@@ -96,6 +99,7 @@ def pair_all(
 
     A cluster gives `value_faults`, since its workers have checked the values.
     """
+    truth = without_unseen_pictures(truth, models)
     every = [_paired(loader, truth, detections, protocol, value_faults) for detections in models]
     if idle := idle_entries(loader.class_table, truth.classes, [detections.classes for detections in models]):
         note = remark(
@@ -121,6 +125,10 @@ def _paired(
         detections = loader.sized(detections)
     if faults := [*value_problems(truth), *value_faults(detections)]:
         truth, detections = finite_rows(truth), finite_rows(detections)
+    if has_names(detections.classes):
+        truth = with_compositions_merged(truth)
+    by_release, detections = yolo_classes(truth, detections)
+    class_table = loader.class_table or by_release
     problems: list[Problem] = []
     if protocol.shape.is_box:
         truth, detections, problems = in_likely_units(truth, detections)
@@ -135,13 +143,12 @@ def _paired(
             if not loader.class_table:
                 truth, detections = with_classes_agreed(truth, detections, pooled=protocol.class_agnostic)
             chosen = detections_in_split(truth, detections, loader.reading.get("split"))
-            pairing = Pairing.of(
-                truth, chosen, attempt, loader.reading.get("pair_images"), loader.class_table
-            )
+            pairing = Pairing.of(truth, chosen, attempt, loader.reading.get("pair_images"), class_table)
             dataset = pairing.dataset(truth, chosen, protocol.ignored_classes)
             if loader.listed_images is not None:
                 dataset = with_images(dataset, loader.listed_images)
-            dataset = dataset.in_common_units()
+            with blaming_unreadable(dataset.images):
+                dataset = dataset.in_common_units()
         except InputError as error:
             refusals.append(fault(error.message))
             continue

@@ -9,6 +9,7 @@ from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted, format_list
 from boxscore.loading.links import Link
+from boxscore.loading.other_splits import advice_on_split, strays_in_other_splits
 from boxscore.tables.attributes import NO_ATTRIBUTES
 from boxscore.tables.catalogues import UNKNOWN, Images, key_order
 from boxscore.tables.naming import (
@@ -42,11 +43,13 @@ def link_images(
             raise InputError(
                 f"{detections.source.name}: the detections are on {format_list(detected.all_names(), 3)}, "
                 f"and none is on the images that were chosen from {truth.source.name} "
-                f"({format_list(known.all_names(), 3)}). Choose the split that the detector ran on."
+                f"({format_list(known.all_names(), 3)}).",
+                advice_on_split(detected, truth.other_images),
             )
     if is_stray.any() and (rows := np.flatnonzero(is_stray[detections.image])).size:
         strays = np.unique(detections.image[rows]).tolist()
         names = [detected.name(index) for index in strays]
+        in_other_splits = strays_in_other_splits(truth, detections, strays, rule)
         _refuse_unpaired(truth, detections, found, names, allow_none=rule == "background")
         count = int(detections.image_counts()[strays].sum())
         amount = f"{counted(count, 'detection')} on {counted(len(strays), 'image')}"
@@ -54,6 +57,7 @@ def link_images(
         if rule == "refuse":
             raise InputError(
                 f"{detections.where(rows[0])}: {what}.",
+                in_other_splits,
                 Remedy("unknown_images", "drop", "Pass {} if they come from another set,"),
                 Remedy("unknown_images", "background", "or {} if those images hold no objects."),
                 _hint_of_shift(detected, known),

@@ -13,14 +13,16 @@ import numpy as np
 from boxscore import formats
 from boxscore._util.errors import InputError
 from boxscore._util.files import PathLike
-from boxscore._util.messages import Remedy
+from boxscore._util.messages import Message, Remedy
 from boxscore._util.options import checked, options_of
 from boxscore._util.wording import format_list
+from boxscore.formats.helpers.drags import with_drags_undone
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.side_files.names import read_image_list
 from boxscore.loading.class_map_forms import read_class_map
 from boxscore.loading.class_names import Names, is_named_by, names_of, with_names, with_rule_applied
+from boxscore.loading.coco_results import with_stated_names_weighed
 from boxscore.loading.non_objects import without_placeholders
 from boxscore.loading.options import Options, Reading
 from boxscore.loading.sources import read
@@ -30,9 +32,12 @@ from boxscore.protocols.settings import configure
 from boxscore.protocols.shapes import IouType
 from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
 from boxscore.tables.keys import number_keys
-from boxscore.tables.naming import find_images
+from boxscore.tables.naming import find_images, has_names
 from boxscore.tables.objects import AnyTable, Detections, Side, Truth
 from boxscore.tables.scaling import in_pixels
+
+_NAMED = "class_names"
+"""Among a table's given options, says that its classes took their names from `names`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +64,9 @@ class Loader:
         """Read the truth. Unless `pooled`, several splits are refused where none is chosen."""
         options = self.options("truth")
         truth = self._vouched(read(given, options, Truth))
-        truth = self._with_listed_images(without_placeholders(with_names(truth, self.names("names"))))
+        if (names := self.names("names")) and not has_names(truth.classes):
+            truth = _noting(with_names(truth, names, self.faults), _NAMED)
+        truth = self._with_listed_images(with_drags_undone(without_placeholders(truth)))
         if labels := self.path("image_labels"):
             truth = _side_file("image_labels").with_image_labels(truth, labels)
         if hierarchy := self.path("hierarchy"):
@@ -78,13 +85,18 @@ class Loader:
         options = self.options("detections", truth)
         detections = self._vouched(read(given, options, Detections))
         known = Classes([]) if truth is None else truth.classes
+        detections = with_stated_names_weighed(detections, truth, self.class_table)
         if isinstance(self.class_map, str):
             detections = with_rule_applied(detections, self.class_map, known)
         if own_names := self.names("dt_names"):
-            detections = with_names(detections, own_names, overrule=True)
+            detections = with_names(detections, own_names, self.faults, overrule=True)
         # Where the truth has the file's ids itself, ids pair as they are, and a stray one is only reported.
-        elif (names := self.names("names")) and not is_named_by(known, names):
-            detections = with_names(detections, names)
+        elif (names := self.names("names")) and not (
+            has_names(detections.classes) or is_named_by(known, names)
+        ):
+            detections = _noting(with_names(detections, names, self.faults), _NAMED)
+        if truth is not None and has_names(detections.classes):
+            detections = self._with_idle_names(detections, truth)
         return detections if truth is not None else self.sized(detections)
 
     def alone(self, table: AnyTable) -> AnyTable:
@@ -97,6 +109,7 @@ class Loader:
         for name in self.reading:
             if name.startswith((*other_side, "pair_images")) or (name == "class_map" and self.class_table):
                 raise InputError(Remedy(name, sentence=f"{{}} does not apply to the {table.side} alone."))
+        table = self._with_idle_names(table)
         if isinstance(table, Detections):
             table = self.with_metadata(table)
         if (split := self.reading.get("split")) is not None:
@@ -109,12 +122,12 @@ class Loader:
         """Fill in the image sizes that the source lacks from the pictures' headers."""
         if (folder := self.path("images")) is None:
             return table
-        from boxscore.formats.helpers.pictures import picture_sizes
+        from boxscore.formats.helpers.pictures import picture_paths, with_picture_sizes
 
-        sizes = table.images.known_sizes().copy()
-        if lacking := np.flatnonzero(~(sizes > 0).all(axis=1)).tolist():
-            sizes[lacking] = picture_sizes(folder, table.images.take(lacking))
-        return replace(table, images=replace(table.images, sizes=sizes))
+        if not (lacking := np.flatnonzero(~(table.images.known_sizes() > 0).all(axis=1)).tolist()):
+            return table
+        paths = picture_paths(folder, table.images.take(lacking))
+        return with_picture_sizes(table, dict(zip(lacking, paths, strict=True)))
 
     def with_metadata(self, table: AnyTable) -> AnyTable:
         if (metadata := self.reading.get("metadata")) is None:
@@ -187,7 +200,17 @@ class Loader:
         """Note the options that were set, which a table keeps when it is scored later."""
         given = {name for name, value in self.reading.items() if value is not False}
         given |= {"class_rule"} if isinstance(self.class_map, str) else set()
-        return replace(table, source=replace(table.source, given_options=table.source.given_options | given))
+        return _noting(table, *given)
+
+    def _with_idle_names(self, table: AnyTable, truth: Truth | None = None) -> AnyTable:
+        """Warn if the user gave names, and neither the table nor its truth had numbers to name."""
+        sources = [table.source] if truth is None else [truth.source, table.source]
+        if "names" not in self.reading or any(_NAMED in source.given_options for source in sources):
+            return table
+        files = " and ".join(source.name for source in sources)
+        idle = Remedy("names", sentence="{} was not needed, and is not used:")
+        rename = Remedy("class_map", sentence="To pair other names, use {}.") if len(sources) > 1 else ""
+        return table.warning(Message(idle, f"the classes of {files} have names already.", rename))
 
     def _with_listed_images(self, truth: Truth) -> Truth:
         """Add listed images that have no file or row: they hold no objects. COCO lists such images itself."""
@@ -201,6 +224,12 @@ class Loader:
             f"Listed images that {truth.source.name} lacks count as having no objects: "
             f"{format_list(missing)}."
         )
+
+
+def _noting(table: AnyTable, *options: str) -> AnyTable:
+    return replace(
+        table, source=replace(table.source, given_options=table.source.given_options.union(options))
+    )
 
 
 def listed_images(given: PathLike | Collection[Key]) -> list[Key]:

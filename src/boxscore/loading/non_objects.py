@@ -9,11 +9,11 @@ import numpy as np
 from boxscore._util.arrays import Bools
 from boxscore._util.wording import counted, format_list
 from boxscore.tables.catalogues import Classes
+from boxscore.tables.naming import names_nothing
 from boxscore.tables.objects import Truth
 from boxscore.tables.schema import plain_name
 from boxscore.tables.shapes import blank_boxes
 
-_NO_CLASS = {"background", "none", "nofinding", "noobject", "negative", "empty", "nan"}
 # LabelMe's name for what is cut out of the picture's objects.
 _NEVER_OBJECTS = {"_background_", "__background__"}
 _NEARLY_WHOLE = 0.98
@@ -42,7 +42,7 @@ def without_placeholders(truth: Truth) -> Truth:
             )
             placeholder &= True if truth.area is None else ~(truth.area > 0)
     for label, name in enumerate(names):
-        if plain_name(name) in _NO_CLASS and len(rows := np.flatnonzero(truth.label == label)):
+        if names_nothing(name) and len(rows := np.flatnonzero(truth.label == label)):
             has_no_box = np.isin(truth.boxes[rows].as_written(layout), (-1, 0, 1)).all()
             placeholder[rows] |= (
                 has_no_box or _are_whole_empty_images(truth.take(rows), truth) or name in _NEVER_OBJECTS
@@ -50,7 +50,7 @@ def without_placeholders(truth: Truth) -> Truth:
     if not placeholder.any():
         return truth
     first, kept = truth.where(int(placeholder.argmax())), truth.take(~placeholder)
-    emptied = (kept.class_counts() == 0) & np.array([plain_name(name) in _NO_CLASS for name in names])
+    emptied = (kept.class_counts() == 0) & np.array(list(map(names_nothing, names)))
     return replace(kept, classes=_unlabelled(truth.classes, emptied)).assuming(
         f"Read {counted(int(placeholder.sum()), 'row')} without a real box, as in {first}, "
         f"as holding no object."

@@ -15,6 +15,7 @@ from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
 from boxscore.formats import coco
+from boxscore.formats.helpers.rotation import watching_angles
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import NOT_IN_COCO
 from boxscore.tables.attributes import Attributes
@@ -35,7 +36,11 @@ def read(given: object, options: ReadOptions, kind: type[AnyTable]) -> AnyTable:
     # What is read from a pipe is gone.
     if isinstance(source, Path) and not (source.is_file() or source.is_dir()):
         options = replace(options, attributes=True)
-    table: AnyTable = _table_of(source, options)
+    with watching_angles() as angle_fields:
+        table: AnyTable = _table_of(source, options)
+    if options.angles not in (None, "none") and not angle_fields and len(table):
+        reason = f"{table.source.name} has no field of numbers, such as `angle`, that could turn its boxes."
+        raise _cannot_follow(options, "angles", reason)
     if options.boxes and table.source.layout != options.boxes:
         raise _cannot_follow(options, "boxes", f"The layout of {table.source.name} is fixed by its format.")
     table = replace(table, source=replace(table.source, iou_type=options.iou_type))

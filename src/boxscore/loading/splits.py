@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +10,13 @@ import numpy as np
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted, format_list
+from boxscore.formats.helpers.narrowing import narrowed
+from boxscore.formats.helpers.pictures import UNREADABLE
 from boxscore.loading.checks.problems import Problem, remark
 from boxscore.tables.catalogues import UNKNOWN, Images, Key
 from boxscore.tables.naming import find_images
 from boxscore.tables.objects import AnyTable, Detections, Table, Truth
 from boxscore.tables.schema import split_kind
-from boxscore.tables.selection import only_images
 
 ALL = "all"
 
@@ -103,7 +103,7 @@ def in_split(table: AnyTable, wanted: str) -> AnyTable | None:
     if len(chosen) == len(names):
         return table
     kept = [position for position, name in enumerate(splits) if name in chosen]
-    return _narrowed(table, kept).assuming(
+    return narrowed(table, kept).assuming(
         f"Read the split {format_list(sorted(chosen))} of {table.source.name}."
     )
 
@@ -140,13 +140,24 @@ def listed_only(table: AnyTable, listed: Sequence[Key]) -> AnyTable:
         raise InputError(
             f"{table.source.name} has none of the listed images.", Remedy("image_list", sentence="Check {}.")
         )
-    return _narrowed(table, np.flatnonzero(wanted).tolist())
+    return narrowed(table, np.flatnonzero(wanted).tolist())
 
 
-def _narrowed(table: AnyTable, kept: Sequence[int]) -> AnyTable:
-    narrowed = only_images(table, kept)
-    if not isinstance(narrowed, Truth):
-        return narrowed
-    others = table.images.take(np.setdiff1d(np.arange(len(table.images)), kept).tolist())
-    others = others if narrowed.other_images is None else others.joined(narrowed.other_images)
-    return replace(narrowed, other_images=others)
+def without_unseen_pictures(truth: Truth, models: Sequence[Detections]) -> Truth:
+    """Leave out a YOLO dataset's damaged pictures, as its validation does, unless a model ran on them."""
+    if truth.source.format != "yolo" or UNREADABLE not in truth.images.attributes:
+        return truth
+    unseen = truth.images.attributes[UNREADABLE].astype(np.bool_)
+    # Where most are damaged, they are stand-ins for pictures that lie elsewhere.
+    if 2 * unseen.sum() > len(unseen):
+        return truth
+    for model in models:
+        found = np.array(find_images(model.images, truth.images), np.intp)
+        unseen[found[found != UNKNOWN]] = False
+    if not unseen.any():
+        return truth
+    names = format_list(truth.images.take(np.flatnonzero(unseen).tolist()).all_names())
+    objects = counted(int(truth.image_counts()[unseen].sum()), "object")
+    return narrowed(truth, np.flatnonzero(~unseen).tolist()).warning(
+        f"Left out, as YOLO does, images whose picture cannot be read ({names}), with {objects}."
+    )

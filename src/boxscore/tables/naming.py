@@ -1,14 +1,16 @@
 """Recognising the same image, or the same class, under the names that two sources give it."""
 
+import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from itertools import repeat
+from itertools import product, repeat
 from typing import Literal
 
 from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
+from boxscore.tables.schema import plain_name
 
 ImagesBy = Literal["id", "name"]
 
@@ -20,6 +22,10 @@ PICTURE_SUFFIXES = (
 _EXTENSIONS = frozenset(suffix[1:] for suffix in PICTURE_SUFFIXES)
 _INTEGER = re.compile(r"-?[0-9]{1,30}")
 _ROBOFLOW_ENDING = re.compile(r"(?:_(?:jpe?g|png|bmp|webp|tiff?))?\.rf\.([0-9a-z]{20,32})$", re.IGNORECASE)
+# Label Studio puts the second in front of a file that it is sent, and the first of one that it fetches.
+_UPLOAD_PREFIX = re.compile(r"(?:[0-9a-f]{8}__)?(?:[0-9a-f]{8}-)?")
+_LOST_IN_UPLOAD = re.compile(r"[^-\w.]")
+_NO_CLASS = frozenset(("background", "none", "nofinding", "noobject", "negative", "empty", "nan"))
 # A separator between two digits, or a leading minus, is part of a name.
 _WORD_SEPARATOR = re.compile(r"(?<=\D)[\s_-]+|(?<=\d)[\s_-]+(?=\D)")
 
@@ -58,7 +64,7 @@ def positions_of(wanted: Sequence[Key], known: Sequence[Key], *looser: Callable[
 
 
 def _stem(name: Key) -> str:
-    return image_key(unicodedata.normalize("NFC", str(name)))
+    return image_key(composed(str(name)))
 
 
 def _parts(name: Key) -> list[str]:
@@ -92,8 +98,80 @@ def _depth(names: Sequence[str]) -> int:
     return max(map(str.count, joined.split("\0"), repeat("/"))) if "/" in joined else 0
 
 
+def _last_parts(names: Sequence[str]) -> list[str]:
+    return [_stem(name).rpartition("/")[2] for name in names]
+
+
+def _upload_prefixes(names: Sequence[str]) -> list[str]:
+    found = map(_UPLOAD_PREFIX.match, set(_last_parts(names)))
+    return [match[0] for match in found if match and match[0]]
+
+
+def are_uploads(names: Sequence[str]) -> bool:
+    """Whether pictures have Label Studio's random prefixes. A date looks like one, but has no letters."""
+    prefixes = _upload_prefixes(names)
+    return 0 < len(prefixes) <= 2 * sum(re.search("[a-f]", prefix) is not None for prefix in prefixes)
+
+
+def without_upload_prefix(name: str) -> str:
+    folder, slash, last = name.rpartition("/")
+    return folder + slash + _UPLOAD_PREFIX.sub("", last, count=1)
+
+
+def _upload_spellings(names: Sequence[str]) -> list[list[str]]:
+    """Return the stems as an upload would spell them and, if they have prefixes, without those too."""
+    stems = [_LOST_IN_UPLOAD.sub("", stem.replace(" ", "_")) for stem in _last_parts(names)]
+    return [stems, list(map(without_upload_prefix, stems))] if are_uploads(names) else [stems]
+
+
+def _flattened(names: Sequence[str]) -> list[str]:
+    """Return what Ultralytics calls the pictures' files: the paths below their common folder, with `_`."""
+    stems = list(map(_stem, names))
+    folder = "".join(os.path.commonprefix(stems).rpartition("/")[:2])  # noqa: RUF071
+    return [stem.removeprefix(folder).replace("/", "_") for stem in stems]
+
+
 def find_pictures_by_name(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
-    """Find each picture's path among the known ones, by as much of its end as it takes."""
+    """Find each picture's path among the known ones, as it is or as a tool has renamed it."""
+    positions = _find_by_path(wanted, known)
+    if _could_find_more(positions, known) and (_depth(wanted) or _depth(known)):
+        # All or none are flattened, since `cam_2` may stand for `cam/2` or for `day/cam_2`.
+        flat = positions_of(_flattened(wanted), _flattened(known))
+        positions = flat if flat.count(UNKNOWN) < positions.count(UNKNOWN) else positions
+    return _with_uploads_found(positions, wanted, known) if _could_find_more(positions, known) else positions
+
+
+def _could_find_more(positions: list[int], known: Sequence[str]) -> bool:
+    return UNKNOWN in positions and len(set(positions)) <= len(known)
+
+
+def _with_uploads_found(positions: list[int], wanted: Sequence[str], known: Sequence[str]) -> list[int]:
+    """Pair what is left, if one side went through Label Studio or each did on its own."""
+    lost = [row for row, position in enumerate(positions) if position == UNKNOWN]
+    free = sorted(set(range(len(known))) - set(positions))
+    own, others = _upload_spellings(wanted), _upload_spellings(known)
+    ways = list(product(own, others))
+    # Another prefix is another picture if some prefixes agree, or if they repeat as a clip's id does.
+    if len(ways) == 4 and (
+        len(lost) < len(wanted)
+        or any(len(set(prefixes)) < len(prefixes) for prefixes in map(_upload_prefixes, (wanted, known)))
+    ):
+        ways.pop()
+    alike = set(_last_parts(wanted)) & set(_last_parts(known))
+
+    def found(spellings: list[str], known_spellings: list[str]) -> dict[int, int]:
+        counts = Counter(spellings[row] for row in lost)
+        # Stems that were equal all along are kept apart by their folders.
+        rows = [row for row in lost if counts[spellings[row]] == 1 and _path_end(1, wanted[row]) not in alike]
+        places = positions_of([spellings[row] for row in rows], [known_spellings[at] for at in free])
+        return {row: free[place] for row, place in zip(rows, places, strict=True) if place != UNKNOWN}
+
+    most = max((found(*way) for way in ways), key=len)
+    return [most.get(row, position) for row, position in enumerate(positions)]
+
+
+def _find_by_path(wanted: Sequence[str], known: Sequence[str]) -> list[int]:
+    """Find each picture by as much of the end of its path as it takes."""
     depths = _depth(wanted), _depth(known)
     ends = [partial(_path_end, count) for count in range(min(depths) + 1, 0, -1)] if any(depths) else []
     positions = positions_of(wanted, known, _stem, *ends, _bare_stem)
@@ -126,8 +204,9 @@ def first_ambiguity(names: Sequence[str], known: Sequence[str]) -> tuple[list[st
     """Return paths that could be the same picture, with more or fewer folders, and are not one to one."""
     groups: defaultdict[Key, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for side, paths in enumerate((names, known)):
-        for path in paths:
-            groups[_bare_stem(path)][side].append(path)
+        plain = map(without_upload_prefix, map(_stem, paths)) if are_uploads(paths) else paths
+        for path, spelling in zip(paths, plain, strict=True):
+            groups[_bare_stem(spelling)][side].append(path)
     for own, others in groups.values():
         if own and others and len(own) + len(others) > 2 and not _are_other_copies(own[0], others[0]):
             folders = zip(_parts(own[0])[1:], _parts(others[0])[1:], strict=False)
@@ -181,13 +260,23 @@ def has_names(classes: Classes) -> bool:
     return str in map(type, classes.keys) and str in map(type, map(as_number, classes.keys))
 
 
-def _composed(name: Key) -> Key:
-    return unicodedata.normalize("NFC", str(name)).strip()
+def names_nothing(name: str) -> bool:
+    """Whether a class is called as the mark of an image without objects commonly is."""
+    return plain_name(name) in _NO_CLASS
+
+
+def composed(name: str) -> str:
+    """Spell accents as most systems do. A Mac's file names keep them apart from their letters."""
+    return unicodedata.normalize("NFC", name)
+
+
+def _trimmed(name: Key) -> Key:
+    return composed(str(name)).strip()
 
 
 def loose_name(name: Key) -> Key:
     """Spell a class's name without regard to case, spaces, hyphens or underscores."""
-    return _WORD_SEPARATOR.sub("", str(_composed(name)).casefold())
+    return _WORD_SEPARATOR.sub("", str(_trimmed(name)).casefold())
 
 
 def find_classes(wanted: Classes, known: Classes, in_use: Collection[int] = ()) -> list[int]:
@@ -211,9 +300,8 @@ def find_classes(wanted: Classes, known: Classes, in_use: Collection[int] = ()) 
         for position in [position for position in positions if position in in_use] or positions
     ]
     known = known.take(kept)
-    found = _settled_by_id(
-        positions_of(wanted.all_names(), known.all_names(), _composed, loose_name), wanted, known
-    )
+    names = list(map(composed, wanted.all_names()))
+    found = _settled_by_id(positions_of(names, known.all_names(), _trimmed, loose_name), wanted, known)
     return [UNKNOWN if position == UNKNOWN else kept[position] for position in found]
 
 

@@ -16,7 +16,7 @@ from boxscore._util.arrays import Bools, Indices
 from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
 from boxscore.formats.coco.columns import Columns, columns_of_dicts, faulty_fields
-from boxscore.formats.coco.fields import Field
+from boxscore.formats.coco.fields import Field, with_turned_boxes
 from boxscore.formats.coco.pieces import read_list
 from boxscore.formats.helpers.contents import Opener, opener_of, read_from
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
@@ -78,6 +78,10 @@ def read_opened(
     faults: Faults = RAISE_FIRST,
 ) -> Document:
     quickly = _read_in_pieces(name, opener, fields, image_fields, faults)
+    if not quickly and (turned := with_turned_boxes(fields)):
+        quickly = _read_in_pieces(name, opener, turned, image_fields, faults)
+        boxes = quickly and quickly.columns.lists("bbox")
+        quickly = quickly if boxes and (boxes.lengths == 5).all() else None
     return quickly or read_value(name, parse_json(name, opener), fields, image_fields, faults)
 
 
@@ -111,6 +115,8 @@ def _read_records(
     name: str, records: Sequence[Any], unit: str, fields: Sequence[Field], faults: Faults
 ) -> Document:
     place = f"{name}, {unit}"
+    if _starts_with_five_numbers(records):
+        fields = with_turned_boxes(fields) or fields
     try:
         return Document(name, columns_of_dicts(records, fields, place), None, content=records, faults=faults)
     except InputError:
@@ -122,6 +128,15 @@ def _read_records(
         faults=faults,
         skipped=list(compress(records, faulty)),
         numbers=np.flatnonzero(~faulty).astype(np.int32) + 1,
+    )
+
+
+def _starts_with_five_numbers(records: Sequence[Any]) -> bool:
+    """Two records are asked, so that one faulty box is blamed and not all the others."""
+    boxes = [record.get("bbox") if isinstance(record, Mapping) else None for record in records[:2]]
+    return bool(boxes) and all(
+        len(box) == 5 if isinstance(box, list | tuple) else getattr(box, "shape", None) == (5,)
+        for box in boxes
     )
 
 

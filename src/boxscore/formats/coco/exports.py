@@ -6,6 +6,7 @@ import numpy as np
 
 from boxscore._util.arrays import Floats, Ragged
 from boxscore._util.wording import counted
+from boxscore.formats.coco.boxes import box_notes, degrees_in_boxes
 from boxscore.formats.coco.document import Document
 from boxscore.formats.coco.fields import ANGLE_FIELDS, NESTED
 from boxscore.formats.helpers.rotation import degrees_of, turned
@@ -24,6 +25,8 @@ def as_exported(table: AnyTable, document: Document, options: ReadOptions) -> An
             f"{counted(int(table.crowd.sum()), 'such object')} must be found like any other."
         )
         table = replace(table, crowd=None).assuming(note)
+    for note in box_notes(document, options):
+        table = table.assuming(note)
     degrees = _degrees(document, options)
     return table if degrees is None else turned(table, degrees, options)
 
@@ -34,15 +37,29 @@ def _is_from_cvat(document: Document) -> bool:
     return is_blank and f"{NESTED}occluded" in document.columns.present()
 
 
+def is_from_label_studio(document: Document) -> bool:
+    info = (document.header or {}).get("info")
+    return isinstance(info, dict) and info.get("contributor") == "Label Studio"
+
+
 def _degrees(document: Document, options: ReadOptions) -> Floats | None:
     columns = document.columns
-    if (degrees := columns.numbers(f"{NESTED}rotation")) is not None:
-        return degrees_of(degrees, "rotation", document.name, options, documented="degrees")
+    if (in_boxes := degrees_in_boxes(document, options)) is not None:
+        return in_boxes if in_boxes.any() else None
+    rotation = columns.numbers(f"{NESTED}rotation")
     # Corners say all that an angle beside them could.
-    for name in () if "poly" in columns.complete else ANGLE_FIELDS:
-        if (angles := columns.numbers(name)) is not None:
-            return degrees_of(angles, name, document.name, options)
-    return None
+    names = () if "poly" in columns.complete else (*ANGLE_FIELDS, f"{NESTED}angle", f"{NESTED}theta")
+    stated = {name: angles for name in names if (angles := columns.numbers(name)) is not None}
+    if not stated:
+        return (
+            None if rotation is None else degrees_of(rotation, "rotation", document.name, options, "degrees")
+        )
+    # Beside a user's own field of angles, the options describe that one, and CVAT's keeps its meaning.
+    degrees = np.zeros(columns.rows) if rotation is None else np.nan_to_num(rotation)
+    for name, angles in stated.items():
+        if (more := degrees_of(np.where(degrees == 0, angles, 0), name, document.name, options)) is not None:
+            degrees += more
+    return degrees if degrees.any() else None
 
 
 def _with_points_joined(masks: Masks) -> Masks:

@@ -1,5 +1,6 @@
 """The fields of a COCO record that boxscore reads, for JSON and for Python dicts alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -42,13 +43,14 @@ class Field:
 
 
 ANGLE_FIELDS = ("rotation", "angle", "theta")
+BOX_MODE = Field("bbox_mode", Kind.KEY, foreign=True)
 
 _COMMON = (Field("image_id", Kind.KEY, True), Field("category_id", Kind.KEY, True), Field("bbox", Kind.BOX))
 _BY_SHAPE = {
     "bbox": (),
     "segm": (Field("segmentation", Kind.MASK),),
     "keypoints": (Field("keypoints", Kind.NUMBERS),),
-    "obb": (Field("poly", Kind.NUMBERS), Field("segmentation", Kind.MASK)),
+    "obb": (Field("poly", Kind.NUMBERS), Field("rbox", Kind.NUMBERS), Field("segmentation", Kind.MASK)),
 }
 
 
@@ -59,7 +61,7 @@ def fields_for(side: Side, iou_type: str, *, point_scores: bool = True) -> tuple
     if (side, iou_type, point_scores) == ("detections", "keypoints", False):
         shapes = (Field("keypoints", Kind.POSITIONS),)
     columns = columns_of(TABLE_TYPES[side])
-    nested = ["rotation", *(column.key for column in columns if column.kind == "flag")]
+    nested = [*ANGLE_FIELDS, *(column.key for column in columns if column.kind == "flag")]
     return (
         *_COMMON,
         *(Field(column.key, Kind.NUMBER, column.required) for column in columns),
@@ -71,4 +73,13 @@ def fields_for(side: Side, iou_type: str, *, point_scores: bool = True) -> tuple
             Field(name, Kind.NUMBER, foreign=True)
             for name in (*ANGLE_FIELDS, *(NESTED + key for key in nested))
         ),
+        BOX_MODE,
+        *[Field("category_name", Kind.KEY, foreign=True)] * (side == "detections"),
     )
+
+
+def with_turned_boxes(fields: Sequence[Field]) -> Sequence[Field] | None:
+    """Return the fields for detectron2's `bbox` of five numbers, or None if only plain COCO is wanted."""
+    if BOX_MODE not in fields:
+        return None
+    return [Field("bbox", Kind.NUMBERS) if field.name == "bbox" else field for field in fields]

@@ -17,12 +17,13 @@ from boxscore.tables.keys import as_key
 LVIS_LISTS = {"neg_category_ids": Presence.ABSENT, "not_exhaustive_category_ids": Presence.NOT_EXHAUSTIVE}
 
 SPLIT_FIELDS = ("split", "subset")
+CAMERA_TRAP_FIELDS = ("seq_id", "location")
 IMAGE_FIELDS = (
     Field("id", Kind.KEY, required=True),
     *(Field(name, Kind.KEY) for name in ("file_name", "coco_url")),
     *(Field(name, Kind.NUMBER) for name in ("width", "height")),
     *(Field(name, Kind.NUMBERS) for name in LVIS_LISTS),
-    *(Field(name, Kind.KEY, foreign=True) for name in SPLIT_FIELDS),
+    *(Field(name, Kind.KEY, foreign=True) for name in (*SPLIT_FIELDS, *CAMERA_TRAP_FIELDS)),
 )
 
 

@@ -10,18 +10,21 @@ import numpy as np
 from boxscore._util.arrays import Floats, Indices, looked_up
 from boxscore._util.errors import InputError
 from boxscore.formats.coco.attributes import other_fields
+from boxscore.formats.coco.boxes import boxes_of, layout_of
+from boxscore.formats.coco.camera_traps import may_lack_boxes, without_image_level_labels
 from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.document import Document, parse_json, read_file, read_opened, read_value
-from boxscore.formats.coco.exports import as_exported
+from boxscore.formats.coco.exports import as_exported, is_from_label_studio
 from boxscore.formats.coco.fields import ANGLE_FIELDS, NESTED, Kind, fields_for
 from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_image_labels
 from boxscore.formats.helpers.contents import opener_of
+from boxscore.formats.helpers.drags import with_drags_undone
 from boxscore.formats.helpers.faults import without_faulty
 from boxscore.formats.options import ReadOptions
 from boxscore.tables.attributes import Attributes
 from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
 from boxscore.tables.keys import as_key
-from boxscore.tables.naming import as_number, positions_of
+from boxscore.tables.naming import as_number, has_names, positions_of
 from boxscore.tables.objects import TABLE_TYPES, AnyTable, Detections, Truth
 from boxscore.tables.schema import filled
 from boxscore.tables.shapes import Boxes
@@ -35,7 +38,9 @@ def read_truth(given: Path | object, options: ReadOptions) -> Truth:
             f"{document.name} is a list of results, not a dataset with `images` and `annotations`. "
             "Truth and detections seem to be swapped: give the truth first."
         )
-    return _with_other_fields(truth_of(document, options), document, options)
+    truth = _with_other_fields(truth_of(document, options), document, options)
+    truth = truth if document.columns.complete & {"bbox", "rbox"} else without_image_level_labels(truth)
+    return with_drags_undone(truth, is_from_label_studio=True) if is_from_label_studio(document) else truth
 
 
 def read_detections(given: Path | object, options: ReadOptions) -> Detections:
@@ -53,9 +58,10 @@ def _with_other_fields(table: AnyTable, document: Document, options: ReadOptions
 
 
 def _with_attributes(table: AnyTable, document: Document, options: ReadOptions) -> AnyTable:
-    known = {"segmentation", *document.columns.kinds} - {f"{NESTED}occluded"}
-    if options.angles == "none":
-        known -= {*ANGLE_FIELDS, f"{NESTED}rotation"}
+    known = {"segmentation", *document.columns.kinds} - {f"{NESTED}occluded", "category_name"}
+    # A field of words, such as `front`, is no angle.
+    angles = {prefix + name for prefix in ("", NESTED) for name in ANGLE_FIELDS}
+    known -= angles if options.angles == "none" else angles - document.columns.present()
     content = document.content
     records = content if document.header is None else content["annotations"]
     table = replace(table, attributes=Attributes.of(other_fields(records, known)))
@@ -78,8 +84,9 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
         return replace(document, content=parse_json(str(given), opener))
 
     document = read(options.iou_type)
-    if options.shape.is_box and document.columns.rows and document.columns.numbers("bbox") is None:
-        return read("segm")  # masks have boxes too
+    if options.shape.is_box and document.columns.rows and "bbox" not in document.columns.present():
+        document = read("segm")  # Masks and oriented boxes have boxes too.
+        return document if "segmentation" in document.columns.present() else read("obb")
     return document
 
 
@@ -102,12 +109,24 @@ def detections_of(document: Document, options: ReadOptions) -> Detections:
         common["images"] = replace(
             common["images"], file_names=[names[index] for index in file_of_image.tolist()]
         )
+    if document.header is None and "category_name" in document.columns.complete and document.columns.rows:
+        common["classes"] = _with_stated_names(common["classes"], common["label"], document.columns)
     common.setdefault("score", np.empty(0))
     return Detections(**common)
 
 
+def _with_stated_names(classes: Classes, label: Indices, columns: Columns) -> Classes:
+    """Name the classes by `category_name`, if each id has one name. Pairing weighs the two."""
+    names, name_of_row = columns.keys("category_name")
+    name_of_class = np.zeros(len(classes), np.int32)
+    name_of_class[label] = name_of_row
+    if (name_of_class[label] != name_of_row).any() or not has_names(Classes(names)):
+        return classes
+    return replace(classes, names=[str(names[position]) for position in name_of_class.tolist()])
+
+
 def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
-    columns, layout = document.columns, options.boxes or "xywh"
+    columns, layout = document.columns, layout_of(document, options)
     source = document.source(layout)
     image_keys, image = columns.keys("image_id")
     class_keys, label = columns.keys("category_id")
@@ -125,13 +144,18 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
     quads = _points(document, "poly", 2, optional=False)
     if quads is not None and quads.shape[1] != 4:
         raise InputError(f"{source.where(0)}: `poly` must hold the 8 coordinates of four corners.")
-    numbers = columns.numbers("bbox") if columns.rows else np.empty(0)
-    boxes = None if numbers is None else Boxes.from_layout(numbers.reshape(-1, 4), layout)
-    if boxes is None or "bbox" not in columns.complete:
+    boxes = boxes_of(document, layout)
+    if boxes is None and quads is not None and options.shape.is_box:
+        boxes, masks, quads = Boxes.enclosing(quads), None, None
+        source = replace(source, assumptions=(f"Read each `poly` in {source.name} as the box around it.",))
+    elif boxes is None or not columns.complete & {"bbox", "rbox"}:
         if masks is None and keypoints is None and quads is None:
             boxes = Boxes.from_layout(np.full((columns.rows, 4), np.nan), layout) if boxes is None else boxes
+            lacking = np.isnan(boxes.values[:, 0])
+            if options.side == "truth" and classes is not None:
+                lacking &= ~may_lack_boxes(document, classes, label, lacking)
             finding = f"there is no `bbox`. Add one, or remove the {document.unit}."
-            document.refuse(np.isnan(boxes.values[:, 0]), lambda _: finding)
+            document.refuse(lacking, lambda _: finding)
         else:
             boxes = None
     return {

@@ -13,11 +13,10 @@ import numpy as np
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.threads import TASK_ROWS
 from boxscore.formats.coco.header import LVIS_LISTS
-from boxscore.formats.helpers.writing import boxes_of, every_column, losses
+from boxscore.formats.helpers.writing import boxes_of, every_column, losses, pixel_table
 from boxscore.tables.attributes import Attributes, values_of
 from boxscore.tables.catalogues import Key, key_order
 from boxscore.tables.objects import Detections, Table, Truth, with_visibility
-from boxscore.tables.scaling import in_pixels
 from boxscore.tables.schema import columns_of
 from boxscore.tables.shapes import Masks
 
@@ -41,7 +40,7 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
 
     Detections that name their images or classes are written as a dataset, since a list has only ids.
     """
-    table = in_pixels(table)
+    table = pixel_table(table)
     notes = losses(table, "coco", kept={"masks", "keypoints", "sizes", "image_labels", *every_column(table)})
     image_ids, class_ids = _ids(table.images.keys), _ids(table.classes.keys)
     renumbered = image_ids != list(table.images.keys) or class_ids != list(table.classes.keys)

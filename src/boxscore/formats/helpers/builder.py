@@ -12,11 +12,19 @@ from pathlib import Path
 import numpy as np
 
 from boxscore._util.errors import InputError
-from boxscore._util.messages import Message, Remedy
+from boxscore._util.messages import Message, Remedy, either
 from boxscore._util.wording import format_list
-from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, FieldCollector, Record, attributes_from
-from boxscore.formats.helpers.outlines import Outline, box_around
+from boxscore.formats.helpers.fields import (
+    NO_FIELDS,
+    Dialect,
+    FieldCollector,
+    Record,
+    attributes_from,
+    without,
+)
+from boxscore.formats.helpers.outlines import Outline, box_around, rectangle
 from boxscore.formats.helpers.parts import Parts
+from boxscore.formats.helpers.rotation import Angles, angle_fields, angles_in
 from boxscore.formats.helpers.spelling import keys_of, numbers_of
 from boxscore.formats.options import ReadOptions, scores_in_truth
 from boxscore.tables.catalogues import Classes, Images
@@ -32,6 +40,10 @@ _DETAILS = re.compile(r""", but | [(\d'"]""")
 _NO_SCORE = (
     "there is no score, which every detection needs. "
     "If this is the truth, the two are swapped: give the truth first."
+)
+_NO_QUAD = Message(
+    "an oriented box has four corners, and this shape has not.",
+    *either("iou_type", ["segm", "bbox"], "Redraw it, or use"),
 )
 
 
@@ -71,6 +83,10 @@ class TableBuilder:
         # The row of each class and group in the current image.
         self._groups: dict[tuple[int, object], int] = {}
         self._skipped: Counter[str] = Counter()
+        # The names of the own and of the custom fields that are known to be no angles.
+        self._no_angles: set[str] = set()
+        self._no_custom_angles: set[str] = set()
+        self.angles = Angles(str(path), options)
         self.image = -1
         """The position of the image that shapes are added to."""
         self.unit = dialect.unit
@@ -140,6 +156,10 @@ class TableBuilder:
         self, label: object, outline: Outline, own: Record, custom: Record = NO_FIELDS, group: object = None
     ) -> None:
         """Add a shape to the current image. All shapes of one class and `group` are parts of one object."""
+        if not (
+            self._no_angles.issuperset(own) and (not custom or self._no_custom_angles.issuperset(custom))
+        ):
+            outline, own, custom = self._turned(outline, own, custom)
         position, new_row = self._labels[label], len(self._row_images)
         row = new_row if group is None else self._groups.setdefault((position, group), new_row)
         if row == new_row:
@@ -164,6 +184,25 @@ class TableBuilder:
             self._faulty_rows.add(row)
             raise
 
+    def _turned(self, outline: Outline, own: Record, custom: Record) -> tuple[Outline, Record, Record]:
+        """Turn an upright box by the field that holds its angle, and return the fields that remain."""
+        self._no_angles |= own.keys() - angle_fields(tuple(own), self._dialect.shape_fields)
+        self._no_custom_angles |= custom.keys() - angle_fields(tuple(custom))
+        in_own, in_custom = angles_in(own, self._dialect.shape_fields), angles_in(custom)
+        rotation = in_custom.pop("rotation", None) if self._dialect.has_cvat_rotation else None
+        # The points of any other shape say all that an angle beside them could.
+        is_upright = outline.is_box and not outline.rings
+        stated = in_own | in_custom if is_upright else {}
+        turns = [self.angles.degrees(angle, name) for name, angle in stated.items()]
+        used = [] if self._options.angles == "none" else list(stated)
+        if rotation is not None:
+            # Beside a user's own field of angles, the options describe that one.
+            turns.insert(0, rotation if stated else self.angles.degrees(rotation, "rotation", "degrees"))
+            used += ["rotation"] * bool(stated or self._options.angles != "none")
+        if is_upright:
+            outline = rectangle(outline.box, next(filter(None, turns), 0))
+        return outline, without(own, used), without(custom, used)
+
     def _add_part(self, row: int, outline: Outline) -> None:
         if not self._layout.startswith("xyxy"):
             raise InputError(
@@ -175,21 +214,13 @@ class TableBuilder:
         if outline.decode and self._options.needs("masks"):
             self._parts.paint(row, outline.decode(), self._sizes[self.image])
 
-    def add_boxes(self, labels: Sequence[object], boxes: list[float], records: Sequence[Record]) -> None:
-        """Add plain boxes, given as four numbers each, with their own fields, all at once."""
-        positions = [self._labels[label] for label in labels]
-        self._fields.add_all(len(self._row_images), records)
-        self._boxes.fromlist(boxes)
-        self._row_labels.fromlist(positions)
-        self._row_images += array("i", [self.image]) * len(labels)
-        self._row_numbers += array("i", [self.number]) * len(labels)
-
     def skip(self, kind: str) -> None:
         """Count a shape that encloses nothing, such as a point or a line."""
         self._skipped[kind] += 1
 
     def table(self) -> Truth | Detections:
         """Return the `Truth` or the `Detections`, whichever is being read."""
+        self.angles.finish()
         keys, positions = keys_of(list(self._labels.names))
         boxes = Boxes.from_layout(np.reshape(self._boxes, (-1, 4)), self._layout)
         table = self._table_type(
@@ -209,7 +240,10 @@ class TableBuilder:
             self._options.faults.report_rows(unscored, table.where, lambda _: _NO_SCORE)
             faulty |= unscored
         if self._options.needs("quads"):
-            table = replace(table, quads=self._parts.quads(table, boxes))
+            quads, misshapen = self._parts.quads(boxes)
+            misshapen &= ~faulty
+            self._options.faults.report_rows(misshapen, table.where, lambda _: _NO_QUAD)
+            table, faulty = replace(table, quads=quads), faulty | misshapen
         elif self._options.needs("masks") and (self._parts.has_masks or not len(boxes)):
             table = replace(table, masks=self._parts.masks(table, boxes))
         return table.take(~faulty) if faulty.any() else table
@@ -252,7 +286,7 @@ class TableBuilder:
             files=list(self._file_starts),
             file_starts=np.fromiter(self._file_starts.values(), np.int64),
             numbers=np.asarray(self._row_numbers),
-            file_per_image=self._path.is_dir(),
+            file_per_image=self._dialect.has_file_per_image and self._path.is_dir(),
             has_attributes=True,
             assumptions=tuple(self.assumptions),
             warnings=tuple(warnings),

@@ -23,6 +23,7 @@ MAX_PACKING, SMALL_BYTES = 200, 128 << 20
 MAX_YAML_VALUES = 1_000_000
 YAML_SUFFIXES = (".yaml", ".yml")
 JSON_CHUNK = 1 << 20
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
 
 def inner_suffix(path: Path) -> str:
@@ -123,7 +124,7 @@ def parsed_json(path: Path, text: str) -> Any:
 def read_json_list(path: Path) -> Iterator[Any]:
     """Yield the entries of a JSON list, holding only a few at a time. Yield any other value as one entry.
 
-    On the `formats` benchmark's Darknet file, `json.loads` would double the time and take 416 MB, not 107.
+    On 128 MB from Label Studio, `json.loads` would make reading take three times as long, and 630 MB, not 43.
     """
     opener, done = opener_of(path), 0
     try:
@@ -187,14 +188,17 @@ def read_xml(path: Path, root_tag: str) -> "Element":
     from xml.etree import ElementTree
 
     content = read_bytes(path)
-    # Entities can blow a few bytes up to gigabytes, and no annotation tool writes them.
-    # Dropping zero bytes finds them in UTF-16 too.
-    if b"<!ENTITY" in content.replace(b"\0", b""):
-        raise InputError(f"{path}: XML that declares entities is not read. Remove its <!DOCTYPE> section.")
     try:
-        root = ElementTree.fromstring(content)
+        # The parser itself knows no encoding of several bytes a character but UTF-8 and UTF-16.
+        text = content.decode(declared[1].decode()) if (declared := _XML_ENCODING.match(content)) else None
+        # Entities can blow a few bytes up to gigabytes, and no annotation tool writes them.
+        # Dropping zero bytes finds them in UTF-16 too.
+        has_entities = b"<!ENTITY" in content.replace(b"\0", b"") if text is None else "<!ENTITY" in text
+        root = None if has_entities else ElementTree.fromstring(text or content)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"{path}: this is not valid XML ({error}). Mend it or export it again.") from None
+    if root is None:
+        raise InputError(f"{path}: XML that declares entities is not read. Remove its <!DOCTYPE> section.")
     if root.tag != root_tag:
         raise InputError(
             f"{path}: expected XML that starts with <{root_tag}>, found <{root.tag}>. "

@@ -6,7 +6,7 @@ tool. A field fills the column of its name only if all its values suit that colu
 """
 
 from array import array
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from boxscore._util.arrays import Floats
-from boxscore.formats.helpers.spelling import flag_of, number_of, numbers_of
+from boxscore.formats.helpers.spelling import flag_of, number_of
 from boxscore.tables.attributes import Attributes, attribute_of, attributes_of, typed_texts
 from boxscore.tables.objects import Detections
 from boxscore.tables.schema import Column, column_called, columns_of, filled, plain_name
@@ -31,12 +31,15 @@ class Dialect:
     unit: str
     """What a message calls a record."""
     layout: str = "xyxy"
-    shape_fields: Collection[str] = ()
+    shape_fields: tuple[str, ...] = ()
     """The own fields that give the class and the shape, and so are no attributes."""
     defined: Collection[str] = ()
     """The own fields whose meaning the format defines, so that a value which does not suit is a fault."""
     is_text: bool = False
     """Whether values have no type of their own, as in XML."""
+    has_file_per_image: bool = False
+    has_cvat_rotation: bool = False
+    """Whether a custom `rotation` is where CVAT exports a box's turn, in degrees clockwise."""
 
 
 @dataclass(slots=True)
@@ -63,7 +66,6 @@ class FieldCollector:
         # Most shapes have the same fields, so the candidates among them are looked up once.
         self._among: dict[tuple[object, ...], list[_Candidate]] = {}
         self._records: list[tuple[dict[str, Any], dict[str, Any]]] | None = [] if keeps_attributes else None
-        self._defined = list(self._named(dialect.defined, False))
 
     def add(self, row: int, own: Record, custom: Record) -> bool:
         """Note a shape's fields, and return whether it has a score."""
@@ -91,14 +93,6 @@ class FieldCollector:
             for kept, given in zip(self._records[row], (own, custom), strict=True):
                 _merge(kept, given)
         return has_score
-
-    def add_all(self, first_row: int, records: Sequence[Record]) -> None:
-        """Note shapes that have every defined field, and no other that is a column, several times as fast."""
-        for candidate in self._defined:
-            candidate.numbers.fromlist(numbers_of([each[candidate.name] for each in records], candidate.name))
-            candidate.rows.frombytes(np.arange(first_row, first_row + len(records), dtype=np.int32).tobytes())
-        if self._records is not None:
-            self._records += [(dict(each), {}) for each in records]
 
     def _named(self, names: Iterable[str], is_custom: bool) -> Iterable[_Candidate]:
         for name in names:

@@ -12,6 +12,8 @@ Ring = Sequence[float]
 """x, y, x, y ... around a polygon."""
 
 ELLIPSE_POINTS = 64
+# Turning anything larger could overflow.
+_LARGEST = 1e300
 
 
 @dataclass(slots=True)
@@ -74,6 +76,8 @@ def ring_of(corners: Sequence[float]) -> Ring:
 
 
 def _turned(ring: Ring, degrees: float, pivot: Sequence[float]) -> Ring:
+    if not all(abs(value) < _LARGEST for value in ring):
+        raise ValueError("a coordinate is too large")
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     offsets = np.reshape(ring, (-1, 2)) - pivot
     turned: list[float] = (offsets @ [[cos, sin], [-sin, cos]] + pivot).ravel().tolist()

@@ -11,8 +11,10 @@ from io import BytesIO
 
 import numpy as np
 
-from boxscore._util.arrays import Offsets, Rows, offsets_of
-from boxscore.tables.masks import MAX_COORDINATE, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS
+from boxscore._util.arrays import Offsets, Ragged, Rows, offsets_of
+from boxscore.geometry._masks import MaskColumn
+from boxscore.tables.masks import BAD_RUNS, MAX_COORDINATE, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS
+from boxscore.tables.shapes import Masks
 
 MAX_PNG_PIXELS = 1 << 26
 MAX_PNG_FLIPS = 1 << 22
@@ -56,6 +58,9 @@ class Painted:
         ends = np.sort(np.concatenate([self.flips, self.flips + self.width]))
         return ends[0::2], ends[1::2] - ends[0::2]
 
+    def column_flip_count(self) -> int:
+        return int(self.row_changes()[1].sum())
+
     def column_flips(self, width: int, height: int) -> Offsets:
         """Return the flips down the columns of an image of this size, without what lies outside it."""
         starts, lengths = self.row_changes()
@@ -66,6 +71,24 @@ class Painted:
         # Two flips at one place cancel.
         places, counts = np.unique(flips, return_counts=True)
         return np.compress(counts % 2 == 1, places)
+
+
+class PaintedByColumns(Painted):
+    """A mask of a whole image, whose flips run down the columns already."""
+
+    def box(self) -> Sequence[float]:
+        top, left, bottom, right = Painted(0, 0, self.height, self.width, self.flips, 0).box()
+        return left, top, right, bottom
+
+    def column_flip_count(self) -> int:
+        return len(self.flips)
+
+    def column_flips(self, width: int, height: int) -> Offsets:
+        if (width, height) != (self.width, self.height):
+            raise ValueError(
+                f"a mask is {self.width} x {self.height} pixels, but its image is {width} x {height}"
+            )
+        return self.flips
 
 
 def check_size(what: str, width: float, height: float) -> None:
@@ -102,6 +125,17 @@ def from_runs(text: str, left: int, top: int, width: int, height: int) -> Painte
     if pixels not in (width * height, 0):
         raise ValueError(f"the mask's rle covers {pixels:,} pixels, but its box is {width} x {height}")
     return Painted(left, top, width, height, flips_of(runs), len(text))
+
+
+def from_coco_string(text: str, width: int, height: int) -> Painted:
+    """Decode COCO's compressed run lengths."""
+    check_size("the mask", width, height)
+    frames, characters = np.array([[height, width]], np.int32), np.frombuffer(text.encode(), np.uint8)
+    masks = Masks.from_strings(frames, Ragged.from_lengths(characters, np.array([len(characters)])))
+    column = MaskColumn(masks, np.empty((0, 4)), np.zeros(1, np.int32), frames)
+    if column.survey(0, 1, np.ones(1, np.uint8)) >= 0:
+        raise ValueError(BAD_RUNS)
+    return PaintedByColumns(0, 0, width, height, united([flips_of(column.run_lengths(0))]), len(text))
 
 
 def from_png(text: str, left: int, top: int, *, by_alpha: bool) -> Painted:

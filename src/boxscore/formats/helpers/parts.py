@@ -8,9 +8,9 @@ from itertools import chain
 
 import numpy as np
 
-from boxscore._util.arrays import Floats, Ragged, Rows
+from boxscore._util.arrays import Bools, Floats, Ragged, Rows
 from boxscore._util.errors import InputError
-from boxscore._util.messages import Remedy, either
+from boxscore._util.messages import Remedy
 from boxscore.formats.helpers.outlines import Outline, Ring, ring_of
 from boxscore.formats.helpers.painted import Painted, check_size, flips_of, united
 from boxscore.geometry.masks import run_lengths
@@ -46,7 +46,7 @@ class Parts:
             raise ValueError("a painted mask needs the width and height of its image, which are missing")
         check_size("the image", width, height)
         self._runs_left += RUNS_A_MASK + RUNS_A_BYTE * mask.stored_bytes
-        self._spend(int(mask.row_changes()[1].sum()))
+        self._spend(mask.column_flip_count())
         self._painted[row].append(mask.column_flips(int(width), int(height)).astype(np.uint32))
 
     def _spend(self, runs: float) -> None:
@@ -57,18 +57,14 @@ class Parts:
                 f"and then {RUNS_A_MASK:,} for each mask and {RUNS_A_BYTE} for each byte of one"
             )
 
-    def quads(self, table: Table, boxes: Boxes) -> Floats:
-        """Return each row's four corners: those of its box, or else of its polygon."""
-        quads = []
+    def quads(self, boxes: Boxes) -> tuple[Floats, Bools]:
+        """Return each row's four corners, those of its box or else of its polygon, and the rows with none."""
+        quads, misshapen = [], np.zeros(len(boxes), np.bool_)
         for row, box in enumerate(boxes.xyxy.tolist()):
             rings = self._boxes.get(row) or self._polygons.get(row, [ring_of(box)])
-            if [len(ring) for ring in rings] != [8]:
-                raise InputError(
-                    f"{table.where(row)}: an oriented box has four corners, and this shape has not.",
-                    *either("iou_type", ["segm", "bbox"], "Redraw it, or use"),
-                )
-            quads.append(rings)
-        return np.array(quads, np.float64).reshape(-1, 4, 2)
+            misshapen[row] = [len(ring) for ring in rings] != [8]
+            quads.append([ring_of(box)] if misshapen[row] else rings)
+        return np.array(quads, np.float64).reshape(-1, 4, 2), misshapen
 
     def masks(self, table: Table, boxes: Boxes) -> Masks:
         """Return the union of each row's polygons and painted masks or, if it has none, of its boxes."""

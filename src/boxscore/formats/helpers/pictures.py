@@ -1,22 +1,28 @@
 """Finding the picture of each image, and reading its size from the header."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
 from boxscore._util.reads import note_reads
+from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.folders import files_in
+from boxscore.tables.attributes import Attributes
 from boxscore.tables.catalogues import UNKNOWN, Images
 from boxscore.tables.naming import PICTURE_SUFFIXES, find_pictures_by_name, image_key
+from boxscore.tables.objects import AnyTable
+from boxscore.tables.scaling import GIVE_PICTURES
 
 if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
+UNREADABLE = "unreadable_picture"
+"""The attribute that holds the path of each image's picture, if it is damaged."""
 _ORIENTATION_TAG = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)
 
@@ -42,26 +48,48 @@ def picture_paths(folder: Path, images: Images) -> list[Path | None]:
     return [None if position == UNKNOWN else paths[position] for position in found]
 
 
-def picture_sizes(folder: Path, images: Images) -> Floats:
-    """Return the (n, 2) width and height of each image as it is shown; NaN where it has no picture."""
-    return sizes_of(picture_paths(folder, images))
+def with_picture_sizes(table: AnyTable, paths: Mapping[int, Path | None]) -> AnyTable:
+    """Give the images at these positions the size of their pictures, after any EXIF rotation.
+
+    A picture that cannot be read leaves the size unknown, which matters only where one is needed.
+    """
+    note_reads([path for path in paths.values() if path])
+    images = table.images
+    sizes, failures = images.known_sizes().copy(), np.full(len(images), None)
+    for position, path in paths.items():
+        try:
+            sizes[position] = size_of(path) if path else np.nan
+        except InputError:
+            failures[position] = str(path)
+    if unreadable := list(filter(None, failures)):
+        images = replace(images, attributes=images.attributes | Attributes.of({UNREADABLE: failures}))
+        table = table.warning(
+            f"Cannot read {counted(len(unreadable), 'picture')}: {format_list(unreadable)}."
+        )
+    return replace(table, images=replace(images, sizes=sizes))
 
 
-def sizes_of(paths: Sequence[Path | None]) -> Floats:
-    """Return the (n, 2) width and height of pictures, after any EXIF rotation; NaN for None."""
-    note_reads([path for path in paths if path])
-    sizes = [_size_of(path) if path else (np.nan, np.nan) for path in paths]
-    return np.array(sizes, np.float64).reshape(-1, 2)
+@contextmanager
+def blaming_unreadable(images: Images) -> Iterator[None]:
+    """Where a size is lacking because of a damaged picture, say so in place of asking for the pictures."""
+    try:
+        yield
+    except InputError as error:
+        if GIVE_PICTURES not in error.message.remedies or UNREADABLE not in images.attributes:
+            raise
+        pictures = format_list(list(filter(None, images.attributes[UNREADABLE])))
+        raise InputError(error.message.finding, f"Cannot read {pictures}. Replace or remove it.") from None
 
 
-def _size_of(path: Path) -> tuple[int, int]:
+def size_of(path: Path) -> tuple[int, int]:
+    """Return a picture's width and height as it is shown."""
     try:
         with _open_header(path) as picture:
             width, height = picture.size
             # Without the first test, Pillow decodes a whole PNG in search of EXIF data.
             turned = "exif" in picture.info and picture.getexif().get(_ORIENTATION_TAG) in _QUARTER_TURNS
     except Exception as error:  # Pillow's readers raise many types on damaged files.
-        raise InputError(f"{path}: cannot read the picture's size ({error}). Replace or remove it.") from None
+        raise InputError(f"{path}: cannot read the picture's size ({error}).") from None
     return (height, width) if turned else (width, height)
 
 

@@ -1,7 +1,13 @@
 """Boxes that come with an angle."""
 
+import math
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,10 +15,83 @@ from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy, either
 from boxscore._util.wording import counted
+from boxscore.formats.helpers.spelling import number_of
 from boxscore.formats.options import ReadOptions
 from boxscore.tables.objects import AnyTable
 from boxscore.tables.scaling import in_pixels
+from boxscore.tables.schema import ANGLES, plain_name
 from boxscore.tables.shapes import Boxes
+
+_fields_met: ContextVar[set[str]] = ContextVar("angle_fields")
+
+
+@contextmanager
+def watching_angles() -> Iterator[set[str]]:
+    """Collect the fields that are read as angles within the block, to tell an option that nothing follows."""
+    fields: set[str] = set()
+    token = _fields_met.set(fields)
+    try:
+        yield fields
+    finally:
+        _fields_met.reset(token)
+
+
+@lru_cache
+def angle_fields(names: tuple[str, ...], exempt: tuple[str, ...] = ()) -> list[str]:
+    return [name for name in names if plain_name(name) in ANGLES and name not in exempt]
+
+
+def angles_in(record: Mapping[str, object], exempt: tuple[str, ...] = ()) -> dict[str, float]:
+    """Return the fields that are named as angles are, and hold a number."""
+    names = angle_fields(tuple(record), exempt)
+    return {name: angle for name in names if (angle := angle_in(record[name])) is not None}
+
+
+def angle_in(value: object) -> float | None:
+    """Return a field's number. Anything else, such as `left`, is a user's attribute and turns nothing."""
+    try:
+        return None if isinstance(value, bool) else number_of(value, "the angle")
+    except ValueError:
+        return None
+
+
+class Angles:
+    """Converts the angles of shapes that come one at a time, as `degrees_of` does a column."""
+
+    def __init__(self, source: str, options: ReadOptions) -> None:
+        self._source, self._options = source, options
+        self._met = _fields_met.get(set())
+        self._unexplained: defaultdict[str, list[float]] = defaultdict(list)
+        self._has_fields = self._has_fixed = False
+
+    def degrees(self, angle: float, field: str, documented: str | None = None) -> float:
+        """Return the turn in degrees, clockwise. `documented` is the unit that the field's tool writes."""
+        self._met.add(field)
+        self._has_fields = True
+        if (convention := self._options.angles or documented) is None and angle:
+            self._unexplained[field].append(angle)
+        if convention in (None, "none"):
+            return 0
+        degrees = math.degrees(angle) if str(convention).startswith("radians") else angle
+        return -degrees if str(convention).endswith("-ccw") else degrees
+
+    def fixed(self, value: object) -> float:
+        """Return the `rotation` that is part of a drawn shape: degrees clockwise, whatever the option."""
+        if not value or not (degrees := number_of(value, "rotation")):
+            return 0
+        self._met.add("rotation")
+        self._has_fixed = True
+        return degrees
+
+    def finish(self) -> None:
+        """Ask for the unit of the angles that have none. It takes all their values to suggest one."""
+        for field, angles in self._unexplained.items():
+            degrees_of(np.array(angles), field, self._source, self._options)
+        if self._has_fixed and not self._has_fields and self._options.angles not in (None, "degrees"):
+            raise InputError(
+                f"{self._source}: the format itself says how its shapes are turned: in degrees, clockwise.",
+                Remedy(self._options.option("angles"), sentence="Leave out {}."),
+            )
 
 
 def degrees_of(
@@ -23,6 +102,7 @@ def degrees_of(
     Tools agree on neither the unit nor the direction, and the field may be a heading that turns nothing.
     So unless the format has `documented` it, the user must say.
     """
+    _fields_met.get(set()).add(field)
     angles = np.nan_to_num(angles, posinf=0, neginf=0)
     if (convention := options.angles or documented) == "none" or not angles.any():
         return None

@@ -5,8 +5,9 @@ from collections.abc import Collection
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
+from boxscore.formats.helpers.pictures import blaming_unreadable
 from boxscore.protocols.shapes import SHAPES
-from boxscore.tables.objects import Table, Truth
+from boxscore.tables.objects import AnyTable, Table, Truth
 from boxscore.tables.scaling import in_pixels
 from boxscore.tables.schema import columns_of
 from boxscore.tables.shapes import Boxes
@@ -23,8 +24,13 @@ def boxes_of(table: Table) -> Boxes:
     return table.boxes
 
 
+def pixel_table(table: AnyTable) -> AnyTable:
+    with blaming_unreadable(table.images):
+        return in_pixels(table)
+
+
 def pixel_boxes(table: Table) -> Boxes:
-    return boxes_of(in_pixels(table))
+    return boxes_of(pixel_table(table))
 
 
 def every_column(table: Table) -> set[str]:

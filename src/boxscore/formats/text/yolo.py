@@ -8,29 +8,37 @@ import numpy as np
 
 from boxscore._util.errors import InputError
 from boxscore._util.wording import counted
-from boxscore.formats.helpers.pictures import sizes_of
+from boxscore.formats.helpers.pictures import blaming_unreadable, with_picture_sizes
 from boxscore.formats.helpers.writing import boxes_of, losses
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import images_of_files, named_classes
 from boxscore.formats.text.lines import LineIds, read_lines, skipping_faulty_lines
 from boxscore.formats.text.yolo_dataset import find_dataset
-from boxscore.formats.text.yolo_rows import guess_keypoint_shape, refuse_words, shapes_of, split_scores
+from boxscore.formats.text.yolo_rows import (
+    guess_keypoint_shape,
+    refuse_words,
+    shapes_of,
+    split_scores,
+    track_ids,
+    without_track_ids,
+)
+from boxscore.tables.attributes import Attributes
 from boxscore.tables.catalogues import Classes, Images, key_order
-from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.objects import AnyTable, Detections, Truth
 from boxscore.tables.scaling import require_sizes
 
 
 @skipping_faulty_lines
 def read_truth(path: Path, options: ReadOptions, skipped: LineIds) -> Truth:
-    return Truth(**_columns(path, options, skipped))
+    return _table(Truth, path, options, skipped)
 
 
 @skipping_faulty_lines
 def read_detections(path: Path, options: ReadOptions, skipped: LineIds) -> Detections:
-    return Detections(**_columns(path, options, skipped))
+    return _table(Detections, path, options, skipped)
 
 
-def _columns(path: Path, options: ReadOptions, skipped: LineIds) -> dict[str, Any]:
+def _table(kind: type[AnyTable], path: Path, options: ReadOptions, skipped: LineIds) -> AnyTable:
     dataset = find_dataset(path, options)
     # A detector that finds nothing saves no file at all.
     if not dataset.labels.names and options.side == "truth":
@@ -39,20 +47,25 @@ def _columns(path: Path, options: ReadOptions, skipped: LineIds) -> dict[str, An
     refuse_words(lines)
     pose = dataset.keypoint_shape or guess_keypoint_shape(lines, options)
     columns: dict[str, Any] = {}
-    widths = lines.counts
     if options.side == "detections":
         widths, columns["score"] = split_scores(lines, pose)
+    else:
+        widths = without_track_ids(lines, pose)
+    tracked = lines.counts > widths + (options.side == "detections")
     columns |= shapes_of(lines, widths, pose, options)
     classes, label = named_classes(lines, dataset.names_file, options)
 
     keys = list(dict.fromkeys([*images_of_files(lines.files).keys, *dataset.pictures]))
-    pictures = [dataset.pictures.get(str(key)) for key in keys]
-    sizes = sizes_of(pictures) if any(pictures) and not options.images else None
-    images = Images(keys, sizes=sizes, splits=[dataset.split] * len(keys) if dataset.split else None)
+    images = Images(keys, splits=[dataset.split] * len(keys) if dataset.split else None)
 
     assumptions = list(dataset.assumptions)
     if classes.names is not None:
         assumptions.append(f"Class names are from {dataset.names_file}.")
+    if tracked.any():
+        columns["attributes"] = Attributes.of({"track_id": track_ids(lines, tracked)})
+        assumptions.append(
+            f"The last number of {counted(int(tracked.sum()), 'line')} in {path} is a track id."
+        )
     outlined = 0 if pose else int((widths > 4).sum())
     if outlined and options.shape.is_box:
         assumptions.append(f"Read {counted(outlined, 'polygon')} in {path} as the enclosing boxes.")
@@ -60,13 +73,9 @@ def _columns(path: Path, options: ReadOptions, skipped: LineIds) -> dict[str, An
         assumptions.append(f"Read {counted(len(lines) - outlined, 'plain box')} in {path} as rectangles.")
     source = lines.source(path, "yolo", options.boxes or "cxcywhn", file_per_image=True)
     source = replace(source, assumptions=tuple(assumptions), warnings=(*dataset.warnings, *source.warnings))
-    return columns | {
-        "source": source,
-        "images": images,
-        "classes": classes,
-        "image": lines.file,
-        "label": label,
-    }
+    table = kind(source=source, images=images, classes=classes, image=lines.file, label=label, **columns)
+    pictures = {position: dataset.pictures.get(str(key)) for position, key in enumerate(keys)}
+    return with_picture_sizes(table, pictures) if any(pictures.values()) and not options.images else table
 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
@@ -82,7 +91,8 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     else:
         numbers = table.quads.reshape(-1, 8)
     if not boxes.normalised:
-        require_sizes(table, "turning pixels into YOLO's fractions")
+        with blaming_unreadable(table.images):
+            require_sizes(table, "turning pixels into YOLO's fractions")
         numbers = numbers / np.tile(table.images.known_sizes()[table.image], numbers.shape[1] // 2)
     if isinstance(table, Detections):
         numbers = np.column_stack([numbers, table.score])

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -58,6 +59,18 @@ def find_dataset(path: Path, options: ReadOptions) -> YoloDataset:
     if lists_pictures(path):
         return _with_names(_of_entries([path], path.parent), [path.parent])
     return _with_names(YoloDataset(Files.at(path)), [path.parent])
+
+
+def images_by_split(path: Path) -> dict[str, list[str]]:
+    """Return the image keys of each split that a dataset has and that can be found."""
+    found = {}
+    for split in "val", "test", "train":
+        with suppress(InputError, OSError):
+            if (dataset := find_dataset(path, ReadOptions(side="truth", split=split))).split:
+                found[split] = list(
+                    dict.fromkeys([*map(image_key, dataset.labels.stems()), *dataset.pictures])
+                )
+    return found
 
 
 def lists_pictures(path: Path) -> bool:

@@ -10,6 +10,7 @@ from boxscore._util.messages import Remedy
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.text.labels import starts_with_column
 from boxscore.formats.text.lines import Lines
+from boxscore.tables.attributes import Attribute
 from boxscore.tables.shapes import Boxes, Masks
 
 KeypointShape = tuple[int, int]
@@ -46,7 +47,9 @@ def guess_keypoint_shape(lines: Lines, options: ReadOptions) -> KeypointShape | 
         posed = options.needs("keypoints") or (extra == 3 * COCO_KEYPOINTS and (rows[:, -1] % 1).any())
     else:
         posed = np.isin(rows[:, 6::3], (0, 1, 2)).all()
-    if posed and extra % 3 == 0:
+    # Four numbers more than a box make an oriented one, rather than a point and a track id.
+    tracked = not scored and extra % 3 == 1 and extra > 4 and not (rows[:, -1] % 1).any()
+    if posed and (extra % 3 == 0 or tracked):
         return extra // 3, 3
     return (extra // 2, 2) if extra % 2 == 0 and options.needs("keypoints") else None
 
@@ -69,6 +72,26 @@ def split_scores(lines: Lines, pose: KeypointShape | None) -> tuple[Indices, Flo
     if len(scores) and scores.max() > 1 and not (scores % 1).any():
         raise lines.error(scores > 1, f"The last number looks like a track id. {_NO_SCORE}")
     return widths, scores
+
+
+def without_track_ids(lines: Lines, pose: KeypointShape | None) -> Indices:
+    """Return how many numbers the shape on each line of truth takes. CVAT adds an id to those of tracks."""
+    counts = lines.counts
+    longer = counts == 5 + pose[0] * pose[1] if pose else (counts > 4) & (counts & 1 == 1)
+    ids = lines.numbers.values[lines.numbers.offsets[1:][longer] - 1]
+    if not len(ids) or (ids % 1).any():
+        return counts
+    # Scores and coordinates can be 0 or 1 too, but an image has each track only once.
+    if ids.max() <= 1 and len(np.unique(np.column_stack([lines.file[longer], ids]), axis=0)) < len(lines):
+        return counts
+    return np.where(longer, counts - 1, counts)
+
+
+def track_ids(lines: Lines, tracked: Bools) -> Attribute:
+    ids = lines.numbers.values[lines.numbers.offsets[1:] - 1]
+    return (
+        ids.astype(np.int64) if tracked.all() and abs(ids).max() < 2**53 else np.where(tracked, ids, np.nan)
+    )
 
 
 def shapes_of(

@@ -10,7 +10,8 @@ from boxscore.formats.helpers.contents import read_xml
 from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, Record, without
 from boxscore.formats.helpers.outlines import Outline, box_around, ellipse, painted, polygon, rectangle
 from boxscore.formats.helpers.painted import Painted, from_runs
-from boxscore.formats.helpers.spelling import flag_of, number_of, numbers_of
+from boxscore.formats.helpers.rotation import Angles
+from boxscore.formats.helpers.spelling import flag_of, numbers_of
 from boxscore.formats.options import ReadOptions
 from boxscore.tables.naming import image_key
 from boxscore.tables.objects import Detections, Truth
@@ -119,7 +120,7 @@ def _add_tracks(builder: TableBuilder, root: Element) -> None:
 def _add_shape(builder: TableBuilder, shape: Element, own: Record) -> None:
     """`own` is the shape's XML attributes and, in a video, those of its track."""
     try:
-        if (outline := _outline(shape)) is not None:
+        if (outline := _outline(shape, builder.angles)) is not None:
             group = own.get("group_id")
             builder.add(
                 own.get("label"), outline, own, _custom_fields(shape), None if group in ("0", "") else group
@@ -141,8 +142,8 @@ def _numbers(shape: Element, names: tuple[str, ...]) -> list[float]:
     return numbers_of([*map(shape.get, names)], *names)
 
 
-def _outline(shape: Element) -> Outline | None:
-    degrees = number_of(rotation, "rotation") if (rotation := shape.get("rotation")) else 0
+def _outline(shape: Element, angles: Angles) -> Outline | None:
+    degrees = angles.fixed(shape.get("rotation"))
     if shape.tag == "box":
         corners = _numbers(shape, CORNERS)
         return rectangle(corners, degrees) if degrees else Outline(corners)

@@ -1,7 +1,9 @@
-"""Label Studio's JSON: a list of tasks, each with `annotations` (truth) and `predictions` (detections)."""
+"""Label Studio's JSON and JSON-MIN: a list of tasks, with `annotations` (truth) and `predictions`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,12 @@ from boxscore.formats.helpers.contents import read_json_list
 from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, without
 from boxscore.formats.helpers.outlines import Outline, box_around, ellipse, painted, polygon, rectangle
 from boxscore.formats.helpers.painted import from_brush, from_png
-from boxscore.formats.helpers.spelling import number_of, numbers_of, split_of
+from boxscore.formats.helpers.rotation import Angles
+from boxscore.formats.helpers.spelling import numbers_of, split_of
 from boxscore.formats.options import ReadOptions
-from boxscore.tables.naming import PICTURE_SUFFIXES, image_key
+from boxscore.formats.tools.label_studio_min import as_tasks
+from boxscore.tables.catalogues import Images
+from boxscore.tables.naming import PICTURE_SUFFIXES, image_key, without_upload_prefix
 from boxscore.tables.objects import Detections, Truth
 
 Record = dict[str, Any]
@@ -36,7 +41,7 @@ DIALECT = Dialect(
     ),
     defined=("score",),
 )
-_UPLOAD_PREFIX = re.compile(r"^/?(?:data/)?upload/(?:\d+/)?(?:[0-9a-f]{8}-)?")
+_UPLOAD_FOLDER = re.compile(r"^/?(?:data/)?upload/(?:\d+/)?")
 
 
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
@@ -44,17 +49,19 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     builder = TableBuilder(path, options, DIALECT)
     unlabelled: list[str] = []
     contested: list[str] = []
+    unplaced: set[str] = set()
+    uploads: list[int] = []
     with builder.reading(path):
-        for builder.number, task in enumerate(read_json_list(path), 1):
+        for builder.number, task in as_tasks(read_json_list(path), unplaced):
             try:
-                file_name, versions = _add_task(builder, task, field, options)
+                file_name, versions = _add_task(builder, task, field, options, uploads)
             except MALFORMED as error:
                 builder.refuse(error)
                 continue
             if versions != 1:
                 (contested if versions else unlabelled).append(file_name)
-        task_count, builder.number = builder.number, 0
-        if 0 < task_count == len(unlabelled):
+        builder.number = 0
+        if unlabelled and builder.image < 0:
             raise ValueError(f"no task has {field}, which hold the {options.side}; are the two swapped?")
     if unlabelled and options.side == "truth":
         tasks_left = counted(len(unlabelled), "task")
@@ -65,18 +72,35 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
         builder.warnings.append(
             f"{path}: used only the newest of several {field} of {format_list(contested)}."
         )
-    return builder.table()
+    if unplaced:
+        builder.warnings.append(
+            f"{path}: JSON-MIN does not say which region a choice or a text is about, so "
+            f"{format_list(sorted(unplaced))} plays no part in scoring. The JSON export does."
+        )
+    table = builder.table()
+    return replace(table, images=_without_prefixes(table.images, uploads))
 
 
 read_truth = read_detections = _read
 
 
-def _add_task(builder: TableBuilder, task: Record, field: str, options: ReadOptions) -> tuple[str, int]:
+def _without_prefixes(images: Images, uploads: list[int]) -> Images:
+    """Give the uploads their own names back, except where the prefix is all that tells two apart."""
+    keys, names = list(images.keys), images.all_names()
+    plain = {position: without_upload_prefix(str(keys[position])) for position in uploads}
+    uses = Counter(plain.get(position, key) for position, key in enumerate(keys))
+    for position, key in plain.items():
+        if uses[key] == 1:
+            keys[position], names[position] = key, without_upload_prefix(names[position])
+    return replace(images, keys=keys, file_names=names) if uploads else images
+
+
+def _add_task(
+    builder: TableBuilder, task: Record, field: str, options: ReadOptions, uploads: list[int]
+) -> tuple[str, int]:
     """Add the newest version in `field`. Return the picture's name and the number of versions."""
-    if "data" not in task:
-        raise ValueError("`data` is missing, as in a JSON-MIN export; the JSON export is needed")
     data = task["data"]
-    file_name = _file_name(data[picture := _picture_field(data)])
+    file_name, is_upload = _file_name(data[picture := _picture_field(data)])
     try:
         if not (versions := _versions(task.get(field) or [])):
             return file_name, 0
@@ -86,6 +110,7 @@ def _add_task(builder: TableBuilder, task: Record, field: str, options: ReadOpti
         builder.refuse(error)
         versions, results, size = [{}], [], (None, None)  # The image is listed all the same.
     builder.add_image(image_key(file_name), file_name, *size, split_of(data))
+    uploads += [builder.image] * is_upload
     has_overall_score = options.side == "detections" and versions[-1].get("score") is not None
     answers = _add_regions(builder, results, size, has_overall_score)
     if options.attributes:
@@ -102,13 +127,15 @@ def _picture_field(data: Record) -> str:
     return name
 
 
-def _file_name(address: str) -> str:
+def _file_name(address: str) -> tuple[str, bool]:
+    """Return the picture's name, and whether it was uploaded."""
     if not re.match(r"\w+://|/data/", address):
-        return address
+        return address, False
     parts = urlsplit(address)
     if local := parse_qs(parts.query).get("d"):
-        return local[0]
-    return _UPLOAD_PREFIX.sub("", unquote(parts.path)).lstrip("/")
+        return local[0], False
+    name, is_upload = _UPLOAD_FOLDER.subn("", unquote(parts.path))
+    return name.lstrip("/"), bool(is_upload)
 
 
 def _versions(entries: list[Any]) -> list[Record]:
@@ -149,7 +176,7 @@ def _add_regions(
     about_image: Record = {}
     for key, region in regions.items():
         try:
-            if (outline := _outline(region, size)) is not None:
+            if (outline := _outline(region, size, builder.angles)) is not None:
                 if has_overall_score and region.get("score") is None and key not in answers:
                     raise ValueError(
                         "only the whole prediction has a `score`; each region needs its own, to be ranked"
@@ -173,7 +200,7 @@ def _joined(answer: object) -> object:
     return ", ".join("/".join(map(str, each)) if isinstance(each, list) else str(each) for each in answer)
 
 
-def _outline(region: Record, size: Sequence[Any]) -> Outline | None:
+def _outline(region: Record, size: Sequence[Any], angles: Angles) -> Outline | None:
     """Return a region in pixels. The file holds percentages, and turns a box about its first corner."""
     if SHAPES.isdisjoint(region):
         if "sequence" in region or ("vertices" in region and region.get("closed")):
@@ -182,7 +209,7 @@ def _outline(region: Record, size: Sequence[Any]) -> Outline | None:
             )
         return None
     width, height = numbers_of(size, "original_width", "original_height")
-    degrees = number_of(rotation, "rotation") if (rotation := region.get("rotation")) else 0
+    degrees = angles.fixed(region.get("rotation"))
     if "points" in region:
         points = numbers_of([value for x, y in region["points"] for value in (x, y)], "an x", "a y")
         return polygon([number * side / 100 for number, side in zip(points, cycle((width, height)))])

@@ -15,7 +15,10 @@ from boxscore.formats.options import ReadOptions
 from boxscore.tables.objects import Detections, Truth
 
 DIALECT = Dialect(
-    unit="shape", shape_fields=("label", "points", "shape_type", "mask", "direction"), defined=("score",)
+    unit="shape",
+    shape_fields=("label", "points", "shape_type", "mask", "direction"),
+    defined=("score",),
+    has_file_per_image=True,
 )
 FILE_FIELDS = ("version", "shapes", "imagePath", "imageData", "imageWidth", "imageHeight")
 NO_REGIONS = ("point", "points", "line", "linestrip")

@@ -1,91 +1,49 @@
 """Reading VOC XML, with what CVAT and the tools for rotated boxes and polygons add to it."""
 
-import math
-from collections import defaultdict
-from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
 from boxscore._util.wording import format_list
 from boxscore.formats.helpers.builder import MALFORMED, TableBuilder
 from boxscore.formats.helpers.contents import read_xml
-from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, Record, without
+from boxscore.formats.helpers.fields import NO_FIELDS, Dialect, without
 from boxscore.formats.helpers.folders import annotation_files, picture_name
 from boxscore.formats.helpers.outlines import Outline, Ring, box_around, rectangle, turned_box
-from boxscore.formats.helpers.rotation import degrees_of
-from boxscore.formats.helpers.spelling import number_of, numbers_of
+from boxscore.formats.helpers.rotation import Angles, angle_fields
+from boxscore.formats.helpers.spelling import numbers_of
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import VOC_FOLDER
 from boxscore.formats.tools.voc.image_sets import chosen_splits
 from boxscore.tables.catalogues import Images
 from boxscore.tables.objects import Detections, Truth
-from boxscore.tables.schema import ANGLES, plain_name
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 # DIOR-R's corners.
 NAMED_CORNERS = tuple(
     f"{axis}_{corner}" for corner in ("left_top", "right_top", "right_bottom", "left_bottom") for axis in "xy"
 )
-USUAL_TAGS = frozenset(
-    (
-        "name",
-        "bndbox",
-        "pose",
-        "truncated",
-        "occluded",
-        "difficult",
-        "score",
-        "confidence",
-        "part",
-        "attributes",
-    )
-)
 DIALECT = Dialect(
     unit="object",
     shape_fields=("name", "bndbox", "robndbox", "rotated_bndbox", "polygon"),
     defined=("difficult", "score"),
     is_text=True,
+    has_file_per_image=True,
+    has_cvat_rotation=True,
 )
-
-
-class _Angles:
-    """Converts the objects' angles, one at a time, as the options say."""
-
-    def __init__(self, path: Path, options: ReadOptions) -> None:
-        self._name, self._options = str(path), options
-        self._unexplained: defaultdict[str, list[float]] = defaultdict(list)
-
-    def degrees(self, angle: float, tag: str, documented: str | None = None) -> float:
-        """Return the turn in degrees, clockwise. `documented` is the unit that the tag's own tool writes."""
-        if angle and self._options.angles:
-            degrees = degrees_of(np.array([angle]), tag, self._name, self._options)
-            return 0 if degrees is None else float(degrees[0])
-        if angle and not documented:
-            self._unexplained[tag].append(angle)
-        return math.degrees(angle) if documented == "radians" else angle
-
-    def refuse_unexplained(self) -> None:
-        """Ask for the unit of the angles that have none. It takes all their values to suggest one."""
-        for tag, angles in self._unexplained.items():
-            degrees_of(np.array(angles), tag, self._name, self._options)
 
 
 def _read(path: Path, options: ReadOptions) -> Truth | Detections:
     folder = path / VOC_FOLDER if (path / VOC_FOLDER).is_dir() else path
     files = annotation_files(folder, ".xml")
     splits = None if folder == path else chosen_splits(path, list(files), options)
-    builder, angles = TableBuilder(path, options, DIALECT), _Angles(path, options)
+    builder = TableBuilder(path, options, DIALECT)
     for key, file in files.items():
         if splits is None or key in splits:
             split = splits[key] if splits else ""
             with builder.reading(file, key, split):
-                _add_file(builder, key, split, read_xml(file, "annotation"), angles, options)
-    angles.refuse_unexplained()
+                _add_file(builder, key, split, read_xml(file, "annotation"), options)
     if splits is None or options.side == "detections":
         return builder.table()
     if lacking := [key for key in splits if key not in files]:
@@ -102,9 +60,7 @@ def _read(path: Path, options: ReadOptions) -> Truth | Detections:
 read_truth = read_detections = _read
 
 
-def _add_file(
-    builder: TableBuilder, key: str, split: str, root: Element, angles: _Angles, options: ReadOptions
-) -> None:
+def _add_file(builder: TableBuilder, key: str, split: str, root: Element, options: ReadOptions) -> None:
     size = root.find("size")
     width, height = (0, 0) if size is None else map(size.findtext, ("width", "height"))
     builder.add_image(key, picture_name(key, root.findtext("filename")), width, height, split)
@@ -116,7 +72,7 @@ def _add_file(
         raise ValueError("each <object> must stand directly in <annotation>, and these are nested deeper")
     for builder.number, element in enumerate(objects, 1):
         try:
-            _add_object(builder, element, angles, options)
+            _add_object(builder, element, options)
         except MALFORMED as error:
             builder.refuse(error)
 
@@ -127,31 +83,20 @@ def _custom_fields(element: Element) -> dict[str, Any]:
     return {each.findtext("name", "").strip(): each.findtext("value") for each in attributes}
 
 
-def _add_object(builder: TableBuilder, element: Element, angles: _Angles, options: ReadOptions) -> None:
+def _add_object(builder: TableBuilder, element: Element, options: ReadOptions) -> None:
     own = {child.tag: child.text for child in element}
     if len(own) < len(element) and len(element.findall("bndbox")) > 1:
         raise ValueError("an object has one bndbox, and this has several")
-    outline, custom = _outline(element, own, angles, options), NO_FIELDS
+    outline, custom = _outline(element, own, builder.angles, options), NO_FIELDS
     if "attributes" in own:
-        custom = fields = _custom_fields(element)
+        custom = _custom_fields(element)
         # The frame after a track's last still has its box, marked so.
-        if "track_id" in fields and str(fields.get("outside")).lower() == "true":
+        if "track_id" in custom and str(custom.get("outside")).lower() == "true":
             return
-        if options.angles != "none" and (angle := angle_in(fields.get("rotation"))) is not None:
-            del fields["rotation"]
-            if not outline.rings:
-                outline = rectangle(outline.box, angles.degrees(angle, "rotation", documented="degrees"))
     builder.add(own.get("name"), outline, own, custom)
 
 
-def angle_in(text: object) -> float | None:
-    """Return a field's number. Anything else, such as `left`, is a user's attribute and turns nothing."""
-    with suppress(ValueError):
-        return number_of(text, "the angle")
-    return None
-
-
-def _outline(element: Element, own: Record, angles: _Angles, options: ReadOptions) -> Outline:
+def _outline(element: Element, own: dict[str, Any], angles: Angles, options: ReadOptions) -> Outline:
     if "robndbox" in own and (turned := element.find("robndbox")) is not None:
         if turned.find("cx") is None and (corners := _points(turned)):
             return turned_box(corners)
@@ -165,10 +110,8 @@ def _outline(element: Element, own: Record, angles: _Angles, options: ReadOption
         return drawn if sides[0] is None else replace(drawn, box=numbers_of(sides, *CORNERS))
     if box is None:
         raise ValueError("bndbox is missing")
-    if len(box) > len(CORNERS) or not USUAL_TAGS.issuperset(own):
-        for child in (*element, *box):
-            if _is_angle(child.tag) and (stated := angle_in(child.text)):
-                return rectangle(numbers_of(sides, *CORNERS), angles.degrees(stated, child.tag))
+    if len(box) > len(CORNERS):  # The builder turns a box by the angle among its object's fields.
+        own.update((child.tag, child.text) for child in box if angle_fields((child.tag,)))
     return Outline(numbers_of(sides, *CORNERS))
 
 
@@ -194,11 +137,6 @@ def _points(element: Element) -> Ring:
     points = numbers_of([*map(texts.get, tags)], *tags)
     # Some tools close a polygon by repeating its first point.
     return points[:-2] if len(points) > 8 and points[:2] == points[-2:] else points
-
-
-@lru_cache
-def _is_angle(tag: str) -> bool:
-    return plain_name(tag) in ANGLES
 
 
 def _numbers(element: Element, tags: tuple[str, ...]) -> list[float]:

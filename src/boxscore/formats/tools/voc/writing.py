@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from boxscore._util.wording import format_list
+from boxscore.formats.helpers.rotation import angle_fields, angle_in
 from boxscore.formats.helpers.spelling import FLAGS
 from boxscore.formats.helpers.writing import losses, pixel_boxes
-from boxscore.formats.tools.voc.reading import CORNERS, angle_in
+from boxscore.formats.tools.voc.reading import CORNERS
 from boxscore.tables.attributes import Attributes, values_of
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.schema import column_called
@@ -39,7 +40,7 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     for corner, values in zip(CORNERS, pixel_boxes(table).xyxy.T, strict=True):
         row += f"<{corner}>", values, f"</{corner}>"
     row.append("</bndbox>\n")
-    columns = _as_lists(table.attributes)
+    columns = _as_lists(table.classes.attributes.take(table.label) | table.attributes)
     misleading = [name for name in columns if _is_misleading(type(table), name, columns)]
     if kept := {name: values for name, values in columns.items() if name not in misleading}:
         row.append((_elements(kept, len(table), OBJECT_TAGS, "    "), np.arange(len(table))))
@@ -65,7 +66,7 @@ def _as_lists(attributes: Attributes) -> dict[str, list[object]]:
 def _is_misleading(table_type: type, name: str, columns: dict[str, list[object]]) -> bool:
     """Whether an attribute would be read back as a turn of the box, a track's end, or a flag."""
     texts = {str(value) for value in columns[name] if value is not None}
-    if name.strip() == "rotation":
+    if angle_fields((name,)):
         return any(angle_in(text) is not None for text in texts)
     if name.strip() == "outside":
         return "track_id" in columns and "true" in map(str.lower, texts)
