@@ -10,7 +10,7 @@ from boxscore import formats
 from boxscore.formats.coco import pieces
 from boxscore.formats.coco.columns import columns_of_dicts
 from boxscore.formats.coco.fields import fields_for
-from boxscore.formats.helpers.pictures import sizes_of
+from boxscore.formats.helpers.pictures import size_of
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.side_files.names import read_names
 from fuzz.mutation import damaged_bytes, damaged_value
@@ -78,7 +78,7 @@ def name_files(rng, folder):
 
 
 def picture_headers(rng, folder):
-    sizes_of([_saved(folder / "pictures" / "a.jpg", damaged_bytes(rng, rng.choice(PICTURES)))])
+    size_of(_saved(folder / "pictures" / "a.jpg", damaged_bytes(rng, rng.choice(PICTURES))))
 
 
 def _evaluate(rng, truth, detections):

@@ -43,6 +43,7 @@ LINES = [
     ("txt", b'\xef\xbb\xbfcat;"0,5";1,234;2;3\n# note\ndog,1,2,3,4'),
     ("yolo", b"0 0.5 0.5 0.25 0.125 0.9\n1 .1 .1 .9 .1 .5"),
     ("yolo", b"0 .5 .5 .25 .125\n1 .1 .1 .9 .1 .5 .9 .1 .8"),
+    ("yolo", b"0 .5 .5 .25 .125 7\n1 .1 .1 .9 .1 .5 .9 12"),
     ("dota", b"imagesource:x\n1 1 4 2 4 5 1 4 plane 0"),
     ("voc-results", b"a 0.12345678901234567 -1E-5 +3. 4 12.3456789012345678901234"),
 ]
@@ -58,9 +59,40 @@ _REGION = {
     "value": {"x": 1, "y": 2, "width": 30, "height": 40, "rotation": 5, "rectanglelabels": ["cat"]},
 }
 _VERSIONS = [{"result": [_REGION], "updated_at": "2024"}]
+_SHORT = _REGION["value"] | {"original_width": 9, "original_height": 9}
+_TURNED = {"image_id": "a", "category_id": 1, "bbox": [3, 3, 2, 1, 30], "score": 0.5}
+_DATUMARO = [
+    {"label_id": 0, "group": group, "attributes": {"score": 0.5, "rotation": 5, "is_crowd": False}} | shape
+    for group, shape in (
+        (0, {"type": "bbox", "bbox": [1, 1, 3, 4]}),
+        (0, {"type": "ellipse", "points": [1, 1, 4, 5]}),
+        (1, {"type": "polygon", "points": [1, 1, 4, 1, 4, 5]}),
+        (1, {"type": "mask", "rle": RUN_LENGTHS[0]}),
+        (0, {"type": "label"}),
+    )
+]
 JSON_FILES = {
     "labelme.json": {"shapes": [_DRAWN, _DRAWN | {"shape_type": "rectangle"}], "imageWidth": 9},
     "studio.json": [{"data": {"image": "a.jpg"}, "annotations": _VERSIONS, "predictions": _VERSIONS}],
+    "short.json": [
+        {
+            "image": "/data/upload/1/0a1b2c3d-a.jpg",
+            "id": 1,
+            "label": [_SHORT],
+            "angle": [_SHORT | {"number": 3}],
+        },
+        {"image": "b.jpg", "id": 2, "annotation_id": None, "lead_time": 1.5, "kind": "day"},
+    ],
+    "datumaro.json": {
+        "categories": {"label": {"labels": [{"name": "cat"}]}},
+        "items": [{"id": "a", "image": {"path": "a.png", "size": [6, 5]}, "annotations": _DATUMARO}],
+    },
+    "turned.json": {
+        "categories": [{"id": 0, "name": "empty"}, {"id": 1, "name": "cat"}],
+        "annotations": [_TURNED, _TURNED | {"bbox_mode": 4}, _TURNED | {"bbox": None, "category_id": 0}],
+    },
+    "named.json": [_COMMON | {"score": 0.5, "category_name": "cat", "bbox_mode": 0}],
+    "rbox.json": [{"image_id": "a", "category_id": 1, "score": 0.5, "rbox": [3, 3, 2, 1, 0.5]}],
     "darknet.json": [
         {
             "frame_id": 1,
@@ -86,6 +118,10 @@ OTHER_FILES = {
     "voc.xml": b"<annotation><size><width>64</width><height>48</height></size><object><name>cat</name>"
     b"<score>1</score><difficult>0</difficult><bndbox><xmin>1</xmin><xmax>3.5</xmax><ymin>2</ymin>"
     b"<ymax>4</ymax></bndbox></object></annotation>",
+    "gbk.xml": '<?xml version="1.0" encoding="GBK"?><annotation><object><name>猫</name>'
+    "<bndbox><xmin>1</xmin><xmax>3</xmax><ymin>2</ymin><ymax>4</ymax></bndbox></object></annotation>".encode(
+        "gbk"
+    ),
     "table.csv": b'image,class_id,name,bbox,score,area\na,1,cat,"[1,2,3,4]",0.5,7\nb,,,,,\n',
     "semicolons.csv": b"image;class;x1;y1;x2;y2;conf;width;height\na;cat;1,5;2;3;4;1;9;9\n",
     "open.csv": b"ImageID,LabelName,Score,XMin,XMax,YMin,YMax,IsGroupOf\na,/m/1,1,0.1,0.5,0.2,0.6,0\n",

@@ -2,10 +2,15 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from boxscore._util.errors import InputError
-from boxscore.formats.helpers.pictures import picture_sizes, sizes_of
+from boxscore import InputError, Truth, read_truth
+from boxscore.formats.helpers.pictures import size_of
 from boxscore.tables.catalogues import Images
 from boxscore.tables.naming import PICTURE_SUFFIXES
+
+
+def picture_sizes(folder, images):
+    truth = Truth.from_arrays(images=[], labels=[], boxes=[], all_images=images.keys)
+    return read_truth(truth, images=folder).images.sizes
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
@@ -51,10 +56,10 @@ def test_a_huge_picture_has_a_size(tmp_path):
 def test_the_content_counts_whatever_the_extension(tmp_path, content):
     for suffix in PICTURE_SUFFIXES:
         Image.new("RGB", (30, 20)).save(path := tmp_path / f"a{suffix}", content)
-        assert sizes_of([path]).tolist() == [[30, 20]]
+        assert size_of(path) == (30, 20)
 
 
 def test_a_damaged_picture_is_named(tmp_path):
     (tmp_path / "a.jpg").write_text("not a picture")
     with pytest.raises(InputError, match=r"a\.jpg"):
-        picture_sizes(tmp_path, Images(["a"]))
+        size_of(tmp_path / "a.jpg")

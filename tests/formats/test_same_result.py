@@ -113,6 +113,21 @@ def label_studio(rows, path):
     return saved(path, json.dumps(tasks))
 
 
+def datumaro(rows, path):
+    def box(name, corners, score):
+        left, top, right, bottom = corners
+        own = {
+            "type": "bbox",
+            "label_id": CLASSES.index(name),
+            "bbox": [left, top, right - left, bottom - top],
+        }
+        return own | {"attributes": {"score": score}}
+
+    items = [{"id": image, "annotations": [box(*row) for row in on(image, rows)]} for image in IMAGES]
+    labels = [{"name": name} for name in CLASSES]
+    return saved(path, json.dumps({"categories": {"label": {"labels": labels}}, "items": items}))
+
+
 def darknet(rows, path):
     def found(name, corners, score):
         x, y, width, height = fractions(*corners)
@@ -142,6 +157,7 @@ SPELLERS = {
     "cvat": cvat,
     "labelme": labelme,
     "label-studio": label_studio,
+    "datumaro": datumaro,
     "darknet": darknet,
     "pandas": lambda rows, path: pd.DataFrame(records(rows)),
     "polars": lambda rows, path: pl.DataFrame(records(rows)),

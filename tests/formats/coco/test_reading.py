@@ -43,7 +43,7 @@ def records(draw):
                 {}, optional={"area": NUMBERS, "iscrowd": st.sampled_from([0, 1, True, None])}
             )
         ),
-        **draw(st.dictionaries(st.sampled_from(["extra", "bbox_mode", "é"]), st.sampled_from(DECOYS))),
+        **draw(st.dictionaries(st.sampled_from(["extra", "bbox_kind", "é"]), st.sampled_from(DECOYS))),
     }
     return dict(draw(st.permutations(list(record.items()))))
 

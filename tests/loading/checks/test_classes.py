@@ -79,7 +79,8 @@ def test_ultralytics_predictions_against_yolo_labels(tmp_path, with_names):
         record | {"image_id": f"shot{record['image_id']}", "file_name": f"shot{record['image_id']}.png"}
         for record in coco(replace(FOUND, label=FOUND.label + 1))
     ]
-    assert follow_advice(labels, predictions, names=names if with_names else None) == ("-1", CLEAN)
+    result = boxscore.evaluate(labels, predictions, names=names if with_names else None)
+    assert (pytest.approx(result.map, abs=2e-3), result.warnings) == (CLEAN, ())
 
 
 def test_ids_past_the_end_of_a_names_file(tmp_path):
