@@ -79,7 +79,7 @@ class ImageGroups:
 
 
 def groups_of(result: Result, group_by: str | None = None) -> ImageGroups:
-    """`group_by` is an attribute, `folder`, or `image` for none. By default the groups are found in the data."""
+    """`group_by` is an attribute, `folder`, or `image` for none. By default groups are found in the data."""
     if group_by in (EACH_IMAGE, "none") or (group_by is None and result.dataset is None):
         return ImageGroups(np.arange(result.image_count, dtype=np.int32), result.image_count)
     truth = result.tables.truth
