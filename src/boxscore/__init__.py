@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from boxscore._util.errors import InputError, InputWarning
+    from boxscore.analysis.agreement.agreement import Agreement
     from boxscore.analysis.bootstrap import Intervals
     from boxscore.analysis.comparison import Comparison
     from boxscore.analysis.errors.analysis import Errors
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from boxscore.analysis.slices.slices import Slices
     from boxscore.analysis.threshold_file import read_thresholds
     from boxscore.analysis.thresholds import Thresholds
+    from boxscore.api.agree import agree
     from boxscore.api.check import Check, check
     from boxscore.api.compare import compare, interval, leaderboard
     from boxscore.api.convert import convert
@@ -51,6 +53,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "PROTOCOLS",
+    "Agreement",
     "AreaRange",
     "Check",
     "Comparison",
@@ -75,6 +78,7 @@ __all__ = [
     "Thresholds",
     "Truth",
     "Verdict",
+    "agree",
     "average_precision",
     "charts",
     "check",
@@ -127,6 +131,8 @@ _MODULES = {
     "leaderboard": "api.compare",
     "Leaderboard": "analysis.leaderboard",
     "Subset": "protocols.rules",
+    "agree": "api.agree",
+    "Agreement": "analysis.agreement.agreement",
     "Curve": "engine.curves",
     "Result": "engine.result",
     "Verdict": "engine.verdicts",

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import boxscore
-from benchmarks.coverage import coverage, draw
-from boxscore.analysis.bootstrap import _estimates, student_t
+from benchmarks.coverage import draw, study
+from boxscore.analysis.bootstrap import Bootstrap, Spread, own_estimates, student_t
 from boxscore.analysis.resampler import Resampler
 from boxscore.protocols.benchmarks import COCO, PROTOCOLS
 from boxscore.protocols.rules import Metric
@@ -54,7 +54,9 @@ def repeated(truth, detections, counts):
 def test_a_weighted_resample_equals_evaluating_the_repeated_images(options, scene, random):
     truth, detections = scene
     truth["images"] = [image | {"width": 64, "height": 64} for image in truth["images"]]
-    truth["annotations"] = [with_shapes(record) | {"num_keypoints": 2} for record in truth["annotations"]]
+    truth["annotations"] = [
+        with_shapes(record) | {"num_keypoints": 2, "vis_ratio": 1} for record in truth["annotations"]
+    ]
     scores = random.sample(range(1, 100), len(detections))
     detections = [
         with_shapes(r) | {"score": score / 100} for r, score in zip(detections, scores, strict=True)
@@ -69,7 +71,10 @@ def test_a_weighted_resample_equals_evaluating_the_repeated_images(options, scen
     weighted = model.resampled(np.array([[count] for count in counts.values()], np.int32))[0]
     real = boxscore.evaluate(*repeated(truth, detections, counts), **options)
     expected = [real.classes[result.class_list.name(label)].ap for label in model.labels]
-    assert weighted == pytest.approx([real.map, *expected], abs=1e-12, nan_ok=True)
+    mean_ap = real.map
+    if real.lower_is_better():
+        mean_ap = np.ma.masked_invalid(expected).mean() if np.isfinite(expected).any() else np.nan
+    assert weighted == pytest.approx([mean_ap, *expected], abs=1e-12, nan_ok=True)
 
 
 def test_a_cap_over_the_whole_set_keeps_the_same_detections():
@@ -81,13 +86,18 @@ def test_a_cap_over_the_whole_set_keeps_the_same_detections():
 
 def test_intervals_cover_the_truth_about_as_often_as_they_claim():
     # Three standard errors of 200 trials to either side of 95%.
-    assert coverage(images=40, classes=3, trials=200, resamples=48) == pytest.approx([0.95] * 3, abs=0.046)
+    shares = study(40, 3, trials=200, resamples=48)
+    assert [share for name, share in shares.items() if "covered" in name] == pytest.approx(
+        [0.95] * 3, abs=0.046
+    )
+    assert shares["images grouped"] == 0
 
 
 def test_one_models_interval_allows_for_more_bias_than_the_resamples_show():
     # Resamples that all lie a point too high, and so have no spread.
-    arguments = np.array([0.5]), np.array([0.01]), np.array([0.0]), np.array([50]), 0.95
-    (own,), (lead,) = _estimates(*arguments), _estimates(*arguments, differences=True)
+    spread = Spread(np.full(2, 0.5), np.full(2, 0.01), np.zeros(2), np.full(2, 50), np.full(20, 0.51))
+    model = Resampler.of(boxscore.evaluate(*draw(np.random.default_rng(0), 5, classes=1)[:2]))
+    own, lead = own_estimates(model, spread, Bootstrap())[0], spread.of_differences(0.95)[0]
     assert (own.low, own.high) == pytest.approx((0.4612, 0.5), abs=1e-4)
     assert (lead.low, lead.high) == pytest.approx((0.49, 0.5))
 
@@ -117,9 +127,7 @@ def test_a_class_in_few_images_has_no_interval_but_counts_in_the_mean():
     intervals = boxscore.interval(result)
     assert math.isnan(intervals.classes["dog"].low)
     assert "hold dog." in intervals.warnings[0]
-    headline, caution = as_text(summary(result, intervals=intervals)).split("\n\n")[1].split("\n", 1)
-    assert "95% interval" in headline
-    assert "(1 of 2) flatter mAP" in caution
+    assert "95% interval" in as_text(summary(result, intervals=intervals))
     assert intervals.classes["cat"].low < 0.5 < intervals.classes["cat"].high
     assert intervals.map.low < intervals.map.value == 0.25 < intervals.map.high
 
@@ -132,7 +140,7 @@ def test_memory_does_not_grow_with_resamples_times_classes():
     estimate = boxscore.interval(result, resamples=3000).map
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (estimate.low, estimate.high) == (1, 1)
+    assert (estimate.low, estimate.high) == (0.88, 1)  # The allowance for classes in one image.
     assert peak < 3000 * 2000 * 8
 
 

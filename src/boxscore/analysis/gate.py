@@ -8,6 +8,7 @@ import numpy as np
 
 from boxscore._util.arrays import Bools, Offsets
 from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.messages import Message, Remedy
 from boxscore.analysis.bootstrap import FEWEST_IMAGES
 from boxscore.analysis.difference import ROUNDING
 from boxscore.analysis.shared_draws import SharedDraws
@@ -32,7 +33,7 @@ def below_floors(
     scores: Mapping[str, float], floors: Sequence[Floor], lower_is_better: Sequence[str] = ()
 ) -> list[str]:
     """Return a sentence for each score that is undefined or below its floor. The first is the headline."""
-    failures = []
+    failures: list[str] = []
     for given, floor in floors:
         name = next(iter(scores)) if given is None else given
         if name not in scores:
@@ -41,7 +42,10 @@ def below_floors(
         if not (value <= floor if is_ceiling else value >= floor):
             stated = "undefined" if np.isnan(value) else f"{value:.6g}"
             failures.append(
-                f"{name} is {stated}, and --fail-under asks for {'at most ' * is_ceiling}{floor:g}."
+                Message(
+                    f"{name} is {stated},",
+                    Remedy("fail_under", sentence=f"and {{}} asks for {'at most ' * is_ceiling}{floor:g}."),
+                )
             )
     return failures
 

@@ -12,7 +12,10 @@ from boxscore._util.floats import even_steps, shortened
 from boxscore._util.reads import recording_reads
 from boxscore.analysis.sweep import Counts, Sweep
 from boxscore.analysis.threshold_file import ScoreThresholds
-from boxscore.engine.cutoffs import short_threshold
+from boxscore.analysis.whole_images import flagged_images
+from boxscore.engine import setup
+from boxscore.engine.curves import Curve
+from boxscore.engine.cutoffs import Cutoff, at_threshold, best_accuracy, short_threshold
 from boxscore.engine.result import Result, defined
 from boxscore.tables.inputs import note_inputs
 
@@ -131,6 +134,25 @@ class Thresholds:
         parts = [choice.sweep.at(self.deployed.of(name)) for name, choice in self.classes.items()]
         return Counts.total(parts, self.result.image_count)
 
+    @cached_property
+    def image_curve(self) -> Curve:
+        """Whole images, ranked by their top scores. One without a detection has the score -inf."""
+        matches = self.result.ranking.matches
+        wanted, judged = matches.object_counts[0], matches.status < setup.Status.FILTERED.value
+        objects = matches.object_image[wanted], matches.object_image[~wanted]
+        return flagged_images(self.result.image_count, *objects, matches.image[judged], matches.score[judged])
+
+    @property
+    def images(self) -> Cutoff:
+        """The counts over whole images, each flagged if the overall threshold keeps any detection in it."""
+        return at_threshold(self.image_curve, self.overall.to_deploy)
+
+    @property
+    def images_at_best(self) -> Cutoff:
+        """The same at the threshold that gets the most images right."""
+        curve = self.image_curve
+        return best_accuracy(curve, cutoffs=int(np.isfinite(curve.scores).sum()))
+
     @property
     def ladder(self) -> Mapping[float, Counts]:
         """The overall counts at each tenth, or at even steps if the scores do not lie from 0 to 1."""
@@ -157,6 +179,8 @@ class Thresholds:
             "overall": self.overall.to_json(),
             "classes": [{"name": name, **choice.to_json()} for name, choice in self.classes.items()],
             "combined": self.combined.to_json(),
+            "images": self.images.to_json(),
+            "images_at_best": self.images_at_best.to_json(),
             "ladder": [{"threshold": step, **counts.to_json()} for step, counts in self.ladder.items()],
             "warnings": list(self.result.warnings),
         }

@@ -21,6 +21,7 @@ COMMANDS = [
     "slices",
     "explain",
     "compare",
+    "agree",
     "rank",
     "check",
     "convert",

@@ -9,6 +9,7 @@ from boxscore.api.compare import compare, leaderboard
 from boxscore.cli.figures import Figures, plot_flags, report_flag
 from boxscore.cli.options import (
     PATH,
+    all_classes_flag,
     bootstrap_flags,
     evaluation_flags,
     form_of,
@@ -38,7 +39,7 @@ def _margin(text: str) -> float:
 @markdown_flag
 @report_flag
 @plot_flags
-@click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
+@all_classes_flag
 @click.option(
     "--fail-if-worse",
     "margin",

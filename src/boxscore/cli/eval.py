@@ -12,6 +12,7 @@ from boxscore.api.evaluate import evaluate
 from boxscore.cli.figures import Figures, plot_flags, report_flag
 from boxscore.cli.options import (
     PATH,
+    all_classes_flag,
     any_given,
     bootstrap_flags,
     evaluation_flags,
@@ -19,6 +20,7 @@ from boxscore.cli.options import (
     form_of,
     json_flag,
     markdown_flag,
+    tables_flag,
     truth_and_detections,
 )
 from boxscore.cli.output import answer, exit_if_failed, warn, working, wrote
@@ -36,13 +38,8 @@ if TYPE_CHECKING:
 @report_flag
 @plot_flags
 @click.option("--csv", "csv_path", type=PATH, metavar="FILE", help="Write a row for each class.")
-@click.option(
-    "--tables",
-    type=PATH,
-    metavar="DIR",
-    help="Write the outcome of every detection, object and image as Parquet.",
-)
-@click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
+@tables_flag
+@all_classes_flag
 @click.option("--interval", is_flag=True, help="Add bootstrap intervals over images to mAP and each AP.")
 @bootstrap_flags
 @click.option(
@@ -90,7 +87,7 @@ def command(
     if csv_path is not None:
         CLASSES_CSV.write_text(csv_path, classes_csv(result))
     if tables is not None:
-        wrote(counted(len(write_tables(result, tables)), "table"), tables)
+        wrote(counted(len(write_tables(result.table, tables)), "table"), tables)
 
     def lay_out() -> "RenderableType":
         from boxscore.render.summary import summary

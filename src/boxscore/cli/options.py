@@ -188,3 +188,14 @@ def floor_flag(headline: str, example: str) -> Callable[[Any], Any]:
         help=f"Exit with status 1 if {headline}, or the metric or class NAME, is worse than X, "
         f"as in 45% or {example}. Repeatable.",
     )
+
+
+tables_flag = click.option(
+    "--tables",
+    type=PATH,
+    metavar="DIR",
+    help="Write the outcome of every detection, object and image as Parquet.",
+)
+all_classes_flag = click.option(
+    "--all-classes", is_flag=True, help="List every class, however many there are."
+)

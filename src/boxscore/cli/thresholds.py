@@ -9,7 +9,15 @@ from boxscore.analysis.threshold_file import THRESHOLD_FILE
 from boxscore.api.evaluate import evaluate
 from boxscore.api.thresholds import thresholds
 from boxscore.cli.figures import Figures, plot_flags
-from boxscore.cli.options import PATH, evaluation_flags, json_flag, parsed_by, share, truth_and_detections
+from boxscore.cli.options import (
+    PATH,
+    all_classes_flag,
+    evaluation_flags,
+    json_flag,
+    parsed_by,
+    share,
+    truth_and_detections,
+)
 from boxscore.cli.output import show, show_json, warn, working
 
 _SHARE = parsed_by(share, "0.9 or 90%")
@@ -24,7 +32,7 @@ _SHARE = parsed_by(share, "0.9 or 90%")
 @click.option(
     "-o", "--output", type=PATH, metavar="FILE", help="Write the thresholds as JSON, for a deployment."
 )
-@click.option("--all-classes", is_flag=True, help="List every class, however many there are.")
+@all_classes_flag
 @json_flag
 @plot_flags
 @evaluation_flags

@@ -56,9 +56,14 @@ class Cutoff(Tally):
     def accuracy(self) -> float:
         return (self.tp + self.tn) / (self.accepted + self.fn + self.tn or np.nan)
 
+    @property
+    def false_alarm_rate(self) -> float:
+        """The share of the negatives that is accepted."""
+        return self.fp / (self.fp + self.tn or np.nan)
+
     def to_json(self) -> dict[str, Any]:
         names = "threshold", "accepted", "tp", "fp", "fn", "tn", "accuracy", "precision", "recall", "f1"
-        return {name: defined(getattr(self, name)) for name in names}
+        return {name: defined(getattr(self, name)) for name in (*names, "false_alarm_rate")}
 
 
 def cutoffs_of(scores: Floats, hit_scores: Floats) -> Cutoffs:
@@ -109,9 +114,9 @@ def best_f1(curve: Curve) -> Cutoff:
     return _best(curve, curve.tp / (curve.tp + curve.fp + curve.objects))
 
 
-def best_accuracy(curve: Curve) -> Cutoff:
-    """Return the highest cutoff with the best accuracy, which may be to accept nothing."""
-    return _best(curve, curve.tp - curve.fp)
+def best_accuracy(curve: Curve, cutoffs: int | None = None) -> Cutoff:
+    """Return the highest of the first `cutoffs` with the best accuracy, which may be to accept nothing."""
+    return _best(curve, (curve.tp - curve.fp)[:cutoffs])
 
 
 def _best(curve: Curve, gains: Floats | Offsets) -> Cutoff:

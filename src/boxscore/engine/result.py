@@ -216,10 +216,9 @@ class Result:
         import pandas
 
         if kind != "classes":
-            # Rows and ids with gaps would otherwise become floats.
-            table = self.table(kind, iou=iou, score=score)
-            gapped = {name: "Int64" for name in ("object", "detection") if name in table.column_names[:12]}
-            return table.to_pandas().astype(gapped)
+            from boxscore.analysis.outcomes.tables import as_frame
+
+            return as_frame(self.table(kind, iou=iou, score=score))
         if iou is not None or score is not None:
             raise InputError("`iou` and `score` are for the tables of detections, objects and images.")
 

@@ -7,10 +7,15 @@ from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.protocols.shapes import SHAPES, IouType, Shape, ShapeColumn
 from boxscore.tables.objects import Side, Truth
 
+WITHOUT_SCORES = "For boxes that have no scores, use `agree`."
+"""Ends each reader's refusal of detections without scores."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     side: Side
+    prefix: str | None = None
+    """`gt` or `dt`, where the user's options for this input are not those of its side."""
     format: str | None = None
     boxes: str | None = None
     """A box layout that overrides the format's own."""
@@ -46,7 +51,7 @@ class ReadOptions:
 
     def option(self, name: str) -> str:
         """Return what the user calls one of these fields on this side, such as `dt_boxes` for `boxes`."""
-        return f"{'gt' if self.side == 'truth' else 'dt'}_{name}"
+        return f"{self.prefix or ('gt' if self.side == 'truth' else 'dt')}_{name}"
 
 
 def scores_in_truth(name: object) -> str:

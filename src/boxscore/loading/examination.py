@@ -68,7 +68,10 @@ class Paired:
     def problems_of(self, digest: Digest, images: Images, result: Result) -> list[Problem]:
         classes, counts = result.class_list, result.totals.detections
         scene = Scene(digest, images, classes, counts, result.protocol, self.reading)
-        return [*outcome_problems(scene), *unlabelled_problems(classes, counts)]
+        return [
+            *outcome_problems(scene),
+            *(unlabelled_problems(classes, counts) if self.reading.ranked else ()),
+        ]
 
     def judged(self, found: Iterable[Problem], *last: Problem) -> list[Problem]:
         """Return all problems, as they stand under the user's options."""
@@ -94,13 +97,15 @@ def pair_all(
     models: Sequence[Detections],
     protocol: Protocol,
     value_faults: ValueFaults = value_problems,
+    *,
+    ranked: bool = True,
 ) -> list[Paired]:
     """Pair several models with one truth. A class map serves them all.
 
     A cluster gives `value_faults`, since its workers have checked the values.
     """
     truth = without_unseen_pictures(truth, models)
-    every = [_paired(loader, truth, detections, protocol, value_faults) for detections in models]
+    every = [_paired(loader, truth, detections, protocol, value_faults, ranked) for detections in models]
     if idle := idle_entries(loader.class_table, truth.classes, [detections.classes for detections in models]):
         note = remark(
             f"The class map has entries that fit no detected class and no true one: {format_list(idle)}."
@@ -110,11 +115,16 @@ def pair_all(
 
 
 def _paired(
-    loader: Loader, truth: Truth, detections: Detections, protocol: Protocol, value_faults: ValueFaults
+    loader: Loader,
+    truth: Truth,
+    detections: Detections,
+    protocol: Protocol,
+    value_faults: ValueFaults,
+    ranked: bool,
 ) -> Paired:
     """Pair two tables. Each step goes on from what the earlier ones found, so that one run finds all."""
     reading = Reading(truth=truth.source, detections=detections.source)
-    if has_one_score(detections.score) and loader.truth_has_scores(truth):
+    if ranked and has_one_score(detections.score) and loader.truth_has_scores(truth):
         swapped = misreading(
             f"{truth.source.name} has varied scores, and every score in {detections.source.name} is "
             f"{detections.score[0]:g}, so the two seem to be swapped: give the truth first."
@@ -158,7 +168,12 @@ def _paired(
                 dataset, warnings=tuple(each for each in dataset.warnings if each not in dropped)
             )
         problems += [*_missing_files(dataset, chosen, pairing), *pooled_folder_problems(truth)]
-        return Paired(dataset, _reading(dataset, chosen, pairing, loader), [*refusals, *problems], faults)
+        return Paired(
+            dataset,
+            replace(_reading(dataset, chosen, pairing, loader), ranked=ranked),
+            [*refusals, *problems],
+            faults,
+        )
     return Paired(None, reading, problems, [*faults, *dict.fromkeys(refusals)])
 
 

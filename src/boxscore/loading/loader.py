@@ -1,7 +1,7 @@
 """`Loader`: reading truth and detections under one set of options."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from importlib import import_module
@@ -51,6 +51,7 @@ class Loader:
     """Whether attributes will be needed, so that reading them at once is quicker."""
     faults: Faults = RAISE_FIRST
     """Where the readers report faulty records."""
+    reader: Callable[[object, ReadOptions, Any], Any] = read
 
     @classmethod
     def for_protocol(cls, protocol: str | Protocol, options: Mapping[str, Any]) -> tuple[Self, Protocol]:
@@ -63,7 +64,7 @@ class Loader:
     def truth(self, given: object, *, pooled: bool = False) -> Truth:
         """Read the truth. Unless `pooled`, several splits are refused where none is chosen."""
         options = self.options("truth")
-        truth = self._vouched(read(given, options, Truth))
+        truth: Truth = self._vouched(self.reader(given, options, Truth))
         if (names := self.names("names")) and not has_names(truth.classes):
             truth = _noting(with_names(truth, names, self.faults), _NAMED)
         truth = self._with_listed_images(with_drags_undone(without_placeholders(truth)))
@@ -83,7 +84,7 @@ class Loader:
 
     def detections(self, given: object, truth: Truth | None = None) -> Detections:
         options = self.options("detections", truth)
-        detections = self._vouched(read(given, options, Detections))
+        detections: Detections = self._vouched(self.reader(given, options, Detections))
         known = Classes([]) if truth is None else truth.classes
         detections = with_stated_names_weighed(detections, truth, self.class_table)
         if isinstance(self.class_map, str):

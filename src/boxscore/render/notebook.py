@@ -9,6 +9,7 @@ from boxscore.render.extra import lacking_libraries
 from boxscore.render.markup import as_html
 
 _SUMMARIES = {
+    "Agreement": ("agreement", "agreement_summary"),
     "Comparison": ("comparison", "comparison_summary"),
     "Errors": ("errors", "errors_summary"),
     "Leaderboard": ("leaderboard", "leaderboard_summary"),

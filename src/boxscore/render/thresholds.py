@@ -10,6 +10,7 @@ from boxscore.analysis.sweep import Counts
 from boxscore.analysis.thresholds import FEW_OBJECTS, SLACK, Choice, Goal, Thresholds
 from boxscore.render.summary import MOST_CLASSES, heading
 from boxscore.render.terminal import more_rows, percent, plain, table
+from boxscore.render.whole_images import images_table
 from boxscore.render.wording import at_overlap
 
 _LARGEST_CLASSES = 30
@@ -33,8 +34,18 @@ def thresholds_summary(found: Thresholds, *, all_classes: bool = False, hint: st
         "",
         table(["Score >=", *_HEADINGS], ladder),
         "",
+        _images(found),
+        "",
         *_classes(found, all_classes, hint),
     )
+
+
+def _images(found: Thresholds) -> RenderableType:
+    deployed, best = found.images, found.images_at_best
+    rows = {f"flagged at >= {deployed.threshold}": deployed}
+    if best.fp + best.tn and best.accuracy > deployed.accuracy and best.accepted:
+        rows[f"most accurate, >= {best.threshold}"] = best
+    return images_table(rows)
 
 
 def _advice(found: Thresholds) -> Iterator[RenderableType]:

@@ -128,11 +128,11 @@ def inputs_of(result: Result) -> list[str]:
 
 
 def readings_of(dataset: Dataset) -> list[str]:
-    tables = _reading(dataset.truth, "object"), _reading(dataset.detections, "detection")
+    tables = reading_of(dataset.truth, "object"), reading_of(dataset.detections, "detection")
     return [counted(len(dataset.images), "image"), *tables]
 
 
-def _reading(table: Table, noun: str) -> str:
+def reading_of(table: Table, noun: str) -> str:
     how = " ".join(filter(None, (table.source.format, table.source.layout)))
     return f"{counted(len(table), noun)} ({how})"
 

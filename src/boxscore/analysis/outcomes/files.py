@@ -1,6 +1,7 @@
 """Writing outcome tables and lists of mistakes."""
 
 import json
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from boxscore._util.output_folders import check_folder
 from boxscore._util.output_kinds import OutputKind, starting_with
 from boxscore.analysis.outcomes import cells
 from boxscore.analysis.outcomes.tables import KINDS, METADATA_KEY
-from boxscore.engine.result import Result
+from boxscore.engine.result import TableKind
 
 
 def _parquet_of(kind: str) -> OutputKind:
@@ -45,13 +46,13 @@ def check_tables(folder: PathLike) -> None:
             _parquet_of(kind).check(Path(folder, f"{kind}.parquet"))
 
 
-def write_tables(result: Result, folder: PathLike) -> list[Path]:
+def write_tables(table_of: Callable[[TableKind], pa.Table], folder: PathLike) -> list[Path]:
     """Write the three tables. Earlier ones are replaced, all or none."""
     check_tables(folder)
     paths = [Path(folder, f"{kind}.parquet") for kind in KINDS]
     with ExitStack() as written:
         for kind, path in zip(KINDS, paths, strict=True):
-            write_parquet(result.table(kind), written.enter_context(_parquet_of(kind).replacing(path)))
+            write_parquet(table_of(kind), written.enter_context(_parquet_of(kind).replacing(path)))
     return paths
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,9 @@ from boxscore.formats.helpers.arrow import from_numbers
 from boxscore.tables.objects import Detections, Table
 from boxscore.tables.scaling import is_normalised
 
+if TYPE_CHECKING:
+    import pandas
+
 FORMAT = "boxscore-outcomes"
 FORMAT_VERSION = 1
 METADATA_KEY = b"boxscore.outcomes"
@@ -26,18 +29,35 @@ KINDS: tuple[TableKind, ...] = get_args(TableKind)
 
 
 def outcome_table(outcomes: Outcomes, kind: str) -> pa.Table:
-    builders: dict[str, Callable[[Outcomes], pa.Table]] = {
+    return table_of_sides(outcomes.detections, outcomes.objects, kind, _about(outcomes))
+
+
+def table_of_sides(detections: Side, objects: Side, kind: str, about: dict[str, object]) -> pa.Table:
+    builders: dict[str, Callable[[Side, Side], pa.Table]] = {
         "detections": _detections,
         "objects": _objects,
         "images": _images,
     }
     if kind not in builders:
         raise unknown_name("table", kind, builders)
-    return with_description(builders[kind](outcomes), outcomes, kind)
+    return _described(builders[kind](detections, objects), kind, about)
+
+
+def as_frame(table: pa.Table) -> "pandas.DataFrame":
+    # Rows and ids with gaps would otherwise become floats.
+    gapped = {name: "Int64" for name in ("object", "detection") if name in table.column_names[:12]}
+    return table.to_pandas().astype(gapped)
 
 
 def with_description(table: pa.Table, outcomes: Outcomes, kind: str) -> pa.Table:
-    about = {"protocol": outcomes.result.protocol.name, "iou": outcomes.iou, "score": outcomes.score}
+    return _described(table, kind, _about(outcomes))
+
+
+def _about(outcomes: Outcomes) -> dict[str, object]:
+    return {"protocol": outcomes.result.protocol.name, "iou": outcomes.iou, "score": outcomes.score}
+
+
+def _described(table: pa.Table, kind: str, about: dict[str, object]) -> pa.Table:
     note = {"format": FORMAT, "format_version": FORMAT_VERSION, "kind": kind, **about}
     return table.replace_schema_metadata({METADATA_KEY: json.dumps(note)})
 
@@ -57,8 +77,8 @@ def _row_numbers(table: Table) -> Offsets:
     return np.arange(table.rows_read)
 
 
-def _detections(outcomes: Outcomes) -> pa.Table:
-    side, truth = outcomes.detections, outcomes.objects.table
+def _detections(side: Side, objects: Side) -> pa.Table:
+    truth = objects.table
     true_labels = np.append(truth.label, -1)[side.partner]
     partners = {
         "object": cells.positions_or_null(source_rows(truth, side.partner)),
@@ -68,8 +88,9 @@ def _detections(outcomes: Outcomes) -> pa.Table:
     return _in_source_order(side, partners)
 
 
-def _objects(outcomes: Outcomes) -> pa.Table:
-    side, detections = outcomes.objects, outcomes.result.tables.detections
+def _objects(found: Side, side: Side) -> pa.Table:
+    detections = found.table
+    assert isinstance(detections, Detections)
     labels = np.append(detections.label, -1)[side.partner]
     partners = {
         "detection": cells.positions_or_null(source_rows(detections, side.partner)),
@@ -80,8 +101,8 @@ def _objects(outcomes: Outcomes) -> pa.Table:
     return _in_source_order(side, partners)
 
 
-def _images(outcomes: Outcomes) -> pa.Table:
-    objects, detections, images = outcomes.objects, outcomes.detections, outcomes.result.tables.images
+def _images(detections: Side, objects: Side) -> pa.Table:
+    images = objects.table.images
     width, height = map(cells.numbers, images.known_sizes().T)
     counts = {
         "objects": objects.table.image_counts(),

@@ -15,6 +15,7 @@ from boxscore.formats.coco._buffer import RecordBuffer
 from boxscore.formats.coco._dicts import BadRecordError, read_dicts
 from boxscore.formats.coco.fields import EXPECTED, Field, Kind
 from boxscore.formats.helpers.faults import Faults
+from boxscore.formats.options import WITHOUT_SCORES
 from boxscore.tables.catalogues import Key
 from boxscore.tables.shapes import Masks
 
@@ -191,6 +192,8 @@ def _fault(record: Any, field: Field | None) -> str:
         return f"`{field.name}` is {found}, but must be {EXPECTED[field.kind]}. Correct or remove the record."
     present = format_list(record, 10) or "no fields"
     advice = (
-        "Detections need one; if this is the truth, give it first." if field.name == "score" else "Add it."
+        f"Detections need one; if this is the truth, give it first. {WITHOUT_SCORES}"
+        if field.name == "score"
+        else "Add it."
     )
     return f"there is no `{field.name}`; the record has {present}. {advice}"

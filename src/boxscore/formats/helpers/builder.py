@@ -26,7 +26,7 @@ from boxscore.formats.helpers.outlines import Outline, box_around, rectangle
 from boxscore.formats.helpers.parts import Parts
 from boxscore.formats.helpers.rotation import Angles, angle_fields, angles_in
 from boxscore.formats.helpers.spelling import keys_of, numbers_of
-from boxscore.formats.options import ReadOptions, scores_in_truth
+from boxscore.formats.options import WITHOUT_SCORES, ReadOptions, scores_in_truth
 from boxscore.tables.catalogues import Classes, Images
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.shapes import Boxes
@@ -39,7 +39,7 @@ MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 _DETAILS = re.compile(r""", but | [(\d'"]""")
 _NO_SCORE = (
     "there is no score, which every detection needs. "
-    "If this is the truth, the two are swapped: give the truth first."
+    f"If this is the truth, the two are swapped: give the truth first. {WITHOUT_SCORES}"
 )
 _NO_QUAD = Message(
     "an oriented box has four corners, and this shape has not.",

@@ -15,7 +15,7 @@ from boxscore._util.errors import InputError
 from boxscore.formats.helpers.faults import without_faulty
 from boxscore.formats.helpers.rotation import degrees_of, turned
 from boxscore.formats.helpers.spelling import says_total, sums_up
-from boxscore.formats.options import ReadOptions, scores_in_truth
+from boxscore.formats.options import WITHOUT_SCORES, ReadOptions, scores_in_truth
 from boxscore.formats.tabular.attributes import with_attributes
 from boxscore.formats.tabular.box_columns import (
     BoxColumns,
@@ -59,7 +59,9 @@ def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
     detections, rows = _objects(Detections, sheet, table, options)
     faulty = np.zeros(len(sheet), np.bool_)
     faulty[rows] = np.isnan(detections.score)
-    sheet.refuse(faulty, column, "Each detection needs a score. If this is the truth, give it first.")
+    sheet.refuse(
+        faulty, column, f"Each detection needs a score. If this is the truth, give it first. {WITHOUT_SCORES}"
+    )
     if sheet.find("isgroupof") and len(detections) > 1 and (detections.score == 1).all():
         raise InputError(f"{sheet.name}: this is Open Images truth, so the two are swapped. Give it first.")
     return _sound_part(detections, sheet, rows)

@@ -9,7 +9,7 @@ import numpy as np
 from boxscore._util.arrays import Floats
 from boxscore._util.messages import Remedy
 from boxscore.formats.helpers.writing import losses, pixel_boxes
-from boxscore.formats.options import ReadOptions
+from boxscore.formats.options import WITHOUT_SCORES, ReadOptions
 from boxscore.formats.text.labels import (
     ends_in_number,
     images_of_files,
@@ -48,7 +48,8 @@ def read_truth(path: Path, options: ReadOptions, skipped: LineIds) -> Truth:
 def read_detections(path: Path, options: ReadOptions, skipped: LineIds) -> Detections:
     lines = read_lines(text_files(path, options), skipped, 5)
     lines.refuse(
-        lines.counts == 4, f"The score is missing or not a number, or this is the truth. {_DETECTION_ROW}"
+        lines.counts == 4,
+        f"The score is missing or not a number, or this is the truth. {_DETECTION_ROW} {WITHOUT_SCORES}",
     )
     values = lines.matrix(5, _DETECTION_ROW)
     known = options.truth.classes.all_names() if options.truth is not None else ()

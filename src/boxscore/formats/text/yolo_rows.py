@@ -7,7 +7,7 @@ import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices, Ragged, offsets_of
 from boxscore._util.messages import Remedy
-from boxscore.formats.options import ReadOptions
+from boxscore.formats.options import WITHOUT_SCORES, ReadOptions
 from boxscore.formats.text.labels import starts_with_column
 from boxscore.formats.text.lines import Lines
 from boxscore.tables.attributes import Attribute
@@ -20,7 +20,9 @@ LARGEST_FRACTION = 4
 COCO_KEYPOINTS = 17
 
 _ROW = "A YOLO line is `class cx cy w h` or `class x1 y1 x2 y2 x3 y3 ...`"
-_NO_SCORE = "The score is missing, or this is the truth. Save predictions with `save_conf=True`."
+_NO_SCORE = (
+    f"The score is missing, or this is the truth. Save predictions with `save_conf=True`. {WITHOUT_SCORES}"
+)
 
 
 def refuse_words(lines: Lines) -> None:

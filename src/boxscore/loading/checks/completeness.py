@@ -7,6 +7,7 @@ import numpy as np
 from boxscore._util.arrays import Floats
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted, format_list
+from boxscore.formats.options import WITHOUT_SCORES
 from boxscore.loading.checks.chance import ENOUGH_TO_REFUSE, surprise
 from boxscore.loading.checks.parts import examples, find_part
 from boxscore.loading.checks.problems import Problem, doubt, remark
@@ -28,8 +29,9 @@ LIST_THE_PART = Remedy(
 def completeness_problems(scene: Scene) -> Iterator[Problem]:
     yield from _duplicates(scene)
     yield from _silent_images(scene)
-    yield from _silent_classes(scene)
-    yield from _score_problems(scene.digest.scores, scene.reading.detections.name)
+    if scene.reading.ranked:
+        yield from _silent_classes(scene)
+        yield from _score_problems(scene.digest.scores, scene.reading.detections.name)
     yield from _cap_problems(scene)
 
 
@@ -117,7 +119,8 @@ def _score_problems(scores: Floats, name: str) -> Iterator[Problem]:
     if has_one_score(scores):
         yield doubt(
             f"{name}: every score is {scores[0]:g}, so detections rank by their order in the file and AP "
-            "says little. Save the detector's confidences; if this is the truth, give it first."
+            f"says little. Save the detector's confidences; if this is the truth, give it first. "
+            f"{WITHOUT_SCORES}"
         )
     elif (lowest := scores.min()) >= _LOWEST_CUT and scores.max() <= 1:
         # A cut leaves a sharp edge; scores that only thin out are scarce in the first tenth of this band.

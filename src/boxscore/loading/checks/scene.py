@@ -41,6 +41,8 @@ class Reading:
     """Gives another way to pair images, and where each image's detections would then belong."""
     where: Callable[[int], str] | None = None
     """Describes the place of a detection in its source."""
+    ranked: bool = True
+    """Whether scores rank the detections against a truth, or the two sides are only to agree."""
 
 
 @dataclass(frozen=True, eq=False)

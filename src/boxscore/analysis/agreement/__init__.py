@@ -1,0 +1,1 @@
+"""How far two sets of boxes agree, when neither need be ranked."""
