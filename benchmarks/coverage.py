@@ -5,6 +5,7 @@ The truth is their score on a very large set. No option tells which images belon
 """
 
 import argparse
+import warnings
 
 import numpy as np
 
@@ -116,9 +117,12 @@ def study(scenes, classes, frames=1, roboflow=False, *, trials, resamples):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=400)
-    trials = parser.parse_args().trials
-    for row, (name, settings) in enumerate(SETS.items()):
-        shares = study(*settings, trials=trials, resamples=96)
+    parser.add_argument("--first", type=int, default=0, help="Begin at this row.")
+    arguments = parser.parse_args()
+    # A clip in which the detector finds nothing is rightly pointed out.
+    warnings.simplefilter("ignore", boxscore.InputWarning)
+    for row, (name, settings) in enumerate(list(SETS.items())[arguments.first :]):
+        shares = study(*settings, trials=arguments.trials, resamples=96)
         if not row:
             print("| test set |", *(f"{heading} |" for heading in shares), f"\n|---|{'--:|' * len(shares)}")
         print(f"| {name} |", *(f"{share:.1%} |" for share in shares.values()), flush=True)

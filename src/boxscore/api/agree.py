@@ -22,7 +22,7 @@ from boxscore.protocols.benchmarks import COCO
 from boxscore.protocols.rules import Metric
 from boxscore.tables.inputs import DetectionsInput, TruthInput
 
-RANKING_OPTIONS = "max_dets", "area_ranges", "recall_grid", "integration"
+RANKING_OPTIONS = "max_dets", "area_ranges", "recall_grid"
 _RULES = replace(
     COCO,
     name="agreement",

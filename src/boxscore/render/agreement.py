@@ -8,19 +8,19 @@ from boxscore._util.wording import counted
 from boxscore.analysis.agreement.agreement import Agreed, Agreement
 from boxscore.analysis.agreement.drift import TIGHT_IOU
 from boxscore.analysis.agreement.partners import Party
-from boxscore.render.terminal import Row, both_ends, percent, plain, table, title
+from boxscore.render.terminal import Row, more_rows, percent, plain, table, title
 from boxscore.render.whole_images import images_table
 from boxscore.render.wording import at_overlap, reading_of
 
-_MOST_CONFUSIONS = 5
+_MOST_CLASSES, _MOST_CONFUSIONS = 20, 5
 # With more of the pairs below a tight overlap, the two sides are said to differ.
 _FEW_LOOSE = 0.1
 
 
 def agreement_summary(agreed: Agreement, *, all_classes: bool = False, hint: str = "") -> RenderableType:
     partners, shape = agreed.partners, agreed.protocol.shape
-    ranked = sorted(agreed.classes, key=lambda name: -agreed.classes[name].f1)
-    rows = both_ends(ranked, lambda name: _row(name, agreed.classes[name]), hint, whole=all_classes)
+    ranked = sorted(agreed.classes.items(), key=lambda entry: (-entry[1].fp - entry[1].fn, -entry[1].tp))
+    rows = [_row(*entry) for entry in ranked[: None if all_classes else _MOST_CLASSES]]
     headings = ["Class", "F1", "Prec", "Rec", "Both", "Only B", "Only A", shape.similarity, "Count error"]
     return Group(
         plain(
@@ -41,6 +41,7 @@ def agreement_summary(agreed: Agreement, *, all_classes: bool = False, hint: str
         *_drift(agreed),
         "",
         table(headings, [_row("(all)", agreed), *rows]),
+        *[plain(more_rows(len(ranked) - len(rows), hint), "dim")] * (len(rows) < len(ranked)),
         *_confusions(agreed),
         "",
         images_table({"with any shape": agreed.images}),

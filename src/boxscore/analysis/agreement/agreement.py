@@ -134,8 +134,8 @@ class Agreement(Agreed):
     def images(self) -> Cutoff:
         """Whole images: whether B has anything in those in which A has, and nothing in the others."""
         partners, truth = self.partners, self.tables.truth
-        b_rows = np.append(partners.matched.detection, np.flatnonzero(partners.only_b))
-        a_rows = np.append(partners.matched.truth, np.flatnonzero(partners.only_a))
+        b_rows = np.concatenate([partners.matched.detection, np.flatnonzero(partners.only_b)])
+        a_rows = np.concatenate([partners.matched.truth, np.flatnonzero(partners.only_a)])
         crowded = truth.image[partners.is_uncounted]
         curve = flagged_images(
             len(truth.images),

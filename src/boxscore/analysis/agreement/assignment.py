@@ -70,7 +70,7 @@ def favourites(choosers: Indices, partners: Indices, overlap: Floats) -> Rows:
     np.maximum.at(most, choosers, overlap)
     best = np.flatnonzero(overlap == most[choosers])
     np.maximum.at(last, choosers[best], partners[best])
-    return best[partners[best] == last[choosers[best]]]
+    return best.compress(partners[best] == last[choosers[best]])
 
 
 def _places(tangle: Indices, is_open: Bools) -> tuple[Offsets, Offsets]:

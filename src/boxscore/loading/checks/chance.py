@@ -12,6 +12,8 @@ ENOUGH_TO_REFUSE = math.log(50_000)
 # Hand-made examples have round numbers, which line up by accident more often than luck would have it.
 FEWEST_TO_WARN = 2
 FEWEST_TO_REFUSE = 4
+# An object moves by less than this share of its side from frame to frame, among so many others.
+_DRIFT, _MOST_BETWEEN = 0.2, 8
 
 
 def surprise(successes: int, trials: int, luck: float) -> float:
@@ -52,12 +54,20 @@ def _tail(log_chance: Callable[[int], float], first: int, last: int) -> float:
 
 
 def distinct(boxes: Floats, *labels: Rows) -> Rows:
-    """Return one row for each group of near repeats, such as what a fixed camera sees in every frame.
+    """Return one row for each group of near repeats, given boxes in the order of their images.
 
+    A fixed camera sees the same box in every frame, and a moving one sees it drift from frame to frame.
     Repeats are one piece of evidence, however many there are.
     """
     sides = np.maximum(np.abs(boxes[:, 2:] - boxes[:, :2]), 1e-9)
     scales = np.round(np.log2(sides) * 2)
     cells = np.floor((boxes[:, :2] + boxes[:, 2:]) / 2 ** (scales / 2))
     keys = np.column_stack([scales, cells, *labels])
-    return np.unique(keys @ np.sqrt([2, 3, 5, 7, 11, 13])[: keys.shape[1]], return_index=True)[1]
+    rows = np.unique(keys @ np.sqrt([2, 3, 5, 7, 11, 13])[: keys.shape[1]], return_index=True)[1]
+    # A box follows an earlier one if no edge has moved by much.
+    earlier = np.maximum(rows[:, None] - np.arange(1, _MOST_BETWEEN + 1), 0)
+    reach = _DRIFT * np.tile(sides[rows], 2)[:, None]
+    follows = (abs(boxes[earlier] - boxes[rows, None]) < reach).all(axis=2) & (earlier < rows[:, None])
+    for label in labels:
+        follows &= label[earlier] == label[rows, None]
+    return rows.compress(~follows.any(axis=1))
