@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,13 +13,13 @@ from boxscore._util.arrays import Bools, Floats
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.threads import in_parallel
 from boxscore.rankings.arrays import (
-    MOST_ITEMS,
     Totals,
     checked_arrays,
     items_of_arrays,
     relevant_counts,
     with_totals,
 )
+from boxscore.rankings.items import MOST_ITEMS
 from boxscore.rankings.results import METHODS, Method, Rankings
 from boxscore.rankings.scoring import assess, list_ap
 
@@ -59,38 +59,42 @@ def rank(
     queries: ArrayLike | None = None,
     names: Sequence[str] | None = None,
     method: Method = "step",
-    k: int | None = None,
+    k: int | Sequence[int] | None = None,
     threshold: float | None = None,
     total_relevant: Totals | None = None,
 ) -> Rankings:
-    """Score ranked lists in full: AP by every method, the top `k`, and the confusion matrix at cutoffs.
+    """Score ranked lists in full: AP by every method, trec_eval's measures, and the confusion matrix.
 
     The input is one of:
-        - arrays as for `average_precision`, with `queries` saying which list each item is in, or
-          `names` naming a matrix's columns;
-        - a table, as a path or a data frame, with a `relevant` column, and optionally `score` or
-          `rank`, `query` or `class`, and `total_relevant`;
-        - two tables, labels and scores, with a column for each class.
+        - arrays as for `average_precision`, with `names` naming a matrix's columns, or `queries` saying
+          which list each item is in. With `queries`, the labels may be grades such as 0, 1 and 2;
+        - a table, as a path or a data frame, with a `relevant` column of flags or grades, and optionally
+          `score` or `rank`, `query` or `class`, `document`, and `total_relevant`;
+        - two tables, labels and scores, with a column for each class;
+        - qrels and a run, each a TREC file or a table with `query` and `document` columns. They are scored
+          as by `trec_eval -c`: a judged query that the run lacks scores 0.
 
     Options:
         method: Which AP is the headline; see `average_precision`.
-        k: Also score the first `k` items of each list.
+        k: Also score the first `k` items of each list. Several cutoffs each add to `metrics`, and
+            the first also gives `top_k`.
         threshold: The lowest score to accept, for the confusion matrix that is printed or stored.
         total_relevant: How many relevant items there are, if some were never retrieved: one number
             for every list, a number for each, or a mapping by name. A name without items scores 0.
 
     Returns:
-        The scores of each list, and `overall`.
+        The scores of each list, their means, and `overall`. trec_eval's measures are in `metrics`.
 
     Raises:
         InputError: If the input cannot be read, or would give a wrong number.
 
     >>> round(rank([1, 0, 1], [0.9, 0.8, 0.7]).map, 3)
     0.833
+    >>> rank("examples/rankings/qrels.txt", "examples/rankings/run.txt", k=2).metrics["P_2"]
+    0.5
     """
     _check_method(method)
-    if k is not None and (not isinstance(k, Integral) or not 1 <= k <= MOST_ITEMS):
-        raise InputError(f"k is a whole number from 1 to {MOST_ITEMS:,}, not {k!r}.")
+    cutoffs = _cutoffs(k)
     if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
         raise InputError(f"The threshold is a score such as 0.5, not {threshold!r}.")
     if _is_table(relevant):
@@ -105,7 +109,7 @@ def rank(
         items = items_of_arrays(relevant, scores, queries, names)
     items = with_totals(items, total_relevant)
     rankings = assess(
-        items, relevant_counts(items), method, k and int(k), None if threshold is None else float(threshold)
+        items, relevant_counts(items), method, cutoffs, None if threshold is None else float(threshold)
     )
     if threshold is not None and not items.scored:
         rankings.overall.at(threshold)  # Refuses now, and not only when the result is shown.
@@ -115,6 +119,14 @@ def rank(
 def _check_method(method: str) -> None:
     if method not in METHODS:
         raise unknown_name("method", method, METHODS)
+
+
+def _cutoffs(k: Any) -> list[int]:
+    given = [] if k is None else list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    for cutoff in given:
+        if not isinstance(cutoff, Integral) or not 1 <= int(cutoff) <= MOST_ITEMS:
+            raise InputError(f"k is a whole number from 1 to {MOST_ITEMS:,}, or several, not {cutoff!r}.")
+    return list(dict.fromkeys(map(int, given)))
 
 
 def _is_table(given: object) -> bool:

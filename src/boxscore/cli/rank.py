@@ -18,6 +18,10 @@ def _totals(texts: tuple[str, ...]) -> int | dict[str, int]:
     return {name: int(total) for name, total in (text.rsplit("=", 1) for text in texts)}
 
 
+def _cutoffs(texts: tuple[str, ...]) -> list[int]:
+    return [int(cutoff) for text in texts for cutoff in text.split(",")]
+
+
 @click.command("rank")
 @click.argument("file", type=PATH)
 @click.argument("scores", type=PATH, required=False)
@@ -27,7 +31,14 @@ def _totals(texts: tuple[str, ...]) -> int | dict[str, int]:
     default="step",
     help="Which AP is the headline. The default is step, the uninterpolated one.",
 )
-@click.option("-k", "--k", type=int, metavar="K", help="Also score the top K of each list.")
+@click.option(
+    "-k",
+    "--k",
+    metavar="K[,K...]",
+    multiple=True,
+    callback=parsed_by(_cutoffs, "10, or 5,20,1000"),
+    help="Also score the top K of each list. Repeatable.",
+)
 @click.option(
     "--threshold", type=float, metavar="X", help="Show the confusion matrix for scores of X or more."
 )
@@ -38,13 +49,15 @@ def _totals(texts: tuple[str, ...]) -> int | dict[str, int]:
     callback=parsed_by(_totals, "12, or cats=12 for each query"),
     help="How many relevant items exist, if some were never retrieved. Repeatable with names.",
 )
-@click.option("--all", "everything", is_flag=True, help="Show every list with every cutoff.")
+@click.option("--all", "everything", is_flag=True, help="Show every list, and for tables every cutoff.")
 @json_flag
 @plot_flags
 def command(file: Path, scores: Path | None, everything: bool, as_json: bool, **options: Any) -> None:
-    """Score ranked lists, or a multi-label classifier.
+    """Score ranked lists, a search run, or a multi-label classifier.
 
-    FILE is a table with a `relevant` column, and optionally `score` and `query` or `class`.
+    `rank QRELS RUN` reads TREC files, plain or gzipped, and gives trec_eval's measures.
+
+    Otherwise FILE is a table with a `relevant` column, and optionally `score` and `query` or `class`.
     With SCORES, both tables have a column for each class: FILE the labels, SCORES the scores.
     """
     figures = Figures.taken_from(options, file, scores)
@@ -52,7 +65,9 @@ def command(file: Path, scores: Path | None, everything: bool, as_json: bool, **
         scored = rank(file, scores, **options)
 
     if as_json:
-        show_json(scored.to_json(tables=everything or len(scored.lists) == 1))
+        # A run's cutoffs would be as long as the run.
+        tables = not scored.items.is_run and (everything or len(scored.lists) == 1)
+        show_json(scored.to_json(tables=tables))
     else:
         from boxscore.render.rankings import rankings_summary
 

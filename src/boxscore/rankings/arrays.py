@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from boxscore._util.arrays import Bools, Offsets
+from boxscore._util.arrays import Bools, Indices, Offsets
 from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted, format_list
-from boxscore.rankings.items import Items, row_order
+from boxscore.rankings.items import HIGHEST_GRADE, MOST_ITEMS, Items, row_order
 from boxscore.tables.catalogues import Key
 from boxscore.tables.keys import as_key, number_keys
 
 Totals = int | Sequence[int] | Mapping[Any, int]
-
-MOST_ITEMS = 2**31 - 1
 
 
 def _numbers(name: str, given: ArrayLike) -> NDArray[Any]:
@@ -33,7 +32,10 @@ def _numbers(name: str, given: ArrayLike) -> NDArray[Any]:
     return array
 
 
-def checked_arrays(relevant: ArrayLike, scores: ArrayLike | None) -> tuple[Bools, NDArray[Any]]:
+def checked_arrays(
+    relevant: ArrayLike, scores: ArrayLike | None, *, graded: bool = False
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return flags, or whole numbers from 0 up if the labels may be `graded`, and the scores."""
     labels = _numbers("relevant", relevant)
     if scores is None:
         scores = np.broadcast_to(-np.arange(len(labels)), labels.T.shape).T
@@ -42,13 +44,24 @@ def checked_arrays(relevant: ArrayLike, scores: ArrayLike | None) -> tuple[Bools
         raise InputError(
             f"`relevant` has the shape {labels.shape} and `scores` {values.shape}. Give one label a score."
         )
-    flags = labels if labels.dtype == np.bool_ else labels == 1
-    if labels is not flags and np.count_nonzero(labels) != np.count_nonzero(flags):
-        _refuse(
-            ~flags & (labels != 0) & (labels != -1), labels, "relevant", "1 or 0 (or -1), or True or False"
-        )
+    checked = _grades(labels) if graded else _flags(labels)
     _refuse(~np.isfinite(values), values, "scores", "finite numbers")
-    return flags, values
+    return checked, values
+
+
+def _flags(labels: NDArray[Any]) -> Bools:
+    flags: Bools = labels if labels.dtype == np.bool_ else labels == 1
+    if labels is not flags and np.count_nonzero(labels) != np.count_nonzero(flags):
+        wanted = "1 or 0 (or -1), or True or False. Grades need `queries`"
+        _refuse(~flags & (labels != 0) & (labels != -1), labels, "relevant", wanted)
+    return flags
+
+
+def _grades(labels: NDArray[Any]) -> Indices:
+    numbers = labels.astype(np.float64)
+    whole = (numbers == np.floor(numbers)) & (np.abs(numbers) <= HIGHEST_GRADE)
+    _refuse(~whole, labels, "relevant", "whole numbers such as 0, 1 or 2, or True or False")
+    return numbers.clip(0).astype(np.int32)
 
 
 def _refuse(faulty: Bools, values: NDArray[Any], name: str, wanted: str) -> None:
@@ -60,23 +73,25 @@ def _refuse(faulty: Bools, values: NDArray[Any], name: str, wanted: str) -> None
 def items_of_arrays(
     relevant: ArrayLike, scores: ArrayLike | None, queries: ArrayLike | None, names: Sequence[str] | None
 ) -> Items:
-    flags, values = checked_arrays(relevant, scores)
-    if flags.ndim == 2:
-        names = list(map(str, range(flags.shape[1]) if names is None else names))
-        if queries is not None or not len(set(names)) == len(names) == flags.shape[1]:
+    labels, values = checked_arrays(relevant, scores, graded=queries is not None)
+    if labels.ndim == 2:
+        names = list(map(str, range(labels.shape[1]) if names is None else names))
+        if queries is not None or not len(set(names)) == len(names) == labels.shape[1]:
             raise InputError(
-                f"A matrix of {flags.shape[1]} columns takes as many distinct names, and no queries."
+                f"A matrix of {labels.shape[1]} columns takes as many distinct names, and no queries."
             )
-        return replace(Items.of_columns(flags, values, names), scored=scores is not None)
+        return replace(Items.of_columns(labels, values, names), scored=scores is not None)
 
     keys: list[Key] = ["all"]
-    owner = np.zeros(len(flags), np.int32)
+    owner = np.zeros(len(labels), np.int32)
     if queries is not None:
         keys, owner = number_keys("queries", queries)
-    if names is not None or len(owner) != len(flags) or len(set(map(str, keys))) != len(keys):
-        raise InputError(f"{len(flags):,} items take as many queries, all numbers or all text, and no names.")
+    if names is not None or len(owner) != len(labels) or len(set(map(str, keys))) != len(keys):
+        raise InputError(
+            f"{len(labels):,} items take as many queries, all numbers or all text, and no names."
+        )
     return Items(
-        relevant=flags.copy(),
+        grade=labels.astype(np.uint8) if queries is None else labels,
         score=row_order(owner) if scores is None else values.astype(np.float64),
         owner=owner,
         names=list(map(str, keys)),
@@ -89,6 +104,9 @@ def with_totals(items: Items, given: Totals | None) -> Items:
     """Add the stated totals, and an empty list for each name that retrieved nothing."""
     if given is None:
         return items
+    if items.is_run:
+        remedy = Remedy("total_relevant", sentence="Leave out {}.")
+        raise InputError("The qrels say how many documents are relevant.", remedy)
     if not isinstance(given, Mapping):
         counts: list[Any] = [given] * len(items.names) if np.ndim(given) == 0 else np.ravel(given).tolist()
         if len(counts) != len(items.names):

@@ -1,27 +1,32 @@
-"""Ranked lists as one table with a row an item, or as labels and scores with a column a class."""
+"""Telling what `rank` was given, and reading tables: one with a row an item, or two with a column a class."""
 
-import os
 import re
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from boxscore._util.arrays import Floats, Indices
+from boxscore._util.arrays import Indices
 from boxscore._util.errors import InputError
 from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.spelling import FLAGS
-from boxscore.formats.records.sources import load_table
-from boxscore.formats.tabular.frames import table_of_frame
 from boxscore.formats.tabular.sheet import Sheet
+from boxscore.rankings.columns import (
+    DOCUMENT,
+    QUERY,
+    RANK,
+    RELEVANT,
+    SCORE,
+    finite_numbers,
+    grade_of,
+    grades,
+    id_texts,
+    sheet_of,
+)
 from boxscore.rankings.items import Items, row_order
+from boxscore.rankings.runs import lists_documents, opens_as_trec, read_run
 from boxscore.tables.schema import plain_name
 
-_RELEVANT = ("relevant", "isrelevant", "relevance", "ytrue")
-_SCORE = ("score", "scores", "confidence", "conf", "probability", "prob", "yscore", "similarity")
-_RANK = ("rank", "position")
-_QUERY = ("query", "queryid", "qid", "topic")
 _CLASS = ("class", "classname", "classid", "category")
 _NUMERAL = re.compile(r"-?[\d.,]+(e[+-]?\d+)?%?", re.I)
 _FRACTION = re.compile(r"-?\d*[.,]\d+")
@@ -42,40 +47,44 @@ _ID = (
 )
 
 
-def read_items(first: Any, scores: Any = None) -> Items:
-    """Read one table of items, or a table of labels and one of `scores`. Each is a path or a data frame."""
-    if scores is None:
-        return _read_lists(_sheet(first, "the ranking"))
-    return _read_classes(_sheet(first, "the labels"), _sheet(scores, "the scores"))
-
-
-def _sheet(given: Any, name: str) -> Sheet:
-    sheet = Sheet(
-        load_table(Path(given)) if isinstance(given, str | os.PathLike) else table_of_frame(given, name)
-    )
-    if len(sheet) == 0:
-        raise InputError(f"{sheet.name}: there is no row below the column names.")
-    return sheet
+def read_items(first: Any, second: Any = None) -> Items:
+    """Read one table of items, qrels and a run, or labels and scores. Each is a path or a data frame."""
+    if second is None:
+        try:
+            return _read_lists(sheet_of(first, "the ranking"))
+        except InputError:
+            if not opens_as_trec(first):
+                raise
+        raise InputError(f"{first} looks like a TREC file. Give two: the qrels first, then the run.")
+    if opens_as_trec(first, second):
+        return read_run(first, second)
+    sheets = sheet_of(first, "the labels"), sheet_of(second, "the scores")
+    return read_run(*sheets) if all(map(lists_documents, sheets)) else _read_classes(*sheets)
 
 
 def _read_lists(sheet: Sheet) -> Items:
-    relevant = sheet.find(*_RELEVANT)
+    relevant = sheet.find(*RELEVANT)
     if relevant is None:
         advice = "Call it relevant, or give labels and scores as two tables with a column for each class."
         raise sheet.lacking("1 or 0 that says whether an item is relevant", advice)
-    query, score, rank = sheet.find(*_QUERY), sheet.find(*_SCORE), sheet.find(*_RANK)
+    query, score, rank = sheet.find(*QUERY), sheet.find(*SCORE), sheet.find(*RANK)
     group = query or sheet.find(*_CLASS)
     names, owner = (["all"], np.zeros(len(sheet), np.int32)) if group is None else _keys(sheet, group)
     if score is None and rank is None:
         _refuse_unnamed_scores(sheet, besides=[relevant, group])
     return Items(
-        relevant=sheet.flags(relevant),
-        score=_finite(sheet, score) if score else -_finite(sheet, rank) if rank else row_order(owner),
+        grade=grades(sheet, relevant),
+        score=finite_numbers(sheet, score)
+        if score
+        else -finite_numbers(sheet, rank)
+        if rank
+        else row_order(owner),
         owner=owner,
         names=names,
         kind="query" if query else "class" if group else "list",
         scored=score is not None,
         totals=_totals(sheet, names, owner),
+        documents=id_texts(sheet, document) if (document := sheet.find(*DOCUMENT)) else None,
         warnings=_blank_labels(sheet, [relevant]),
     )
 
@@ -102,12 +111,6 @@ def _keys(sheet: Sheet, column: str) -> tuple[list[str], Indices]:
     return list(map(str, keys)), positions
 
 
-def _finite(sheet: Sheet, column: str) -> Floats:
-    numbers = sheet.numbers(column)
-    sheet.refuse(~np.isfinite(numbers), column, "Every row needs a finite number there.")
-    return numbers
-
-
 def _totals(sheet: Sheet, names: list[str], owner: Indices) -> dict[str, int]:
     if (column := sheet.find("totalrelevant")) is None:
         return {}
@@ -124,7 +127,7 @@ def _totals(sheet: Sheet, names: list[str], owner: Indices) -> dict[str, int]:
 def _blank_labels(sheet: Sheet, columns: list[str]) -> tuple[str, ...]:
     """An empty label means no only in a sheet that just ticks the relevant items. Else it may be a total."""
     cells = {column: sheet.texts(column) for column in columns}
-    if not all(FLAGS[text.lower()] for texts, _ in cells.values() for text in texts):
+    if not all(grade_of(text) for texts, _ in cells.values() for text in texts):
         for column, (_, codes) in cells.items():
             sheet.refuse(codes < 0, column, "Fill in 1 or 0, or remove the row.")
     blanks = sum(int(np.count_nonzero(codes < 0)) for _, codes in cells.values())
@@ -158,7 +161,7 @@ def _read_classes(labels: Sheet, scores: Sheet) -> Items:
         relevant = np.array([labels.flags(column) for column in names])
     except InputError as error:
         raise InputError(f"{error} Give the labels first, then the scores.") from None
-    values = np.array([_finite(scores, score_columns[name]) for name in classes])
+    values = np.array([finite_numbers(scores, score_columns[name]) for name in classes])
     if ids and score_ids:
         shared = next((name for name in ids if name in score_ids), None)
         rows = _same_items(

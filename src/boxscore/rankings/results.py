@@ -1,9 +1,9 @@
 """The scores of plain ranked lists: search results, or a classifier's scores for each class."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -39,7 +39,7 @@ METHODS: Mapping[str, Protocol] = {
 
 @dataclass(frozen=True)
 class TopK:
-    """The first `k` items, and any that tie with the last of them."""
+    """The first `k` items, and any that tie with the last of them. A run has no ties."""
 
     precision: float
     """The relevant among them over their number, or over `k` if the list is shorter."""
@@ -78,8 +78,12 @@ class CutoffTable:
 class Classifier:
     """A ranking as a yes-or-no decision. Relevant items that were never retrieved are false negatives."""
 
-    curve: Curve = field(repr=False)
+    make_curve: Callable[[], Curve] = field(repr=False)
     scored: bool = field(repr=False)
+
+    @cached_property
+    def curve(self) -> Curve:
+        return self.make_curve()
 
     def at(self, threshold: float) -> Cutoff:
         """Accept the items that score `threshold` or more."""
@@ -118,7 +122,7 @@ class Classifier:
 
 @dataclass(frozen=True, eq=False)
 class RankedList(Classifier):
-    """One query or class. Its AP is NaN if nothing is relevant to it."""
+    """One query or class. Its AP is NaN if nothing is relevant to it, or 0 in a run."""
 
     name: str
     items: int
@@ -127,16 +131,38 @@ class RankedList(Classifier):
     ap: float
     ap_by_method: Mapping[str, float] = field(repr=False)
     top_k: TopK | None = field(repr=False)
+    metrics: Mapping[str, float] = field(repr=False)
+    """trec_eval's measures, under its names."""
+
+
+@dataclass(frozen=True)
+class QueryCounts:
+    """How many lists there are, and how many of them are special."""
+
+    scored: int
+    without_run: int
+    """Among the scored: nothing was retrieved."""
+    nothing_relevant: int
+    """Among the scored: there is nothing to find."""
+    without_judgements: int
+    """In a run but not in its qrels, and so left out."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Rankings:
-    """One or more ranked lists. Means are over the lists that have relevant items; NaN if none has."""
+    """One or more ranked lists.
+
+    Means are over the lists that have relevant items; NaN if none has. Those in `metrics`, and all those
+    of a run, are over every list.
+    """
 
     lists: Mapping[str, RankedList]
     method: str
     map_by_method: Mapping[str, float]
+    metrics: Mapping[str, float]
+    """The means of trec_eval's measures, under its names."""
     k: int | None
+    """The first cutoff that was asked for."""
     top_k: TopK | None
     """The means at `k`."""
     threshold: float | None
@@ -148,15 +174,27 @@ class Rankings:
         """The mean AP by the chosen method; for a single list, its AP."""
         return self.map_by_method[self.method]
 
+    @property
+    def queries(self) -> QueryCounts:
+        lists = self.lists.values()
+        empty, barren = sum(not each.items for each in lists), sum(not each.relevant for each in lists)
+        return QueryCounts(len(lists), empty, barren, self.items.run.unjudged if self.items.run else 0)
+
+    @property
+    def shows_matrices(self) -> bool:
+        """Whether output has confusion matrices. A run's scores rank, so it has them only for a threshold."""
+        return not self.items.is_run or self.threshold is not None
+
     @cached_property
     def overall(self) -> Classifier:
         """All items as one list, under one threshold. For a single list, that list."""
         if len(self.lists) == 1:
             return next(iter(self.lists.values()))
         relevant = sum(each.relevant for each in self.lists.values())
-        scores = self.items.score
-        curve = Curve(*cutoffs.cutoffs_of(scores, scores.compress(self.items.relevant)), relevant)
-        return Classifier(curve, self.items.scored)
+        items = self.items
+        scores = items.score[items.order.rows] if items.is_run else items.score
+        pooled = cutoffs.cutoffs_of(scores, items.score.compress(items.relevant))
+        return Classifier(partial(Curve, *pooled, relevant), self.items.scored)
 
     def to_json(self, *, tables: bool = False) -> dict[str, Any]:
         """Return the object that `boxscore rank` prints as JSON; with `tables`, each list's cutoffs too."""
@@ -165,23 +203,30 @@ class Rankings:
             "method": self.method,
             "map": defined(self.map),
             "map_by_method": {method: defined(ap) for method, ap in self.map_by_method.items()},
+            "metrics": {name: defined(value) for name, value in self.metrics.items()},
+            "queries": dict(vars(self.queries)),
             "k": self.k,
             "top_k": self.top_k and self.top_k.to_json(),
             "threshold": self.threshold,
-            **self.overall._cutoffs_json(self.threshold),
+            **(self.overall._cutoffs_json(self.threshold) if self.shows_matrices else {}),
             "lists": [self._list_json(each, tables) for each in self.lists.values()],
             "warnings": list(self.warnings),
         }
 
     def _list_json(self, ranking: RankedList, tables: bool) -> dict[str, Any]:
+        # For a run's thousands of queries these would mostly repeat `metrics`.
+        other_aps = {
+            "ap_by_method": {method: defined(ap) for method, ap in ranking.ap_by_method.items()},
+            "top_k": ranking.top_k and ranking.top_k.to_json(),
+        }
         return {
             "name": ranking.name,
             "items": ranking.items,
             "relevant": ranking.relevant,
             "ap": defined(ranking.ap),
-            "ap_by_method": {method: defined(ap) for method, ap in ranking.ap_by_method.items()},
-            "top_k": ranking.top_k and ranking.top_k.to_json(),
-            **ranking._cutoffs_json(self.threshold),
+            **({} if self.items.is_run else other_aps),
+            "metrics": dict(ranking.metrics),
+            **(ranking._cutoffs_json(self.threshold) if self.shows_matrices else {}),
             **({"cutoffs": ranking.table.to_json()} if tables else {}),
         }
 
