@@ -131,7 +131,7 @@ def test_other_tables_that_resemble_trec_files(files, labels, scores):
         (QRELS, "geese\tgoose\t1\n", "has 3 fields.*names query, document and score or rank"),
         (QRELS.replace(" 0 ", " "), RUN, "qrels, line 1 has 3 fields"),
         (QRELS, RUN.replace(" ", ","), "run, line 1 has 1 field"),
-        (QRELS, RUN.replace("3.2", "nan"), "line 4: score is 'nan'"),
+        (QRELS, RUN.replace("3.2", "nan"), "line 4: score is nan"),
         (QRELS, RUN.replace("3.2", "high"), "line 4: score is 'high'"),
         (QRELS.replace("kite 1", "kite 0.5"), RUN, "line 8: grade is '0.5'"),
         (QRELS, "# nothing yet\n", "run is empty"),

@@ -43,8 +43,8 @@ def digest_of(text: cython.p_const_uchar, length: cython.longlong) -> cython.uin
             mixed = (mixed ^ mixed >> 32 ^ word) * MULTIPLIER
         memcpy(cython.address(word), text + length - 4, 4)
     mixed = (mixed ^ mixed >> 32 ^ word) * MULTIPLIER
-    mixed = (mixed ^ mixed >> 32) * MULTIPLIER
-    return mixed >> 32
+    digest: cython.uint = (mixed ^ mixed >> 32) * MULTIPLIER >> 32
+    return digest
 
 
 def find_earlier(text: Bytes, offsets: Longs, rows: Ints, starts: Longs, earlier: OutInts) -> None:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from io import BufferedReader, BytesIO
 from itertools import chain
@@ -115,17 +115,22 @@ def read_blocks(path: Path, layout: Layout) -> Iterator[Block]:
     if has_header(opening):
         first = first.replace(opening[0].encode(), b"", 1)
 
-    def split(text: bytes) -> Any:
-        return split_lines(np.frombuffer(text, np.uint8), fields, layout.fields.index(layout.value))
+    def split(block: bytes) -> Any:
+        content, value_field = np.frombuffer(block, np.uint8), layout.fields.index(layout.value)
+        *rest, (text, offsets) = split_lines(content, fields, value_field)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+        values = pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
+        # Plain scores are converted here, on every thread. `Sheet` reads the others, or says what is wrong.
+        with suppress(pa.ArrowInvalid):
+            values = values.cast(pa.float64()) if layout is RUN else values
+        return *rest, values
 
     lines_before = 0
     with closing(streamed(split, chain([first], texts))) as parts:
-        for lines, wrong, line_numbers, stretches, queries, documents, (text, offsets) in parts:
+        for lines, wrong, line_numbers, stretches, queries, documents, values in parts:
             if wrong:
                 is_first = lines_before == 0 and len(line_numbers) == 0
                 raise _wrong_width(f"{path}, line {lines_before + lines}", layout, wrong, fields, is_first)
-            buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
-            values = pa.Array.from_buffers(pa.large_string(), len(line_numbers), buffers)
             table = pa.Table.from_arrays([values], [layout.value])
             sheet = Sheet(with_origin(table, str(path), "line", line_numbers + lines_before))
             yield Block(Ragged(*queries), stretches, Ragged(*documents), sheet, layout.value)
