@@ -133,3 +133,24 @@ def test_bad_files_are_refused(tmp_path, text, message):
 def test_bad_goals_are_refused(goal):
     with pytest.raises(boxscore.InputError):
         boxscore.thresholds(ranking([1], 1), **goal)
+
+
+def test_whole_images_have_true_negatives():
+    truth = boxscore.Truth.from_arrays(
+        images=[0, 1, 2, 7],
+        labels=["cat"] * 4,
+        boxes=[[0, 0, 9, 9]] * 4,
+        crowd=[0, 0, 0, 1],
+        all_images=range(8),
+    )
+    # Image 1 is flagged although its box is wrong, and image 7 holds only a crowd.
+    boxes = [[0, 0, 9, 9], [50, 0, 59, 9], [0, 0, 9, 9], [0, 0, 9, 9], [0, 0, 9, 9]]
+    detections = boxscore.Detections.from_arrays(
+        images=[0, 1, 3, 4, 7], labels=["cat"] * 5, boxes=boxes, scores=[0.9, 0.8, 0.6, 0.2, 0.9]
+    )
+    found = boxscore.thresholds(boxscore.evaluate(truth, detections), score=0.5)
+    images, best = found.images, found.images_at_best
+    assert (images.tp, images.fp, images.fn, images.tn) == (2, 1, 1, 3)
+    assert (images.accuracy, images.false_alarm_rate) == (5 / 7, 1 / 4)
+    assert (best.threshold, best.accuracy) == (0.8, 6 / 7)
+    assert "most accurate, >= 0.8" in str(found)

@@ -46,11 +46,12 @@ PLOTTING = [
     for command in (
         *(f"{name} {INPUTS}" for name in ("eval", "thresholds", "errors", "explain", "slices --by size")),
         f"compare {INPUTS} found.json --resamples 20",
+        f"compare {INPUTS} found.json found.json --resamples 20",
         "rank ranking.csv",
     )
 ]
 CONVERTING = [f"convert truth.json --to {to}" for to in WRITERS]
-WRITING = [*OWN_KINDS, *PLOTTING, *CONVERTING, f"eval {INPUTS} --tables"]
+WRITING = [*OWN_KINDS, *PLOTTING, *CONVERTING, f"eval {INPUTS} --tables", f"agree {INPUTS} --tables"]
 
 
 def write_inputs():

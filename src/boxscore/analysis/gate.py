@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Equal models fail on the headline in half of the runs that its interval leaves out: 2.5% by default.
 # All classes together get this share of the runs that it leaves out, and lost classes their own chance.
-_SHARE_OF_THE_CLASSES = 0.2
+_SHARE_OF_THE_CLASSES = 0.1
 _CHANCE_OF_A_LOST_CLASS = 0.02
 # From the first number of hits a class can count as lost, and from the second it always does.
 _SEVERAL_HITS, _MANY_HITS = 3, 6

@@ -59,4 +59,16 @@ def changed_slices(a: Result, b: Result, groups: ImageGroups, confidence: float)
                 changes.append(
                     SliceChange(conditions_of(each), contrast.objects, sign * contrast.difference, low, high)
                 )
-    return tuple(sorted(changes, key=lambda each: -abs(each.difference) * each.objects))
+    total = len(gain.rows)
+
+    def is_the_rest(each: SliceChange, other: SliceChange) -> bool:
+        """If a trait parts the set in two, the larger part only mirrors the smaller."""
+        is_larger = (each.objects, each.difference) > (other.objects, other.difference)
+        return (
+            is_larger
+            and each.conditions.keys() == other.conditions.keys()
+            and each.objects + other.objects == total
+        )
+
+    kept = [each for each in changes if not any(is_the_rest(each, other) for other in changes)]
+    return tuple(sorted(kept, key=lambda each: -abs(each.difference) * each.objects))

@@ -1,0 +1,117 @@
+import json
+import weakref
+
+import numpy as np
+import pytest
+
+import boxscore
+from benchmarks.coverage import draw
+from boxscore.analysis.bootstrap import Bootstrap
+from boxscore.analysis.leaderboard import ranked
+from tests.analysis.examples import BLURRY, SHARP, TRUTH
+from tests.cli.test_analyses import run
+from tests.refusals import refused
+
+
+def test_two_models_get_the_intervals_of_compare_and_of_interval():
+    best, other = boxscore.leaderboard(TRUTH, {"old": BLURRY, "new": SHARP}).models
+    compared = boxscore.compare(TRUTH, SHARP, BLURRY)
+    own = boxscore.interval(compared.b).map
+    assert (best.name, other.name, other.map, other.low, other.high) == (
+        "new",
+        "old",
+        own.value,
+        own.low,
+        own.high,
+    )
+    assert (other.against_best.low, other.against_best.high) == pytest.approx(
+        (compared.map.low, compared.map.high)
+    )
+    assert other.metrics == compared.b.metrics
+
+
+def test_ties_and_the_best_by_class():
+    truth, *models = draw(np.random.default_rng(0), 300, skills=(0.5, 0.8, 0.8, 0.8))
+    board = boxscore.leaderboard(truth, models, resamples=100)
+    assert [model.tied_with_best for model in board.models] == [True, True, True, False]
+    assert (board.models[-1].name, board.best.map) == ("model 1", board.models[0].map)
+    aps = [boxscore.evaluate(truth, model).classes["class 2"].ap for model in models]
+    assert board.best_by_class["class 2"] == f"model {np.argmax(aps) + 1}"
+
+
+def test_only_the_best_result_stays_in_memory():
+    truth, *models = draw(np.random.default_rng(0), 50, skills=(0.5, 0.9, 0.6, 0.7, 0.4))
+    rankings, alive = [], []
+
+    def scored(model):
+        alive.append(sum(each() is not None for each in rankings))
+        result = boxscore.evaluate(truth, model)
+        rankings.append(weakref.ref(result.ranking))
+        return result
+
+    ranked("abcde", map(scored, models), Bootstrap(20))
+    assert alive == [0, 1, 1, 1, 1]
+
+
+def test_results_stand_for_their_models():
+    a, b = (boxscore.evaluate(TRUTH, model, "voc12") for model in (SHARP, BLURRY))
+    expected = boxscore.compare(TRUTH, SHARP, BLURRY, "voc12").map
+    assert boxscore.compare(a, b).map == boxscore.compare(TRUTH, a, BLURRY).map == expected
+    assert [(model.name, model.map) for model in boxscore.leaderboard([b, a]).models] == [
+        ("sharp", a.map),
+        ("blurry", b.map),
+    ]
+
+
+def test_results_of_a_loop_are_compared_too():
+    def result(right):
+        evaluator = boxscore.Evaluator()
+        for image in range(30):
+            target = {"boxes": np.array([[0, 0, 20 + image, 20]]), "labels": np.array([1])}
+            found = target | {
+                "boxes": target["boxes"] * (1 if image % right else 3),
+                "scores": np.array([1 - image / 40]),
+            }
+            evaluator.update([found], [target])
+        return evaluator.compute()
+
+    compared = boxscore.compare(result(30), result(2))
+    assert "B is worse than A." in str(compared)
+    assert compared.to_json()["images"][0]["name"] == "2"
+
+
+def test_results_of_another_truth_or_protocol_are_refused():
+    a, truth = boxscore.evaluate(TRUTH, SHARP), json.loads(TRUTH.read_text())
+    truth["annotations"][0]["bbox"][2] += 3
+    with refused("different truths"):
+        boxscore.compare(a, boxscore.evaluate(truth, BLURRY))
+    with refused("different rules"):
+        boxscore.leaderboard([a, boxscore.evaluate(TRUTH, BLURRY, "voc12")])
+    with refused("already scored"):
+        boxscore.compare(a, a, iou=0.5)
+    with refused("or else only results"):
+        boxscore.compare(TRUTH, SHARP)
+    with refused("as a list"):
+        boxscore.leaderboard(TRUTH, SHARP)
+
+
+def test_a_class_that_no_model_knows_is_refused():
+    with refused("circle"):
+        boxscore.leaderboard(TRUTH, [SHARP, BLURRY], ignore="cirlce", resamples=20)
+
+
+def test_real_checkpoints_rank_as_their_single_scores(reference):
+    truth, folder = reference / "voc100/gt/voc", reference / "voc100-detr"
+    paths, synonyms = sorted(folder.glob("*.csv.gz")), folder / "synonyms.json"
+    singles = {
+        path.name.split(".")[0]: boxscore.evaluate(truth, path, class_map=synonyms).map for path in paths
+    }
+    models = json.loads(run("compare", truth, *paths, "--class-map", synonyms, "--json").stdout)["models"]
+    assert [(model["name"], model["map"]) for model in models] == sorted(
+        singles.items(), key=lambda each: -each[1]
+    )
+
+
+def test_the_command_with_three_models():
+    assert "| blurry |" in run("compare", TRUTH, SHARP, BLURRY, SHARP, "--markdown").stdout
+    assert "two models" in run("compare", TRUTH, SHARP, BLURRY, SHARP, "--fail-if-worse", status=2).stderr
