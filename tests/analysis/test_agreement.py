@@ -125,7 +125,8 @@ def test_a_pair_that_straddles_the_threshold_is_no_disagreement():
 def test_every_shape_with_and_without_scores(iou_type):
     truth, detections = outlined()
     unscored = [{name: value for name, value in each.items() if name != "score"} for each in detections]
-    for side in truth, detections, unscored:
+    # Polygons cannot be drawn where neither side has the images' sizes.
+    for side in [truth] if iou_type == "segm" else [truth, detections, unscored]:
         assert boxscore.agree(side, side, iou_type=iou_type).f1 == 1
     counts = boxscore.evaluate(truth, detections, iou_type=iou_type, iou=0.5).classes.values()
     for side in detections, unscored:

@@ -25,6 +25,8 @@ class ReadOptions:
     """The shapes that will be needed. Readers skip the others."""
     point_scores: bool = True
     """Whether the third number of a detected keypoint will be needed. Scoring does without."""
+    needs_scores: bool = True
+    """Whether COCO results must have scores. Any other format without them can be read as truth."""
     has_names: bool = False
     """Whether the user names this side's classes, so that a file of names beside it is passed over."""
     images: Path | None = None

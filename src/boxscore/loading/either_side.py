@@ -29,7 +29,10 @@ class EitherSide:
         )
         scores = table.score if isinstance(table, Detections) else None
         if scores is not None and not (is_finite := np.isfinite(scores)).all():
-            raise InputError(f"{table.where(int(is_finite.argmin()))}: the score is not a finite number.")
+            raise InputError(
+                f"{table.where(int(is_finite.argmin()))}: the score is missing or not finite. "
+                f"Give every shape one, or none."
+            )
         # Scores that are all 1 only fill the column.
         self.scores[kind.side] = None if scores is None or (scores == 1).all() else scores
         if kind is Truth:
@@ -47,15 +50,19 @@ def _scored_or_not(given: object, options: ReadOptions) -> Table:
     options = replace(options, prefix=options.option("").rstrip("_"))
     if isinstance(given, Truth | Detections):
         return read(given, options, type(given))
+    as_detections = replace(options, side="detections")
     try:
-        return read(given, replace(options, side="detections"), Detections)
+        return read(given, as_detections, Detections)
     except InputError as refusal:
         try:
             return read(given, replace(options, side="truth"), Truth)
-        except InputError:
-            if WITHOUT_SCORES in refusal.message:
-                raise
-            raise refusal from None
+        except InputError as other:
+            if WITHOUT_SCORES not in refusal.message:
+                raise refusal from None
+            try:  # A list of COCO results is never a truth.
+                return read(given, replace(as_detections, needs_scores=False), Detections)
+            except InputError as last:
+                raise other if WITHOUT_SCORES in last.message else last from None
 
 
 def _as(kind: type[AnyTable], table: Table) -> AnyTable:

@@ -74,6 +74,10 @@ def _with_attributes(table: AnyTable, document: Document, options: ReadOptions) 
 def _document(given: Path | object, options: ReadOptions) -> Document:
     def read(iou_type: str) -> Document:
         fields = fields_for(options.side, iou_type, point_scores=options.point_scores)
+        if not options.needs_scores:
+            fields = tuple(
+                replace(field, required=False) if field.name == "score" else field for field in fields
+            )
         if not isinstance(given, Path):
             return read_value(f"the {options.side}", given, fields, IMAGE_FIELDS, options.faults)
         if not options.attributes or given.is_dir():
@@ -111,7 +115,7 @@ def detections_of(document: Document, options: ReadOptions) -> Detections:
         )
     if document.header is None and "category_name" in document.columns.complete and document.columns.rows:
         common["classes"] = _with_stated_names(common["classes"], common["label"], document.columns)
-    common.setdefault("score", np.empty(0))
+    common.setdefault("score", np.ones(document.columns.rows))
     return Detections(**common)
 
 
