@@ -1,20 +1,26 @@
-"""Seeded, synthetic COCO files that look like a detector's output, written once and then cached.
+"""Seeded COCO files that are, or look like, a detector's output, written once and then cached.
 
-Detections are not just jittered truth. As with a real detector there are duplicates, class
+Synthetic detections are not just jittered truth. As with a real detector there are duplicates, class
 confusions and a long tail of low-scoring boxes on the background.
 """
 
+import csv
+import gzip
 import json
 import os
 import tempfile
 import zlib
+from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
 WIDTH, HEIGHT = 640, 480
 CACHE = Path(os.environ.get("BOXSCORE_BENCH_DATA") or Path(__file__).parent / "data").resolve()
+
+REFERENCE = Path(os.environ.get("BOXSCORE_REFERENCE") or CACHE / "reference")
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,50 @@ CROWDED = Workload("crowded", images=2000, classes=1, objects=150, detections=30
 MANY_CLASSES = Workload("many-classes", classes=1200, objects=12, detections=300, polygons=False)
 MASKS = Workload("masks", detections=30, iou_type="segm")
 LVIS = Workload("lvis", classes=1200, objects=12, detections=300, protocol="lvis")
+
+
+@dataclass(frozen=True)
+class Real(Workload):
+    """DETR's output on 100 PASCAL VOC images, repeated with a small jitter, in full float32 digits."""
+
+    checkpoint: str = "layer6"
+
+    def _write(self, folder):
+        truth = json.loads((REFERENCE / "voc100/gt/coco.json").read_bytes())
+        synonyms = json.loads((REFERENCE / "voc100-detr/synonyms.json").read_bytes())
+        with gzip.open(REFERENCE / f"voc100-detr/{self.checkpoint}.csv.gz", "rt") as file:
+            rows = list(csv.DictReader(file))
+        labels = {each["name"]: each["id"] for each in truth["categories"]}
+        found, objects = defaultdict(list), defaultdict(list)
+        for row in rows:
+            label = labels.setdefault(synonyms.get(row["label"], row["label"]), max(labels.values()) + 1)
+            left, top, right, bottom = (float(row[name]) for name in ("xmin", "ymin", "xmax", "ymax"))
+            found[Path(row["image"]).stem].append(
+                [label, left, top, right - left, bottom - top, float(row["score"])]
+            )
+        for record in truth["annotations"]:
+            objects[record["image_id"]].append(record)
+
+        rng, images, annotations, detections = np.random.default_rng(self.seed), [], [], []
+        for image_id, image in zip(range(1, self.images + 1), cycle(truth["images"])):
+            images.append(image | {"id": image_id, "file_name": f"{image_id:012d}.jpg"})
+            annotations += [
+                each | {"image_id": image_id, "id": n}
+                for n, each in enumerate(objects[image["id"]], len(annotations) + 1)
+            ]
+            own = np.array(found[Path(image["file_name"]).stem])
+            jittered = (own[:, 1:] * (1 - rng.uniform(0, 0.02, (len(own), 5)))).astype(np.float32).tolist()
+            for label, (*box, score) in zip(own[:, 0].astype(int).tolist(), jittered, strict=True):
+                detections.append({"image_id": image_id, "category_id": label, "bbox": box, "score": score})
+        categories = [{"id": label, "name": name} for name, label in labels.items()]
+        (folder / "gt.json").write_text(
+            json.dumps({"info": {}, "images": images, "annotations": annotations, "categories": categories})
+        )
+        (folder / "dt.json").write_text(json.dumps(detections))
+
+
+REAL = (Real("real"),) if REFERENCE.is_dir() else ()
+"""It needs the public data that `BOXSCORE_REFERENCE` names."""
 
 
 def _cached(folder, write):

@@ -4,9 +4,9 @@ from functools import partial
 
 from benchmarks import evaluators
 from benchmarks.harness import Contender
-from benchmarks.workloads import CROWDED, MANY_CLASSES, MASKS, SMALL, VAL, VAL_LONG_FLOATS, VAL_X10
+from benchmarks.workloads import CROWDED, MANY_CLASSES, MASKS, REAL, SMALL, VAL, VAL_LONG_FLOATS, VAL_X10
 
-WORKLOADS = (SMALL, VAL, VAL_LONG_FLOATS, CROWDED, MANY_CLASSES, VAL_X10, MASKS)
+WORKLOADS = (SMALL, VAL, *REAL, VAL_LONG_FLOATS, CROWDED, MANY_CLASSES, VAL_X10, MASKS)
 
 
 def on_files(workload, files, task=""):

@@ -5,9 +5,9 @@ from functools import partial
 from benchmarks import commands
 from benchmarks.evaluators import FAST_PEERS
 from benchmarks.harness import Contender
-from benchmarks.workloads import SMALL, VAL
+from benchmarks.workloads import REAL, SMALL, VAL
 
-WORKLOADS = (SMALL, VAL)
+WORKLOADS = (SMALL, VAL, *REAL)
 
 
 def contenders(workload):
