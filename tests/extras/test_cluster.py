@@ -270,6 +270,25 @@ def test_unusable_inputs(client, files, tmp_path):
         boxscore.evaluate("examples/shapes/truth.json", "examples/shapes/sharp.json", client=client)
 
 
+def test_other_layouts_are_refused_and_can_be_converted(client, files, tmp_path):
+    truth, plain = files[0], boxscore.read_detections(files[1])
+    with refused("cannot follow --dt-columns"):
+        boxscore.evaluate(*files, client=client, dt_columns="class=_")
+    rows = zip(plain.image, plain.label, plain.score, plain.boxes.xyxy.tolist(), strict=True)
+    nested = [
+        {
+            "image": plain.images.keys[image],
+            "found": [{"label": plain.classes.name(label), "score": score, "xyxy": box}],
+        }
+        for image, label, score, box in rows
+    ]
+    write_table(pa.Table.from_pylist(nested), path := tmp_path / "nested.parquet")
+    with refused("one detection a row.*the columns are image, found.*`convert`"):
+        boxscore.evaluate(truth, path, client=client)
+    boxscore.convert(path, converted := tmp_path / "plain.parquet", "parquet")
+    assert boxscore.evaluate(truth, converted, client=client).map == boxscore.evaluate(truth, path).map
+
+
 def planted(folder, fault):
     """Write a seeded set in which a third of the images have the fault, if there is one."""
     scene = sound_set(np.random.default_rng(0), 150)

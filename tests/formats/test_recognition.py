@@ -31,8 +31,17 @@ YOLO_ROW = "0 0.5 0.5 0.2 0.2\n"
         ("a.xml", '\ufeff<annotation verified="yes">', "voc"),
         ("a.txt", "image\tclass\txmin\tymin\txmax\tymax\n", "csv"),
         ("a.csv", "ImageID,LabelName,XMin\n", "openimages"),
+        ("a.json", '[{"segmentation": {"counts": "' + "0" * 5000, "coco"),
+        ("a.json", '[{"more": [{"a": 1}], "image_id": 1, "category_id": 1, "bbox": []}]', "coco"),
+        (
+            "a.json",
+            '{"images": [{"labels": [1], "a": "' + "." * 5000 + '"}], "annotations": [{"image_id": 1}]}',
+            "coco",
+        ),
+        ("a.json", '{"images": [{"name": "a", "found": [{"bbox": []}]}]}', "json"),
         ("a.pq", b"PAR1\0", "parquet"),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_files(tmp_path, name, content, expected):
     assert recognise(saved(tmp_path / name, content), OPTIONS) == expected

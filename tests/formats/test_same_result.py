@@ -13,11 +13,9 @@ from hypothesis import strategies as st
 
 import boxscore
 from boxscore.formats import FORMATS, WRITERS
-from boxscore.formats.records.layouts import LAYOUTS
 from tests.formats.reading import saved
+from tests.formats.records.spellers import HEIGHT, LAYOUT_SPELLERS, WIDTH
 
-# Powers of two, so that fractions and percentages of an image are exact.
-WIDTH, HEIGHT = 512, 256
 IMAGES = ("007", "a.v2", "porch 1", "猫")
 CLASSES = ("cat", "traffic light", "ёж", "a&b")
 # Formats of one benchmark, which cannot spell these names and are tested on that benchmark's files.
@@ -48,7 +46,7 @@ def on(image, rows):
     return [row[1:] for row in rows if row[0] == image]
 
 
-def records(rows):
+def records(rows, images=IMAGES):
     """Return a table's rows, and one without a box for each image."""
     size = {"image_width": WIDTH, "image_height": HEIGHT}
     return [
@@ -56,7 +54,7 @@ def records(rows):
         | dict(zip(("xmin", "ymin", "xmax", "ymax"), corners, strict=True))
         | ({"score": score} if score else {})
         for image, name, corners, score in rows
-    ] + [{"image": f"{image}.jpg", **size} for image in IMAGES]
+    ] + [{"image": f"{image}.jpg", **size} for image in images]
 
 
 def jsonl(rows, path):
@@ -165,7 +163,7 @@ SPELLERS = {
 
 
 def test_every_format_is_covered():
-    assert set(FORMATS) - set(SPELLERS) == NOT_GENERAL | {layout.name for layout in LAYOUTS} - {"darknet"}
+    assert set(FORMATS) - set(SPELLERS) - {each.format for each in LAYOUT_SPELLERS.values()} == NOT_GENERAL
 
 
 def from_arrays(truth, detections):
@@ -196,3 +194,28 @@ def test_the_same_boxes_give_the_same_result(format_name, scene, protocol):
         for pair in pairs:
             metrics = boxscore.evaluate(*pair, protocol).metrics
             assert dict(metrics) == pytest.approx(dict(expected), abs=1e-15, nan_ok=True)
+
+
+@pytest.mark.parametrize("speller", LAYOUT_SPELLERS.values(), ids=LAYOUT_SPELLERS)
+@settings(max_examples=3)
+@given(scene=scenes())
+def test_the_same_boxes_give_the_same_result_in_any_layout(speller, scene):
+    images = {image: speller.image(number, image) for number, image in enumerate(IMAGES)}
+    classes = {name: speller.label(number, name) for number, name in enumerate(CLASSES)}
+    sides = [[(images[image], classes[name], *rest) for image, name, *rest in rows] for rows in scene]
+    frames = [pd.DataFrame(records(rows, images.values())) for rows in sides]
+    expected = boxscore.evaluate(*frames).metrics
+    with TemporaryDirectory() as folder:
+        for position, (side, rows) in enumerate(zip(("gt", "dt"), sides, strict=True)):
+            if side not in speller.sides:
+                continue
+            pair = frames.copy()
+            pair[position] = speller.write(
+                {image: on(image, rows) for image in images.values()}, Path(folder, side)
+            )
+            # Some layouts cannot list an image without objects.
+            metrics = boxscore.evaluate(*pair, unknown_images="background", **speller.options(side)).metrics
+            assert dict(metrics) == pytest.approx(dict(expected), abs=1e-15, nan_ok=True)
+            if speller.format:
+                read = boxscore.read_truth if side == "gt" else boxscore.read_detections
+                assert read(pair[position]).source.format == speller.format

@@ -9,15 +9,18 @@ from distributed import Client
 from boxscore._util.arrays import Bools, Indices, Offsets
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
+from boxscore._util.wording import format_list
 from boxscore.cluster.connection import computed, folded, shared, task
 from boxscore.cluster.outline import join_outlines, outline_piece
 from boxscore.cluster.reading import PieceReader
 from boxscore.cluster.storage import Storage
 from boxscore.cluster.survey import Survey, join_surveys, survey_piece
 from boxscore.formats.options import ReadOptions
+from boxscore.formats.records.plain import is_plain
+from boxscore.formats.records.reading import read_table
 from boxscore.formats.tabular.catalogues import image_column, images_of
 from boxscore.formats.tabular.objects import angle_column, detections_of
-from boxscore.formats.tabular.sheet import Sheet
+from boxscore.formats.tabular.sheet import Sheet, with_origin
 from boxscore.loading.checks.problems import refuse_fatal
 from boxscore.loading.examination import Paired, pair_all
 from boxscore.loading.loader import Loader
@@ -101,16 +104,32 @@ def plan(client: Client, loader: Loader, truth: Truth, storage: Storage, protoco
 
 
 def _outline(client: Client, storage: Storage, loader: Loader) -> tuple[Detections, PieceReader]:
+    _refuse_other_layouts(storage, given := loader.options("detections"))
     files = shared(storage)
     tasks = [task(outline_piece, files, piece) for piece in storage.pieces()]
     (outline,) = computed(client, "1/3 Listing images and classes", [folded(join_outlines, tasks, files)])
-    table, given = storage.located(outline), loader.options("detections")
+    table = storage.located(outline)
     options = ReadOptions(
         side="detections", format="parquet", boxes=given.boxes, angles="none", iou_type=loader.iou_type
     )
     _refuse_what_needs_all_rows(Sheet(table), given)
     read = detections_of(table, options)
     return read, PieceReader.of(storage, table, replace(options, boxes=read.source.layout))
+
+
+def _refuse_other_layouts(storage: Storage, options: ReadOptions) -> None:
+    """Pieces are cut and counted by the rows of the files, so a row must be one detection."""
+    blank = with_origin(storage.blank, str(storage.path))
+    if options.columns is None and is_plain(blank, "detections"):
+        return
+    # What could not be read without a cluster either, such as the truth, gets the usual advice.
+    read_table(storage.located(storage.load(storage.pieces()[0])), options)
+    raise InputError(
+        f"{storage.path}: a cluster reads one detection a row, with its image, class, score and box under "
+        f"the usual names, but the columns are {format_list(blank.column_names, 15)}.",
+        Remedy("dt_columns", sentence="It cannot follow {}.") if options.columns is not None else "",
+        "Score these without a cluster, or first `convert` them to plain Parquet.",
+    )
 
 
 def _refuse_what_needs_all_rows(sheet: Sheet, options: ReadOptions) -> None:

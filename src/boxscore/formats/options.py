@@ -20,7 +20,7 @@ class ReadOptions:
     boxes: str | None = None
     """A box layout that overrides the format's own."""
     columns: object = None
-    """Which field of a record plays which role, as `Columns.given` takes it."""
+    """Which field of a record plays which role, as `Columns.of` takes it."""
     iou_type: IouType = "bbox"
     """The shapes that will be needed. Readers skip the others."""
     point_scores: bool = True

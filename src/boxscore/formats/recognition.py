@@ -1,7 +1,9 @@
 """Telling a format from a path's content. This runs before every read, so it looks at little."""
 
+import json
 import re
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 
 from boxscore._util.errors import InputError
@@ -17,12 +19,12 @@ FOLDER_FORMATS = {".xml": "voc", ".json": "labelme", ".parquet": "parquet"}
 TABLE_SUFFIXES = (".csv", ".tsv")
 JSON_LINES_SUFFIXES = (".jsonl", ".ndjson", ".odgt", ".manifest")
 WHOLE_SET_SUFFIXES = (".json", ".xml", *TABLE_SUFFIXES, *JSON_LINES_SUFFIXES)
-NOT_IN_COCO = frozenset(("xmin", "x_min", "x1", "left", "xyxy"))
-"""Results with COCO's two ids, but their box in one of these fields, are other records."""
+_NOT_IN_COCO = frozenset(("xmin", "x_min", "x1", "left", "x", "cx", "xyxy", "xywh", "box"))
 _COCO_PARTS = {"info", "licenses", "images", "categories", "annotations"}
 _OTHER_PARTS = re.compile(
     r'"(?:items|frames|detections|detection_categories|objects|predictions|labels|b?boxes)"\s*:\s*[\[{]'
     r'|"(?:coordinates|categories)"\s*:\s*\{'
+    r'|"images"\s*:\s*\[(?:[^\[\]]|\[[^\[\]{]*\])*\[\s*\{'  # A list of records inside an image.
 )
 _DATUMARO = re.compile(r'"dm_format_version"|"categories"\s*:\s*\{\s*"(?:label|mask|points)"\s*:\s*\{')
 _JSON_MIN = re.compile(r'"(?:(?:polygon|ellipse|brush|bitmask)labels|lead_time)"\s*:|"format"\s*:\s*"rle"')
@@ -91,28 +93,53 @@ def _of_content(path: Path, head: bytes) -> str | None:
         return "label-studio"
     if _DATUMARO.search(text):
         return "datumaro"
-    if keys & {"category_id", "categories", "images"} and _is_coco(text, keys):
+    is_coco = _is_coco_list(text, keys) if text.startswith("[") else _is_coco_dataset(path, text, keys)
+    if is_coco and keys & {"category_id", "categories", "images"}:
         return "coco"
     if keys & {"shapes", "imagePath", "imageData"}:
         return "labelme"
-    if "data" in keys and keys & {"annotations", "predictions"}:
+    if keys & {"annotations", "predictions"} and re.search(r'"data"\s*:\s*\{', text):
         return "label-studio"
-    return "coco" if _is_coco(text, keys) else "json"
+    return "coco" if is_coco else "json"
 
 
 def is_json_lines(head: bytes) -> bool:
     return re.match(rb"\W*?\{.*\}\s*\n\s*\{", head.replace(b"\0", b"")) is not None
 
 
-def _is_coco(text: str, keys: set[str]) -> bool:
-    """COCO's results name their image and class in each record. A dataset may start with any of its parts."""
-    if text.startswith("["):
-        first = re.split(r"\[\s*\{", text, maxsplit=2)[1:2]  # Up to any list of objects inside it.
-        has_ids = all(f'"{key}"' in "".join(first) for key in ("image_id", "category_id"))
-        return not keys or (has_ids and ("bbox" in keys or not keys & NOT_IN_COCO))
+def is_coco_result(record: object) -> bool:
+    """Whether a record has COCO's two ids, and no box in a field that COCO lacks."""
+    return (
+        isinstance(record, Mapping)
+        and record.keys() >= {"image_id", "category_id"}
+        and ("bbox" in record or not record.keys() & _NOT_IN_COCO)
+        and not isinstance(record["category_id"], list)
+    )
+
+
+def _is_coco_list(text: str, keys: set[str]) -> bool:
+    try:
+        return not keys or is_coco_result(json.JSONDecoder().raw_decode(text[1:].lstrip())[0])
+    except (ValueError, RecursionError):  # The first record is long, as with a mask, or it is broken.
+        is_nested = re.search(r'"\s*:\s*\[\s*\{|"category_id"\s*:\s*\[', text)
+        return not is_nested and bool(keys & {"category_id", "segmentation"})
+
+
+def _is_coco_dataset(path: Path, text: str, keys: set[str]) -> bool:
+    """A dataset may start with any of its parts, and other documents have parts of the same names."""
     if keys >= {"image_id", "category_id", "annotations"}:
         return True
-    return bool(keys & _COCO_PARTS) and not _OTHER_PARTS.search(text)
+    parts = keys & _COCO_PARTS
+    if not parts or (parts == {"annotations"} and "bbox" not in keys and keys & _NOT_IN_COCO):
+        return False
+    if not _OTHER_PARTS.search(text) and not (parts == {"info"} and len(text) > HEAD_BYTES // 4):
+        return True
+    # This is rare, and only the whole file can tell.
+    content = read_bytes(path).replace(b"\0", b"")
+    found = {
+        key for key in ("annotations", "images", "categories", "image_id") if f'"{key}"'.encode() in content
+    }
+    return found >= {"annotations", "images"} and len(found) > 2
 
 
 def _of_folder(folder: Path, options: ReadOptions) -> str | None:
@@ -180,8 +207,4 @@ def _of_text(path: Path, options: ReadOptions) -> str | None:
     from boxscore.formats.records.layouts import layouts_of_lines
     from boxscore.formats.text.recognition import recognise_text
 
-    return (
-        "csv"
-        if layouts_of_lines(sample_rows(path, options.side), options.side)
-        else recognise_text(path, options)
-    )
+    return "csv" if layouts_of_lines(sample_rows(path, options.side)) else recognise_text(path, options)

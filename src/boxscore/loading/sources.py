@@ -17,7 +17,8 @@ from boxscore._util.wording import format_list
 from boxscore.formats import coco
 from boxscore.formats.helpers.rotation import watching_angles
 from boxscore.formats.options import ReadOptions
-from boxscore.formats.recognition import NOT_IN_COCO
+from boxscore.formats.recognition import is_coco_result
+from boxscore.loading.splits import in_split
 from boxscore.tables.attributes import Attributes
 from boxscore.tables.objects import AnyTable, Table
 from boxscore.tables.shapes import Boxes
@@ -44,8 +45,21 @@ def read(given: object, options: ReadOptions, kind: type[AnyTable]) -> AnyTable:
     if options.boxes and table.source.layout != options.boxes:
         raise _cannot_follow(options, "boxes", f"The layout of {table.source.name} is fixed by its format.")
     table = replace(table, source=replace(table.source, iou_type=options.iou_type))
-    if options.attributes or not table.source.has_attributes:
-        return table
+    if table.source.has_attributes and not options.attributes:
+        table = _with_later_attributes(table, source, options)
+    usual = table.source.usual_split
+    if (
+        usual
+        and options.split is None
+        and options.image_list is None
+        and usual in (table.images.splits or ())
+    ):
+        chosen = in_split(table, usual)
+        return table if chosen is None else chosen
+    return table
+
+
+def _with_later_attributes(table: AnyTable, source: Any, options: ReadOptions) -> AnyTable:
     again = replace(
         options, attributes=True, format=table.source.format if isinstance(source, Path) else options.format
     )
@@ -64,10 +78,13 @@ def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> A
     if hasattr(given, "with_format") and hasattr(given, "column_names"):
         given = _table_of_dataset(given, options)
     given = list(given) if isinstance(given, Iterator) and not hasattr(given, "read") else given
+    # An array's rows have no names, so only `columns` can say what they hold.
+    if options.columns is not None and getattr(given, "ndim", 0) >= 2 and hasattr(given, "tolist"):
+        given = given.tolist()
     if isinstance(given, Mapping | list | tuple):
         if options.format != "coco" and not _is_of_records(options.format):
             raise _cannot_follow(options, "format", "Python dicts and lists are read as COCO or as records.")
-        return given
+        return given or []
     if hasattr(given, "columns") or hasattr(given, "__arrow_c_stream__"):
         if not _is_of_records(options.format):
             raise _cannot_follow(options, "format", "A data frame is read as a table.")
@@ -86,9 +103,12 @@ def _table_of_dataset(dataset: Any, options: ReadOptions) -> Any:
         raise InputError(
             f"The {options.side} has the splits {format_list(dataset)}. Give one, as in `dataset['test']`."
         )
-    if not hasattr(dataset, "__len__"):
-        return list(dataset)
-    return dataset.with_format("arrow")[:]
+    if hasattr(dataset, "__len__"):
+        return dataset.with_format("arrow")[:]
+    if not (parts := list(dataset.with_format("arrow").iter(1000))):
+        return []
+    table = import_module("boxscore.formats.tabular.parquet").joined_parts(Path(options.side), parts)
+    return table.replace_schema_metadata(dataset.features and dataset.features.arrow_schema.metadata)
 
 
 def _is_of_records(format_name: str | None) -> bool:
@@ -116,11 +136,7 @@ def _is_coco(values: Mapping[Any, Any] | Sequence[Any]) -> bool:
         return isinstance(records := values.get("annotations"), list | tuple) and (
             "images" in values or _is_coco(records)
         )
-    return not values or (
-        isinstance(first := values[0], Mapping)
-        and {"image_id", "category_id"} <= first.keys()
-        and ("bbox" in first or not first.keys() & NOT_IN_COCO)
-    )
+    return not values or is_coco_result(values[0])
 
 
 def _cannot_follow(options: ReadOptions, field: str, reason: str) -> InputError:

@@ -20,7 +20,8 @@ IMAGE_FILES = (
     *("filename", "imagename", "imagepath", "filepath", "imagefile", "imgname", "imgpath"),
     *("file", "path", "imagefilename", "imagefilepath", "imageurl", "imageuri"),
 )
-IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, "frame", "frameid")
+FRAMES = ("frame", "frameid")
+IMAGES = ("image", "imageid", "imgid", "img", *IMAGE_FILES, *FRAMES)
 IMAGE_SIZES = [(prefix + "width", prefix + "height") for prefix in ("image", "img", "")]
 SPLITS = ("split", "subset", "set", "datasplit", "datasetsplit", "partition", "phase", "mluse")
 CLASS_NAMES = ("classname", "categoryname", "labelname", "class", "label", "category", "name")

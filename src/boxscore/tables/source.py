@@ -2,10 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from boxscore._util.arrays import Indices, Offsets
+
+
+class GuessedClass(NamedTuple):
+    """A field that was read as the class for want of a better one."""
+
+    field: str
+    varies: bool
+    """Whether it differs within an image. If not, it may as well describe the images."""
+    assumption: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +40,9 @@ class Source:
     names_images: bool = True
     """If not, an image's key is its position in that list."""
     has_classes: bool = True
-    guessed_class: str | None = None
-    """A lone column of text that was read as the class, but may as well describe the images."""
+    guessed_class: GuessedClass | None = None
+    usual_split: str | None = None
+    """The split that the format means to be scored, unless the user chooses another."""
     has_attributes: bool = False
     """Whether there may be fields that are read only on request."""
     iou_type: str | None = None

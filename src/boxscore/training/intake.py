@@ -12,6 +12,7 @@ from boxscore.formats.batches.sides import (
     Vocabulary,
     are_plain,
     in_order_of,
+    refuse_other_numbering,
     samples_of,
     scaled,
 )
@@ -41,10 +42,8 @@ class Intake:
     def batch(self, preds: Any, targets: Any) -> Batch:
         true_layout, layout = self.layouts
         texts = None
-        if not (are_plain(preds) and are_plain(targets)) or (
-            self.gt_boxes or "xyxy",
-            self.dt_boxes or "xyxy",
-        ) != (true_layout, layout):
+        is_scaled = (self.gt_boxes or "xyxy", self.dt_boxes or "xyxy") != self.layouts
+        if is_scaled or not (are_plain(preds) and are_plain(targets)):
             preds, targets, texts = self._plain(preds, targets)
         batch = read_batch(preds, targets, [self.protocol], layout, keep=self.keep, true_layout=true_layout)
         check_batch(batch, [self.protocol], layout, true_layout)
@@ -63,6 +62,8 @@ class Intake:
             true = scaled(true, found, "targets", self.gt_boxes)
         if self.dt_boxes not in (None, self.layouts[1]):
             found = scaled(found, true, "preds", self.dt_boxes)
+        if not self.names and not self.protocol.class_agnostic:
+            refuse_other_numbering(found, true)
         vocabulary = Vocabulary(self.names)
         return vocabulary.numbered(found), vocabulary.numbered(true), vocabulary.texts
 

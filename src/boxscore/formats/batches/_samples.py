@@ -162,7 +162,8 @@ class Samples:
     @cython.cfunc
     def _lacking(self, index: int, field: str) -> Any:
         found = format_list([f"`{name}`" for name in self._samples[index]], 10) or "nothing"
-        hint = " The predictions come first, then the targets." if field == "scores" else ""
+        first = "predictions come first, then the targets" if self.name == "preds" else "truth comes first"
+        hint = f" The {first}." if field == "scores" else ""
         return InputError(f"{self.name}[{index}] has no `{field}`; it has {found}.{hint}")
 
     @cython.cfunc

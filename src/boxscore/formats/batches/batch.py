@@ -1,6 +1,7 @@
 """A training loop's batch, copied into columns, and the tables that batches make."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, chain, compress
@@ -21,7 +22,7 @@ from boxscore.tables.catalogues import Classes, ImageLabels, Images, Key
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.keys import number_keys
 from boxscore.tables.objects import TABLE_TYPES, AnyTable, Detections, Side, Table, Truth, shape_columns
-from boxscore.tables.schema import Column, columns_of, plain_name
+from boxscore.tables.schema import ANGLES, Column, columns_of, plain_name
 from boxscore.tables.shapes import Boxes, Masks, blank_boxes
 from boxscore.tables.source import Source
 
@@ -34,6 +35,9 @@ MIXED_IDS = "Some images have an `image_id` and others have none. Give one to al
 
 _SHAPE_FIELDS = [shape.column for shape in SHAPES.values()]
 _KNOWN_FIELDS = frozenset(("labels", "image_id", "orig_size", *_SHAPE_FIELDS, *LVIS_LISTS))
+_ANGLE_FIELDS = frozenset(name + ending for name in ANGLES for ending in ("", "s"))
+ANGLE = "angle"
+"""A column of `rows_of` that is no column of a table. Its caller must apply it or refuse it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -235,6 +239,12 @@ def read_batch(
     )
     detections = rows_of(found, Detections, shapes, layout, keep)
     truth = rows_of(true, Truth, shapes, true_layout or layout, keep)
+    for samples, rows in (found, detections), (true, truth):
+        if (angles := rows.columns.pop(ANGLE, None)) is not None and np.nan_to_num(angles).any():
+            raise InputError(
+                f"{samples.name}: `{angle_field(samples.fields())}` may turn the boxes. Give turned boxes as "
+                '`quads`, with iou_type="obb", or leave the field out if they are upright.'
+            )
     image_labels = image_label_lists(true) if any(rules.verified_labels_only for rules in protocols) else ()
     return Batch(_image_ids(found, true), truth, detections, image_labels)
 
@@ -263,6 +273,10 @@ def rows_of(samples: Samples, kind: type[Table], shapes: ShapeFields, layout: st
     columns, fields = {}, _fields_of_columns(kind.side, samples.fields())
     for column, field in fields:
         columns[column.name] = column.typed(samples.numbers(field, None if column.required else np.nan))
+    if "boxes" in shapes.scored and (angle := angle_field(samples.fields())):
+        # An angle that is not one number an object, such as that of an augmentation, turns no box.
+        with suppress(InputError):
+            columns[ANGLE] = samples.numbers(angle, 0)
     known = _KNOWN_FIELDS.union(field for _, field in fields) if keep else ()
     rows = BatchRows(
         samples.counts,
@@ -285,6 +299,12 @@ def _fields_of_columns(side: Side, fields: frozenset[Any]) -> list[tuple[Column,
         if field or column.required:
             found.append((column, field or f"{column.key}s"))
     return found
+
+
+@lru_cache(64)
+def angle_field(fields: frozenset[Any]) -> str | None:
+    names = sorted(field for field in fields if isinstance(field, str))
+    return next((name for name in names if plain_name(name) in _ANGLE_FIELDS), None)
 
 
 def _padding(rows: BatchRows, layout: str) -> Bools:

@@ -12,23 +12,33 @@ from boxscore.protocols.shapes import SHAPES, Shape
 from boxscore.tables.shapes import Boxes
 
 Fields = dict[str, Any]
-CLASS_NAMES = "class_names"
+CLASS_NAMES = "names by label"
 """The field in which a sample may name its labels, as a mapping."""
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 # A box that is not clipped may leave its image a little.
 _LARGEST_FRACTION = 1.5
+# Nothing overflows when a size and a fraction below this are multiplied.
+_LARGEST = 1e15
 
 
 def has_own_layout(sample: object) -> bool:
     """Whether the framework settles how the boxes are written. They then come as corners in pixels."""
-    return hasattr(sample, "xyxy") or hasattr(sample, "orig_shape") or isinstance(sample, list | tuple)
+    return _is_supervision(sample) or _is_ultralytics(sample) or isinstance(sample, list | tuple)
+
+
+def _is_supervision(sample: object) -> bool:
+    return all(hasattr(sample, name) for name in ("xyxy", "class_id", "confidence", "mask"))
+
+
+def _is_ultralytics(sample: object) -> bool:
+    return all(hasattr(sample, name) for name in ("orig_shape", "boxes", "names"))
 
 
 def is_sample(given: object) -> bool:
     """Whether something is one image's arrays, as opposed to a record."""
     if not isinstance(given, Mapping):
-        return hasattr(given, "xyxy") or hasattr(given, "orig_shape")
+        return _is_supervision(given) or _is_ultralytics(given)
     labels = given.get("labels", given.get("class_labels"))
     return (
         hasattr(labels, "__len__")
@@ -43,9 +53,9 @@ def fields_of(sample: Any, where: str, shape: Shape) -> Fields:
         if "labels" not in fields and "class_labels" in fields:
             fields["labels"] = fields.pop("class_labels")
         return fields
-    if hasattr(sample, "orig_shape"):
+    if _is_ultralytics(sample):
         return _of_ultralytics(sample, where, shape)
-    if hasattr(sample, "xyxy"):
+    if _is_supervision(sample):
         return _of_supervision(sample)
     try:
         return _of_pipeline(sample)
@@ -73,16 +83,13 @@ def _of_pipeline(objects: Sequence[Mapping[str, Any]]) -> Fields:
 def _of_supervision(found: Any) -> Fields:
     data = dict(getattr(found, "data", None) or {})
     names, ids = data.pop("class_name", None), found.class_id
+    numbers = np.zeros(len(found.xyxy)) if ids is None else ids
     fields = {
         **(getattr(found, "metadata", None) or {}),
         "quads": data.pop("xyxyxyxy", None),
         **data,
         "boxes": found.xyxy,
-        "labels": ids
-        if ids is not None
-        else np.zeros(len(found.xyxy))
-        if names is None
-        else list(map(str, names)),
+        "labels": list(map(str, names)) if ids is None and names is not None else numbers,
         "scores": found.confidence,
         "masks": found.mask,
         "tracker_id": getattr(found, "tracker_id", None),
@@ -121,28 +128,36 @@ def _of_ultralytics(result: Any, where: str, shape: Shape) -> Fields:
 
 def size_of(fields: Mapping[str, Any]) -> Floats | None:
     """Return an image's width and height, if a sample states them."""
-    if (size := fields.get("orig_size")) is not None:
-        return joined([size]).astype(np.float64).ravel()[1::-1]
-    sides = [fields.get(side, fields.get(f"image_{side}")) for side in ("width", "height")]
-    return (
-        np.array(list(map(float, sides)))
-        if all(side is not None and np.size(side) == 1 for side in sides)
-        else None
-    )
+    sides = [fields.get(side, fields.get(f"image_{side}")) for side in ("height", "width")]
+    try:
+        if (size := fields.get("orig_size")) is not None:
+            sides = list(joined([size]).ravel()[:2])
+        height, width = (float(joined([side]).item()) for side in sides if side is not None)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return np.array([width, height]) if 0 < width < _LARGEST and 0 < height < _LARGEST else None
 
 
 def is_detr_target(sample: object) -> bool:
     """Hugging Face's image processors write the centre and the size, as fractions of the image."""
     if not (isinstance(sample, Mapping) and "class_labels" in sample and "orig_size" in sample):
         return False
-    boxes = joined([sample.get("boxes", ())])
-    return bool(boxes.dtype.kind == "f" and boxes.max(initial=0) <= _LARGEST_FRACTION)
+    boxes = _boxes_of(sample)
+    return boxes is not None and bool(boxes.max() <= _LARGEST_FRACTION)
+
+
+def _boxes_of(fields: Mapping[str, Any]) -> Floats | None:
+    """Return None if there are no boxes. Faulty ones too are left for `read_batch` to report."""
+    try:
+        boxes = joined([fields.get("boxes", ())]).astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return boxes if boxes.size and boxes.shape[1:] == (4,) and abs(boxes).max() < _LARGEST else None
 
 
 def in_pixels(fields: Fields, layout: str, size: Floats, *, as_corners: bool = False) -> Fields:
-    """Scale boxes that are fractions of the image. Any `area` is dropped, as that of a resized picture."""
-    values = joined([fields.get("boxes", ())]).astype(np.float64)
-    if values.size and values.shape[1:] == (4,):
-        values = values * np.tile(size, 2)
-        values = Boxes.from_layout(values, layout).xyxy if as_corners else values
-    return {name: value for name, value in fields.items() if name != "area"} | {"boxes": values}
+    """Scale boxes that are fractions of the image."""
+    if (boxes := _boxes_of(fields)) is None:
+        return fields
+    boxes = boxes * np.tile(size, 2)
+    return fields | {"boxes": Boxes.from_layout(boxes, layout).xyxy if as_corners else boxes}

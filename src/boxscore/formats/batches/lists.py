@@ -3,26 +3,37 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from boxscore._util.errors import InputError
 from boxscore.formats.batches._samples import Samples
-from boxscore.formats.batches.batch import ShapeFields, image_label_lists, image_labels_of, rows_of
+from boxscore.formats.batches.batch import (
+    ANGLE,
+    ShapeFields,
+    angle_field,
+    image_label_lists,
+    image_labels_of,
+    rows_of,
+)
 from boxscore.formats.batches.frameworks import CLASS_NAMES, Fields, is_sample, size_of
 from boxscore.formats.batches.sides import Vocabulary, samples_of
 from boxscore.formats.coco.header import LVIS_LISTS
+from boxscore.formats.helpers.rotation import degrees_of, turned
 from boxscore.formats.options import ReadOptions
 from boxscore.tables.catalogues import Classes, Images, Key
 from boxscore.tables.keys import number_keys
 from boxscore.tables.naming import image_key
 from boxscore.tables.objects import TABLE_TYPES, Table, Truth
-from boxscore.tables.schema import IMAGES, SPLITS, plain_name
+from boxscore.tables.schema import IMAGE_FILES, IMAGES, SPLITS, plain_name
 from boxscore.tables.source import Source
 
 
 def holds_samples(given: Mapping[Any, Any] | Sequence[Any]) -> bool:
+    if isinstance(given, Mapping) and is_sample(given):
+        return False
     return is_sample(next(iter(given.values() if isinstance(given, Mapping) else given), None))
 
 
@@ -34,6 +45,7 @@ def read_samples(given: Any, options: ReadOptions) -> Table:
     rows = rows_of(
         samples, kind, ShapeFields((options.shape.column,), with_boxes=True), layout, options.attributes
     )
+    angles = rows.columns.pop(ANGLE, None)
     keys, label = number_keys("labels", rows.labels)
     image_labels = None
     if kind is Truth and any(map(samples.has, LVIS_LISTS)):
@@ -56,29 +68,39 @@ def read_samples(given: Any, options: ReadOptions) -> Table:
         sizes=np.array([(np.nan, np.nan) if size is None else size for size in sizes])
         if any(size is not None for size in sizes)
         else None,
-        splits=_texts(fields, SPLITS[:1]),
+        splits=_values(fields, SPLITS[:1], (str,)),
     )
     table = replace(table, images=images)
+    if angles is not None:
+        degrees = degrees_of(angles, str(angle_field(samples.fields())), name, options)
+        table = table if degrees is None else turned(table, degrees, options)
     return replace(table, image_labels=image_labels) if isinstance(table, Truth) else table
 
 
-def _texts(samples: Sequence[Fields], spellings: Sequence[str]) -> list[str] | None:
-    """Return the first field of these names that is text in every sample."""
-    for name in (name for name in samples[0] if isinstance(name, str) and plain_name(name) in spellings):
-        values = [each.get(name) for each in samples]
-        if all(isinstance(value, str) or hasattr(value, "__fspath__") for value in values):
-            return list(map(str, values))
+def _values(samples: Sequence[Fields], spellings: Sequence[str], kinds: tuple[type, ...]) -> list[Any] | None:
+    """Return the first field of these names that has a value of these kinds in every sample."""
+    names = {plain_name(name): name for name in samples[0] if isinstance(name, str)}
+    for name in (names[spelling] for spelling in spellings if spelling in names):
+        values = [_scalar(each.get(name)) for each in samples]
+        if all(isinstance(value, kinds) for value in values):
+            return values
     return None
 
 
+def _scalar(value: Any) -> Any:
+    if isinstance(value, PathLike):
+        return str(value)
+    return value.item() if getattr(value, "shape", None) in ((), (1,)) else value
+
+
 def _images(samples: Sequence[Fields], ids: list[Key] | None, name: str) -> Images | None:
-    files = _texts(samples, [spelling for spelling in IMAGES if spelling != "imageid"])
-    keys = ids or files
-    if keys and (repeated := Counter(keys).most_common(1)[0])[1] > 1:
-        if ids:
-            raise InputError(f"{name}: image {repeated[0]!r} has several entries. Give each image once.")
-        return None  # Ultralytics calls every picture that is given as an array `image0.jpg`.
-    if not keys:
+    """Return the images as the samples name them, or None if they do not."""
+    if ids and (repeated := Counter(ids).most_common(1)[0])[1] > 1:
+        raise InputError(f"{name}: image {repeated[0]!r} has several entries. Give each image once.")
+    files = _values(samples, (*IMAGE_FILES, "image", "img"), (str,))
+    keys = ids or files or _values(samples, (*IMAGES, "name", "id"), (str, int))
+    # Ultralytics calls the first picture of every batch of arrays `image0.jpg`.
+    if not keys or len(set(keys)) < len(keys):
         return None
     stems = [image_key(key) if isinstance(key, str) else key for key in keys]
     names = files or (list(map(str, keys)) if stems != keys else None)

@@ -15,6 +15,7 @@ from boxscore.formats.batches.frameworks import (
     has_own_layout,
     in_pixels,
     is_detr_target,
+    is_sample,
     size_of,
 )
 from boxscore.protocols.shapes import Shape
@@ -48,13 +49,8 @@ def _are_texts(labels: Any) -> bool:
 
 def samples_of(given: Any, name: str, shape: Shape, layout: str | None, option: str) -> list[Fields]:
     """`layout` is what the user has said of this side's boxes, by that `option`."""
-    if (
-        isinstance(given, str)
-        or not isinstance(given, Iterable)
-        or (not isinstance(given, list | tuple) and has_own_layout(given))
-    ):
-        raise InputError(f"`{name}` must be a list with one dict for each image, not {given!r:.60}.")
-    if isinstance(given, Mapping) and ("labels" in given or "class_labels" in given):
+    is_one_image = is_sample(given) or (isinstance(given, Mapping) and "labels" in given)
+    if is_one_image or isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"`{name}` must be a list with one dict for each image, not {given!r:.60}.")
     samples = []
     for key, sample in given.items() if isinstance(given, Mapping) else enumerate(given):
@@ -64,7 +60,10 @@ def samples_of(given: Any, name: str, shape: Shape, layout: str | None, option: 
                 Remedy(option, "xyxy", "Pass {} for this side."),
             )
         fields = fields_of(sample, f"{name}[{key!r}]", shape)
-        if layout is None and is_detr_target(sample) and (size := size_of(fields)) is not None:
+        is_detr = layout is None and is_detr_target(sample)
+        if is_detr or (layout or "").endswith("n"):
+            fields.pop("area", None)  # Beside fractions, it is one too, or is that of a resized picture.
+        if is_detr and (size := size_of(fields)) is not None:
             fields = in_pixels(fields, "cxcywh", size, as_corners=True)
         samples.append(fields | {"image_id": _key_of(key)} if isinstance(given, Mapping) else fields)
     return samples
@@ -76,18 +75,35 @@ def _key_of(key: Any) -> Any:
 
 def in_order_of(targets: Sequence[Fields], preds: Sequence[Fields]) -> list[Fields]:
     """Line up predictions that were given by image. An image without an entry has no detections."""
-    ids = [
-        as_key(key.item() if hasattr(key, "item") else key)
-        for key in (each.get("image_id", ()) for each in targets)
-    ]
+    ids = [_id_of(each) for each in targets]
     if None in ids:
         return list(preds)
-    by_id = {as_key(each["image_id"]): each for each in preds}
+    by_id = {_id_of(each): each for each in preds}
     if strays := by_id.keys() - set(ids):
         raise InputError(
             f"`preds` has images that `targets` lacks: {format_list(strays)}. Give both for the same images."
         )
-    return [by_id.get(key, {"labels": [], "scores": []}) for key in ids]
+    return [by_id.get(key, {"labels": [], "scores": []}) | {"image_id": key} for key in ids]
+
+
+def _id_of(fields: Fields) -> Key | None:
+    value = fields.get("image_id")
+    value = value.tolist() if value is not None and hasattr(value, "tolist") else value
+    return as_key(value[0] if isinstance(value, list) and len(value) == 1 else value)
+
+
+def refuse_other_numbering(preds: Sequence[Fields], targets: Sequence[Fields]) -> None:
+    """Labels pair by number in a loop without `names`, which is wrong if the samples name them otherwise."""
+    found, true = (
+        {label: name for each in side for label, name in each.get(CLASS_NAMES, {}).items()}
+        for side in (preds, targets)
+    )
+    for label in sorted(found.keys() & true.keys()):
+        if loose_name(found[label]) != loose_name(true[label]):
+            raise InputError(
+                f"Label {label} is {found[label]!r} in `preds`, but {true[label]!r} in `targets`. "
+                "List the classes with `names`, so that they pair by name."
+            )
 
 
 def scaled(samples: Sequence[Fields], others: Sequence[Fields], name: str, layout: str) -> list[Fields]:

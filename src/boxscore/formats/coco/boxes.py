@@ -24,7 +24,7 @@ _MODES = {
 _LAYOUTS = _MODES | {str(value): layout for value, layout in enumerate(_MODES.values())}
 
 
-def _layout_of_mode(mode: object) -> str | None:
+def layout_of_mode(mode: object) -> str | None:
     return _LAYOUTS.get(str(mode).removeprefix("BoxMode."))
 
 
@@ -42,7 +42,7 @@ def layout_of(document: Document, options: ReadOptions) -> str:
     if options.boxes or _turned_field(document):
         return options.boxes or "cxcywh"
     modes, mode_of_row = document.columns.keys("bbox_mode")
-    layouts = list(map(_layout_of_mode, modes))
+    layouts = list(map(layout_of_mode, modes))
     for position, layout in enumerate(layouts):
         if layout is None or layout != layouts[0]:
             row = int((mode_of_row == position).argmax())
@@ -92,7 +92,7 @@ def degrees_in_boxes(document: Document, options: ReadOptions) -> Floats | None:
 
 
 def _states_turns(document: Document) -> bool:
-    return "cxcywh" in map(_layout_of_mode, document.columns.keys("bbox_mode")[0])
+    return "cxcywh" in map(layout_of_mode, document.columns.keys("bbox_mode")[0])
 
 
 def _convention(document: Document, field: str, angles: Floats) -> str | None:

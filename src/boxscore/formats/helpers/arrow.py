@@ -28,6 +28,11 @@ def is_text(cells: pa.ChunkedArray) -> bool:
     return cells.type in (pa.string(), pa.large_string())
 
 
+def first_texts(cells: pa.ChunkedArray, count: int) -> list[str]:
+    """Return the texts in a column's first rows, and none for a column of another type."""
+    return cells.slice(0, count).drop_null().to_pylist() if is_text(cells) else []
+
+
 def as_floats(cells: pa.ChunkedArray) -> Floats:
     """Return a copy, with NaN for the empty cells."""
     cells = cells.cast(pa.float64(), safe=False)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from boxscore._util.errors import InputError
 from boxscore.formats.helpers.contents import read_bytes
 from boxscore.formats.helpers.folders import files_in, is_companion
 from boxscore.tables.objects import Side
@@ -24,6 +25,12 @@ def text_files(path: Path) -> dict[str, Path]:
     return {stem: file for stem, file in stems.items() if not is_companion(stem)}
 
 
+def required(files: list[Path], folder: Path) -> list[Path]:
+    if not files:
+        raise InputError(f"{folder}: the folder has no files of records. Check the path and the format.")
+    return files
+
+
 def files_of_side(path: Path, side: Side) -> list[Path]:
     """MOTChallenge keeps each sequence's truth and detections side by side."""
     other = "det/det" if side == "truth" else "gt/gt"
@@ -33,13 +40,15 @@ def files_of_side(path: Path, side: Side) -> list[Path]:
 def data_lines(text: str) -> tuple[list[int], list[str]]:
     """Return the numbers and the text of the lines that are no comment, no blank and no heading."""
     lines = list(map(str.strip, text.splitlines()))
-    numbers = [number for number, line in enumerate(lines, 1) if line.lstrip(",;\t")[:1] not in "#"]
+    numbers = [number for number, line in enumerate(lines, 1) if line.lstrip(",;\t")[:1] not in ("", "#")]
     if numbers and _is_heading(lines[numbers[0] - 1]):
         del numbers[0]
     return numbers, [lines[number - 1] for number in numbers]
 
 
 def _is_heading(line: str) -> bool:
+    if re.fullmatch(r"0\W1\W2\W3\W4(?:\W\d+)*", line):  # pandas numbers the columns that have no names.
+        return True
     if _NUMERAL_CELL.search(line):
         return False
     return sum(map(bool, cells_of(line, delimiter_of([line])))) >= 4

@@ -10,23 +10,25 @@ from typing import Any
 import pyarrow as pa
 
 from boxscore._util.errors import InputError
-from boxscore.formats.records.layouts import Layout
+from boxscore.formats.records.records import Records
 from boxscore.tables.catalogues import Key
 from boxscore.tables.naming import as_number, has_names
 from boxscore.tables.objects import Table
 
 
-def names_in(table: pa.Table, source: str, layout: Layout, class_field: str | None) -> dict[Key, str]:
+def names_in(records: Records, class_field: str | None) -> dict[Key, str]:
+    table, layout = records.table, records.layout
     if not isinstance(layout.names, str):
         return dict(enumerate(layout.names or _hugging_face_names(table.schema, class_field)))
     outer, _, inner = layout.names.partition(".")
     names: dict[Key, str] = {}
-    for column in (name for name in table.column_names if fnmatchcase(name, outer)):
-        for value in table[column].drop_null().to_pylist():
+    for column, cells in zip(table.column_names, table.columns, strict=True):
+        for value in cells.drop_null().to_pylist() if fnmatchcase(column, outer) else ():
             for key, name in _entries(value.get(inner) if inner and isinstance(value, dict) else value):
-                if name is not None and names.setdefault(as_number(key), str(name)) != str(name):
+                label = as_number(str(key))
+                if name is not None and names.setdefault(label, str(name)) != str(name):
                     raise InputError(
-                        f"{source}: class {key} is called both {names[as_number(key)]!r} and {name!r}. "
+                        f"{records.name}: class {key} is called both {names[label]!r} and {name!r}. "
                         "Number the classes alike in all records."
                     )
     return names

@@ -7,12 +7,14 @@ from typing import Self
 
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.messages import Remedy
+from boxscore.formats.options import ReadOptions
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.schema import (
     ANGLES,
     BOX_LISTS,
     CLASSES,
     COORDINATES,
+    CORNERS,
     IMAGE_SIZES,
     IMAGES,
     POLYGON,
@@ -25,7 +27,6 @@ from boxscore.tables.shapes import BOX_LAYOUTS
 NONE = "_"
 """In place of a role, it skips a column. In place of a field, it says that there is none."""
 
-SCORES = columns_of(Detections)[0].spellings
 MEANINGS = {
     spelling: meaning
     for meaning, spellings in {
@@ -42,21 +43,7 @@ MEANINGS = {
 }
 """What a column of each plain name is read as."""
 _USUAL_ROLES = (
-    *(
-        "image",
-        "class",
-        "score",
-        "xmin",
-        "ymin",
-        "xmax",
-        "ymax",
-        "left",
-        "top",
-        "cx",
-        "cy",
-        "width",
-        "height",
-    ),
+    *("image", "class", "score", *CORNERS[0], "left", "top", "cx", "cy", "width", "height"),
     *("xyxy", "xywh", "cxcywh", "split", "iscrowd", "image_width", "image_height"),
 )
 
@@ -81,9 +68,16 @@ class Columns:
             [each for each in entries if "=" not in each],
         )
 
+    @property
+    def outer_fields(self) -> set[str]:
+        return {path.partition(".")[0] for path in self.named.values()}
+
     @classmethod
-    def given(cls, given: object, option: str) -> Self:
+    def of(cls, options: ReadOptions) -> Self:
         """Check what the user gave: text, a mapping from roles to fields, or a list of roles."""
+        if (given := options.columns) is None:
+            return cls({})
+        option = options.option("columns")
         if isinstance(given, Mapping):
             columns = cls({str(role): str(field) for role, field in given.items()})
         elif isinstance(given, list | tuple):

@@ -11,9 +11,9 @@ from boxscore.tables.shapes import BoxLayout
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows in which a field has one of some values."""
+    """The rows in which a column has one of some values, in lower case."""
 
-    field: str
+    column: str
     values: tuple[str, ...]
     and_also: "Rows | None" = None
 
@@ -25,38 +25,46 @@ class Layout:
     about: str
     marks: tuple[str, ...] = ()
     """Fields that give the layout away, with `*` for any text."""
+    prefix: str = ""
+    """The list of records in which the marks were found, such as `results.`."""
     line: str = ""
     """For text without a header: a pattern that each line fits, once its cells are joined by commas."""
     side: Side | None = None
     columns: str = ""
     """As the user would write them. Fields that have a usual name need no entry."""
-    packed: str = ""
-    """A field of text that holds several objects, each as a word for each of the `columns`."""
+    is_packed: bool = False
+    """Whether a `PredictionString` holds the objects, each as a word for each of the `columns`."""
     boxes: BoxLayout | None = None
     names: str | tuple[str, ...] = ()
     """The names of numbered classes from 0 on, or the field that holds them."""
     skipped: Rows | None = None
-    """What is no object, such as a tag or a lane."""
+    """What is no object."""
+    skips_boxless: bool = False
+    """Whether the objects are listed with other things, such as lanes."""
     crowds: Rows | None = None
     regions: Rows | None = None
     """Where a detection of any class is ignored."""
     numbered_frames: bool = False
     """Whether the images are frames 1, 2, 3 and so on, those without objects being left out."""
+    split: str | None = None
+    """The split that is scored unless the user chooses another."""
 
 
-_ANY, _WHOLE, _NUMBER = r"[^,]*", r"-?\d+(?:\.0*)?", r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_PICTURE, _WORD = r"[^,]+\.(?i:jpe?g|png|bmp|webp|tiff?)", r"[^,]*[^,\d.+-][^,]*"
+_WHOLE, _NUMBER = r"-?\d+(?:\.0*)?", r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_PICTURE, _WORD = r"[^,]+\.(?i:jpe?g|png|bmp|webp|tiff?)", rf"(?!{_NUMBER}(?:,|$))[^,]+"
 _BOX, _NONE = ",".join([_NUMBER] * 4), r"-1(?:\.0*)?"
-_IN_A_FRAME = rf"\d+(?:\.0*)?,{_WHOLE},{_BOX}"
+_COUNT = r"\d+(?:\.0*)?"
+_IN_A_FRAME = rf"{_COUNT},{_WHOLE},{_BOX}"
+_TRUE_IN_A_FRAME = rf"{_COUNT},{_COUNT},{_BOX},[01](?:\.0*)?"
 
 _KITTI = "class,truncated,occluded,alpha,xmin,ymin,xmax,ymax,_,_,_,_,_,distance,_,score"
 _KITTI_LINE = rf"{_WORD}(?:,{_NUMBER}){{14,15}}"
 _MOT = "frame,track_id,left,top,w,h"
 _MOT_TRUTH = Layout(
     name="mot",
-    about="MOTChallenge's `gt.txt`. People and distractors that are not to be considered are regions",
+    about="MOTChallenge's `gt.txt`. Of what is not `considered`, people and distractors are regions",
     side="truth",
-    line=rf"{_IN_A_FRAME},[01](?:\.0*)?,{_WHOLE},{_NUMBER}",
+    line=rf"{_TRUE_IN_A_FRAME},{_WHOLE},{_NUMBER}",
     columns=f"{_MOT},considered,class,visibility",
     # Vehicles, occluders and crowds are in the file too, but excuse no detection.
     skipped=Rows("considered", ("0",), Rows("class", ("3", "4", "5", "6", "9", "10", "11", "13"))),
@@ -65,7 +73,7 @@ _MOT_TRUTH = Layout(
 )
 _VISDRONE_TRUTH = Layout(
     name="visdrone",
-    about="VisDrone's annotations. Class 0 is a region, and a score of 0 marks a crowd",
+    about="VisDrone's annotations. Class 0 is a region, and a box that is not `considered` is a crowd",
     side="truth",
     line=rf"{_BOX},[01],(?:\d|1[01]),[01],[012]",
     columns="left,top,w,h,considered,class,truncation,occlusion",
@@ -74,6 +82,21 @@ _VISDRONE_TRUTH = Layout(
         *("awning-tricycle", "bus", "motor", "others"),
     ),
     crowds=Rows("considered", ("0",)),
+)
+_BDD = Layout(
+    name="bdd100k",
+    about="Scalabel, and BDD100K's other sets. Labels without `box2d` are left out; `ignored` marks a crowd",
+    marks=("box2d.x1", "category"),
+    skips_boxless=True,
+    crowds=Rows("ignored", ("true", "1")),
+)
+_SAGEMAKER = Layout(
+    name="sagemaker",
+    about="SageMaker Ground Truth's manifest",
+    marks=("source-ref", "*.annotations.class_id"),
+    side="truth",
+    columns="image=source-ref",
+    names="*-metadata.class-map",
 )
 _YOLO_BOX = {"class": "0", "cx": "1", "cy": "2", "w": "3", "h": "4"}
 _YOLO_CORNERS = {role: str(place) for place, role in enumerate(("class", *QUAD))}
@@ -99,12 +122,13 @@ LAYOUTS = (
         columns="xmin=boxes.box.topX,ymin=boxes.box.topY,xmax=boxes.box.bottomX,ymax=boxes.box.bottomY",
         boxes="xyxyn",
     ),
-    Layout(
-        name="bdd100k",
-        about="BDD100K and Scalabel. Lanes and areas, which have no `box2d`, are left out",
-        marks=("*labels.box2d.x1",),
-        skipped=Rows("x1", ("",)),
+    replace(
+        _BDD,
+        about="BDD100K's detection set. `other person`, `other vehicle` and `trailer` are regions",
+        marks=(*_BDD.marks, "attributes.trafficLightColor"),
+        regions=Rows("category", ("other person", "other vehicle", "trailer")),
     ),
+    _BDD,
     Layout(
         name="createml",
         about="CreateML, whose `x` and `y` are the centre",
@@ -115,6 +139,7 @@ LAYOUTS = (
         name="crowdhuman",
         about="CrowdHuman's `.odgt`, by the full box. Masks and ignored people are regions",
         marks=("gtboxes.fbox",),
+        side="truth",
         columns="image=ID,class=gtboxes.tag,xywh=gtboxes.fbox,ignore_region=gtboxes.extra.ignore",
         regions=Rows("class", ("mask",)),
     ),
@@ -122,6 +147,7 @@ LAYOUTS = (
         name="crowdhuman",
         about="Detections in CrowdHuman's `.odgt`",
         marks=("dtboxes.box",),
+        side="detections",
         columns="image=ID,class=_,xywh=dtboxes.box",
     ),
     Layout(
@@ -135,16 +161,22 @@ LAYOUTS = (
     Layout(
         name="kaggle",
         about="Kaggle's and Open Images' `PredictionString` of class, score and corners",
-        marks=("PredictionString",),
-        packed="PredictionString",
+        is_packed=True,
         columns="class,score,xmin,ymin,xmax,ymax",
     ),
     Layout(
         name="kaggle",
         about="A `PredictionString` of score, left, top, width and height",
-        marks=("PredictionString",),
-        packed="PredictionString",
+        side="detections",
+        is_packed=True,
         columns="score,left,top,w,h",
+    ),
+    Layout(
+        name="kaggle",
+        about="A `PredictionString` of class and corners, as in ImageNet's solution files",
+        side="truth",
+        is_packed=True,
+        columns="class,xmin,ymin,xmax,ymax",
     ),
     Layout(
         name="kitti",
@@ -168,14 +200,15 @@ LAYOUTS = (
     Layout(
         name="mmdetection",
         about="The files of MMDetection's inferencer",
-        marks=("bboxes", "labels"),
+        marks=("bboxes", "labels", "scores"),
+        side="detections",
         columns="xyxy=bboxes",
     ),
     _MOT_TRUTH,
     replace(
         _MOT_TRUTH,
         about="MOT15's `gt.txt`, which has no classes",
-        line=rf"{_IN_A_FRAME},[01](?:\.0*)?,(?:{_NONE}|-?\d+\.\d+),{_NUMBER},{_NUMBER}",
+        line=rf"{_TRUE_IN_A_FRAME},(?:{_NONE}|-?\d+\.\d+),{_NUMBER},{_NUMBER}",
         columns=f"{_MOT},considered",
         skipped=None,
     ),
@@ -188,35 +221,36 @@ LAYOUTS = (
     ),
     Layout(
         name="mot",
-        about="The same with a class, as in VisDrone's results on video",
+        about="Trackers' results with a class, and VisDrone's results on video",
         side="detections",
-        line=rf"{_IN_A_FRAME},{_NUMBER},\d+(?:\.0*)?,{_WHOLE}(?:,{_WHOLE})?",
+        line=rf"{_IN_A_FRAME},{_NUMBER},{_COUNT},{_WHOLE}(?:,{_WHOLE})?",
         columns=f"{_MOT},score,class",
     ),
     Layout(
         name="retinanet",
         about="RetinaNet's CSV without a header, with a score after the class for detections",
-        line=rf"{_PICTURE}(?:,{_BOX},{_WORD}(?:,{_NUMBER})?|,{_BOX},\d+)?",
+        line=rf"{_PICTURE}(?:,{_BOX},{_WORD}(?:,{_NUMBER})?)?",
         columns="image,xmin,ymin,xmax,ymax,class,score",
     ),
     Layout(
         name="roboflow",
         about="The answers of Roboflow's inference API, whose `x` and `y` are the centre",
         marks=("predictions.x", "predictions.confidence", "predictions.class", "image.width"),
+        side="detections",
         boxes="cxcywh",
     ),
-    Layout(
-        name="sagemaker",
-        about="SageMaker Ground Truth's manifest",
-        marks=("source-ref", "*.annotations.class_id"),
-        columns="image=source-ref",
-        names="*-metadata.class-map",
+    _SAGEMAKER,
+    replace(
+        _SAGEMAKER,
+        about="SageMaker's manifest, with the confidences of its metadata as scores",
+        side="detections",
+        columns="image=source-ref,score=*-metadata.objects.confidence",
     ),
     Layout(
         name="sku110k",
         about="SKU-110K's CSV without a header",
         side="truth",
-        line=rf"{_PICTURE},{_BOX},{_ANY},\d+,\d+",
+        line=rf"{_PICTURE},{_BOX},{_WORD},\d+,\d+",
         columns="image,xmin,ymin,xmax,ymax,class,image_width,image_height",
     ),
     Layout(
@@ -233,6 +267,7 @@ LAYOUTS = (
             columns=",".join(f"{role}=annotations.{field}.{place}" for role, place in places.items()),
             boxes=boxes,
             names="class_names",
+            split="val",
         )
         for field, about, places, boxes in _YOLO_ROWS
     ),
@@ -254,12 +289,14 @@ LAYOUTS = (
 )
 
 
-def layouts_of_lines(rows: Sequence[Sequence[str]], side: Side) -> list[Layout]:
-    """Return the layouts without a header that all these rows of cells fit."""
+def layouts_of_lines(rows: Sequence[Sequence[str]]) -> list[Layout]:
+    """Return the layouts without a header that most of these rows fit. The reader reports the others."""
     lines = [",".join(cell.replace(",", ".") for cell in cells).rstrip(",") for cells in rows]
+    # All these layouts are in pixels, and YOLO's fractions could pass for some.
+    if not any(re.search(r",(?:[2-9]|[1-9]\d+)(?:\.\d*)?(?:,|$)|\d[eE]\+0*[1-9]", line) for line in lines):
+        return []
+    lines = [line for line in lines if "," in line]
+    fits = {each: sum(bool(re.fullmatch(each.line, line)) for line in lines) for each in LAYOUTS if each.line}
     return [
-        layout
-        for layout in LAYOUTS
-        if layout.line and layout.side in (None, side) and any("," in line for line in lines)
-        if all(re.fullmatch(layout.line, line) for line in lines)
+        each for each, count in fits.items() if count == max(fits.values()) and 3 * count > 2 * len(lines)
     ]

@@ -1,7 +1,8 @@
 """`Nest`: opening a table's structs and lists, until it has a row for each object."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,8 @@ import pyarrow.compute as pc
 from boxscore._util.arrays import Bools, Offsets, offsets_of
 from boxscore._util.errors import InputError
 from boxscore._util.wording import counted
-from boxscore.formats.helpers.arrow import as_floats, from_numbers
+from boxscore.formats.helpers.arrow import as_floats, from_numbers, is_text
+from boxscore.formats.helpers.contents import MAX_PACKING, SMALL_BYTES
 
 
 @dataclass(frozen=True)
@@ -20,17 +22,17 @@ class Leaf:
     path: str
     record: str
     """The path of the innermost list of records that it lies in, with a final dot; empty for none."""
+    name: str
+    """The rest of its path."""
     type: pa.DataType
-
-    @property
-    def name(self) -> str:
-        return self.path.removeprefix(self.record)
 
 
 def is_list(kind: pa.DataType) -> bool:
-    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and not pa.types.is_map(
-        kind
-    )
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
 
 
 def dimensions(kind: pa.DataType) -> int:
@@ -47,7 +49,28 @@ def leaves_of(fields: pa.Schema | pa.StructType, prefix: str = "", record: str =
         if pa.types.is_struct(inner):
             yield from leaves_of(inner, f"{path}.", f"{path}." if is_list(field.type) else record)
         else:
-            yield Leaf(path, record, field.type)
+            yield Leaf(path, record, path.removeprefix(record), field.type)
+
+
+def in_plain_types(table: pa.Table) -> pa.Table:
+    """Replace the types that Arrow cannot compute on, such as the views in which Polars stores text."""
+    columns = [
+        cells if (kind := _plain_type(cells.type)) == cells.type else cells.cast(kind)
+        for cells in table.columns
+    ]
+    return pa.Table.from_arrays(columns, table.column_names, metadata=table.schema.metadata)
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    if isinstance(kind, pa.BaseExtensionType):
+        return kind.storage_type
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_plain_type(field.type)) for field in kind])
+    if is_list(kind) and (inner := _plain_type(kind.value_type)) != kind.value_type:
+        return pa.large_list(inner)
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _plain_type(kind.value_type), kind.ordered)
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
 def lengths_of(lists: pa.ChunkedArray) -> Offsets:
@@ -70,6 +93,7 @@ class Nest:
         """`where` describes a row of the table, and `wanted` are the paths that will be asked for."""
         self._where, self._wanted = where, wanted
         self._parents: list[Offsets] = []
+        self._bytes_left = max(SMALL_BYTES, MAX_PACKING * table.get_total_buffer_size())
         self.fields: dict[str, Field] = {}
         self.filled: Bools = np.ones(len(table), np.bool_)
         """Which rows stand for an entry, and not for an empty list."""
@@ -88,12 +112,20 @@ class Nest:
         return rows
 
     def cells(self, path: str) -> pa.ChunkedArray:
+        """Return a field's cell for each row. That of an outer record is repeated for all its objects."""
         field = self.fields[path]
-        return (
-            field.cells
-            if field.level == self.level
-            else field.cells.take(from_numbers(self.rows_at(field.level)))
-        )
+        if field.level == self.level:
+            return field.cells
+        rows = self.rows_at(field.level)
+        self._bytes_left -= 8 * len(rows)
+        if is_text(field.cells):
+            self._bytes_left -= np.nansum(as_floats(pc.binary_length(field.cells))[rows])
+        if self._bytes_left < 0:
+            raise InputError(
+                f"{self._where(0)}: repeated for each object, fields such as `{path:.60}` would take "
+                f"more than {MAX_PACKING} times the size of the records. Remove or shorten them."
+            )
+        return field.cells.take(from_numbers(rows))
 
     def reach(self, path: str, lists: int = 0, *, deepen: bool = False) -> bool:
         """Open what it takes for `path` to be a field of at most so many `lists`. False if there is none.
@@ -105,15 +137,15 @@ class Nest:
             if holder is None:
                 return False
             field = self.fields[holder]
-            kind, step = field.cells.type, path[len(holder) + 1 :].partition(".")[0]
+            kind, steps = field.cells.type, path[len(holder) + 1 :].split(".")
             if holder == path and dimensions(kind) <= lists:
-                return True
+                return not is_list(kind) or field.level == self.level
             if pa.types.is_null(kind):
                 self.fields[path] = replace(field, name=path.rpartition(".")[2])
             elif not is_list(kind):
                 return False
-            elif _is_position(step) and dimensions(kind) == 1:
-                if not self._pick(holder, step):
+            elif _picks_from(kind, steps):
+                if not self._pick(holder, steps[0]):
                     return False
             elif deepen and field.level == self.level:
                 self._deepen(holder)
@@ -171,17 +203,13 @@ class Nest:
         field = self.fields[name]
         if field.level != self.level or not is_list(field.cells.type):
             return False
-        steps = {
-            each[len(name) + 1 :].partition(".")[0]
-            for each in self._wanted
-            if f"{each}.".startswith(f"{name}.")
-        }
-        if dimensions(field.cells.type) == 1 and any(map(_is_position, steps)):
+        inner = [each[len(name) + 1 :] for each in self._wanted if f"{each}.".startswith(f"{name}.")]
+        if any(_picks_from(field.cells.type, each.split(".")) for each in inner):
             return False
-        if not steps and pa.types.is_struct(innermost(field.cells.type)):
+        if not inner and pa.types.is_struct(innermost(field.cells.type)):
             return False
         differs = lengths_of(field.cells) != lengths
-        if differs.any() and "" in steps:
+        if differs.any() and "" in inner:
             raise self._uneven(name, differs, f"but `{path}` has {lengths[differs.argmax()]:,}")
         return not differs.any()
 
@@ -191,6 +219,11 @@ class Nest:
         for parents in reversed(self._parents[: field.level]):
             row = int(parents[row])
         return InputError(f"{self._where(row)}: `{path}` has {count}, {contrast}. Give one for each box.")
+
+
+def _picks_from(kind: pa.DataType, steps: Sequence[str]) -> bool:
+    """Positions count in the innermost lists, so `boxes.0` is the first number of each box."""
+    return len(list(takewhile(_is_position, steps))) >= dimensions(kind)
 
 
 def _is_position(step: str) -> bool:

@@ -1,170 +1,137 @@
-"""Recognising the role of a field that nobody has named, by its spelling and its place."""
+"""Giving a role to the fields that nobody has named, by their spelling and their place."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection
+from fnmatch import fnmatchcase
 
 import pyarrow as pa
 
-from boxscore.formats.helpers.arrow import is_text
+from boxscore.formats.records import advice
 from boxscore.formats.records.columns import meaning_of
-from boxscore.formats.records.nesting import Field, Leaf, Nest
+from boxscore.formats.records.images import Fields, image_fields
+from boxscore.formats.records.nesting import Field, Nest, is_list
+from boxscore.formats.records.records import Records, Roles
+from boxscore.formats.records.spellings import last_step, likely_meaning, side_of, usual_name
 from boxscore.formats.tabular.attributes import SET_ASIDE
-from boxscore.formats.tabular.box_columns import box_columns_by
-from boxscore.tables.naming import image_key
-from boxscore.tables.objects import Side
-from boxscore.tables.schema import BOX_SPELLINGS, plain_name, split_kind
-from boxscore.tables.shapes import BOX_LAYOUTS
+from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.schema import FRAMES, columns_of, plain_name
 
-Roles = dict[str, str]
-"""The path of the field for each column that is to be made."""
-
-_FIRST_COORDINATES = {names[0] for names, _ in BOX_SPELLINGS}
-_BOX_LIST = re.compile(rf".*?({'|'.join(BOX_LAYOUTS)})|.*(?:box(?:es)?(?:2d)?|rects?|rectangles?)")
-_OPENING = re.compile(r"^(?:pred(?:icted|ictions?)?|det(?:ected|ections?)?|obj(?:ects?)?|gt|true|target)")
-_SYNONYMS = {
-    **dict.fromkeys(("url", "uri", "picture", "photo", "img", "frameindex", "framenumber"), "image"),
-    "prob": "score",
-    "classlabel": "class",
-    "tagname": "class_name",
-}
+OBJECT_MEANINGS = ("class", "angle", *(each.key for each in (*columns_of(Truth), *columns_of(Detections))))
+# These count inside a struct too. A flag there, such as CrowdHuman's `head_attr.ignore`, is about a part.
+_AT_ANY_DEPTH = ("class", "score", "angle")
+_IMAGE_SIDE = re.compile(r"(?:^|image|img|size|details|resolution|meta|metadata|info|video)(width|height)$")
 
 
-def loose_name(path: str) -> str:
-    """Return the usual name that a field's is a variant of, as `score` for `pred_scores`; else its own."""
-    own = plain_name(path.rpartition(".")[2])
-    bare = _OPENING.sub("", own)
-    singulars = (bare, re.sub("ies$", "y", bare), bare.removesuffix("s"), bare.removesuffix("es"))
-    variants = (_SYNONYMS.get(name, re.sub("(?:idx|index)$", "id", name)) for name in singulars)
-    return next(filter(meaning_of, variants), own)
-
-
-def box_candidates(leaves: Sequence[Leaf], side: Side) -> list[Roles]:
-    """Return each set of fields that holds boxes. Of several, those count that suit the side."""
-    by_record = defaultdict(list)
-    for leaf in leaves:
-        by_record[leaf.record].append(leaf)
-    found = [(box, own) for own in by_record.values() for box in _boxes_among(own)]
-    for meaning, is_wanted in ("score", side == "detections"), ("class", True):
-        suited = [(box, own) for box, own in found if _has(meaning, box, own) == is_wanted]
-        found = suited or found
-    return [box for box, _ in found]
-
-
-def _has(meaning: str, box: Roles, leaves: Sequence[Leaf]) -> bool:
-    return any(meaning_of(loose_name(leaf.path)) == meaning for leaf in leaves)
-
-
-def _boxes_among(leaves: Sequence[Leaf]) -> list[Roles]:
-    """Find the usual names, or else those names after any one prefix, such as `pred_` or `rect.`."""
-    by_name = {plain_name(leaf.name): leaf for leaf in leaves}
-
-    def find(prefix: str, *spellings: str) -> str | None:
-        return next((prefix + name for name in spellings if prefix + name in by_name), None)
-
-    if usual := box_columns_by(partial(find, "")):
-        return [{by_name[name].name: by_name[name].path for name in usual.names}]
-    prefixes = dict.fromkeys(
-        name.removesuffix(end) for name in by_name for end in _FIRST_COORDINATES if name.endswith(end)
-    )
-    found = [
-        {f"bbox_{re.sub('^b?box', '', name.removeprefix(prefix))}": by_name[name].path for name in box.names}
-        for prefix in prefixes
-        if (box := box_columns_by(partial(find, prefix))) and len(box.names) > 1
+def lists_beside(records: Records, box: Roles, settled: Collection[str | None]) -> list[str]:
+    """Return the lists that need an entry for each box, as `scores` does beside `boxes`."""
+    parents = {re.sub(r"(\.\d+:?)+$", "", path).rpartition(".")[0] for path in box.values()}
+    return [
+        leaf.path
+        for leaf in records.leaves
+        if is_list(leaf.type) and leaf.path.rpartition(".")[0] in parents
+        if likely_meaning(leaf.path) in set(OBJECT_MEANINGS).difference(settled, ["area"])
+        if not _is_of_other_side(last_step(leaf.path), records, box)
     ]
-    distinct = list({frozenset(box.values()): box for box in found}.values())
-    lists = (
-        (_BOX_LIST.fullmatch(name), leaf) for name, leaf in by_name.items() if _may_hold_lists(leaf.type)
-    )
-    return distinct or [{match[1] or "bbox": leaf.path} for match, leaf in lists if match]
 
 
-def _may_hold_lists(kind: pa.DataType) -> bool:
-    return not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind))
+def _is_of_other_side(name: str, records: Records, box: Roles) -> bool:
+    """One table may hold both sides, as `gt_labels` and `pred_labels`. The box says which is being read."""
+    box_path = next(iter(box.values()))
+    own_side = side_of(last_step(box_path)) or side_of(box_path) or records.options.side
+    return side_of(name) not in (None, own_side, records.options.side)
 
 
-def other_columns(nest: Nest, stated: Roles, settled: Collection[str | None]) -> Roles:
-    """Name the fields that have no role yet. None may be read as what is `settled` already."""
-    fields = {
-        path: field
-        for path, field in nest.fields.items()
-        if path not in stated.values() and field.name and not pa.types.is_nested(field.cells.type)
-        if field.cells.null_count < len(field.cells) or not nest.level
-    }
-    names = {path: _name_of(field, nest.level) for path, field in fields.items()}
-    with_files = {
-        fields[path].level
-        for path, name in names.items()
-        if name == fields[path].name and meaning_of(name) == "image"
-    }
-    names |= {
-        path: f"{SET_ASIDE}name"
-        for path, field in fields.items()
-        if names[path] == "image_name" != field.name and field.level in with_files
-    }
-    image_levels = [fields[path].level for path, name in names.items() if meaning_of(name) == "image"]
-    # An image without objects is named only by the record around them.
-    image_level = max((level for level in image_levels if level < nest.level), default=nest.level)
-    columns: Roles = {}
-    taken = set(map(plain_name, stated))
-    for path in sorted(names, key=lambda path: (fields[path].level != image_level, -fields[path].level)):
-        name, meaning = names[path], meaning_of(names[path])
-        if meaning == "image" and fields[path].level < image_level:
-            name = "video"
-        elif meaning in settled or (meaning == "image" and fields[path].level > image_level):
-            name = SET_ASIDE + fields[path].name
-        while nest.level and plain_name(name) in taken:
-            name = SET_ASIDE + name
-        taken.add(plain_name(name))
-        columns[name] = path
-    return columns
+def with_other_fields(
+    records: Records, nest: Nest, box: Roles, stated: Roles, settled: Collection[str | None]
+) -> Roles:
+    """Add a column for each other field of single values. None gets a meaning that is `settled` already."""
+    fields = {path: field for path, field in nest.fields.items() if _holds_values(field)}
+    if isinstance(class_names := records.layout.names, str):
+        fields = {path: field for path, field in fields.items() if not fnmatchcase(path, f"{class_names}.*")}
+    own = {path: field for path, field in fields.items() if not _is_of_other_side(field.name, records, box)}
+    roles = dict(stated)
+    if "image" not in settled:
+        roles |= image_fields(records, nest, _unused(own, roles))
+    image_level, rest = level_of_images(records, nest, roles), _unused(own, roles)
+    for meaning in OBJECT_MEANINGS:
+        if meaning not in settled:
+            roles |= _object_fields(records, nest, rest, meaning, image_level)
+    roles = _image_details(nest, _unused(own, roles), image_level, settled) | roles
+    return roles | _attributes(_unused(fields, roles), roles)
 
 
-def _name_of(field: Field, object_level: int) -> str:
-    """Outside the objects, `name` or `width` is the image's."""
-    name = field.name.removeprefix("attributes.") if object_level else field.name
-    if field.level == object_level:
-        return name
-    if (leaf := plain_name(name.rpartition(".")[2])) in ("width", "height"):
-        return f"image_{leaf}"
-    return (
-        name if meaning_of(name) in (None, "image", "split") and plain_name(name) != "id" else f"image_{name}"
-    )
+def _holds_values(field: Field) -> bool:
+    cells = field.cells
+    return bool(field.name) and not pa.types.is_nested(cells.type) and not cells.null_count == len(cells) > 0
 
 
-def renamed_for(meaning: str, columns: Roles, nest: Nest) -> Mapping[str, list[str]]:
-    """Return the columns that may have a meaning which no usual name has, by the name that they would get."""
-    for level in range(nest.level, -1, -1):
-        own = {name: path for name, path in columns.items() if nest.fields[path].level == level}
-        found = defaultdict(list)
-        for name, path in own.items():
-            if meaning_of(loose := loose_name(path)) == meaning and (level == nest.level or loose != "name"):
-                found[loose].append(name)
-        if meaning == "image" and not found:
-            found["image"] = [name for name, path in own.items() if _names_pictures(nest.fields[path].cells)][
-                :1
-            ]
-        if any(found.values()):
-            return found
+def _unused(fields: Fields, roles: Roles) -> Fields:
+    used = set(roles.values())
+    return {path: field for path, field in fields.items() if path not in used}
+
+
+def level_of_images(records: Records, nest: Nest, roles: Roles) -> int:
+    levels = [nest.fields[path].level for name, path in roles.items() if meaning_of(name) == "image"]
+    return min(levels, default=0 if records.origin.files_are_named else max(nest.level - 1, 0))
+
+
+def _object_fields(records: Records, nest: Nest, fields: Fields, meaning: str, image_level: int) -> Roles:
+    """Look at the objects, and then at any groups of them within an image."""
+    for level in range(nest.level, min(image_level, nest.level - 1), -1):
+        names = {path: _own_name(field.name) for path, field in fields.items() if field.level == level}
+        if usual := {name: path for path, name in names.items() if meaning_of(name) == meaning}:
+            return usual
+        variants = defaultdict(list)
+        for path, name in names.items():
+            # The `name` of something inside an object is not the object's.
+            is_own = "." not in name or (meaning in _AT_ANY_DEPTH and usual_name(name) != "name")
+            if is_own and likely_meaning(name) == meaning:
+                variants[usual_name(name)].append(path)
+        if rivals := next((paths for paths in variants.values() if len(paths) > 1), None):
+            raise advice.ambiguous(records, meaning, [{meaning: path} for path in rivals])
+        if variants:
+            return {name: path for name, (path,) in variants.items()}
     return {}
 
 
-def _names_pictures(cells: pa.ChunkedArray) -> bool:
-    sample = cells.slice(0, 100).drop_null().to_pylist() if is_text(cells) else []
-    return bool(sample) and all(image_key(text) != text.replace("\\", "/") for text in sample)
+def _image_details(nest: Nest, fields: Fields, image_level: int, settled: Collection[str | None]) -> Roles:
+    """Of several fields for one detail, the innermost counts, and then the one with the shortest path."""
+    details: Roles = {}
+    for path, field in sorted(fields.items(), key=lambda entry: (-entry[1].level, entry[1].name.count("."))):
+        name = _detail_called(field, image_level, nest.level)
+        if name and (plain_name(name) in FRAMES or meaning_of(name) not in settled):
+            details.setdefault(name, path)
+    return details
 
 
-def may_be_class(name: str, values: Collection[str]) -> bool:
-    """Rule out the columns that are known to say something else of an object."""
-    return (
-        meaning_of(name) is None
-        and not _NO_CLASS.search(plain_name(name))
-        and not any(map(split_kind, values))
-    )
+def _detail_called(field: Field, image_level: int, object_level: int) -> str | None:
+    """Return the column for a field that gives the image's size or split, its video or a frame of it."""
+    plain, is_own = plain_name(field.name), field.level == object_level and "." not in field.name
+    if is_own and (plain in FRAMES or plain.endswith(("width", "height"))):
+        return field.name  # `tabular` tells a box's width from its image's, and refuses pooled frames.
+    if field.level <= image_level and (size := _IMAGE_SIDE.search(plain)):
+        return f"image_{size[1]}"
+    if meaning_of(last_step(field.name)) == "split":
+        return last_step(field.name)
+    holds_images = field.level < image_level and len(field.cells) > 1
+    return "video" if holds_images and meaning_of(plain) == "image" else None
 
 
-_NO_CLASS = re.compile(
-    "occlu|trunc|track|visib|pose|iou|score|consider|^(?:ann.*|box|object|instance|row)?(?:id|index)$|^unnamed|^setaside"
-    "|video|sequence|model|annotator|author|date|time|comment|note"
-)
+def _own_name(name: str) -> str:
+    """Tools such as Scalabel keep flags in a struct called `attributes`."""
+    return name.removeprefix("attributes.")
+
+
+def _attributes(fields: Fields, roles: Roles) -> Roles:
+    """Name the remaining fields so that none can be taken for a role. The innermost keeps a shared name."""
+    columns: Roles = {}
+    taken = set(map(plain_name, roles))
+    for path, field in sorted(fields.items(), key=lambda entry: -entry[1].level):
+        name = _own_name(field.name)
+        name = SET_ASIDE + name if meaning_of(name) or plain_name(name) in taken else name
+        while name in columns:
+            name = SET_ASIDE + name
+        columns[name] = path
+        taken.add(plain_name(name))
+    return columns

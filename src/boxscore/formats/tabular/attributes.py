@@ -1,5 +1,6 @@
 """The columns of a table that have no meaning of their own, as attributes."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -43,11 +44,11 @@ def with_attributes(
 
 
 def other_columns(sheet: Sheet) -> list[str]:
-    schema = sheet.table.schema
+    schema, counts = sheet.table.schema, Counter(sheet.names)
     return [
         field.name
         for field, cells in zip(schema, sheet.table.columns, strict=True)
-        if field.name and field.name not in sheet.used and schema.names.count(field.name) == 1
+        if field.name and field.name not in sheet.used and counts[field.name] == 1
         if _is_scalar(field.type) and cells.null_count < len(cells)
     ]
 

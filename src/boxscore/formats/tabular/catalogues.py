@@ -1,6 +1,7 @@
 """The images and the classes that a table's rows name."""
 
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +11,25 @@ from boxscore.formats.helpers.spelling import keys_of
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.tables.catalogues import Classes, Images, Key
 from boxscore.tables.naming import image_key
-from boxscore.tables.schema import CLASS_NAMES, CLASSES, IMAGE_FILES, IMAGES, SPLITS, plain_name, split_kind
+from boxscore.tables.schema import (
+    CLASS_NAMES,
+    CLASSES,
+    FRAMES,
+    IMAGE_FILES,
+    IMAGES,
+    SPLITS,
+    plain_name,
+    split_kind,
+)
 
 _VIDEOS = ("video", "videoid", "videoname", "sequence", "sequenceid")
 # Rows that differ in one of these are not about one image, or not from one detector.
 SPLITTING_COLUMNS = {
     _VIDEOS: "Join the two into one column, as in `clip/7`.",
     ("model", "modelname"): "Give the rows of one model; to pool them, drop the column.",
+    (*FRAMES, "framenumber", "frameindex", "frameidx"): "Join the two into one column, as in `clip/7`.",
 }
+SPLITTING_NAMES = frozenset(chain(*SPLITTING_COLUMNS))
 
 
 def image_column(sheet: Sheet) -> str:
@@ -49,7 +61,7 @@ def images_of(sheet: Sheet) -> tuple[Images, Indices]:
     if split_column:
         keys, image = _apart_by_split(keys, image, *sheet.texts(split_column))
     for spellings, remedy in SPLITTING_COLUMNS.items():
-        if other := sheet.find(*spellings):
+        if (other := sheet.find(*spellings)) and other != column:
             _names_of_keys(sheet, column, keys, image, other, remedy)
     stems = _stems(keys)
     if len(set(stems)) < len(keys):

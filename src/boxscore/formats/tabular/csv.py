@@ -21,6 +21,7 @@ from boxscore._util.errors import InputError
 from boxscore._util.files import spreadsheet_text
 from boxscore.formats.helpers.arrow import as_bools, from_texts
 from boxscore.formats.helpers.contents import Opener, opener_of, read_from
+from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.helpers.writing import losses
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, MEMORY_POOL, parse_in_blocks
 from boxscore.formats.tabular.rows import arrow_table, kept
@@ -43,12 +44,15 @@ class _Header(NamedTuple):
     encoding: str
 
 
-def load(path: Path, numeric: Container[str] = ()) -> pa.Table:
+def load(path: Path, numeric: Container[str] = (), faults: Faults = RAISE_FIRST) -> pa.Table:
     """Return every column as text, so that ids such as `007` and `1e5` survive.
 
     The columns whose plain names are in `numeric` come as floats, if Arrow can parse all their cells.
     """
-    opener = opener_of(path)
+    return parse(opener_of(path), path, numeric, faults)
+
+
+def parse(opener: Opener, path: Path, numeric: Container[str], faults: Faults = RAISE_FIRST) -> pa.Table:
     header = _find_header(path, read_from(opener, HEAD_BYTES))
     texts = dict.fromkeys(header.names, pa.string())
     # In a file with another delimiter, `1.700` may mean 1700, so `numerals` must see the text.
@@ -60,7 +64,7 @@ def load(path: Path, numeric: Container[str] = ()) -> pa.Table:
             table, lines = _read_with_arrow(opener, header, types)
             break
     else:
-        table, lines = _read_ragged(path, opener, header)
+        table, lines = _read_ragged(path, opener, header, faults)
     if all(column.null_count for column in table.columns):  # Only then can a row be empty.
         filled = table.column(0).is_valid()
         for column in table.columns[1:]:
@@ -115,7 +119,7 @@ def _read_with_arrow(
 ) -> tuple[pa.Table, Indices]:
     """Return the table and each row's line number. Empty lines stay as rows, so that the numbers are true."""
 
-    def parse(block: pa.Buffer, is_first: bool) -> pa.Table:
+    def parse_block(block: pa.Buffer, is_first: bool) -> pa.Table:
         return arrow_csv.read_csv(
             block,
             arrow_csv.ReadOptions(
@@ -132,11 +136,11 @@ def _read_with_arrow(
 
     encoding = header.encoding.removesuffix("-sig")
     # In UTF-16 a line does not end with the byte of a line feed.
-    table = parse_in_blocks(opener, parse, whole=encoding != "utf-8")
+    table = parse_in_blocks(opener, parse_block, whole=encoding != "utf-8")
     return table, np.arange(len(table), dtype=np.int32) + header.line + 1
 
 
-def _read_ragged(path: Path, opener: Opener, header: _Header) -> tuple[pa.Table, Indices]:
+def _read_ragged(path: Path, opener: Opener, header: _Header, faults: Faults) -> tuple[pa.Table, Indices]:
     """Read a file in which rows have lost or gained empty cells at their end, as hand-edited files do.
 
     Arrow can only refuse or skip such rows. Python's reader takes them, but is eight times as slow.
@@ -144,12 +148,18 @@ def _read_ragged(path: Path, opener: Opener, header: _Header) -> tuple[pa.Table,
     width, lines = len(header.names), array("i")
     text = io.TextIOWrapper(io.BytesIO(read_from(opener)), header.encoding, newline="")
     reader = csv.reader(text, delimiter=header.delimiter, skipinitialspace=True)
+    advice = f"Put double quotes around each cell that holds {header.delimiter!r}."
 
     def padded_rows() -> Iterator[list[str]]:
         for cells in reader:
             if reader.line_num > header.line:
                 if len(cells) > width and "".join(cells[width:]).strip():
-                    raise csv.Error(f"{len(cells)} cells under {width} column names")
+                    place, fault = (
+                        f"{path}, line {reader.line_num}",
+                        f"{len(cells)} cells under {width} column names",
+                    )
+                    faults.report((path, "long row"), place, f"{place}: {fault}. {advice}")
+                    continue
                 lines.append(reader.line_num)
                 yield cells if len(cells) == width else (cells + [""] * width)[:width]
 
@@ -158,10 +168,7 @@ def _read_ragged(path: Path, opener: Opener, header: _Header) -> tuple[pa.Table,
         while batch := list(islice(cells, width * RAGGED_BATCH_ROWS)):
             parts.append([from_texts(batch[column::width], empty_is_null=True) for column in range(width)])
     except csv.Error as error:
-        raise InputError(
-            f"{path}, line {reader.line_num}: {error}. "
-            f"Put double quotes around each cell that holds {header.delimiter!r}."
-        ) from None
+        raise InputError(f"{path}, line {reader.line_num}: {error}. {advice}") from None
     columns = [
         pa.chunked_array([part[column] for part in parts], pa.large_string()) for column in range(width)
     ]

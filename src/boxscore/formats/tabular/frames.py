@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from boxscore._util.errors import InputError
 from boxscore.formats.helpers.arrow import check_text
+from boxscore.formats.records.values import column_of
 from boxscore.formats.tabular.sheet import with_origin
 
 
@@ -14,7 +15,7 @@ def table_of_frame(frame: Any, name: str) -> pa.Table:
     if type(frame).__module__.startswith("pandas") and hasattr(frame, "columns"):
         if any(frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
-        columns = [_of_series(series) for _, series in frame.items()]
+        columns = [_of_series(series, name) for _, series in frame.items()]
         return with_origin(pa.table(columns, names=list(map(str, frame.columns))), name)
     try:
         table = pa.table(frame)
@@ -27,8 +28,13 @@ def table_of_frame(frame: Any, name: str) -> pa.Table:
     return with_origin(table, name)
 
 
-def _of_series(series: Any) -> pa.Array:
+def _of_series(series: Any, name: str) -> pa.Array:
     try:
         return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # Values of several types, such as numbers among names.
-        return pa.array(series.astype("string"), from_pandas=True)
+    except (
+        pa.ArrowException,
+        OverflowError,
+        TypeError,
+        UnicodeError,
+    ):  # Values of several types, or matrices.
+        return column_of(series.astype(object).where(series.notna(), None).tolist(), name)

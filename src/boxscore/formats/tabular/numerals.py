@@ -36,7 +36,7 @@ def numbers_in(
     cells: pa.ChunkedArray, marks: set[str], delimiter: str, refuse: Callable[[pa.ChunkedArray, str], None]
 ) -> Floats:
     """Return a column's numbers. `refuse(faulty, advice)` must raise if any cell is flagged as faulty."""
-    if delimiter not in ("", ",") and not marks:
+    if delimiter not in ("", ",") and not marks and is_text(cells):
         # 1.700 among whole numbers is how a German spreadsheet writes 1700.
         grouped = pc.match_substring_regex(cells, _GROUPED["."])
         whole = pc.match_substring_regex(cells, r"^\d+$")

@@ -45,6 +45,10 @@ SCORES = columns_of(Detections)[0].spellings
 NUMBER_COLUMNS = frozenset((*SCORES, *COORDINATES, *chain(*IMAGE_SIZES), "area"))
 
 
+def objects_of(table: pa.Table, options: ReadOptions) -> Truth | Detections:
+    return (truth_of if options.side == "truth" else detections_of)(table, options)
+
+
 def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
     sheet = _without_total(Sheet(table, options.faults))
     truth, rows = _objects(Truth, sheet, table, options)

@@ -7,11 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile, write_table
 
-from boxscore._util.arrays import offsets_of
 from boxscore._util.errors import InputError
 from boxscore._util.reads import note_reads
 from boxscore._util.threads import thread_count
@@ -22,7 +20,7 @@ from boxscore.formats.helpers.writing import boxes_of, losses
 from boxscore.formats.tabular.objects import FORMAT_VERSION, METADATA_KEY
 from boxscore.formats.tabular.parquet_size import check_size
 from boxscore.formats.tabular.rows import arrow_table, kept
-from boxscore.formats.tabular.sheet import with_origin
+from boxscore.formats.tabular.sheet import file_starts, with_origin
 from boxscore.tables.objects import Detections, Truth
 
 # Each of Arrow's threads keeps tens of megabytes, so smaller files are read on one.
@@ -34,8 +32,7 @@ GROUP_ROWS = 1 << 17
 def load(path: Path) -> pa.Table:
     folder, names = parquet_files(path)
     parts = [load_parquet_part(folder, name) for name in names]
-    starts = offsets_of(np.array([len(part) for part in parts]))[:-1]
-    files = {str(folder / name): start for name, start in zip(names, starts.tolist(), strict=True)}
+    files = file_starts([folder / name for name in names], list(map(len, parts)))
     return with_origin(joined_parts(path, parts), str(path), files=files if path.is_dir() else None)
 
 

@@ -3,8 +3,10 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -44,6 +46,11 @@ def with_origin(
     return table.replace_schema_metadata({**(table.schema.metadata or {}), **origin})
 
 
+def file_starts(files: Sequence[Path], counts: Sequence[int]) -> dict[str, int]:
+    """Return the first row of each file, given how many rows each has."""
+    return dict(zip(map(str, files), accumulate([0, *counts]), strict=False))
+
+
 class _BadCellsError(Exception):
     """Ends a conversion. Its arguments are a flag for each cell, and the advice."""
 
@@ -58,7 +65,7 @@ class Sheet:
         origin = table.schema.metadata or {}
         self.name: str = origin.get(_NAME, b"the table").decode()
         self.unit: str = origin.get(_UNIT, b"row").decode()
-        self._delimiter = origin.get(_DELIMITER, b"").decode()
+        self.delimiter = origin.get(_DELIMITER, b"").decode()
         numbers = np.frombuffer(origin.get(_NUMBERS, b""), np.int32)
         self.row_numbers = (
             numbers if len(numbers) == len(table) else np.arange(1, len(table) + 1, dtype=np.int32)
@@ -83,6 +90,11 @@ class Sheet:
     @property
     def names(self) -> list[str]:
         return list(self.table.column_names)
+
+    @property
+    def files_are_named(self) -> bool:
+        """Whether the rows come from files called after their image or video, unlike the parts of Parquet."""
+        return bool(self.files) and self.unit != "row"
 
     def last_texts(self) -> list[str]:
         """Return the text cells of the last row."""
@@ -126,7 +138,7 @@ class Sheet:
         starts = [] if self.file_starts is None else np.searchsorted(rows, self.file_starts).tolist()
         numbers = self.row_numbers[rows] if numbers is None else numbers
         files = dict(zip(self.files, starts, strict=True))
-        return with_origin(table, self.name, self.unit, numbers.astype(np.int32), self._delimiter, files)
+        return with_origin(table, self.name, self.unit, numbers.astype(np.int32), self.delimiter, files)
 
     def refuse(self, faulty: Bools, column: str, advice: str) -> None:
         """Report the faulty cells of a column, if there are any, and quote the first."""
@@ -209,7 +221,7 @@ class Sheet:
         if isinstance(value, float):  # A frame stores whole numbers so once a cell is empty.
             return "" if value != value else str(int(value) if value.is_integer() else value)
         text = "" if value is None else str(value).replace("\N{NO-BREAK SPACE}", " ").strip()
-        return _FORMULA_GUARD.sub("", text).strip() if self._delimiter else text
+        return _FORMULA_GUARD.sub("", text).strip() if self.delimiter else text
 
     def cells(self, column: str) -> pa.ChunkedArray:
         """Return a column in a type that Arrow can compute on."""
@@ -232,7 +244,7 @@ class Sheet:
                 raise _BadCellsError(flags, advice)
 
         try:
-            return numbers_in(cells, self._decimal_marks, self._delimiter, stop_at)
+            return numbers_in(cells, self._decimal_marks, self.delimiter, stop_at)
         except _BadCellsError as error:
             bad, advice = error.args
         row_of_cell = np.repeat(np.arange(len(self)) if rows is None else rows, per_row)
@@ -245,7 +257,7 @@ class Sheet:
     @property
     def is_untyped(self) -> bool:
         """Whether the source writes numbers as text, as CSV does."""
-        return bool(self._delimiter) or all(map(is_text, self.table.columns))
+        return bool(self.delimiter) or all(map(is_text, self.table.columns))
 
     @property
     def decimal_mark(self) -> str:
