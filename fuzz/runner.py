@@ -6,7 +6,7 @@ import time
 import warnings
 
 from boxscore import InputError
-from fuzz import dropin, kernels, parity, readers
+from fuzz import dropin, kernels, parity, readers, records
 
 # Each target's inputs in a round: many of the cheap ones, few of those that touch files.
 SHARES = {
@@ -26,6 +26,10 @@ SHARES = {
     readers.coco_dicts: 4,
     readers.text_files: 2,
     readers.other_files: 2,
+    records.record_files: 4,
+    records.record_values: 4,
+    records.record_pieces: 4,
+    records.samples: 4,
     readers.name_files: 2,
     readers.picture_headers: 5,
     dropin.drop_in_edits: 2,

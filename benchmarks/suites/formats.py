@@ -2,7 +2,8 @@
 
 Not every format holds crowds or image sizes, so the crowds become ordinary objects and only the
 metrics that need no size are compared. The annotation tools give the truth, against text folders of
-detections; Darknet gives the detections, against COCO truth. `check` and `convert` have no peer.
+detections; Darknet and the other records give the detections, against COCO truth.
+`check` and `convert` have no peer.
 """
 
 import json
@@ -171,6 +172,68 @@ def write_tables(suffix, folder, truth, detections):
         write(pa.Table.from_pylist([row(record) for record in records]), folder / f"{side}.{suffix}")
 
 
+def nested_object(record):
+    return {"label": class_name(record), "score": record["score"], "xywh": record["bbox"]}
+
+
+def nested_records(truth, detections):
+    images = by_image(truth, detections, nested_object)
+    return [{"image": f"{name}.jpg", "detections": objects} for name, objects in images]
+
+
+def write_nested_json(folder, truth, detections):
+    (folder / "dt.json").write_text(json.dumps(nested_records(truth, detections)))
+
+
+def write_json_by_image(folder, truth, detections):
+    (folder / "dt.json").write_text(json.dumps(dict(by_image(truth, detections, nested_object))))
+
+
+def write_json_files(folder, truth, detections):
+    write_per_image(folder / "dt", truth, detections, nested_object, ".json", json.dumps)
+
+
+def write_nested_parquet(folder, truth, detections):
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    parquet.write_table(pa.Table.from_pylist(nested_records(truth, detections)), folder / "dt.parquet")
+
+
+def write_csv_files(folder, truth, detections):
+    def row(record):
+        return txt_line(record).replace(" ", ",")
+
+    def content(rows):
+        return f"class,score,{','.join(CORNERS)}\n{''.join(rows)}"
+
+    write_per_image(folder / "dt", truth, detections, row, ".csv", content)
+
+
+def write_visdrone(folder, truth, detections):
+    def row(record):
+        return line(*record["bbox"], record["score"], record["category_id"], -1, -1).replace(" ", ",")
+
+    write_per_image(folder / "dt", truth, detections, row)
+
+
+def loaded(path):
+    return json.loads(path.read_text())
+
+
+def torchvision_dicts(path):
+    import numpy as np
+
+    def sample(objects):
+        return {
+            "boxes": np.array([corners({"bbox": each["xywh"]}) for each in objects]),
+            "labels": np.array([int(each["label"].removeprefix("class_")) for each in objects]),
+            "scores": np.array([each["score"] for each in objects]),
+        }
+
+    return {record["image"]: sample(record["detections"]) for record in loaded(path)}
+
+
 def write_coco(folder, truth, detections):
     for annotation in truth["annotations"]:
         annotation["iscrowd"] = 0
@@ -187,6 +250,12 @@ FORMATS = {
     "labelme": (write_labelme, {}),
     "label-studio": (write_label_studio, {}),
     "darknet": (write_darknet, {}),
+    "nested-json": (write_nested_json, {}),
+    "json-by-image": (write_json_by_image, {}),
+    "json-files": (write_json_files, {}),
+    "nested-parquet": (write_nested_parquet, {}),
+    "csv-files": (write_csv_files, {}),
+    "visdrone": (write_visdrone, {}),
     **{suffix: (partial(write_tables, suffix), TABLE) for suffix in ("csv", "jsonl", "parquet")},
 }
 
@@ -224,6 +293,9 @@ def contenders(workload):
         *files, options = inputs(workload, name)
         run = partial(size_free, evaluators.boxscore, *files, **options)
         yield Contender(f"boxscore, {name}", run, tolerance=ROUNDING)
+    run, nested = partial(size_free, evaluators.boxscore, coco[0]), inputs(workload, "nested-json")[1]
+    for name, prepare in ("lists of dicts", loaded), ("torchvision's dicts", torchvision_dicts):
+        yield Contender(f"boxscore, {name}", run, partial(prepare, nested), tolerance=ROUNDING)
     for name, evaluate in evaluators.FAST_PEERS.items():
         yield Contender(f"{name}, coco", partial(size_free, evaluate, *coco))
     yield Contender("boxscore", partial(check, *coco), task="check")
