@@ -5,6 +5,7 @@ from pathlib import Path
 
 from boxscore._util.options import explanation, options_of
 from boxscore.cli.flags import flag_of
+from boxscore.formats.records.layouts import LAYOUTS
 from boxscore.loading.options import Options
 
 DOCS = Path(__file__).parent
@@ -23,7 +24,18 @@ def options():
     return table(("flag", "keyword", "meaning"), rows)
 
 
-TABLES = {"options": options}
+def layouts():
+    rows = ((f"`{each.name}`", each.side or "both", f"{each.about}.", _sign_of(each)) for each in LAYOUTS)
+    return table(("format", "side", "what it is", "known by"), rows)
+
+
+def _sign_of(layout):
+    if layout.marks:
+        return ", ".join(f"`{mark}`" for mark in layout.marks)
+    return f"{'words' if layout.is_packed else 'lines'} of `{layout.columns.replace(',', ' ')}`"
+
+
+TABLES = {"layouts": layouts, "options": options}
 
 
 def renewed(text):
