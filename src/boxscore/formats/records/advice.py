@@ -9,13 +9,14 @@ import pyarrow as pa
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy, either
 from boxscore._util.wording import format_list
+from boxscore.formats.options import WITHOUT_SCORES
 from boxscore.formats.records.nesting import dimensions, leaves_of
 from boxscore.formats.records.records import Records, Roles
 from boxscore.formats.records.spellings import likely_meaning
 from boxscore.tables.schema import CORNERS
 
 _MOST_FIELDS, _MOST_CHOICES = 30, 4
-_SWAPPED = "If this is the truth, the two are swapped: give it first."
+_SWAPPED = f"If this is the truth, the two are swapped: give it first. {WITHOUT_SCORES}"
 _NOTES = {
     "boxes": "For four fields, write xmin=, ymin=, xmax= and ymax=, or left=, top=, width= and height=.",
     "score": _SWAPPED,
