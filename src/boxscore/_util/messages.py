@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,6 +25,10 @@ def as_keyword(option: str, value: object) -> str:
     if value is None:
         return f"`{option}`"
     return f"{option}={value if isinstance(value, bool) else json.dumps(value, ensure_ascii=False)}"
+
+
+SPELLING: ContextVar[Spelling] = ContextVar("spelling", default=as_keyword)
+"""How text that is laid out for the terminal words its remedies. The command sets it while it runs."""
 
 
 class Message(str):

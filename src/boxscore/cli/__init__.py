@@ -3,13 +3,16 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 import click
 
 from boxscore._util.errors import InputError, InputWarning
+from boxscore._util.messages import SPELLING
 from boxscore._util.reads import recording_reads
+from boxscore.cli.flags import as_flag
 from boxscore.cli.output import drop_unwritable_output, say
 
 # Each names a module with a `command`. It is imported only when it is run, or for the help.
@@ -42,6 +45,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # A command prints a result's warnings itself.
         quietly = warnings.catch_warnings(action="ignore", category=InputWarning)
+        ctx.call_on_close(partial(SPELLING.reset, SPELLING.set(as_flag)))
         with _ending_cleanly(), recording_reads(), quietly:
             return super().invoke(ctx)
 

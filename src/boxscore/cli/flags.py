@@ -29,6 +29,8 @@ def as_flag(option: str, value: object) -> str:
     if isinstance(value, Mapping):
         is_plain = not any(set(f"{key}{entry}") & set(',="{') for key, entry in value.items())
         value = ",".join(f"{key}={entry}" for key, entry in value.items()) if is_plain else json.dumps(value)
+    elif isinstance(value, list):
+        value = ",".join(map(str, value))
     return f"{flag_of(option)} {shlex.quote(str(value))}"
 
 

@@ -10,6 +10,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from boxscore._util.messages import SPELLING, Message
 from boxscore._util.wording import printable
 
 Item = TypeVar("Item")
@@ -20,7 +21,7 @@ _ROWS_AT_EACH_END = 15
 
 def plain(text: object, style: str = "") -> Text:
     """Wrap text so that neither markup nor escape codes in it take effect."""
-    return Text(printable(str(text)), style)
+    return Text(printable(text.worded(SPELLING.get()) if isinstance(text, Message) else str(text)), style)
 
 
 def title(text: str, remark: str = "") -> Text:

@@ -95,7 +95,7 @@ def _contents(
         "compared": subject if isinstance(subject, Comparison) else None,
         "estimates": estimates,
         "warnings": without_folders((Message(warning).worded(spell) for warning in warnings), inputs),
-        "assumptions": without_folders(assumptions, inputs),
+        "assumptions": without_folders((Message(note).worded(spell) for note in assumptions), inputs),
         "files": [Path(result.tables.detections.source.name).absolute().name for result in results],
         "findings": findings(analyses[-1]),
         "advice": classes.advice(analyses[-1].best_f1.overall),
