@@ -134,9 +134,12 @@ def quadrilaterals(rng, folder):
         for quad in (np.array([corners[:8]], float), np.array([corners[8:]], float))
     )
     overlap = first.overlaps(second, *_PAIR, 0)[0]
+    probiou = first.overlaps(second, *_PAIR, 0, True)[0]
+    _quads.least_rectangles(np.array([corners[:8]], float))
     # Callers refuse other corners, which need only be safe here.
     if all(abs(value) <= 1e9 for value in corners):
         assert 0 <= overlap <= 1 + 1e-9, corners
+        assert 0 <= probiou <= 1, corners
 
 
 def _size(rng):

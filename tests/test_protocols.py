@@ -38,7 +38,7 @@ def test_a_pose_without_labelled_points_steals_no_detection(name):
     true = {"images": [1, 1], "labels": ["cat"] * 2, "keypoints": poses, "boxes": [[0, 0, 40, 40]] * 2}
     found = {"keypoints": [[[11, 10], [30, 31]]]}
     result = evaluate(true, found, name, iou_type="keypoints", keypoint_sigmas=[0.1, 0.1])
-    assert (result.classes["cat"].tp, result.classes["cat"].fn) == (1, 0)
+    assert (result.classes["cat"].tp, result.classes["cat"].fn) == (1, name.startswith("ultralytics"))
 
 
 def test_a_protocol_as_a_value_changes_with_the_shapes_as_its_name_does():
@@ -60,7 +60,9 @@ def test_rules_for_boxes_are_neither_applied_to_other_shapes_nor_claimed():
         ("lvis", "segm", "lvis"),
         ("dota", "obb", "dota"),
         ("dota", "bbox", "dota (modified)"),
-        ("ultralytics", "keypoints", "ultralytics (modified)"),
+        ("lvis", "keypoints", "lvis (modified)"),
+        ("ultralytics", "keypoints", "ultralytics"),
+        ("ultralytics-8.3", "obb", "ultralytics-8.3"),
     ],
 )
 def test_a_number_that_is_not_the_benchmarks_own_is_marked(name, iou_type, title):

@@ -112,6 +112,18 @@ def test_ultralytics(evaluate, expected, protocol, releases):
         assert ours == pytest.approx(expected("cartucho", "expected_ultralytics.json")[release], abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    "task",
+    ["detect", "segment", "segment-overlapping", "pose", "pose-21", "pose-2d", "pose-own-sigmas", "obb"],
+)
+def test_ultralytics_runs(reference, task):
+    folder = reference / f"ultralytics-{task}"
+    for case in json.loads((folder / "case.json").read_text()):
+        iou_type = case["args"][-1] if case["args"] else None
+        result = boxscore.evaluate(folder / case["gt"], folder / case["dt"], "ultralytics", iou_type=iou_type)
+        assert result.map == pytest.approx(case["expect"]["map"], abs=case["tolerance"])
+
+
 @pytest.mark.parametrize(("key", "class_agnostic"), [("bbox", False), ("bbox_useCats0", True)])
 def test_coco_metrics(evaluate, expected, key, class_agnostic):
     metrics = evaluate("coco100", "coco", class_agnostic=class_agnostic).metrics

@@ -69,8 +69,8 @@ def test_a_benchmark_is_listed_only_for_shapes_that_it_was_made_for():
     common = {"images": [1], "labels": [1], "quads": [[20, 0, 40, 20, 20, 40, 0, 20]]}
     inputs = boxscore.Truth.from_arrays(**common), boxscore.Detections.from_arrays(**common, scores=[1])
     explanation = boxscore.explain(*inputs, iou_type="obb")
-    assert list(explanation.scores) == ["coco", "dota"]
-    assert 'iou_type="bbox" or iou_type="segm"' in explanation.skipped["ultralytics"]
+    assert list(explanation.scores) == ["coco", "dota", "ultralytics", "ultralytics-8.3"]
+    assert 'iou_type="bbox" or iou_type="segm"' in explanation.skipped["lvis"]
     assert "The same oriented boxes under each protocol" in str(explanation)
 
 
@@ -98,7 +98,7 @@ def pile():
 
 def test_a_protocol_without_a_cap_is_skipped_on_too_crowded_an_image(pile):
     explanation = boxscore.explain(*pile, iou_type="obb")
-    assert list(explanation.scores) == ["coco"]
+    assert list(explanation.scores) == ["coco", "ultralytics", "ultralytics-8.3"]
     assert "too crowded" in explanation.skipped["dota"]
 
 

@@ -207,7 +207,9 @@ def test_oriented_boxes(client, tmp_path):
         corners = {f"{axis}{n + 1}": each[n] for n in range(4) for axis, each in (("x", xs), ("y", ys))}
         return frame.assign(**corners)
 
-    assert_same(client, write(tmp_path, *map(turned, scene())), "dota")
+    files = write(tmp_path, *map(turned, scene()))
+    assert_same(client, files, "dota")
+    assert_same(client, files, "ultralytics", iou_type="obb")
 
 
 def test_partitioned_folders_beside_coco_truth_with_verified_labels(client, tmp_path):

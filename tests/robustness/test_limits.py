@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from boxscore import Truth
+from boxscore import Truth, evaluate
 from tests.formats.reading import saved
 from tests.refusals import refused
 from tests.robustness.capped import perfect_pair, refusal, scored
@@ -117,3 +117,11 @@ def test_more_rows_than_kernels_can_number():
     zeros = np.broadcast_to(np.int32(0), 2**31)
     with refused("2,147,483,647 at most"):
         replace(truth, image=zeros, label=zeros, boxes=None)
+
+
+def test_an_image_with_too_many_runs_to_cut_is_refused():
+    zigzag = [value for turn in range(8) for value in (0, 4 * turn, 2**20, 4 * turn + 2)]
+    one = {"image_id": 1, "category_id": 1, "area": 1, "segmentation": [zigzag]}
+    truth = {"images": [{"id": 1, "width": 2**20, "height": 64}], "annotations": [one] * 1000}
+    with refused("annotation .*runs in all"):
+        evaluate(truth, [], "ultralytics", iou_type="segm")

@@ -14,7 +14,7 @@ from boxscore.tables.dataset import Dataset
 FORMAT_VERSION = 1
 
 # A field that changes in the same step as another, as a sampled integration is not valid without a grid.
-_GOES_WITH = {"recall_grid": "integration"}
+_GOES_WITH = {"recall_grid": "integration", "default_sigmas": "keypoint_sigmas"}
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,11 @@ class Walk:
     @classmethod
     def of(cls, dataset: Dataset, start: Scored, end: Scored) -> Self:
         steps, here = [], start
+        # Rules for other shapes get no step, and change along with the first.
+        idle = [field.name for field in fields(Protocol) if not end.protocol.applies(field.name)]
         for rules in differing_rules(start.protocol, end.protocol):
-            protocol = replace(here.protocol, **{rule: getattr(end.protocol, rule) for rule in rules})
+            changes = {rule: getattr(end.protocol, rule) for rule in (*idle, *rules)}
+            protocol = replace(here.protocol, **changes)
             steps.append(Step(rules, here, Scored.of(dataset, protocol, here, end)))
             here = steps[-1].after
         return cls(start, end, tuple(steps))
@@ -113,9 +116,9 @@ class Walk:
 def differing_rules(start: Protocol, end: Protocol) -> list[tuple[str, ...]]:
     """List the fields in which two protocols differ, a step at a time, in the order of their definition."""
     steps: dict[str, list[str]] = {}
-    for field in fields(Protocol):
-        if field.name != "name" and getattr(start, field.name) != getattr(end, field.name):
-            steps.setdefault(_GOES_WITH.get(field.name, field.name), []).append(field.name)
+    for rule in (field.name for field in fields(Protocol)):
+        if rule != "name" and end.applies(rule) and getattr(start, rule) != getattr(end, rule):
+            steps.setdefault(_GOES_WITH.get(rule, rule), []).append(rule)
     # A cap is lifted only after the one that replaces it is set, or a crowded image could stop the walk.
     if "max_dets" in steps and not end.max_dets and "max_dets_per_image" in steps:
         steps["max_dets"], steps["max_dets_per_image"] = steps["max_dets_per_image"], steps["max_dets"]
@@ -142,6 +145,7 @@ class Explanation:
             "scores": [{"name": name, **scored.to_json()} for name, scored in self.scores.items()],
             "skipped": [{"name": name, "reason": reason} for name, reason in self.skipped.items()],
             "walk": self.walk and self.walk.to_json(),
+            "assumptions": list(self.dataset.assumptions),
             "warnings": list(self.warnings),
         }
 

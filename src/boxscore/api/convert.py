@@ -28,7 +28,7 @@ from boxscore.tables.objects import Detections, Side, Truth
 
 # Where a score is just one more number, or lies beside the truth, a file can be read as either side.
 TWO_FACED_FORMATS = ("txt", "yolo", "label-studio")
-FORMATS_WITH_OTHER_SHAPES = ("coco", "cvat", "labelme", "label-studio", "dota")
+FORMATS_WITH_OTHER_SHAPES = ("coco", "cvat", "labelme", "label-studio", "dota", "datumaro")
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,7 @@ def convert(
     loader = Loader(checked(Reading, reading), iou_type, attributes=True)
     # Nothing is scored, so nothing is capped.
     protocol = configure("coco", iou_type=iou_type, unknown_images=unknown_images, max_dets=2**31 - 1)
+    protocol = replace(protocol, keypoint_sigmas=(), default_sigmas="dataset")  # Any skeleton will do.
     if truth is None:
         table = loader.alone(_read(loader, source, side or _side_of_options(reading)))
         warnings = table.source.warnings + refuse_fatal(table_problems(table))

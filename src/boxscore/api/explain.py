@@ -1,6 +1,7 @@
 """`explain`: truth and detections in, the reasons why their scores differ out."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 from boxscore._util.errors import InputError
@@ -8,12 +9,14 @@ from boxscore._util.messages import Message, Remedy, either
 from boxscore._util.options import documented
 from boxscore.analysis.explanation import Explanation, Scored, Walk
 from boxscore.engine.result import Result
+from boxscore.geometry.keypoints import point_count
 from boxscore.loading.checks.fit import protocol_problems
 from boxscore.loading.checks.problems import refuse_fatal, warn_of
 from boxscore.loading.examination import pair_all
 from boxscore.loading.loader import Loader
 from boxscore.loading.options import Options
-from boxscore.protocols.benchmarks import PROTOCOLS, shapes_of
+from boxscore.loading.shape_notes import with_rules_noted
+from boxscore.protocols.benchmarks import COCO_KEYPOINTS, PROTOCOLS, shapes_of
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import Presence
 from boxscore.tables.dataset import Dataset
@@ -63,10 +66,18 @@ def explain(
     return explanation
 
 
-def _checked(loader: Loader, truth: object, detections: object, protocol: Protocol) -> tuple[Dataset, Result]:
+def _for_skeleton(protocol: Protocol, truth: Truth, options: Mapping[str, Any]) -> Protocol:
+    """COCO's sigmas give another skeleton no score at all, so there the dataset's stand in for them."""
+    people = COCO_KEYPOINTS.keypoint_sigmas
+    are_given = options.get("keypoint_sigmas") is not None
+    if are_given or protocol.keypoint_sigmas != people or point_count(truth) in (0, len(people)):
+        return protocol
+    return replace(protocol, keypoint_sigmas=(), default_sigmas="dataset")
+
+
+def _checked(loader: Loader, truth: Truth, detections: object, protocol: Protocol) -> tuple[Dataset, Result]:
     """Return the paired tables with all their classes, and the result that shows them to be sound."""
-    objects = loader.truth(truth)
-    (paired,) = pair_all(loader, objects, [loader.detections(detections, objects)], protocol)
+    (paired,) = pair_all(loader, truth, [loader.detections(detections, truth)], protocol)
     result = paired.result(protocol)
     assert paired.dataset is not None
     return paired.dataset, result
@@ -74,14 +85,16 @@ def _checked(loader: Loader, truth: object, detections: object, protocol: Protoc
 
 def _under_each_protocol(truth: object, detections: object, options: Mapping[str, Any]) -> Explanation:
     loader, default = Loader.for_protocol("coco", options)
-    dataset, checked = _checked(loader, truth, detections, default)
+    objects = loader.truth(truth)
+    dataset, checked = _checked(loader, objects, detections, _for_skeleton(default, objects, options))
     shared = {**options, "iou_type": default.iou_type, "unknown_images": default.unknown_images}
     scores, skipped, remarks = {}, {}, []
     for name in PROTOCOLS:
         try:
-            protocol = _applicable(name, dataset, shared)
+            protocol = _for_skeleton(_applicable(name, dataset, shared), objects, options)
             remarks.append(set(refuse_fatal(protocol_problems(dataset.truth, protocol))))
             scores[name] = Scored.of(dataset, protocol)
+            dataset = with_rules_noted(dataset, protocol)
         except InputError as error:
             skipped[name] = error.message
     if not scores:
@@ -92,7 +105,7 @@ def _under_each_protocol(truth: object, detections: object, options: Mapping[str
         dataset,
         scores,
         skipped,
-        _warnings(text for text in checked.warnings if text not in idle),
+        _warnings(text for text in (*checked.warnings, *dataset.warnings) if text not in idle),
         doubts=checked.doubts,
     )
 
@@ -118,13 +131,17 @@ def _walk(
 ) -> Explanation:
     # The inputs are read and paired once, so both ends get the same shapes and the same images.
     ends = [Loader.for_protocol(side, options)[1] for side in (start, end)]
-    shapes = next((side.iou_type for side in ends if not side.shape.is_box), "bbox")
+    shapes = next((side.iou_type for side in ends if not side.shape.is_box), options.get("iou_type"))
     agreed = ends[0].unknown_images == ends[1].unknown_images
     shared = {**options, "iou_type": shapes, "unknown_images": ends[0].unknown_images if agreed else "refuse"}
     (loader, first), (_, last) = Loader.for_protocol(start, shared), Loader.for_protocol(end, shared)
 
-    dataset, checked = _checked(loader, truth, detections, first)
-    warnings = _warnings((*checked.warnings, *refuse_fatal(protocol_problems(dataset.truth, last))))
+    objects = loader.truth(truth)
+    first, last = (_for_skeleton(side, objects, options) for side in (first, last))
+    dataset, checked = _checked(loader, objects, detections, first)
+    dataset = with_rules_noted(dataset, last)
+    remarks = refuse_fatal(protocol_problems(dataset.truth, last))
+    warnings = _warnings((*checked.warnings, *dataset.warnings, *remarks))
     walk = Walk.of(dataset, Scored.of(dataset, first), Scored.of(dataset, last))
     last_name = last.name if last.name != first.name else f"{last.name} (to)"
     return Explanation(

@@ -10,13 +10,30 @@ from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
 from boxscore._util.ordering import grouped
 from boxscore._util.wording import format_list
+from boxscore.geometry.masks import reshaped
 from boxscore.geometry.neighbours import Placed, overlapping
-from boxscore.protocols.rules import Preparation
+from boxscore.protocols.rules import Preparation, Protocol
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.naming import as_number
 from boxscore.tables.objects import AnyTable, Table
 from boxscore.tables.schema import plain_name
 from boxscore.tables.shapes import Boxes
+
+
+def with_true_masks_reshaped(dataset: Dataset, protocol: Protocol) -> Dataset:
+    """Ultralytics paints an image's true masks into one picture, and its text saves only outer outlines."""
+    truth, found = dataset.truth, dataset.detections
+    if truth.masks is None or not truth.masks.present.any():
+        return dataset
+    only_polygons = np.zeros(len(dataset.images), np.bool_)
+    if protocol.fills_holes and found.masks is not None and found.masks.rings.filled.any():
+        only_polygons[found.image[found.masks.rings.filled]] = True
+        only_polygons[found.image[found.masks.run_coded]] = False
+    objects = truth.masks.present
+    for flags in truth.crowd, truth.region:  # These are no objects, so they neither cut nor are cut.
+        objects = objects if flags is None else objects & ~flags
+    cuts = protocol.shared_pixels == "smallest"
+    return replace(dataset, truth=reshaped(truth, found, objects, cuts=cuts, fills=only_polygons))
 
 
 def clip_to_image(dataset: Dataset) -> Dataset:

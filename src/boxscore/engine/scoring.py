@@ -25,6 +25,10 @@ def select_classes(dataset: Dataset, protocol: Protocol) -> Dataset:
 
         for step in protocol.preparation:
             dataset = STEPS[step](dataset)
+    if protocol.reshapes_masks:
+        from boxscore.engine.preparation import with_true_masks_reshaped
+
+        dataset = with_true_masks_reshaped(dataset, protocol)
     if protocol.ignored_classes:
         dataset = without_classes(dataset, protocol.ignored_classes)
     return pooled(dataset) if protocol.class_agnostic else dataset

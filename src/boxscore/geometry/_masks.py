@@ -14,8 +14,11 @@ from cython.cimports.boxscore._util.views import (
     IntRows,
     Ints,
     Longs,
+    ManyRuns,
     OutDoubleRows,
     OutDoubles,
+    OutLongs,
+    OutWords,
     Runs,
     Words,
 )
@@ -25,13 +28,16 @@ from cython.cimports.boxscore.geometry._regions import (
     count_crossings,
     draw_polygon,
     draw_rectangle,
+    fill_holes,
     find_bounds,
     overlap_of,
     shared_area,
     shared_box_area,
+    subtract,
 )
 from cython.cimports.boxscore.tables._runs import read_counts, read_string
 from cython.cimports.libc.math import INFINITY, NAN, isnan
+from cython.cimports.libcpp.algorithm import sort
 from cython.cimports.libcpp.vector import vector
 
 from boxscore.tables.masks import MAX_CROSSINGS
@@ -39,6 +45,27 @@ from boxscore.tables.masks import MAX_CROSSINGS
 CROSSING_LIMIT = cython.declare(cython.longlong, MAX_CROSSINGS)
 # Runs of true masks that one thread keeps for the next detections of the same image.
 CACHED_RUNS = cython.declare(cython.size_t, 1 << 22)
+# For the masks of one image that are cut, which are all held at once: 256 MB.
+MAX_IMAGE_RUNS = 1 << 26
+IMAGE_RUN_LIMIT = cython.declare(cython.size_t, MAX_IMAGE_RUNS)
+
+
+class TooManyRunsError(Exception):
+    """Its argument is the row at which an image passed the limit."""
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def append_lengths(runs: Runs, lengths: Runs) -> cython.int:
+    lengths.resize(lengths.size() + runs.size())
+    out: cython.p_uint = lengths.data() + lengths.size() - runs.size()
+    ends: cython.p_uint = runs.data()
+    index: cython.size_t
+    out[0] = ends[0]
+    for index in range(1, runs.size()):
+        out[index] = ends[index] - ends[index - 1]
+    return 0
 
 
 @cython.final
@@ -108,6 +135,112 @@ class MaskColumn:
         runs: vector[cython.uint] = cython.declare(vector[cython.uint])
         self.read(row, cython.address(runs))
         return np.diff(cython.cast(object, runs), prepend=0)
+
+    def reshaped(self, rows: Ints, starts: Longs, cuts: cython.bint, fills: Bytes, lengths: OutLongs) -> Any:
+        """Cut smaller masks out of larger ones in each image, then fill the holes where `fills` says.
+
+        `rows` are surveyed, and grouped by image. Those that may change are drawn, and their areas noted.
+        Return the run lengths of the masks that changed, in the order of `rows`, and write the number of
+        each to `lengths`, which has an entry for every row of the table.
+        """
+        masks: vector[vector[cython.uint]] = cython.declare(vector[vector[cython.uint]])
+        counts: vector[cython.uint] = cython.declare(vector[cython.uint])
+        image: cython.Py_ssize_t
+        place: cython.size_t
+        index: cython.size_t
+        with cython.nogil:
+            for image in range(starts.shape[0] - 1):
+                if starts[image] == starts[image + 1]:
+                    continue
+                members: cython.p_const_int = cython.address(rows[starts[image]])
+                masks.resize(starts[image + 1] - starts[image])
+                filled: cython.bint = fills[self.image[members[0]]]
+                self.read_all(members, filled, cython.address(masks))
+                if cuts:
+                    self.cut(members, cython.address(masks))
+                for place in range(masks.size()):
+                    row: cython.int = members[place]
+                    runs: Runs = masks.data() + place
+                    if runs.empty():
+                        continue
+                    area: cython.longlong = area_of(runs)
+                    if filled:
+                        fill_holes(runs, self.frames[self.image[row], 0])
+                    if area != self.areas[row] or area != area_of(runs):
+                        lengths[row] = runs.size()
+                        append_lengths(runs, cython.address(counts))
+        changed = np.empty(counts.size(), np.uint32)
+        out: OutWords = changed
+        with cython.nogil:
+            for index in range(counts.size()):
+                out[index] = counts[index]
+        return changed
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def read_all(self, members: cython.p_const_int, lone_too: cython.bint, masks: ManyRuns) -> cython.int:
+        """Read the masks whose bounds meet another's, or all. The others are left without any run."""
+        held: cython.size_t = 0
+        place: cython.size_t
+        for place in range(masks.size()):
+            row: cython.int = members[place]
+            runs: Runs = masks.data() + place
+            runs.clear()
+            other: cython.size_t = 0
+            while (
+                not lone_too
+                and other < masks.size()
+                and (other == place or not self.meet(row, members[other]))
+            ):
+                other += 1
+            if other == masks.size():
+                continue
+            self.read(row, runs)
+            self.areas[row] = area_of(runs)
+            held += runs.size()
+            if held > IMAGE_RUN_LIMIT:
+                with cython.gil:
+                    raise TooManyRunsError(row)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1, check=False)
+    def cut(self, members: cython.p_const_int, masks: ManyRuns) -> cython.int:
+        """Leave each pixel to the smallest mask that covers it, and among equals to the last."""
+        last: cython.ulonglong = masks.size() - 1
+        # The area in the upper half, and the place from the end in the lower.
+        order: vector[cython.ulonglong] = cython.declare(vector[cython.ulonglong])
+        rest: vector[cython.uint] = cython.declare(vector[cython.uint])
+        visible: vector[cython.size_t] = cython.declare(vector[cython.size_t])
+        place: cython.size_t
+        rank: cython.size_t
+        smaller: cython.size_t
+        for place in range(masks.size()):
+            if not masks[0][place].empty():
+                order.push_back(
+                    cython.cast(cython.ulonglong, self.areas[members[place]]) << 32 | (last - place)
+                )
+        sort(order.begin(), order.end())
+        for rank in range(order.size()):
+            place = last - cython.cast(cython.uint, order[rank])
+            runs: Runs = masks.data() + place
+            for smaller in range(visible.size()):
+                other: cython.size_t = visible[smaller]
+                if self.meet(members[place], members[other]):
+                    subtract(runs, masks.data() + other, cython.address(rest))
+                    runs.swap(rest)
+            if runs.size() > 1:
+                visible.push_back(place)
+        return 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def meet(self, row: cython.int, other: cython.int) -> cython.bint:
+        return shared_box_area(cython.address(self.bounds[row, 0]), cython.address(self.bounds[other, 0])) > 0
 
     def overlaps(
         self, truth: MaskColumn, rows: Ints, truth_rows: Ints, regions: Bytes, floor: cython.double

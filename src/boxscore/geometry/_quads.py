@@ -1,4 +1,4 @@
-"""Kernel: exact areas and overlaps of quadrilaterals, given as rows of x1, y1 ... x4, y4."""
+"""Kernel: areas, overlaps and enclosing rectangles of quadrilaterals, given as rows of x1, y1 ... x4, y4."""
 
 from __future__ import annotations
 
@@ -13,10 +13,19 @@ from cython.cimports.boxscore._util.views import (
     Doubles,
     Eight,
     Ints,
+    OutDoubleRows,
     OutDoubles,
 )
 from cython.cimports.boxscore.geometry._regions import overlap_of, shared_box_area
-from cython.cimports.libc.math import fabs
+from cython.cimports.libc.math import INFINITY, exp, fabs, sqrt
+
+if cython.compiled:
+    # A shape's centre, and the covariance of its area.
+    Gaussian = cython.struct(
+        x=cython.double, y=cython.double, xx=cython.double, xy=cython.double, yy=cython.double
+    )
+else:
+    Gaussian = Any
 
 
 @cython.cfunc
@@ -139,6 +148,105 @@ def areas_of(quads: DoubleRows) -> Any:
     return areas
 
 
+def least_rectangles(quads: DoubleRows) -> Any:
+    """Return the corners of the rectangle of least area around each quadrilateral; of equals, the first."""
+    rectangles = np.empty((quads.shape[0], 8))
+    out: OutDoubleRows = rectangles
+    row: cython.Py_ssize_t
+    with cython.nogil:
+        for row in range(quads.shape[0]):
+            enclose(cython.address(quads[row, 0]), cython.address(out[row, 0]))
+    return rectangles
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def enclose(quad: cython.p_const_double, out: cython.p_double) -> cython.void:
+    """One side of that rectangle runs through two corners, so only their six pairs need be tried."""
+    least: cython.double = INFINITY
+    pair: cython.int
+    index: cython.int
+    for index in range(8):  # Four corners in one place stay there.
+        out[index] = quad[index]
+    for pair in range(6):
+        start: cython.p_const_double = quad + 2 * (pair & 3)
+        end: cython.p_const_double = quad + 2 * ((pair + 1 + pair // 4) & 3)
+        dx: cython.double = end[0] - start[0]
+        dy: cython.double = end[1] - start[1]
+        square: cython.double = dx * dx + dy * dy
+        # Along and across the line, in units of 1 / its length.
+        first: cython.double = 0
+        last: cython.double = 0
+        low: cython.double = 0
+        high: cython.double = 0
+        for index in range(4):
+            x: cython.double = quad[2 * index] - start[0]
+            y: cython.double = quad[2 * index + 1] - start[1]
+            along: cython.double = x * dx + y * dy
+            across: cython.double = y * dx - x * dy
+            first, last, low, high = min(first, along), max(last, along), min(low, across), max(high, across)
+        # The margin keeps rounding from choosing among the sides of what is a rectangle already.
+        if square > 0 and (last - first) * (high - low) < least * square * (1 - 1e-12):
+            least = (last - first) * (high - low) / square
+            first, last, low, high = first / square, last / square, low / square, high / square
+            for index in range(4):
+                along = last if index in (1, 2) else first
+                across = high if index > 1 else low
+                out[2 * index] = start[0] + (along * dx - across * dy)
+                out[2 * index + 1] = start[1] + (along * dy + across * dx)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def gaussian_of(quad: cython.p_const_double) -> Gaussian:
+    """Sum the moments of the two triangles of a quadrilateral. Without an area, the result is NaN."""
+    xy: Eight = cython.declare(Eight)
+    area: cython.double = arrange(quad, quad, xy)
+    found: Gaussian = Gaussian(0, 0, 0, 0, 0)
+    corner: cython.int
+    for corner in range(1, 3):
+        a: cython.p_const_double = xy + 2 * corner
+        # Relative to the corner that both triangles share.
+        ax: cython.double = a[0] - xy[0]
+        ay: cython.double = a[1] - xy[1]
+        bx: cython.double = a[2] - xy[0]
+        by: cython.double = a[3] - xy[1]
+        weight: cython.double = (ax * by - ay * bx) / (12 * area)
+        found.x += 2 * weight * (ax + bx)
+        found.y += 2 * weight * (ay + by)
+        found.xx += weight * (ax * ax + ax * bx + bx * bx)
+        found.xy += weight * (ax * ay + (ax * by + bx * ay) / 2 + bx * by)
+        found.yy += weight * (ay * ay + ay * by + by * by)
+    found.xx -= found.x * found.x
+    found.xy -= found.x * found.y
+    found.yy -= found.y * found.y
+    found.x += quad[0] + xy[0]
+    found.y += quad[1] + xy[1]
+    return found
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def probiou(a: Gaussian, b: Gaussian) -> cython.double:
+    xx: cython.double = (a.xx + b.xx) / 2
+    xy: cython.double = (a.xy + b.xy) / 2
+    yy: cython.double = (a.yy + b.yy) / 2
+    mean: cython.double = xx * yy - xy * xy
+    first: cython.double = a.xx * a.yy - a.xy * a.xy
+    second: cython.double = b.xx * b.yy - b.xy * b.xy
+    if not (mean > 0 and first > 0 and second > 0):
+        return 0
+    dx: cython.double = a.x - b.x
+    dy: cython.double = a.y - b.y
+    apart: cython.double = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) / (8 * mean)
+    # This is exp(-B), with B at least 1e-7. B's upper limit of 100 has no effect in double precision.
+    coefficient: cython.double = min(exp(-apart) * sqrt(sqrt(first * second) / mean), exp(-1e-7))
+    return max(0.0, 1 - sqrt(1 - coefficient + 1e-7))
+
+
 @cython.final
 @cython.cclass
 class QuadColumn:
@@ -151,10 +259,33 @@ class QuadColumn:
     def __init__(self, quads: DoubleRows, bounds: DoubleRows, areas: Doubles) -> None:
         self.quads, self.bounds, self.areas = quads, bounds, areas
 
+    def widened(self, deviations: cython.double) -> Any:
+        """Return bounds that also reach so many standard deviations from each shape's centre."""
+        bounds = np.array(self.bounds)
+        out: OutDoubleRows = bounds
+        row: cython.Py_ssize_t
+        with cython.nogil:
+            for row in range(out.shape[0]):
+                shape: Gaussian = gaussian_of(cython.address(self.quads[row, 0]))
+                if shape.xx > 0 and shape.yy > 0:
+                    across: cython.double = deviations * sqrt(shape.xx)
+                    down: cython.double = deviations * sqrt(shape.yy)
+                    out[row, 0] = min(out[row, 0], shape.x - across)
+                    out[row, 1] = min(out[row, 1], shape.y - down)
+                    out[row, 2] = max(out[row, 2], shape.x + across)
+                    out[row, 3] = max(out[row, 3], shape.y + down)
+        return bounds
+
     def overlaps(
-        self, truth: QuadColumn, rows: Ints, truth_rows: Ints, regions: Bytes, floor: cython.double
+        self,
+        truth: QuadColumn,
+        rows: Ints,
+        truth_rows: Ints,
+        regions: Bytes,
+        floor: cython.double,
+        by_probiou: cython.bint = False,
     ) -> Any:
-        """Measure these detections against truths; see `Measure`."""
+        """Measure these detections against truths; see `Measure`. Regions are always measured by area."""
         overlaps = np.zeros(rows.shape[0])
         out: OutDoubles = overlaps
         pair: cython.Py_ssize_t
@@ -162,6 +293,11 @@ class QuadColumn:
             for pair in range(rows.shape[0]):
                 row: cython.int = rows[pair]
                 other: cython.int = truth_rows[pair]
+                found: cython.p_const_double = cython.address(self.quads[row, 0])
+                true: cython.p_const_double = cython.address(truth.quads[other, 0])
+                if by_probiou and not regions[other]:
+                    out[pair] = probiou(gaussian_of(found), gaussian_of(true))
+                    continue
                 most: cython.double = min(
                     shared_box_area(
                         cython.address(self.bounds[row, 0]), cython.address(truth.bounds[other, 0])
@@ -174,8 +310,7 @@ class QuadColumn:
                     most
                     and overlap_of(most, self.areas[row], truth.areas[other], regions[other]) > floor - 1e-9
                 ):
-                    found: cython.p_const_double = cython.address(self.quads[row, 0])
-                    out[pair] = overlap(found, cython.address(truth.quads[other, 0]), regions[other])
+                    out[pair] = overlap(found, true, regions[other])
         return overlaps
 
 

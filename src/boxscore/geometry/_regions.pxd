@@ -10,3 +10,5 @@ cdef void find_bounds(Runs runs, long long height, double* bounds) noexcept nogi
 cdef long long shared_area(Runs first, Runs second) noexcept nogil
 cdef double shared_box_area(const double* first, const double* second) noexcept nogil
 cdef double overlap_of(double shared, double detection, double truth, bint region) noexcept nogil
+cdef int subtract(Runs first, Runs second, Runs runs) except -1 nogil
+cdef int fill_holes(Runs runs, long long height) except -1 nogil

@@ -235,6 +235,108 @@ def combine(masks: ManyRuns, intersect: cython.bint, runs: Runs) -> cython.int:
 
 @cython.cfunc
 @cython.nogil
+@cython.exceptval(-1, check=False)
+def subtract(first: Runs, second: Runs, runs: Runs) -> cython.int:
+    """Write the first mask without the second. Its runs before and after the second are only copied."""
+    runs.resize(first.size() + second.size())
+    ends: cython.p_uint = runs.data()
+    a: cython.p_uint = first.data()
+    b: cython.p_uint = second.data()
+    pixels: cython.uint = first.back()
+    i: cython.Py_ssize_t = 0
+    j: cython.Py_ssize_t = 0
+    while a[i] < b[0]:
+        ends[i] = a[i]
+        i += 1
+    count: cython.Py_ssize_t = i
+    position: cython.uint = b[0]
+    while position < pixels and (j & 1 or b[j] < pixels):
+        while a[i] == position:
+            i += 1
+        while b[j] == position:
+            j += 1
+        ends[count] = position
+        count += ((i & ~j) ^ count) & 1
+        position = min(a[i], b[j])
+    while a[i] < pixels:
+        ends[count] = a[i]
+        count += 1
+        i += 1
+    ends[count] = pixels
+    runs.resize(count + 1)
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1, check=False)
+def fill_holes(runs: Runs, height: cython.longlong) -> cython.int:
+    """Fill the background that no path of steps across and down joins to the image's edge.
+
+    Runs of background in neighbouring columns are joined into sets. Set 0 is the outside.
+    """
+    given: vector[cython.uint] = cython.declare(vector[cython.uint])
+    given.swap(runs[0])
+    combine_two(cython.address(given), cython.address(given), False, runs)  # No run is now empty.
+    ends: cython.p_uint = runs.data()
+    pixels: cython.longlong = runs.back()
+    gaps: cython.size_t = (runs.size() + 1) // 2
+    parents: vector[cython.uint] = cython.declare(vector[cython.uint])
+    parents.resize(gaps)
+    enclosed: cython.bint = False
+    gap: cython.size_t
+    for gap in range(1, gaps):
+        start: cython.longlong = ends[2 * gap - 1]
+        end: cython.longlong = ends[2 * gap]
+        # The first test is cheap, and settles most gaps of most masks.
+        if end - start < height - 1 and height < start and end < pixels - height:
+            top: cython.longlong = start % height
+            if top and top + end - start < height:
+                parents[gap], enclosed = gap, True
+    if not enclosed:
+        return 0
+
+    left: cython.size_t = 0
+    gap = 0
+    while gap < gaps:
+        # The gap `left`, moved one column to the right, is compared with the gap `gap`.
+        moved_start: cython.longlong = (ends[2 * left - 1] if left else 0) + height
+        moved_end: cython.longlong = ends[2 * left] + height
+        start, end = ends[2 * gap - 1] if gap else 0, ends[2 * gap]
+        if max(start, moved_start) < min(end, moved_end):
+            one: cython.uint = root_of(parents.data(), left)
+            other: cython.uint = root_of(parents.data(), gap)
+            parents[max(one, other)] = min(one, other)
+        if moved_end < end:
+            left += 1
+        else:
+            gap += 1
+
+    kept: cython.size_t = 1
+    for gap in range(1, gaps):
+        if root_of(parents.data(), gap) == 0:
+            ends[kept], ends[kept + 1] = ends[2 * gap - 1], ends[2 * gap]
+            kept += 2
+    if ends[kept - 1] < pixels:
+        ends[kept] = pixels
+        kept += 1
+    runs.resize(kept)
+    return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def root_of(parents: cython.p_uint, member: cython.uint) -> cython.uint:
+    while parents[member] != member:
+        parents[member] = parents[parents[member]]
+        member = parents[member]
+    return member
+
+
+@cython.cfunc
+@cython.nogil
 @cython.exceptval(check=False)
 def area_of(runs: Runs) -> cython.longlong:
     ends: cython.p_uint = runs.data()

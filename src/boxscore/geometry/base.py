@@ -57,6 +57,9 @@ class Geometry:
     """Objects that do not count because they give nothing to measure, such as poses without points."""
     overlaps_apart: bool = False
     """Whether shapes are similar to some degree at any distance, so that bounds rule nothing out."""
+    reach: Callable[[float], tuple[Boxes, Boxes]] | None = None
+    """Where shapes can be similar a little apart: gives the boxes of the truth and of the detections that
+    intersect for every pair whose overlap reaches a floor above 0."""
 
     def measures(self, truth: Truth, rows: Bools) -> bool:
         """Whether these objects all have shapes that can cover a detection."""

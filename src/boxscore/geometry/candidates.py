@@ -52,8 +52,10 @@ def find_candidates(
     `detections` and `truths` group the rows by image. `skipped` flags the detections to leave
     out, and `regions` the objects that are measured by how much of a detection they cover.
     """
-    detection_bounds = _in_units_of(protocol, geometry.detections.bounds)
-    truth_bounds = _in_units_of(protocol, geometry.truth.bounds)
+    bounds = geometry.truth.bounds, geometry.detections.bounds
+    if geometry.reach is not None and floor > 0:
+        bounds = geometry.reach(floor)
+    truth_bounds, detection_bounds = (_in_units_of(protocol, boxes) for boxes in bounds)
 
     def search(span: range) -> Candidates:
         detection, truth, overlap = _candidates.overlapping_pairs(

@@ -1,7 +1,8 @@
 """Poses, compared by COCO's object keypoint similarity (OKS).
 
 OKS is the mean, over the truth's labelled points, of exp(-d² / (2 (2 sigma)² area)). For a truth
-without one, all points count and d is the distance to its box, grown by its size on each side.
+without one, all points count and d is the distance to its box, grown by its size on each side;
+or else, if the protocol counts it as missed, OKS is 0.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted
 from boxscore.geometry import _keypoints
 from boxscore.geometry.base import SCORE_BOXES, Drawing, Geometry, Outlines, drawings_of, sizing_boxes
+from boxscore.protocols.benchmarks import COCO_KEYPOINTS
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.objects import AnyTable, Detections, Table, Truth, with_visibility
 from boxscore.tables.shapes import Boxes
@@ -22,17 +24,21 @@ BATCH_POINTS = 1 << 16
 
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
-    """A truth's scale is its stated area, or else that of its box, or else that around its points."""
-    sigmas = np.array(protocol.keypoint_sigmas, np.float64)
+    """A truth's area is the stated one, or else that of its box, or else that around its points."""
+    sigmas = np.array(sigmas_for(truth, detections, protocol), np.float64)
     if len(sigmas) == 0 or not (np.isfinite(sigmas) & (sigmas > 0)).all():
         raise InputError(f"Give one positive sigma for each keypoint, not {protocol.keypoint_sigmas}.")
-    true, found = with_visibility(_poses(truth, len(sigmas))), _poses(detections, len(sigmas))
+    true = with_visibility(_poses(truth, len(sigmas)))
+    _refuse_pairs_read_as_triples(truth, detections)
+    found = _poses(detections, len(sigmas))
     labelled = true[:, :, 2] > 0
+    counts, misses_empty = labelled.sum(axis=1, dtype=np.int64), protocol.empty_poses == "missed"
 
     boxes = truth.boxes or _labelled_extents(true, labelled)
     areas = boxes.area if truth.area is None else np.where(np.isnan(truth.area), boxes.area, truth.area)
+    scales = areas if protocol.oks_box_share is None else boxes.area * protocol.oks_box_share
     poses = found.reshape(-1, len(sigmas) * found.shape[2]), true.reshape(-1, len(sigmas) * 3)
-    columns = *poses, boxes.xywh, areas + 2**-52, labelled.sum(axis=1, dtype=np.int64), (sigmas * 2) ** 2
+    columns = *poses, boxes.xywh, scales + 2**-52, counts, (sigmas * 2) ** 2
 
     def measure(rows: Indices, truth_rows: Indices, regions: Bools, floor: float) -> Floats:
         similarities = np.zeros(len(rows))
@@ -47,16 +53,41 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
             # term as `sum` would, so the first is a zero.
             sums = np.add.reduceat(np.exp(terms[:used]), offsets_of(lengths[kept] + 1)[:-1])
             similarities[start + kept] = sums / lengths[kept]
-        return similarities
+        return np.where(counts[truth_rows] > 0, similarities, 0) if misses_empty else similarities
 
     sizes = sizing_boxes(detections, protocol) or Boxes.enclosing(found)
     return Geometry(
         Outlines(boxes, areas, extents=lambda rows: _labelled_extents(true[rows], labelled[rows])),
         Outlines(sizes, sizes.area, extents=lambda rows: Boxes.enclosing(found[rows])),
         measure,
-        unmeasurable=truth.labelled_points() == 0,
+        unmeasurable=None if misses_empty else truth.labelled_points() == 0,
         overlaps_apart=True,
     )
+
+
+def sigmas_for(truth: Truth, detections: Detections, protocol: Protocol) -> tuple[float, ...]:
+    """Return the protocol's sigmas or, where it leaves them to the dataset, those that suit the poses."""
+    if protocol.keypoint_sigmas or protocol.default_sigmas != "dataset":
+        return protocol.keypoint_sigmas
+    if truth.keypoint_sigmas:
+        return truth.keypoint_sigmas
+    people = COCO_KEYPOINTS.keypoint_sigmas
+    points = point_count(truth) or point_count(detections) or len(people)
+    return people if points == len(people) and truth.states_visibility else (1 / points,) * points
+
+
+def point_count(table: Table) -> int:
+    """Return how many points a pose has, or 0 if there is none."""
+    return table.keypoints.shape[1] if table.keypoints is not None and len(table) else 0
+
+
+def _refuse_pairs_read_as_triples(truth: Truth, detections: Detections) -> None:
+    points = point_count(truth)
+    if points and detections.source.format == "coco" and 3 * point_count(detections) == 2 * points:
+        raise InputError(
+            f"{detections.source.name} has {2 * points} numbers for the truth's {points} keypoints. "
+            f"Write 3 for each, or give the file itself beside YOLO truth whose `kpt_shape` is [{points}, 2]."
+        )
 
 
 def _poses(table: Table, points: int) -> Floats:
@@ -65,10 +96,13 @@ def _poses(table: Table, points: int) -> Floats:
     if table.keypoints is None:
         raise InputError(f"{table.source.name} holds no keypoints.", SCORE_BOXES)
     if table.keypoints.shape[1] != points:
+        stated = table.keypoint_sigmas if isinstance(table, Truth) else ()
         raise InputError(
             f"{table.source.name} has {counted(table.keypoints.shape[1], 'keypoint')} an object, but "
             f"there are sigmas for {points}.",
-            Remedy("keypoint_sigmas", sentence="Give one a point with {}."),
+            Remedy("keypoint_sigmas", list(stated), "For the dataset's own, pass {}.")
+            if stated
+            else Remedy("keypoint_sigmas", sentence="Give one a point with {}."),
         )
     return np.ascontiguousarray(table.keypoints, np.float64)
 

@@ -1,6 +1,7 @@
 """Masks: polygons and run lengths, measured on runs and pixel for pixel as COCO does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,15 +9,26 @@ from numpy.typing import NDArray
 from boxscore._util.arrays import Bools, Floats, Indices, Ragged, Rows
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
-from boxscore._util.threads import in_parallel
-from boxscore.geometry._masks import MaskColumn
+from boxscore._util.ordering import grouped
+from boxscore._util.threads import in_parallel, spans
+from boxscore.geometry._masks import MAX_IMAGE_RUNS, MaskColumn, TooManyRunsError
 from boxscore.geometry.base import SCORE_BOXES, Drawing, Geometry, Outlines, sizing_boxes
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS, encode_dense
 from boxscore.tables.objects import AnyTable, Detections, Table, Truth
 from boxscore.tables.shapes import Boxes, Masks
 
-__all__ = ["as_scored", "dense", "drawings", "encode_dense", "outlines", "prepare", "run_lengths"]
+__all__ = [
+    "as_scored",
+    "dense",
+    "drawings",
+    "encode_dense",
+    "loose_outlines",
+    "outlines",
+    "prepare",
+    "reshaped",
+    "run_lengths",
+]
 
 TASK_MASKS = 4096
 
@@ -41,6 +53,48 @@ def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometr
 def outlines(table: Table) -> Outlines:
     """Return the tight box around each mask, zeros if it is empty, and its number of pixels."""
     return _survey(table, _frames([table]))[1]
+
+
+def loose_outlines(truth: Truth, detections: Detections) -> Outlines:
+    """Return bounds without drawing any polygon. `detections` may give an image's size."""
+    return _survey(truth, _frames([truth, detections]), np.zeros(len(truth), np.bool_))[1]
+
+
+def reshaped(truth: Truth, detections: Detections, objects: Bools, *, cuts: bool, fills: Bools) -> Truth:
+    """Change the masks of some objects, which keep the areas that they had.
+
+    With `cuts`, a pixel stays only with the smallest of the objects that cover it, and among equals with
+    the last. Then holes are filled in the images that `fills` flags. `detections` may give an image's size.
+    """
+    assert truth.masks is not None
+    frames = _frames([truth, detections])
+    column, whole = _survey(truth, frames, np.zeros(len(truth), np.bool_))
+    by_image = grouped(truth.image, len(truth.images), np.flatnonzero(objects).astype(np.int32))
+    lengths = np.zeros(len(truth), np.int64)
+    try:
+        parts = in_parallel(
+            lambda span: column.reshaped(
+                by_image.rows, by_image.starts_of(span), cuts, fills.view(np.uint8), lengths
+            ),
+            spans(by_image.starts, TASK_MASKS) or [range(0)],
+        )
+    except TooManyRunsError as error:
+        raise InputError(
+            f"{truth.where(error.args[0])}: the masks of one image may have {MAX_IMAGE_RUNS:,} runs in all "
+            "where they are cut or filled. Simplify them, or cut the image into tiles."
+        ) from None
+
+    changed = by_image.rows[lengths[by_image.rows] > 0]
+    runs = Ragged.from_lengths(np.concatenate(parts), lengths[changed])
+    parts.clear()  # The runs are copied twice more.
+    new = replace(
+        Masks.from_strings(frames[truth.image[changed]], Ragged.empty(len(changed), np.uint8)), runs=runs
+    )
+    rows = np.arange(len(truth))
+    rows[changed] = len(truth) + np.arange(len(changed))
+    assert whole.area is not None
+    areas = whole.area if truth.area is None else np.where(np.isnan(truth.area), whole.area, truth.area)
+    return replace(truth, masks=Masks.concatenate([truth.masks, new])[rows], area=areas)
 
 
 def dense(table: Table, row: int) -> Bools:

@@ -1,5 +1,10 @@
-"""Oriented boxes: the exact overlap of quadrilaterals, convex or not, in either winding."""
+"""Oriented boxes: the exact overlap of quadrilaterals, convex or not, in either winding, or their ProbIoU.
 
+ProbIoU is 1 - sqrt(1 - exp(-B) + 1e-7), where B is the Bhattacharyya distance between two normal
+distributions, each with the centre and covariance of a shape's area. A shape without area overlaps nothing.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,14 +24,22 @@ from boxscore.tables.shapes import Boxes, Masks
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
     """Four-cornered polygons, or else upright boxes, stand in where a table has no quadrilaterals."""
-    true, true_outlines = _survey(truth)
-    found, found_outlines = _survey(detections)
+    true, true_outlines = _survey(truth, protocol)
+    found, found_outlines = _survey(detections, protocol)
+    by_probiou = protocol.oriented_overlap == "ProbIoU"
 
     def measure(rows: Indices, truth_rows: Indices, regions: Bools, floor: float) -> Floats:
-        overlaps: Floats = found.overlaps(true, rows, truth_rows, regions.view(np.uint8), floor)
+        overlaps: Floats = found.overlaps(true, rows, truth_rows, regions.view(np.uint8), floor, by_probiou)
         return overlaps
 
-    return Geometry(true_outlines, found_outlines, measure)
+    def reach(floor: float) -> tuple[Boxes, Boxes]:
+        # A pair that passes has B <= -ln(floor (2 - floor)). Along either axis, B is at least the squared
+        # distance of the centres over four times the sum of the variances. So the centres are at most
+        # 2 sqrt(B) times the sum of the standard deviations apart.
+        deviations = 2.001 * math.sqrt(abs(math.log(floor * (2 - floor))))
+        return Boxes(true.widened(deviations), corners=True), Boxes(found.widened(deviations), corners=True)
+
+    return Geometry(true_outlines, found_outlines, measure, reach=reach if by_probiou else None)
 
 
 def corners_of(table: Table) -> Floats:
@@ -61,12 +74,15 @@ def _four_cornered(table: Table, masks: Masks) -> Floats | None:
     return corners
 
 
-def _survey(table: Table) -> tuple[_quads.QuadColumn, Outlines]:
+def _survey(table: Table, protocol: Protocol) -> tuple[_quads.QuadColumn, Outlines]:
     quads = np.ascontiguousarray(corners_of(table), np.float64)
     bounds = Boxes.enclosing(quads.reshape(-1, 4, 2), normalised=bool(table.boxes and table.boxes.normalised))
     if len(quads) and not -MAX_COORDINATE <= bounds.values.min() <= bounds.values.max() <= MAX_COORDINATE:
         row = int((np.abs(quads) <= MAX_COORDINATE).all(axis=1).argmin())
         raise InputError(f"{table.where(row)}: corners must be numbers within {MAX_COORDINATE:,.0f} of zero.")
+    if protocol.least_rectangles:
+        quads = _quads.least_rectangles(quads)
+        bounds = Boxes.enclosing(quads.reshape(-1, 4, 2), normalised=bounds.normalised)
     areas = _quads.areas_of(quads)
     return _quads.QuadColumn(quads, bounds.values, areas), Outlines(bounds, areas, quads)
 

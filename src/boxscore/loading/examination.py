@@ -15,7 +15,7 @@ from boxscore.formats.helpers.pictures import blaming_unreadable
 from boxscore.loading.checks.completeness import LIST_THE_PART, has_one_score
 from boxscore.loading.checks.digest import Digest
 from boxscore.loading.checks.fit import protocol_problems
-from boxscore.loading.checks.masks import mask_problems
+from boxscore.loading.checks.masks import as_drawn, mask_problems
 from boxscore.loading.checks.outcomes import outcome_problems
 from boxscore.loading.checks.problems import Problem, fault, misreading, refuse_fatal, remark, with_problems
 from boxscore.loading.checks.scene import Reading, Scene
@@ -28,6 +28,7 @@ from boxscore.loading.image_order import in_order_of
 from boxscore.loading.loader import Loader
 from boxscore.loading.one_class import with_classes_agreed
 from boxscore.loading.pairing import Pairing
+from boxscore.loading.shape_notes import with_other_shapes_noted, with_rules_noted
 from boxscore.loading.splits import detections_in_split, pooled_folder_problems, without_unseen_pictures
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import UNKNOWN, Images
@@ -60,8 +61,11 @@ class Paired:
         except InputError as error:
             return None, self.judged([], fault(error.message))
         found = [] if reading_only else [*protocol_problems(self.dataset.truth, protocol)]
-        found += duplicate_objects(setup.dataset.truth, setup.geometry.truth.bounds)
-        found += mask_problems(setup.dataset, setup.geometry, protocol.shape)
+        tables, shapes = setup.dataset, setup.geometry
+        if protocol.reshapes_masks:  # What a cut leaves of a mask says nothing about its file.
+            tables, shapes = as_drawn(self.dataset.truth, tables, shapes)
+        found += duplicate_objects(tables.truth, shapes.truth.bounds)
+        found += mask_problems(tables, shapes, protocol.shape)
         digest = Digest.of(setup, result.ranking.matches)
         return result, self.judged([*found, *self.problems_of(digest, setup.dataset.images, result)])
 
@@ -167,6 +171,10 @@ def _paired(
             dataset = replace(
                 dataset, warnings=tuple(each for each in dataset.warnings if each not in dropped)
             )
+        if loader.boxes_by_default:
+            dataset = with_other_shapes_noted(dataset)
+        elif loader.for_scoring:
+            dataset = with_rules_noted(dataset, protocol)
         problems += [*_missing_files(dataset, chosen, pairing), *pooled_folder_problems(truth)]
         return Paired(
             dataset,

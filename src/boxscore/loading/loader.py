@@ -52,6 +52,8 @@ class Loader:
     faults: Faults = RAISE_FIRST
     """Where the readers report faulty records."""
     reader: Callable[[object, ReadOptions, Any], Any] = read
+    boxes_by_default: bool = False
+    """Whether upright boxes are scored only because no shapes were chosen."""
 
     @classmethod
     def for_protocol(cls, protocol: str | Protocol, options: Mapping[str, Any]) -> tuple[Self, Protocol]:
@@ -59,7 +61,8 @@ class Loader:
         given = checked(Options, options)
         reading = {name: given.pop(name) for name in options_of(Reading) if name in given}
         rules = configure(protocol, **given)
-        return cls(reading, rules.iou_type, for_scoring=True), rules
+        by_default = rules.shape.is_box and "iou_type" not in given
+        return cls(reading, rules.iou_type, for_scoring=True, boxes_by_default=by_default), rules
 
     def truth(self, given: object, *, pooled: bool = False) -> Truth:
         """Read the truth. Unless `pooled`, several splits are refused where none is chosen."""

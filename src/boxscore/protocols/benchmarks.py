@@ -111,6 +111,13 @@ ULTRALYTICS = Protocol(
     name="ultralytics",
     iou_thresholds=COCO.iou_thresholds,
     pixels="float32",
+    shared_pixels="smallest",
+    fills_holes=True,
+    default_sigmas="dataset",
+    oks_box_share=0.53,
+    empty_poses="missed",
+    least_rectangles=True,
+    oriented_overlap="ProbIoU",
     crowds="dropped",
     max_dets_per_image=300,
     integration="trapezoid",
@@ -198,8 +205,8 @@ PROTOCOLS: Mapping[str, Protocol] = {
 }
 
 _OTHER_SHAPES: Mapping[str, tuple[IouType, ...]] = {
-    COCO.name: ("segm", "keypoints", "obb"),
-    **{protocol.name: ("segm",) for protocol in (LVIS, LVIS_FIXED, ULTRALYTICS, ULTRALYTICS_8_3)},
+    **{protocol.name: ("segm", "keypoints", "obb") for protocol in (COCO, ULTRALYTICS, ULTRALYTICS_8_3)},
+    **{protocol.name: ("segm",) for protocol in (LVIS, LVIS_FIXED)},
 }
 
 
@@ -227,6 +234,7 @@ def for_shapes(protocol: Protocol, iou_type: IouType | None) -> Protocol:
     )
     if not carried.shape.has_sigmas:
         return replace(carried, keypoint_sigmas=())
-    # A pose without labelled points fits every detection near it perfectly, so it must not compete.
-    sigmas = protocol.keypoint_sigmas or COCO_KEYPOINTS.keypoint_sigmas
-    return replace(carried, keypoint_sigmas=sigmas, uncounted_objects="fallback")
+    if carried.default_sigmas == "coco":
+        carried = replace(carried, keypoint_sigmas=protocol.keypoint_sigmas or COCO_KEYPOINTS.keypoint_sigmas)
+    # An ignored pose without labelled points fits every detection near it perfectly, so it must not compete.
+    return replace(carried, uncounted_objects="fallback") if carried.empty_poses == "ignored" else carried

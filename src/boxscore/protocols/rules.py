@@ -10,7 +10,7 @@ import numpy as np
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.messages import Remedy
 from boxscore._util.options import switch
-from boxscore.protocols.shapes import SHAPES, IouType, Shape
+from boxscore.protocols.shapes import QUADS_BY_PROBIOU, SHAPES, IouType, Shape
 
 UnknownImages = Literal["refuse", "drop", "background"]
 Integration = Literal["step", "all-point", "sampled", "trapezoid", "trapezoid-ramp", "raw-trapezoid"]
@@ -106,7 +106,21 @@ class Protocol:
     """Pixels by which a box may be too large: its threshold is at most wh / ((w + margin)(h + margin))."""
     pixels: Literal["continuous", "inclusive", "float32"] = "continuous"
     """How a box's side is measured: max - min, the same plus 1, or the first in single precision."""
+    shared_pixels: Literal["all", "smallest"] = "all"
+    """Which of the true masks that cover a pixel have it, whatever their classes."""
+    fills_holes: bool = False
+    """Whether true masks lose their holes where the detections are polygons, which cannot have any."""
     keypoint_sigmas: tuple[float, ...] = ()
+    default_sigmas: Literal["coco", "dataset"] = "coco"
+    """If none are given. A dataset without its own gets COCO's for 17 points of 3 numbers, else 1/n each."""
+    oks_box_share: float | None = None
+    """The share of the true box that scales OKS, in place of the object's area."""
+    empty_poses: Literal["ignored", "missed"] = "ignored"
+    """What becomes of an object without labelled points."""
+    least_rectangles: bool = False
+    """Whether each quadrilateral becomes the rectangle of least area around it."""
+    oriented_overlap: Literal["IoU", "ProbIoU"] = "IoU"
+    """ProbIoU compares the normal distributions that have the two shapes' centres and covariances."""
 
     matcher: Literal["best-free", "best-overall"] = "best-free"
     """Whether a detection takes the best object still free, or looks only at the one it overlaps most."""
@@ -157,6 +171,8 @@ class Protocol:
         _check_thresholds(self)
         _check_limits(self)
         _check_headline(self)
+        if (share := self.oks_box_share) is not None and not (isinstance(share, Real) and 0 < share <= 1):
+            raise InputError(f"`oks_box_share` is a number above 0 and at most 1, not {share!r}.")
         if not self.shape.is_box and (self.pixels != "continuous" or self.small_object_margin):
             raise InputError(
                 f"`pixels` and `small_object_margin` are rules for upright boxes, not for {self.iou_type}. "
@@ -165,12 +181,23 @@ class Protocol:
 
     @property
     def shape(self) -> Shape:
-        return SHAPES[self.iou_type]
+        shape = SHAPES[self.iou_type]
+        return QUADS_BY_PROBIOU if shape.corners and self.oriented_overlap == "ProbIoU" else shape
+
+    def applies(self, rule: str) -> bool:
+        """Tell whether a field has a bearing on the shapes that are scored."""
+        return rule in self.shape.rules or not any(rule in shape.rules for shape in SHAPES.values())
 
     @property
     def needs_pixels(self) -> bool:
         """Whether overlaps would differ in fractions of the image."""
-        return self.pixels == "inclusive" or self.shape.needs_pixels
+        has_right_angles = self.least_rectangles and self.applies("least_rectangles")
+        return self.pixels == "inclusive" or self.shape.needs_pixels or has_right_angles
+
+    @property
+    def reshapes_masks(self) -> bool:
+        """Whether masks are scored, and the true ones are changed first."""
+        return self.applies("shared_pixels") and (self.shared_pixels != "all" or self.fills_holes)
 
     @property
     def subsets(self) -> dict[int, Subset]:

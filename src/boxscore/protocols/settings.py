@@ -49,6 +49,8 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
     for name in "iou", "max_dets", "keypoint_sigmas", "recall_grid":
         if name in given:
             given[name] = _numbers(name, given[name])
+    if given.get("keypoint_sigmas") == ():
+        raise InputError(Remedy("keypoint_sigmas", sentence="{} needs one positive sigma for each keypoint."))
     if "iou" in given:
         given["iou_thresholds"] = tuple(dict.fromkeys(given.pop("iou")))
     if "max_dets" in given:

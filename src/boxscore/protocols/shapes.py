@@ -3,7 +3,7 @@
 The arithmetic of a shape is in the module of `geometry` that is named after its column.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 IouType = Literal["bbox", "segm", "keypoints", "obb"]
@@ -25,21 +25,39 @@ class Shape:
     has_sigmas: bool = False
     corners: int | None = None
     """How many points each has, if that is fixed."""
+    rules: tuple[str, ...] = ()
+    """The fields of `Protocol` that concern this shape alone. For other shapes they play no part."""
     pending_rows: int
     """How many a loop collects before matching, which costs more to start than to do for one batch."""
 
 
 SHAPES: dict[IouType, Shape] = {
     "bbox": Shape(column="boxes", plural="boxes", is_box=True, pending_rows=1 << 18),
-    # A mask may be of any size, so none waits.
-    "segm": Shape(column="masks", plural="masks", is_outline=True, needs_pixels=True, pending_rows=0),
+    "segm": Shape(
+        column="masks",
+        plural="masks",
+        is_outline=True,
+        needs_pixels=True,
+        rules=("shared_pixels", "fills_holes"),
+        pending_rows=0,  # A mask may be of any size, so none waits.
+    ),
     "keypoints": Shape(
         column="keypoints",
         plural="keypoints",
         similarity="OKS",
         needs_pixels=True,
         has_sigmas=True,
+        rules=("keypoint_sigmas", "default_sigmas", "oks_box_share", "empty_poses"),
         pending_rows=1 << 15,
     ),
-    "obb": Shape(column="quads", plural="oriented boxes", is_outline=True, corners=4, pending_rows=1 << 17),
+    "obb": Shape(
+        column="quads",
+        plural="oriented boxes",
+        is_outline=True,
+        corners=4,
+        rules=("least_rectangles", "oriented_overlap"),
+        pending_rows=1 << 17,
+    ),
 }
+
+QUADS_BY_PROBIOU = replace(SHAPES["obb"], similarity="ProbIoU")

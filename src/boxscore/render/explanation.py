@@ -9,19 +9,24 @@ from rich.table import Table
 from boxscore._util.messages import Message, Spelling, as_keyword
 from boxscore._util.wording import format_list
 from boxscore.analysis.explanation import Explanation, Step, Walk
+from boxscore.protocols.benchmarks import COCO_KEYPOINTS
 from boxscore.protocols.rules import Protocol
 from boxscore.render.terminal import percent, plain, table
 from boxscore.render.wording import (
     integration_name,
     iou_range,
+    oks_area,
     protocol_title,
     readings_of,
     rule_title,
     rules_of,
 )
 
+_SIGMAS = {(): "the dataset's", COCO_KEYPOINTS.keypoint_sigmas: "COCO's"}
 _VALUES: Mapping[str, Callable[[Protocol], str]] = {
     "iou_thresholds": iou_range,
+    "keypoint_sigmas": lambda protocol: _SIGMAS.get(protocol.keypoint_sigmas, "as given"),
+    "oks_box_share": oks_area,
     "integration": integration_name,
     "recall_grid": lambda protocol: str(len(protocol.recall_grid)),
     "max_dets": lambda protocol: f"{max(protocol.max_dets):,}" if protocol.max_dets else "none",

@@ -29,6 +29,13 @@ _RULE_TITLES = {
     "class_iou": "class thresholds",
     "passes": "overlap test",
     "pixels": "pixel convention",
+    "shared_pixels": "owner of a shared true pixel",
+    "fills_holes": "true holes filled for polygons",
+    "keypoint_sigmas": "sigmas",
+    "default_sigmas": "sigmas",
+    "oks_box_share": "area in OKS",
+    "empty_poses": "poses without points",
+    "least_rectangles": "corners made rectangles",
     "equal_overlaps": "winner of equal overlaps",
     "honours_difficult": "difficult objects ignored",
     "honours_ignore": "flagged objects ignored",
@@ -90,6 +97,20 @@ def integration_name(protocol: Protocol) -> str:
     return _INTEGRATIONS[protocol.integration].format(points=len(protocol.recall_grid))
 
 
+def oks_area(protocol: Protocol) -> str:
+    return "the object's" if protocol.oks_box_share is None else f"{protocol.oks_box_share:g} of the box"
+
+
+def _shape_rules(protocol: Protocol) -> list[tuple[str, str, bool]]:
+    """Return each rule that concerns one shape alone, its words, and whether it is in force."""
+    return [
+        ("shared_pixels", "smaller objects cut out of the truth", protocol.shared_pixels == "smallest"),
+        ("oks_box_share", f"area {oks_area(protocol)}", protocol.oks_box_share is not None),
+        ("empty_poses", "poses without points missed", protocol.empty_poses == "missed"),
+        ("least_rectangles", "as least-area rectangles", protocol.least_rectangles),
+    ]
+
+
 def rules_of(protocol: Protocol) -> list[str]:
     overlap = protocol.shape.similarity
     own = format_list([f"{name}={iou:g}" for name, iou in protocol.class_iou])
@@ -97,6 +118,7 @@ def rules_of(protocol: Protocol) -> list[str]:
         f"own {overlap} for {own}": protocol.class_iou,
         "eased for small objects": protocol.small_object_margin,
         "inclusive pixels": protocol.pixels == "inclusive",
+        **{words: holds and protocol.applies(rule) for rule, words, holds in _shape_rules(protocol)},
         f"top {max(protocol.max_dets, default=0):,} per image and class": protocol.max_dets,
         f"top {protocol.max_dets_per_image or 0:,} per image": protocol.max_dets_per_image,
         f"top {protocol.max_dets_per_class or 0:,} per class": protocol.max_dets_per_class,

@@ -162,6 +162,10 @@ class Truth(Table):
     region: Bools | None = column(Column("ignore_region", "flag", "ignore regions"))
     """No object, but a region in which a detection of any class is not held against the detector."""
     keypoint_counts: Floats | None = column(Column("num_keypoints", "number", "counts of keypoints"))
+    keypoint_sigmas: tuple[float, ...] = ()
+    """The OKS sigmas that the dataset states for its skeleton."""
+    states_visibility: bool = True
+    """If not, the source has two numbers a keypoint, and the reader made up the third."""
     image_labels: ImageLabels | None = None
     other_images: Images | None = None
     """The images of the source that were not chosen. Detections on them are left out, too."""

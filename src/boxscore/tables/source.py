@@ -47,6 +47,8 @@ class Source:
     """Whether there may be fields that are read only on request."""
     iou_type: str | None = None
     """The shapes that were asked for, where the source may hold others."""
+    other_shapes: tuple[str, ...] | None = None
+    """The values of `iou_type` that the source has shapes for besides boxes, if the reader has looked."""
     given_options: frozenset[str] = frozenset()
     """The reading options that the user set. Their word outranks evidence against it."""
     assumptions: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boxscore import geometry
-from boxscore._util.errors import InputWarning
+from boxscore._util.errors import InputError, InputWarning
 from boxscore.formats.batches.batch import Batch, BatchRows
 from boxscore.loading.checks.problems import refuse_fatal
 from boxscore.loading.checks.values import are_plainly_sound, value_problems
@@ -43,6 +43,25 @@ def check_batch(
         warnings.warn(_INVERTED_BOXES.format(layout), InputWarning, stacklevel=3)
 
 
+def point_counts(batch: Batch) -> set[int]:
+    """Return how many points the poses of each side have."""
+    sides = batch.truth, batch.detections
+    return {
+        side.columns["keypoints"].shape[1]
+        for side in sides
+        if len(side.labels) and "keypoints" in side.columns
+    }
+
+
+def one_skeleton(counts: set[int]) -> set[int]:
+    """Refuse poses of several sizes, which sigmas that are left to the data would let pass."""
+    if len(counts) > 1:
+        raise InputError(
+            f"Some poses have {min(counts)} keypoints and others {max(counts)}. Give all the same points."
+        )
+    return counts
+
+
 def _is_plainly_sound(side: BatchRows, protocols: Sequence[Protocol]) -> bool:
     """Whether the values need no closer look, which would take building a table. Masks always do."""
     columns = side.columns
@@ -50,7 +69,8 @@ def _is_plainly_sound(side: BatchRows, protocols: Sequence[Protocol]) -> bool:
         return False
     if (points := columns.get("keypoints", columns.get("quads"))) is not None and len(points):
         sizes = {rules.shape.corners or len(rules.keypoint_sigmas) for rules in protocols}
-        if sizes != {points.shape[1]} or not np.abs(points).max(initial=0) <= MAX_COORDINATE:
+        fits = points.shape[1] > 0 and sizes <= {0, points.shape[1]}  # Without sigmas, any skeleton does.
+        if not fits or not np.abs(points).max(initial=0) <= MAX_COORDINATE:
             return False
     return are_plainly_sound(columns.get("boxes", _NO_BOXES), columns.get("score"), columns.get("area"))
 

@@ -21,6 +21,7 @@ from boxscore.tables.naming import as_number
 from boxscore.tables.objects import ClassNames
 from boxscore.tables.selection import POOLED
 from boxscore.tables.shapes import BOX_LAYOUTS, BoxLayout
+from boxscore.training.checking import one_skeleton, point_counts
 from boxscore.training.intake import Intake
 from boxscore.training.matched import MatchedImages
 from boxscore.training.outcome import checked_result
@@ -95,6 +96,7 @@ class Evaluator:
             self._pending_rows = 0
             self._pending_forms: dict[str, bool | None] = {}
             self._seen = SeenImages()
+            self._point_counts: set[int] = set()
 
     def update(self, preds: Samples, targets: Samples) -> None:
         """Add a batch. Each side is a list with an entry for each image, or a mapping by image.
@@ -112,7 +114,9 @@ class Evaluator:
         if not len(batch := self._intake.batch(preds, targets)):
             return
         with self._lock:
+            counts = one_skeleton(self._point_counts | point_counts(batch))
             self._seen.admit(batch)
+            self._point_counts = counts
             self._hold(batch)
 
     def merge(self, other: "Evaluator") -> Self:
@@ -126,7 +130,9 @@ class Evaluator:
         state = other.__getstate__()
         with self._lock:
             self._match_pending()
+            counts = one_skeleton(self._point_counts | state["_point_counts"])
             self._seen.merge(state["_seen"])
+            self._point_counts = counts
             self._matched += state["_matched"]
             self._pending += state["_pending"]
         return self

@@ -16,6 +16,7 @@ from boxscore.loading.checks.problems import Problem, doubt, with_problems
 from boxscore.loading.checks.scene import Reading, Scene
 from boxscore.loading.checks.tables import unlabelled_problems
 from boxscore.loading.non_objects import names_regions
+from boxscore.loading.shape_notes import MASKS_COME_CLOSE
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import Key
 from boxscore.tables.shapes import Boxes
@@ -39,6 +40,8 @@ def checked_result(
     """Accumulate the parts as if their images had been scored at once, and check them as `evaluate` does."""
     whole, images, classes = MatchedImages.joined(parts).in_order(names, frequencies)
     result = whole.result(protocol, classes, sized=not layout.endswith("n"))
+    if protocol.reshapes_masks:
+        result = replace(result, assumptions=(MASKS_COME_CLOSE,))
     truth, detections = Source("targets", "batch", true_layout or layout), Source("preds", "batch", layout)
     reading = Reading(truth=truth, detections=detections, normalised=layout.endswith("n"))
     scene = Scene(whole.digest, images, classes, result.totals.detections, protocol, reading)

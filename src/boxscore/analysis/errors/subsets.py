@@ -15,4 +15,5 @@ def on_images(result: Result, images: Collection[Key]) -> Result:
     # The result's tables have had their classes left out or pooled already.
     own = tuple((name, iou) for name, iou in rules.class_iou if name in names)
     remaining = replace(rules, ignored_classes=(), class_agnostic=False, class_iou=own)
+    remaining = replace(remaining, shared_pixels="all", fills_holes=False)  # And their masks cut.
     return replace(score(with_images(result.tables, images), remaining), protocol=rules)

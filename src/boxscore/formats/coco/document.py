@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from io import BytesIO
@@ -20,12 +20,22 @@ from boxscore.formats.coco.fields import Field, with_turned_boxes
 from boxscore.formats.coco.pieces import read_list
 from boxscore.formats.helpers.contents import Opener, opener_of, read_from
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
+from boxscore.protocols.shapes import IouType
 from boxscore.tables.source import Source
 
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*([\[{])")
 _ANNOTATIONS = re.compile(rb'"annotations"\s*:\s*\[')
 _IMAGES = re.compile(rb'"images"\s*:\s*\[')
 _FIRST_BYTES, _CHUNK_BYTES = 1 << 12, 1 << 16
+_SHAPE_FIELDS: dict[str, IouType] = {
+    "segmentation": "segm",
+    "keypoints": "keypoints",
+    "poly": "obb",
+    "rbox": "obb",
+}
+_FILLED_SHAPE = re.compile(rf'"({"|".join(_SHAPE_FIELDS)})"\s*:\s*[\[{{]\s*[^\s\]}}]'.encode())
+# How much of a list is searched for those fields.
+_FIRST_RECORDS, _OPENING_BYTES = 16, 1 << 14
 # Stands in for the records while the rest is parsed. It shows that the list was the top-level one.
 _PLACEHOLDER = "\0records"
 
@@ -47,6 +57,8 @@ class Document:
     """Each row's place in the list, from 1, if records were skipped."""
     faulty: list[Bools] = field(default_factory=list)
     """The rows that `refuse` has reported, for each kind of fault."""
+    other_shapes: tuple[IouType, ...] = ()
+    """What the first records hold besides boxes, whether or not that was read."""
 
     @property
     def unit(self) -> str:
@@ -118,10 +130,14 @@ def _read_records(
     if _starts_with_five_numbers(records):
         fields = with_turned_boxes(fields) or fields
     try:
-        return Document(name, columns_of_dicts(records, fields, place), None, content=records, faults=faults)
+        columns = columns_of_dicts(records, fields, place)
     except InputError:
         if not faults.collecting:
             raise
+    else:
+        first = records[:_FIRST_RECORDS]
+        shapes = _shapes_in(key for key in _SHAPE_FIELDS if any(_is_filled(each.get(key)) for each in first))
+        return Document(name, columns, None, content=records, faults=faults, other_shapes=shapes)
     faulty = np.any(list(faulty_fields(records, fields, place, faults).values()), axis=0)
     return replace(
         _read_records(name, list(compress(records, ~faulty)), unit, fields, RAISE_FIRST),
@@ -129,6 +145,14 @@ def _read_records(
         skipped=list(compress(records, faulty)),
         numbers=np.flatnonzero(~faulty).astype(np.int32) + 1,
     )
+
+
+def _is_filled(value: object) -> bool:
+    return len(value) > 0 if isinstance(value, list | tuple | Mapping) else bool(getattr(value, "ndim", 0))
+
+
+def _shapes_in(fields: Iterable[str]) -> tuple[IouType, ...]:
+    return tuple(dict.fromkeys(_SHAPE_FIELDS[name] for name in fields))
 
 
 def _starts_with_five_numbers(records: Sequence[Any]) -> bool:
@@ -168,25 +192,27 @@ def _read_in_pieces(
 ) -> Document | None:
     if not (taken := _read_list_in(opener, _ANNOTATIONS, fields)):
         return None
-    columns, rest = taken
+    columns, rest, opening = taken
+    shapes = _shapes_in(map(bytes.decode, _FILLED_SHAPE.findall(opening)))
+    document = partial(Document, name, columns, faults=faults, other_shapes=shapes)
     images = _read_list_in(partial(BytesIO, rest), _IMAGES, image_fields) if image_fields else None
     try:
         header = json.loads(images[1] if images else rest)
     except (ValueError, RecursionError):
         return None
     if not isinstance(header, dict):
-        return Document(name, columns, None, faults=faults)
+        return document(None)
     if header.get("annotations") != _PLACEHOLDER:
         return None
     if images and header.get("images") == _PLACEHOLDER:
-        return Document(name, columns, header, images[0], faults=faults)
-    return Document(name, columns, header, _read_images(name, header, image_fields, faults)[0], faults=faults)
+        return document(header, images[0])
+    return document(header, _read_images(name, header, image_fields, faults)[0])
 
 
 def _read_list_in(
     opener: Opener, key: re.Pattern[bytes], fields: Sequence[Field]
-) -> tuple[Columns, bytes] | None:
-    """Read the list that is the whole text, or else follows `key`. Also return the text around it."""
+) -> tuple[Columns, bytes, bytes] | None:
+    """Read the list that is the whole text or follows `key`. Add the text around it, and its opening."""
     with opener() as file:
         head = bytearray(file.read(_FIRST_BYTES))
         if not (opening := _OPENING.match(head)):
@@ -202,10 +228,11 @@ def _read_list_in(
             head += chunk
         if not (outcome := read_list(opener, start, fields)):
             return None
+        file.seek(start)
+        first = file.read(min(outcome[1] - start, _OPENING_BYTES))
         file.seek(outcome[1])
-        return outcome[0], b"".join(
-            [memoryview(head)[:start], json.dumps(_PLACEHOLDER).encode(), file.read()]
-        )
+        around = b"".join([memoryview(head)[:start], json.dumps(_PLACEHOLDER).encode(), file.read()])
+        return outcome[0], around, first
 
 
 def parse_json(path: str, opener: Opener) -> object:

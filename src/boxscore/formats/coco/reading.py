@@ -25,7 +25,7 @@ from boxscore.tables.attributes import Attributes
 from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key
 from boxscore.tables.keys import as_key
 from boxscore.tables.naming import as_number, has_names, positions_of
-from boxscore.tables.objects import TABLE_TYPES, AnyTable, Detections, Truth
+from boxscore.tables.objects import TABLE_TYPES, AnyTable, Detections, Truth, with_visibility
 from boxscore.tables.schema import filled
 from boxscore.tables.shapes import Boxes
 
@@ -51,7 +51,9 @@ def read_detections(given: Path | object, options: ReadOptions) -> Detections:
 
 def _with_other_fields(table: AnyTable, document: Document, options: ReadOptions) -> AnyTable:
     has_attributes = not document.columns.exhaustive or document.header is not None
-    table = replace(table, source=replace(table.source, has_attributes=has_attributes))
+    table = replace(
+        table, source=replace(table.source, has_attributes=has_attributes, other_shapes=document.other_shapes)
+    )
     if options.attributes and has_attributes:
         table = _with_attributes(table, document, options)
     return without_faulty(as_exported(table, document, options), document.faulty)
@@ -73,7 +75,7 @@ def _with_attributes(table: AnyTable, document: Document, options: ReadOptions) 
 
 def _document(given: Path | object, options: ReadOptions) -> Document:
     def read(iou_type: str) -> Document:
-        fields = fields_for(options.side, iou_type, point_scores=options.point_scores)
+        fields = fields_for(options.side, iou_type, point_scores=options.point_scores or _has_pairs(options))
         if not options.needs_scores:
             fields = tuple(
                 replace(field, required=False) if field.name == "score" else field for field in fields
@@ -92,6 +94,18 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
         document = read("segm")  # Masks and oriented boxes have boxes too.
         return document if "segmentation" in document.columns.present() else read("obb")
     return document
+
+
+def _has_pairs(options: ReadOptions) -> bool:
+    """Whether detected keypoints may have two numbers each, as Ultralytics writes them if the truth has."""
+    return options.truth is not None and not options.truth.states_visibility
+
+
+def _numbers_a_point(document: Document, options: ReadOptions) -> int:
+    true = options.truth.keypoints if options.truth is not None and _has_pairs(options) else None
+    if true is None or (lists := document.columns.lists("keypoints")) is None:
+        return 3
+    return 2 if (lists.lengths == 2 * true.shape[1]).any() else 3
 
 
 def truth_of(document: Document, options: ReadOptions) -> Truth:
@@ -144,7 +158,10 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
 
     masks = columns.masks("segmentation")
     # A true object without keypoints is one with none labelled.
-    keypoints = _points(document, "keypoints", 3, optional=options.side == "truth")
+    each = _numbers_a_point(document, options)
+    keypoints = _points(document, "keypoints", each, optional=options.side == "truth")
+    if keypoints is not None and options.point_scores:
+        keypoints = with_visibility(keypoints)
     quads = _points(document, "poly", 2, optional=False)
     if quads is not None and quads.shape[1] != 4:
         raise InputError(f"{source.where(0)}: `poly` must hold the 8 coordinates of four corners.")

@@ -51,6 +51,8 @@ def losses(table: Table, format_name: str, kept: Collection[str]) -> list[str]:
         lost.append("image sizes")
     if isinstance(table, Truth) and table.image_labels is not None and "image_labels" not in kept:
         lost.append("image-level labels")
+    if isinstance(table, Truth) and table.keypoint_sigmas:
+        lost.append("the keypoints' sigmas")
     if len(set(table.images.splits or ())) > 1 and "splits" not in kept:
         lost.append("the images' splits")
     # An annotation's id only numbers the rows.

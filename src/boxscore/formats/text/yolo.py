@@ -16,6 +16,7 @@ from boxscore.formats.text.lines import LineIds, read_lines, skipping_faulty_lin
 from boxscore.formats.text.yolo_dataset import find_dataset
 from boxscore.formats.text.yolo_rows import (
     guess_keypoint_shape,
+    other_shapes,
     refuse_words,
     shapes_of,
     split_scores,
@@ -53,6 +54,8 @@ def _table(kind: type[AnyTable], path: Path, options: ReadOptions, skipped: Line
         widths = without_track_ids(lines, pose)
     tracked = lines.counts > widths + (options.side == "detections")
     columns |= shapes_of(lines, widths, pose, options)
+    if pose and options.side == "truth" and options.needs("keypoints"):
+        columns |= {"keypoint_sigmas": dataset.sigmas(pose[0]), "states_visibility": pose[1] == 3}
     classes, label = named_classes(lines, dataset.names_file, options)
 
     keys = list(dict.fromkeys([*images_of_files(lines.files).keys, *dataset.pictures]))
@@ -72,7 +75,12 @@ def _table(kind: type[AnyTable], path: Path, options: ReadOptions, skipped: Line
     elif 0 < outlined < len(lines):
         assumptions.append(f"Read {counted(len(lines) - outlined, 'plain box')} in {path} as rectangles.")
     source = lines.source(path, "yolo", options.boxes or "cxcywhn", file_per_image=True)
-    source = replace(source, assumptions=tuple(assumptions), warnings=(*dataset.warnings, *source.warnings))
+    source = replace(
+        source,
+        other_shapes=other_shapes(widths, pose),
+        assumptions=tuple(assumptions),
+        warnings=(*dataset.warnings, *source.warnings),
+    )
     table = kind(source=source, images=images, classes=classes, image=lines.file, label=label, **columns)
     pictures = {position: dataset.pictures.get(str(key)) for position, key in enumerate(keys)}
     return with_picture_sizes(table, pictures) if any(pictures.values()) and not options.images else table

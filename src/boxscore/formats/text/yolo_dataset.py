@@ -1,5 +1,6 @@
 """Finding the labels, pictures and class names of a YOLO dataset, however it is laid out."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -28,6 +29,7 @@ DESCRIPTION_SUFFIXES = (*YAML_SUFFIXES, ".data")
 # In the order in which one is chosen.
 _SPLITS = ("val", "valid", "validation", "test", "train")
 _NAMES_ENTRY = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?names\s*[:=]")
+_NOTHING: tuple[object, ...] = (None, "", "null", "~", [])
 # Model weights end in `.data` too.
 _DESCRIPTION_BYTES = 1 << 16
 
@@ -39,10 +41,26 @@ class YoloDataset:
     """The images that are known besides those with label files, by key, and their pictures."""
     names_file: Path | None = None
     keypoint_shape: tuple[int, int] | None = None
+    description: Path | None = None
+    stated_sigmas: object = None
+    """`kpt_oks_sigmas` as it is written. It is checked only where poses are read."""
     split: str | None = None
     """The split that was asked for, if that is what was found."""
     assumptions: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+
+    def sigmas(self, points: int) -> tuple[float, ...]:
+        """Return the OKS sigmas that the description states, if it does."""
+        if (stated := self.stated_sigmas) in _NOTHING:
+            return ()
+        with suppress(TypeError, ValueError):
+            sigmas = tuple(map(float, stated)) if isinstance(stated, list) else ()
+            if len(sigmas) == points and all(0 < sigma < math.inf for sigma in sigmas):
+                return sigmas
+        raise InputError(
+            f"{self.description}: `kpt_oks_sigmas` is {stated!r:.80}. Write it as a list of "
+            f"{counted(points, 'positive number')}, one for each keypoint."
+        )
 
 
 def find_dataset(path: Path, options: ReadOptions) -> YoloDataset:
@@ -93,7 +111,7 @@ def _settings(description: Path) -> dict[str, object]:
 
 def _described(description: Path, options: ReadOptions) -> YoloDataset:
     settings, home = _settings(description), description.parent
-    stated_splits = [split for split in _SPLITS if settings.get(split) not in (None, "", "null", "~", [])]
+    stated_splits = [split for split in _SPLITS if settings.get(split) not in _NOTHING]
     if not stated_splits:
         return _with_settings(_of_folder(home, options), description)
     stated = Path(str(settings.get("path", ""))).expanduser()
@@ -277,4 +295,10 @@ def _with_settings(dataset: YoloDataset, description: Path) -> YoloDataset:
             shape = int(points), int(values)
         case other:
             raise InputError(f"{description}: `kpt_shape` is {other!r}. Write it as [points, 2 or 3].")
-    return replace(dataset, names_file=names_file, keypoint_shape=shape)
+    return replace(
+        dataset,
+        names_file=names_file,
+        keypoint_shape=shape,
+        description=description,
+        stated_sigmas=settings.get("kpt_oks_sigmas"),
+    )

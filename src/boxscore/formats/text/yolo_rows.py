@@ -10,6 +10,7 @@ from boxscore._util.messages import Remedy
 from boxscore.formats.options import WITHOUT_SCORES, ReadOptions
 from boxscore.formats.text.labels import starts_with_column
 from boxscore.formats.text.lines import Lines
+from boxscore.protocols.shapes import IouType
 from boxscore.tables.attributes import Attribute
 from boxscore.tables.shapes import Boxes, Masks
 
@@ -130,6 +131,13 @@ def shapes_of(
         lines.refuse(points.lengths != 8, "An oriented YOLO box is `class x1 y1 x2 y2 x3 y3 x4 y4`.")
         shapes["quads"] = points.values.reshape(-1, 4, 2)
     return shapes
+
+
+def other_shapes(widths: Indices, pose: KeypointShape | None) -> tuple[IouType, ...]:
+    """Return what the lines can be scored as besides boxes. Four corners may be a mask or an oriented box."""
+    if widths.max(initial=4) == 4:
+        return ()
+    return ("keypoints",) if pose else ("obb", "segm") if (widths == 8).all() else ("segm",)
 
 
 def _pose_row(pose: KeypointShape) -> str:

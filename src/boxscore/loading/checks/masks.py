@@ -1,6 +1,7 @@
 """Masks that are not there, or that cover nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,13 @@ from boxscore.tables.shapes import Masks
 _MANY = 0.02
 _DOUBTFUL, _NEARLY_ALL = 0.1, 0.9
 _SMALLEST_SIDE = 4
+
+
+def as_drawn(truth: Truth, dataset: Dataset, geometry: Geometry) -> tuple[Dataset, Geometry]:
+    """Put back the truth whose masks a protocol has changed, for checks that measure no overlap."""
+    from boxscore.geometry.masks import loose_outlines
+
+    return replace(dataset, truth=truth), replace(geometry, truth=loose_outlines(truth, dataset.detections))
 
 
 def mask_problems(dataset: Dataset, geometry: Geometry, shape: Shape) -> Iterator[Problem]:
