@@ -1,7 +1,6 @@
 """Names for the array types in use, `Ragged`, and a few array helpers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from boxscore._util import _lookup
 from boxscore._util._gather import gather
+from boxscore._util.frozen import frozen
 
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -40,7 +40,7 @@ def offsets_of(lengths: Rows) -> Offsets:
     return offsets
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Ragged:
     """Rows of unequal length in one array: row `i` is `values[offsets[i]:offsets[i + 1]]`."""
 

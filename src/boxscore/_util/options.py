@@ -4,7 +4,7 @@ import inspect
 import os
 import textwrap
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -12,12 +12,13 @@ import numpy as np
 
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.files import PathLike
+from boxscore._util.frozen import frozen
 from boxscore._util.messages import Remedy
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
+@frozen
 class Option:
     """Annotates a key. Its type says whether it is a switch, a path or one of some choices."""
 

@@ -1,15 +1,14 @@
 """Rows grouped by image or class, and ranked within each group."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from boxscore._util import _ordering
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, offsets_of, uninitialised
+from boxscore._util.frozen import frozen
 from boxscore._util.threads import in_parallel, spans
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Groups:
     """Row numbers in groups: group `i` is `rows[starts[i]:starts[i + 1]]`."""
 

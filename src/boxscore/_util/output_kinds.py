@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from boxscore._util.errors import InputError
 from boxscore._util.files import PathLike, check_file, naming_failures, real_path, replacing
+from boxscore._util.frozen import frozen
 
 Recogniser = Callable[[Path], bool]
 
 _END_BYTES = 1 << 15
 
 
-@dataclass(frozen=True)
+@frozen
 class OutputKind:
     name: str
     """As in `a report that boxscore wrote`."""

@@ -1,7 +1,6 @@
 """`--plots` and `--report`. Their libraries are imported only if one of them is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,6 +9,7 @@ import click
 import boxscore
 from boxscore._util.errors import InputError
 from boxscore._util.files import real_path
+from boxscore._util.frozen import frozen
 from boxscore._util.output_folders import check_folder
 from boxscore._util.reads import note_reads
 from boxscore._util.wording import counted
@@ -31,7 +31,7 @@ def plot_flags(command: Command) -> Command:
     return click.option("--plots", type=PATH, metavar="DIR", help="Write charts into a folder.")(command)
 
 
-@dataclass(frozen=True)
+@frozen
 class Figures:
     """What a command was asked to draw."""
 

@@ -1,12 +1,12 @@
 """Precision-recall curves whose size does not grow with the detections."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Rows
 from boxscore._util.errors import InputError
+from boxscore._util.frozen import frozen
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.curves import SCORE_STEPS, Curve
 from boxscore.engine.outcomes import unpack
@@ -16,7 +16,7 @@ from boxscore.protocols.benchmarks import COCO
 _FEW_CUTOFFS = 200
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ThinCurves:
     """Some cutoffs of each class's curve at each threshold, in the first area range."""
 

@@ -1,6 +1,6 @@
 """The driver's part: the usual pairing, run on the outline of the detections."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import KW_ONLY, fields, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from distributed import Client
 
 from boxscore._util.arrays import Bools, Indices, Offsets
 from boxscore._util.errors import InputError
+from boxscore._util.frozen import frozen
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
 from boxscore.cluster.connection import computed, folded, shared, task
@@ -30,7 +31,7 @@ from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Detections, Truth
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Plan:
     reader: PieceReader
     paired: Paired
@@ -43,10 +44,11 @@ class Plan:
     """The detections of each class in `dataset`, those on images that are left out included."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+@frozen
 class _Outline(Detections):
     """Stands in for all detections: a row or two for each image, and the counts of the whole."""
 
+    _: KW_ONLY
     counts: tuple[Offsets, Offsets]
     """For each of `counted_images`, and for each class as it is before pairing."""
     counted_images: Images

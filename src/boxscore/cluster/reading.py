@@ -1,6 +1,6 @@
 """How a worker reads a piece, on the numbering that the outline settled."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Indices, Offsets
+from boxscore._util.frozen import frozen
 from boxscore.cluster.storage import Excerpt, Storage
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.tabular.box_columns import find_box_columns
@@ -23,7 +24,7 @@ Columns = dict[str, NDArray[Any]]
 """Flat arrays of one length, which is what Dask shuffles."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Lookup:
     """The values that a column holds, and the position in a catalogue that each stands for."""
 
@@ -44,7 +45,7 @@ class Lookup:
         return self.positions[rows]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class PieceReader:
     storage: Storage
     images: Lookup

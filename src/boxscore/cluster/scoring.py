@@ -1,7 +1,7 @@
 """Two shuffles: detections to shards of images, to be matched, and matches to classes, to be accumulated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import dask.dataframe
@@ -11,6 +11,7 @@ from distributed import Client
 
 from boxscore import geometry
 from boxscore._util.arrays import Indices, offsets_of
+from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore._util.threads import spans
 from boxscore.cluster import storage
@@ -36,7 +37,7 @@ from boxscore.tables.dataset import Dataset
 _OBJECT = -1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Routes:
     """Where each image and class, as it is read, is bound."""
 

@@ -1,11 +1,12 @@
 """The truth cut into shards. Of `n` shards, image `i` is number `i // n` in shard `i % n`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from boxscore._util.arrays import Indices
+from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore.cluster.reading import Columns, columns_of, with_columns
 from boxscore.tables.attributes import NO_ATTRIBUTES
@@ -16,7 +17,7 @@ from boxscore.tables.scaling import in_pixels, is_normalised
 from boxscore.tables.source import Source
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ImageShard:
     images: Indices
     """Each image's position in the whole set."""

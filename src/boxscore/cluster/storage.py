@@ -1,7 +1,6 @@
 """Parquet files, cut into pieces of a size that a worker can hold."""
 
 import os
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Self
@@ -11,6 +10,7 @@ import pyarrow as pa
 
 from boxscore._util.arrays import Indices, Offsets, offsets_of
 from boxscore._util.errors import InputError
+from boxscore._util.frozen import frozen
 from boxscore._util.threads import spans
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import recognise
@@ -22,7 +22,7 @@ from boxscore.tables.source import Source
 TASK_ROWS = 250_000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Excerpt:
     """Some rows of the whole table, in order."""
 
@@ -31,7 +31,7 @@ class Excerpt:
     """Each row's place among all rows, which run by file name and then by row."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Storage:
     path: Path
     """As the user gave it."""

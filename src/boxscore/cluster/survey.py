@@ -1,16 +1,15 @@
 """Checking and counting every detection."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from boxscore._util.arrays import Bools, Offsets
+from boxscore._util.frozen import frozen
 from boxscore.cluster.reading import PieceReader
 from boxscore.loading.checks.problems import Problem
 from boxscore.loading.checks.values import value_problems
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Survey:
     by_image: Offsets
     """Detections of the classes that are kept."""

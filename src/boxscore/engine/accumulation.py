@@ -1,11 +1,11 @@
 """The accumulate stage: from matches to each class's AP, recall and curves."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Offsets
+from boxscore._util.frozen import frozen
 from boxscore._util.ordering import Groups, grouped, ranked
 from boxscore._util.threads import run_both
 from boxscore.engine._integration import count_hits
@@ -16,7 +16,7 @@ from boxscore.engine.outcomes import unpack, words
 from boxscore.protocols.rules import Protocol
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Totals:
     """What the metrics are averaged from. Accumulation is local to a class, the second axis."""
 
@@ -37,7 +37,7 @@ class Totals:
     """(classes,): how much each counts in a mean."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Ranking:
     """Matches, with each class's detections by falling score, then image, then position."""
 

@@ -1,12 +1,12 @@
 """The one integrator, for detections and for plain rankings."""
 
 import math
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from boxscore._util.arrays import Floats, Indices, Offsets, uninitialised
+from boxscore._util.frozen import frozen
 from boxscore._util.ordering import Groups
 from boxscore._util.threads import in_parallel, spans
 from boxscore.engine._integration import Integrator
@@ -17,7 +17,7 @@ MISS_RATE_POINTS = np.array([0.01, 0.0178, 0.0316, 0.0562, 0.1, 0.1778, 0.3162, 
 """False positives per image, rounded as CrowdHuman and CityPersons do."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Weights:
     """How many times each detection counts: `counts[unit[row]]`."""
 
@@ -25,7 +25,7 @@ class Weights:
     counts: Indices
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Integrals:
     """Arrays of shape (area ranges, classes, thresholds)."""
 

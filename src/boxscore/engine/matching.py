@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from itertools import product
 from typing import Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Bools, Floats, Indices, Rows, looked_up, uninitialised
+from boxscore._util.frozen import frozen
 from boxscore._util.threads import TASK_ROWS, in_parallel
 from boxscore.engine import _matching
 from boxscore.engine.outcomes import Outcomes, pack, words
@@ -22,7 +23,7 @@ from boxscore.protocols.rules import Protocol
 HIGHEST_THRESHOLD = 1 - 1e-10
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Matches:
     """All that accumulation needs. Matching is local to an image, so sets of images can be joined.
 

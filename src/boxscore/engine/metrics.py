@@ -1,11 +1,11 @@
 """A protocol's named metrics, as averages over classes and thresholds."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from boxscore._util.arrays import Floats, Indices, Offsets
+from boxscore._util.frozen import frozen
 from boxscore.engine.accumulation import Totals
 from boxscore.engine.curves import Curve, at_best_f1
 from boxscore.protocols.rules import Metric, Protocol
@@ -13,7 +13,7 @@ from boxscore.protocols.rules import Metric, Protocol
 _AREA_SUFFIXES = {"small": "s", "medium": "m", "large": "l"}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Cell:
     """One metric with its name filled in."""
 

@@ -1,6 +1,5 @@
 """What a protocol makes of each object and detection before any overlap is measured."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from boxscore import geometry
 from boxscore._util.arrays import Bools, Floats, Indices, uninitialised
+from boxscore._util.frozen import frozen
 from boxscore._util.ordering import Groups, grouped, ranked
 from boxscore._util.threads import in_parallel, run_both, spans
 from boxscore.engine import _setup as _setup
@@ -45,7 +45,7 @@ class Status(IntEnum):
     """Of a class that the truth does not label, so neither right nor wrong."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ObjectRoles:
     role: NDArray[np.uint8]
     area: Floats
@@ -55,7 +55,7 @@ class ObjectRoles:
     highest_threshold: Floats
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class MatchSetup:
     dataset: Dataset
     protocol: Protocol

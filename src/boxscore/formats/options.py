@@ -1,8 +1,9 @@
 """What a reader is told besides the path."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 from pathlib import Path
 
+from boxscore._util.frozen import frozen
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.protocols.shapes import SHAPES, IouType, Shape, ShapeColumn
 from boxscore.tables.objects import Side, Truth
@@ -11,8 +12,9 @@ WITHOUT_SCORES = "For boxes that have no scores, use `agree`."
 """Ends each reader's refusal of detections without scores."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class ReadOptions:
+    _: KW_ONLY
     side: Side
     prefix: str | None = None
     """`gt` or `dt`, where the user's options for this input are not those of its side."""

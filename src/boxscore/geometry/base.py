@@ -2,12 +2,12 @@
 
 import typing
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices, Rows
+from boxscore._util.frozen import frozen
 from boxscore._util.messages import Remedy
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.objects import AnyTable, Detections, Table, Truth
@@ -24,7 +24,7 @@ grouped by image and detection, and several threads call at once, each with imag
 """
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Outlines:
     """The shapes of one table, as far as the engine needs to know them."""
 
@@ -47,7 +47,7 @@ class Outlines:
         return boxes.xyxy, np.empty((len(rows), 0)) if self.quads is None else self.quads[rows]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Geometry:
     truth: Outlines
     detections: Outlines

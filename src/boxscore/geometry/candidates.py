@@ -1,12 +1,13 @@
 """The overlap stage: every pair of a detection and an object that overlap enough to matter."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices
 from boxscore._util.errors import InputError
+from boxscore._util.frozen import frozen
 from boxscore._util.messages import Remedy
 from boxscore._util.ordering import Groups
 from boxscore._util.threads import in_parallel, spans
@@ -17,7 +18,7 @@ from boxscore.tables.dataset import Dataset
 from boxscore.tables.shapes import Boxes
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Candidates:
     """Pairs by image, then by the detection's falling score, then by the detection's preference."""
 

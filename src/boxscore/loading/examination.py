@@ -1,13 +1,14 @@
 """From two tables to a checked result: pair them, score them, and say all that is wrong with them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from boxscore._util.arrays import Indices, as_indices
 from boxscore._util.errors import InputError
+from boxscore._util.frozen import frozen
 from boxscore._util.wording import counted, format_list
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import prepared, result_of
@@ -38,7 +39,7 @@ from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import with_images
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Paired:
     """Two tables as far as they could be paired. They are fit to score only if no problem is fatal."""
 

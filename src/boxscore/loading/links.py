@@ -1,11 +1,12 @@
 """Where the entries of two catalogues stand in the one that they share."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from boxscore._util.arrays import Indices
+from boxscore._util.frozen import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Link:
     """Each entry's position in the shared catalogue, for either side; `UNKNOWN` if it is left out."""
 

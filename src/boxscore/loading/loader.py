@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 from boxscore import formats
 from boxscore._util.errors import InputError
 from boxscore._util.files import PathLike
+from boxscore._util.frozen import frozen
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.options import checked, options_of
 from boxscore._util.wording import format_list
@@ -40,7 +41,7 @@ _NAMED = "class_names"
 """Among a table's given options, says that its classes took their names from `names`."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Loader:
     reading: Mapping[str, Any]
     """The reading options that are set."""

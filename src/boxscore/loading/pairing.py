@@ -1,8 +1,8 @@
 """The pair stage: truth and detections on one numbering of images and classes."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
+from boxscore._util.frozen import frozen
 from boxscore.loading.class_links import link_classes
 from boxscore.loading.image_links import link_images
 from boxscore.loading.links import Link
@@ -14,7 +14,7 @@ from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import renumbered
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Pairing:
     """Which images and classes of two tables are the same."""
 

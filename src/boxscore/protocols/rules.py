@@ -1,6 +1,7 @@
 """`Protocol`: the rules of scoring, as a value. The engine reads its fields and never its name."""
 
 from dataclasses import asdict, dataclass, fields
+from functools import cache
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
@@ -20,13 +21,19 @@ MAX_THRESHOLDS = 1000
 MAX_AREA_RANGES = 64
 
 
+@cache
+def _choices(kind: type) -> dict[str, tuple[Any, ...]]:
+    return {field.name: get_args(field.type) for field in fields(kind) if get_origin(field.type) is Literal}
+
+
 def _check_types(rules: "Metric | Protocol") -> None:
+    kind: type = type(rules)
+    for name, choices in _choices(kind).items():
+        if getattr(rules, name) not in choices:
+            raise unknown_name(name, getattr(rules, name), choices)
     for field in fields(rules):
-        value = getattr(rules, field.name)
-        if get_origin(field.type) is Literal and value not in get_args(field.type):
-            raise unknown_name(field.name, value, get_args(field.type))
         if field.type is bool:
-            switch(field.name, value)
+            switch(field.name, getattr(rules, field.name))
 
 
 @dataclass(frozen=True)

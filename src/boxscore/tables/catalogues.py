@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Floats, Indices
+from boxscore._util.frozen import frozen
 from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes, concatenated
 
 Key = int | str
@@ -35,7 +35,7 @@ def _picked(items: Sequence[Item] | None, positions: Sequence[int]) -> list[Item
     return None if items is None else [items[position] for position in positions]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Images:
     keys: Sequence[Key]
     """What the source calls each image, without repeats: an id, or a path without its extension."""
@@ -79,7 +79,7 @@ class Images:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Classes:
     keys: Sequence[Key]
     """What the source's rows hold, without repeats: an integer id, or a name."""
@@ -128,7 +128,7 @@ class Presence(IntEnum):
     BLACKLISTED = 3
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ImageLabels:
     """One `Presence` a row, about an image and a class."""
 

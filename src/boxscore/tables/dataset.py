@@ -1,13 +1,14 @@
 """`Dataset`: truth and detections on one numbering of images and classes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from boxscore._util.frozen import frozen
 from boxscore.tables.catalogues import Classes, Images
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.scaling import in_common_units
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Dataset:
     """Tables that share their images, which are in key order, and their classes."""
 

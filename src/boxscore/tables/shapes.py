@@ -1,7 +1,7 @@
 """Columns of boxes and masks, as their sources state them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal, Self, get_args
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from boxscore._util.arrays import Bools, Floats, Indices, Ragged, Rows, offsets_of
 from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.frozen import frozen
 from boxscore.tables._extents import extents
 
 _FIRST_ROWS = 64
@@ -23,7 +24,7 @@ LAYOUT_WORDS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Boxes:
     """Axis-aligned boxes, one a row: left, top, then the far corner or else the width and height.
 
@@ -127,7 +128,7 @@ def are_surely_corners(values: Floats) -> bool:
     return bool(len(close) >= 0.2 * len(shares) and (close > 0.9).sum() >= 0.2 * len(close))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Masks:
     """Masks in the three forms of COCO, left encoded. A mask uses one form; its other rows are empty."""
 

@@ -1,12 +1,12 @@
 """Where a table came from, so that messages can point at a record."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from boxscore._util.arrays import Indices, Offsets
+from boxscore._util.frozen import frozen
 
 
 class GuessedClass(NamedTuple):
@@ -18,7 +18,7 @@ class GuessedClass(NamedTuple):
     assumption: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Source:
     name: str
     """The path as the user gave it, or a description of data in memory."""

@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 
 import numpy as np
 
 from boxscore import geometry
 from boxscore._util.errors import InputError, InputWarning
+from boxscore._util.frozen import frozen
 from boxscore.formats.batches.batch import Batch, BatchRows
 from boxscore.loading.checks.problems import refuse_fatal
 from boxscore.loading.checks.values import are_plainly_sound, value_problems
@@ -75,8 +76,9 @@ def _is_plainly_sound(side: BatchRows, protocols: Sequence[Protocol]) -> bool:
     return are_plainly_sound(columns.get("boxes", _NO_BOXES), columns.get("score"), columns.get("area"))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen
 class _InBatch(Source):
+    _: KW_ONLY
     counts: Sequence[int]
 
     def where(self, row: int) -> str:

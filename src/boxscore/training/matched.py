@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
 from boxscore._util.arrays import Indices, as_indices
+from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import Matches, match
@@ -24,7 +25,7 @@ from boxscore.tables.dataset import Dataset
 from boxscore.tables.selection import new_positions, renumbered
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class MatchedImages:
     """What is kept of some images: their matches and their digest, on a numbering of their own."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate, chain, compress
 from operator import eq
@@ -12,6 +12,7 @@ import numpy as np
 
 from boxscore._util.arrays import Bools, Indices, Offsets
 from boxscore._util.errors import InputError
+from boxscore._util.frozen import frozen
 from boxscore._util.wording import counted
 from boxscore.formats.batches._samples import Samples, fingerprints
 from boxscore.formats.coco.header import LVIS_LISTS
@@ -40,7 +41,7 @@ ANGLE = "angle"
 """A column of `rows_of` that is no column of a table. Its caller must apply it or refuse it."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BatchRows:
     """Rows in the order of their images. Numbering their classes is left until many batches are joined."""
 
@@ -135,7 +136,7 @@ class BatchRows:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Batch:
     ids: list[Key] | None
     truth: BatchRows

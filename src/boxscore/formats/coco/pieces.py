@@ -9,13 +9,13 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
 from io import SEEK_END
 from itertools import islice, pairwise
 from queue import Empty, SimpleQueue
 
 import numpy as np
 
+from boxscore._util.frozen import frozen
 from boxscore._util.threads import streamed, thread_count
 from boxscore.formats.coco._buffer import RecordBuffer
 from boxscore.formats.coco._json import OPEN_ENDED, PADDING, UNUSUAL, JsonReader
@@ -32,7 +32,7 @@ _MOST_GUESSES = 32
 _DECODER = json.JSONDecoder()
 
 
-@dataclass(frozen=True)
+@frozen
 class _Piece:
     start: int
     """The position of the bracket or comma before the first record."""

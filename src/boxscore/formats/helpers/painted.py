@@ -6,12 +6,12 @@ order a mask is held as its *flips*: the ascending positions at which a foregrou
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
 from io import BytesIO
 
 import numpy as np
 
 from boxscore._util.arrays import Offsets, Ragged, Rows, offsets_of
+from boxscore._util.frozen import frozen
 from boxscore.geometry._masks import MaskColumn
 from boxscore.tables.masks import BAD_RUNS, MAX_COORDINATE, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS
 from boxscore.tables.shapes import Masks
@@ -23,7 +23,7 @@ _MOST_PIXELS_A_BYTE = 1032 * 8
 _CHANNELS = 4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Painted:
     """A mask in a window of its image."""
 

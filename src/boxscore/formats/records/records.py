@@ -1,11 +1,12 @@
 """`Records`: a table that is being read, with all that is known about it."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
+from boxscore._util.frozen import frozen
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.records.columns import Columns
 from boxscore.formats.records.documents import DOCUMENT
@@ -17,7 +18,7 @@ Roles = dict[str, str]
 """For each column of the plain table, the path of the field that fills it."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Records:
     table: pa.Table
     layout: Layout

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from boxscore._util._numbering import Numbering
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Ragged, offsets_of
 from boxscore._util.errors import InputError
+from boxscore._util.frozen import frozen
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.reads import note_reads
 from boxscore._util.threads import streamed
@@ -66,7 +67,7 @@ class Files:
         return [name[:-4] if name[-4:].lower() == ".txt" else name for name in self.names]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Lines:
     """One row for each line that is not blank: a piece of text, such as a class name, and numbers."""
 

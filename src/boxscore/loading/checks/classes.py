@@ -6,12 +6,12 @@ it the present reading is right no more often than by chance.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
+from boxscore._util.frozen import frozen
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
 from boxscore.loading.checks.chance import (
@@ -36,7 +36,7 @@ _FEWEST_VOTES = 3
 _LEAD = 4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Votes:
     """For each object with one of the best detections on it, the two classes."""
 
@@ -89,7 +89,7 @@ class Votes:
         return favourite, most, np.bincount(own, minlength=classes)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Renumbering:
     """How a mapping of classes fares on the votes that it changes."""
 
@@ -169,7 +169,7 @@ def class_problems(scene: Scene) -> Iterator[Problem]:
             yield problem
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Rule:
     name: str
     renumbering: Renumbering
@@ -177,7 +177,7 @@ class _Rule:
     """How many of the ids in use the truth still lacks."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _ClassCheck:
     scene: Scene
     votes: Votes

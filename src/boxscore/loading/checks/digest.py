@@ -5,12 +5,13 @@ to an image, so those of a loop's batches or a cluster's shards join into that o
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Self
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
+from boxscore._util.frozen import frozen
 from boxscore.engine.matching import Matches
 from boxscore.engine.outcomes import unpack
 from boxscore.engine.setup import MatchSetup, Role, Status
@@ -25,7 +26,7 @@ _SCORES_KEPT = 4096
 _SCORE_STRIDE = 97
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Columns:
     """Columns of one length, about things that lie in images."""
 
@@ -47,7 +48,7 @@ class Columns:
         return moved.take(np.flatnonzero(moved.image != UNKNOWN)) if UNKNOWN in new_image else moved
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Shapes(Columns):
     label: Indices
     boxes: Floats
@@ -56,7 +57,7 @@ class Shapes(Columns):
     """(n, 8) where oriented boxes are scored, and else (n, 0)."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class BestDetections(Shapes):
     score: Floats
     matched: Bools
@@ -65,7 +66,7 @@ class BestDetections(Shapes):
     """Whether it plays no part in the score, because nobody looked for its class in its image."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Counts(Columns):
     """An entry for each image."""
 
@@ -74,13 +75,13 @@ class Counts(Columns):
     """Of as many of the best as there are objects, those that a cap drops."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Duplicates(Columns):
     row: Offsets
     """In the source."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Digest:
     objects: Shapes
     """Without crowds and regions."""

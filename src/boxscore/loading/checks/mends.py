@@ -1,12 +1,12 @@
 """Mends: the ways in which a pipeline commonly gets boxes wrong, each as the change that would undo it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from boxscore._util.arrays import Floats, Indices
+from boxscore._util.frozen import frozen
 from boxscore._util.messages import Remedy
 from boxscore.loading.checks.scene import Scene
 from boxscore.tables.objects import Side
@@ -20,7 +20,7 @@ BOX_OPTIONS: dict[Side, str] = {"truth": "gt_boxes", "detections": "dt_boxes"}
 _IMAGE_SHIFTS = {1: "the previous", -1: "the next", 2: "the last but one", -2: "the next but one"}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Mend:
     cause: str
     """Completes `The boxes ...`."""

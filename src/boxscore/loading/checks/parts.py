@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Offsets, Rows
+from boxscore._util.frozen import frozen
 from boxscore._util.wording import counted, format_list
 from boxscore.loading.checks.chance import surprise, surprise_of_part
 from boxscore.tables.attributes import values_of
@@ -21,7 +21,7 @@ _STRIDES = (2, 3, 4, 5, 6, 7, 8, 16, 32)
 _SHARE_FOR_ATTRIBUTES = 0.02
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Part:
     name: str
     """As in `images 1 to 1,250 in order of id`."""

@@ -5,13 +5,13 @@ detections is fitted again to all of those.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from boxscore._util.arrays import Floats, Rows
+from boxscore._util.frozen import frozen
 from boxscore.loading.checks.mends import Mend
 from boxscore.loading.checks.scene import Scene
 
@@ -46,7 +46,7 @@ def _letterboxed(sizes: Floats) -> tuple[Floats, Floats]:
     return scale, (1 - sizes * scale) / 2
 
 
-@dataclass(frozen=True)
+@frozen
 class _Resizing:
     wording: str
     """With the factors for x and y, then the offsets."""
@@ -95,7 +95,7 @@ def resizing_mends(scene: Scene, rows: Rows, *, thorough: bool, after: Mend | No
             yield from voters.fitted(resizing)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Voters:
     scene: Scene
     rows: Rows

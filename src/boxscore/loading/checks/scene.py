@@ -1,13 +1,14 @@
 """`Scene`: a whole set's digest, with where its best detections lie."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows, offsets_of
+from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore.loading.checks import _digest
 from boxscore.loading.checks.digest import BestDetections, Digest, Shapes
@@ -23,10 +24,11 @@ _FEWEST_CONFIDENT = 50
 AnyShapes = TypeVar("AnyShapes", bound=Shapes)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen
 class Reading:
     """How the two sides were read and paired, which is what a mend would change."""
 
+    _: KW_ONLY
     truth: Source
     detections: Source
     normalised: bool = False
@@ -45,7 +47,7 @@ class Reading:
     """Whether scores rank the detections against a truth, or the two sides are only to agree."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Scene:
     digest: Digest
     images: Images

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from boxscore._util.arrays import Bools
+from boxscore._util.frozen import frozen
 from boxscore._util.wording import format_list
 from boxscore.loading.checks.chance import FEWEST_TO_REFUSE, distinct, surprise
 from boxscore.loading.checks.parts import FEWEST_IMAGES, examples, find_part, find_scattered
@@ -21,7 +21,7 @@ FEWEST_FOR_A_WARNING = 8
 _FAR = 0.2
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Symptom:
     failing: Bools
     """Among the best detections."""

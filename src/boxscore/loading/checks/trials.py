@@ -1,11 +1,11 @@
 """Trying a mend on detections that lie on no object, and weighing what it achieves against luck."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
 from boxscore._util.arrays import Floats, Indices, Rows, median
+from boxscore._util.frozen import frozen
 from boxscore.loading.checks.chance import (
     ENOUGH_TO_REFUSE,
     ENOUGH_TO_WARN,
@@ -24,7 +24,7 @@ _LEAST_SHARE = 0.22
 _NEARLY_AS_GOOD = 0.9
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Trial:
     mend: Mend
     tried: int
