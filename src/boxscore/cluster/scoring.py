@@ -89,7 +89,9 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
         *protocol_problems(dataset.truth, protocol),
         *duplicate_objects(selected.truth, shapes.truth.bounds),
     ]
-    found += plan.paired.problems_of(Digest.concatenate(answers[len(tasks) :]), selected.images, result)
+    found += plan.paired.problems_of(
+        Digest.concatenate(answers[len(tasks) :]), selected, result.totals.detections, protocol
+    )
     return plan.paired.finished(result, plan.paired.judged(found))
 
 

@@ -52,10 +52,10 @@ def prepared(dataset: Dataset, protocol: Protocol) -> MatchSetup:
     return set_up_matching(select_classes(dataset, protocol), protocol)
 
 
-def result_of(setup: MatchSetup) -> Result:
+def result_of(setup: MatchSetup, ranking: Ranking | None = None) -> Result:
     dataset = setup.dataset
     return integrated(
-        match_and_rank(setup),
+        ranking or match_and_rank(setup),
         dataset.classes,
         len(dataset.images),
         dataset=dataset,

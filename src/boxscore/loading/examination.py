@@ -6,12 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from boxscore._util.arrays import Indices, as_indices
+from boxscore._util.arrays import Indices, Offsets, as_indices
 from boxscore._util.errors import InputError
 from boxscore._util.frozen import frozen
+from boxscore._util.threads import run_both
 from boxscore._util.wording import counted, format_list
 from boxscore.engine.result import Result
-from boxscore.engine.scoring import prepared, result_of
+from boxscore.engine.scoring import match_and_rank, prepared, result_of
+from boxscore.engine.setup import MatchSetup
 from boxscore.formats.helpers.pictures import blaming_unreadable
 from boxscore.loading.checks.completeness import LIST_THE_PART, has_one_score
 from boxscore.loading.checks.digest import Digest
@@ -34,7 +36,7 @@ from boxscore.loading.splits import detections_in_split, pooled_folder_problems,
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import UNKNOWN, Images
 from boxscore.tables.dataset import Dataset
-from boxscore.tables.naming import ImagesBy, find_images_by, has_names
+from boxscore.tables.naming import ImagesBy, find_images_by, has_names, is_named_by_ids
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.selection import with_images
 
@@ -54,25 +56,31 @@ class Paired:
         self, protocol: Protocol, *, reading_only: bool = False
     ) -> tuple[Result | None, list[Problem]]:
         """Score the tables, and return all their problems, or with `reading_only` none about the protocol."""
-        if self.dataset is None:
+        if (dataset := self.dataset) is None:
             return None, self.judged([])
+        rows = len(dataset.detections)
         try:
-            setup = prepared(with_inverted_counted(self.dataset, protocol), protocol)
-            result = result_of(setup)
+            setup = prepared(with_inverted_counted(dataset, protocol), protocol)
+            # The checks mostly use one CPU, so they run beside the scoring.
+            of_shapes, ranking = run_both(
+                lambda: _shape_problems(dataset, setup), lambda: match_and_rank(setup), rows
+            )
         except InputError as error:
             return None, self.judged([], fault(error.message))
-        found = [] if reading_only else [*protocol_problems(self.dataset.truth, protocol)]
-        tables, shapes = setup.dataset, setup.geometry
-        if protocol.reshapes_masks:  # What a cut leaves of a mask says nothing about its file.
-            tables, shapes = as_drawn(self.dataset.truth, tables, shapes)
-        found += duplicate_objects(tables.truth, shapes.truth.bounds)
-        found += mask_problems(tables, shapes, protocol.shape)
-        digest = Digest.of(setup, result.ranking.matches)
-        return result, self.judged([*found, *self.problems_of(digest, setup.dataset.images, result)])
+        tables = setup.dataset
+        of_outcomes, result = run_both(
+            lambda: self.problems_of(Digest.of(setup, ranking.matches), tables, ranking.detections, protocol),
+            lambda: result_of(setup, ranking),
+            rows,
+        )
+        of_protocol = [] if reading_only else protocol_problems(dataset.truth, protocol)
+        return result, self.judged([*of_protocol, *of_shapes, *of_outcomes])
 
-    def problems_of(self, digest: Digest, images: Images, result: Result) -> list[Problem]:
-        classes, counts = result.class_list, result.totals.detections
-        scene = Scene(digest, images, classes, counts, result.protocol, self.reading)
+    def problems_of(
+        self, digest: Digest, tables: Dataset, counts: Offsets, protocol: Protocol
+    ) -> list[Problem]:
+        classes = tables.classes
+        scene = Scene(digest, tables.images, classes, counts, protocol, self.reading)
         return [
             *outcome_problems(scene),
             *(unlabelled_problems(classes, counts) if self.reading.ranked else ()),
@@ -91,6 +99,16 @@ class Paired:
         refuse_fatal(problems)
         assert result is not None
         return with_problems(result, problems, as_is="as_is" in self.reading.detections.given_options)
+
+
+def _shape_problems(as_read: Dataset, setup: MatchSetup) -> list[Problem]:
+    tables, shapes = setup.dataset, setup.geometry
+    if setup.protocol.reshapes_masks:  # What a cut leaves of a mask says nothing about its file.
+        tables, shapes = as_drawn(as_read.truth, tables, shapes)
+    return [
+        *duplicate_objects(tables.truth, shapes.truth.bounds),
+        *mask_problems(tables, shapes, setup.protocol.shape),
+    ]
 
 
 ValueFaults = Callable[[Detections], Iterable[Problem]]
@@ -202,7 +220,7 @@ def _reading(dataset: Dataset, detections: Detections, pairing: Pairing, loader:
 
 def _other_pairing(detected: Images, way: ImagesBy, images: Images) -> tuple[str, Indices] | None:
     """Ids can be both the truth's ids and its pictures' names, of different images."""
-    if not images.file_names:
+    if not images.file_names or (way == "id" and not detected.file_names and is_named_by_ids(images)):
         return None
     other: ImagesBy = "id" if way == "name" else "name"
     moves = np.full(len(images) + 1, UNKNOWN, np.int32)

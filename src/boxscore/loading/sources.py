@@ -19,7 +19,7 @@ from boxscore.formats.helpers.rotation import watching_angles
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.recognition import is_coco_result
 from boxscore.loading.splits import in_split
-from boxscore.tables.attributes import Attributes
+from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes
 from boxscore.tables.objects import AnyTable, Table
 from boxscore.tables.shapes import Boxes
 
@@ -67,7 +67,9 @@ def _with_later_attributes(table: AnyTable, source: Any, options: ReadOptions) -
     return replace(
         table,
         attributes=Attributes(later.of_rows),
-        images=replace(table.images, attributes=Attributes(later.of_images)),
+        images=table.images
+        if table.images.attributes is not NO_ATTRIBUTES
+        else replace(table.images, attributes=Attributes(later.of_images)),
         classes=replace(table.classes, attributes=Attributes(later.of_classes)),
     )
 

@@ -1,8 +1,9 @@
 """Attributes: the scalar fields of a source that scoring has no use for, such as `occluded` or `camera`."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -82,21 +83,20 @@ def values_of(column: Attribute) -> list[Any]:
     return [None if value != value else value for value in column.tolist()]
 
 
-def attributes_of(records: Iterable[Mapping[str, Any]]) -> dict[str, Attribute]:
-    """Return the fields of records as columns. A value that is no scalar, such as a list, is a gap."""
-    found: dict[str, list[Any]] = {}
-    count = 0
-    for record in records:
-        for name, given in record.items():
-            value = given if type(given) in _SCALARS else _as_scalar(given)
-            if value is not None:
-                values = found.setdefault(name, [])
-                values += [None] * (count - len(values))
-                values.append(value)
-        count += 1
-    return {
-        str(name): attribute_of(values + [None] * (count - len(values))) for name, values in found.items()
-    }
+def attributes_of(records: Iterable[Mapping[str, Any]], known: Collection[str] = ()) -> dict[str, Attribute]:
+    """Return the fields of records, but the `known`, as columns. A value that is no scalar is a gap."""
+    rows, columns = list(records), {}
+    for name in dict.fromkeys(chain.from_iterable(rows)):
+        if name in known:
+            continue
+        values = [row.get(name) for row in rows]
+        if not _SCALARS.issuperset(map(type, values)):
+            values = [
+                value if value is None or type(value) in _SCALARS else _as_scalar(value) for value in values
+            ]
+        if values.count(None) < len(values):
+            columns[str(name)] = attribute_of(values)
+    return columns
 
 
 def typed_texts(texts: Sequence[str | None], decimal_mark: str = ".") -> list[Any]:

@@ -308,3 +308,9 @@ def find_classes(wanted: Classes, known: Classes, in_use: Collection[int] = ()) 
 def original_name(key: str) -> str:
     """Return the name that a picture had before Roboflow copied it, or else its own."""
     return _ROBOFLOW_ENDING.sub("", key) if ".rf." in key else key
+
+
+def is_named_by_ids(images: Images) -> bool:
+    """Tell from a sample whether each picture's name spells its id, as COCO's do."""
+    sample = range(0, len(images), len(images) // 50 + 1)
+    return all(_bare_stem(images.name(index)) == images.keys[index] for index in sample)

@@ -1,19 +1,49 @@
 """The other scalar fields of COCO's records."""
 
-from collections.abc import Collection, Iterable, Mapping
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from boxscore.tables.attributes import Attribute, attributes_of
+from boxscore.formats.coco.document import Document
+from boxscore.formats.coco.fields import NESTED
+from boxscore.tables.attributes import Attribute, Attributes, attributes_of
+
+_OF_EVERY_IMAGE = frozenset(("id", "file_name", "width", "height"))
+_POLYGONS = re.compile(rb'"segmentation"\s*:\s*\[[^"{}]*\]')
 
 
-def other_fields(records: Iterable[Mapping[str, Any]], known: Collection[str]) -> dict[str, Attribute]:
+def other_fields(records: Sequence[Mapping[str, Any]], known: Collection[str]) -> dict[str, Attribute]:
     """Return each record's fields but the known ones, with those that it holds in `attributes`."""
 
-    def others(record: Mapping[str, Any]) -> dict[str, Any]:
+    def flat(record: Mapping[str, Any]) -> Mapping[str, Any]:
         inner = record.get("attributes")
         outer = {name: value for name, value in record.items() if name not in known}
         if not isinstance(inner, Mapping):
             return outer
-        return {name: value for name, value in inner.items() if f"attributes.{name}" not in known} | outer
+        return {name: value for name, value in inner.items() if f"{NESTED}{name}" not in known} | outer
 
-    return attributes_of(map(others, records))
+    if any("attributes" in record for record in records):
+        return attributes_of(map(flat, records))
+    return attributes_of(records, known)
+
+
+def of_images(document: Document) -> Attributes:
+    """The checks often ask for these, so they need no second reading of all the annotations."""
+    if document.images is None or document.header is None:
+        return Attributes()
+    if document.images.exhaustive and document.images.present() <= _OF_EVERY_IMAGE:
+        return Attributes()
+    return Attributes(partial(_of_images, document.around or (document.content or document.header)["images"]))
+
+
+def _of_images(images: bytes | Sequence[Mapping[str, Any]]) -> dict[str, Attribute]:
+    return other_fields(
+        json.loads(images)["images"] if isinstance(images, bytes) else images, _OF_EVERY_IMAGE
+    )
+
+
+def without_polygons(text: bytes) -> Any:
+    """Parse a document that is known to be sound. Polygons would take most of the time."""
+    return json.loads(_POLYGONS.sub(b'"segmentation":0', text))

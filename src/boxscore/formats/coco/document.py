@@ -59,6 +59,8 @@ class Document:
     """The rows that `refuse` has reported, for each kind of fault."""
     other_shapes: tuple[IouType, ...] = ()
     """What the first records hold besides boxes, whether or not that was read."""
+    around: bytes = b""
+    """The text without its annotations, if the images were read from that."""
 
     @property
     def unit(self) -> str:
@@ -205,7 +207,7 @@ def _read_in_pieces(
     if header.get("annotations") != _PLACEHOLDER:
         return None
     if images and header.get("images") == _PLACEHOLDER:
-        return document(header, images[0])
+        return document(header, images[0], around=rest)
     return document(header, _read_images(name, header, image_fields, faults)[0])
 
 

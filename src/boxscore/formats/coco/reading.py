@@ -9,15 +9,15 @@ import numpy as np
 
 from boxscore._util.arrays import Floats, Indices, looked_up
 from boxscore._util.errors import InputError
-from boxscore.formats.coco.attributes import other_fields
+from boxscore.formats.coco.attributes import of_images, other_fields, without_polygons
 from boxscore.formats.coco.boxes import boxes_of, layout_of
 from boxscore.formats.coco.camera_traps import may_lack_boxes, without_image_level_labels
 from boxscore.formats.coco.columns import Columns
-from boxscore.formats.coco.document import Document, parse_json, read_file, read_opened, read_value
+from boxscore.formats.coco.document import Document, read_file, read_opened, read_value
 from boxscore.formats.coco.exports import as_exported, is_from_label_studio
 from boxscore.formats.coco.fields import ANGLE_FIELDS, NESTED, Kind, fields_for
 from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_image_labels
-from boxscore.formats.helpers.contents import opener_of
+from boxscore.formats.helpers.contents import opener_of, read_from
 from boxscore.formats.helpers.drags import with_drags_undone
 from boxscore.formats.helpers.faults import without_faulty
 from boxscore.formats.options import ReadOptions
@@ -66,11 +66,7 @@ def _with_attributes(table: AnyTable, document: Document, options: ReadOptions) 
     known -= angles if options.angles == "none" else angles - document.columns.present()
     content = document.content
     records = content if document.header is None else content["annotations"]
-    table = replace(table, attributes=Attributes.of(other_fields(records, known)))
-    if document.images is None:
-        return table
-    of_images = other_fields(content["images"], {"id", "file_name", "width", "height"})
-    return replace(table, images=listed_images(document, Attributes.of(of_images)) or table.images)
+    return replace(table, attributes=Attributes.of(other_fields(records, known)))
 
 
 def _document(given: Path | object, options: ReadOptions) -> Document:
@@ -87,7 +83,7 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
         document = read_opened(str(given), opener := opener_of(given), fields, IMAGE_FIELDS, options.faults)
         if document.content is not None or (document.columns.exhaustive and document.header is None):
             return document
-        return replace(document, content=parse_json(str(given), opener))
+        return replace(document, content=without_polygons(read_from(opener)))
 
     document = read(options.iou_type)
     if options.shape.is_box and document.columns.rows and "bbox" not in document.columns.present():
@@ -148,7 +144,7 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
     source = document.source(layout)
     image_keys, image = columns.keys("image_id")
     class_keys, label = columns.keys("category_id")
-    images, classes = listed_images(document), listed_classes(document)
+    images, classes = listed_images(document, of_images(document)), listed_classes(document)
     if images is None:
         images = Images(_with_skipped_images(image_keys, document))
     else:

@@ -17,7 +17,7 @@ from boxscore.loading.checks.scene import Scene
 
 _VOTERS = 40
 _PROPOSALS = 48
-_FEWEST_FITTING = 3
+_FEWEST_FITTING, _LEAST_FITTING = 3, 0.12
 # A single pair gives the numbers only roughly.
 _ROUGH_FIT = 0.6
 
@@ -137,7 +137,7 @@ class _Voters:
         )
         winner = (overlaps * (overlaps >= _ROUGH_FIT)).sum(axis=1).argmax()
         fitting = np.flatnonzero(overlaps[winner] >= _ROUGH_FIT)
-        if len(fitting) < _FEWEST_FITTING:
+        if len(fitting) < max(_FEWEST_FITTING, _LEAST_FITTING * len(self.rows)):
             return
         factors, offsets = resizing.estimate(self.boxes[fitting], resized(fitting, partners[winner, fitting]))
 
