@@ -1,122 +1,112 @@
-"""What a gallery of mistakes shows: which images, the verdict on each shape, and counts at each score."""
+"""What a gallery of mistakes keeps when it cannot keep everything, and where it opens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from boxscore._util.arrays import Floats, Indices, Offsets, Rows
-from boxscore._util.floats import even_steps
+from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
 from boxscore.analysis.errors.analysis import Errors
-from boxscore.analysis.errors.types import NO_ERROR, ErrorType
-from boxscore.engine.verdicts import Verdict, judge
-from boxscore.tables.catalogues import Key
+from boxscore.analysis.mistakes import Mistakes
+from boxscore.analysis.outcomes.columns import Outcomes
+from boxscore.engine.metrics import class_mean
+from boxscore.engine.result import Result
+from boxscore.tables.catalogues import Images
 
-KINDS = (*(kind.name for kind in ErrorType), "hit", "ignored")
-"""What a detection or an object can be."""
-HIT, IGNORED = KINDS.index("hit"), KINDS.index("ignored")
-NEVER = -1
-
-_WORST_OVERALL = 24
+_FIRST_IMAGES = 24
 _WORST_OF_A_TYPE = 4
 _WORST_OF_A_CLASS = 3
+_SUSPECTS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Marks:
-    """One model's verdicts. Columns run over the rows of its detections or its truth."""
+class Gallery:
+    """The images of one model or two. Two may differ in their background images."""
 
-    errors: Errors
-    thresholds: Floats
-    """A hundred rising steps that cover all scores, and `errors.score`."""
-    kind: NDArray[np.int8]
-    """Each detection's position in `KINDS`."""
-    step: Offsets
-    """The highest of `thresholds` that keeps each detection."""
-    overlap: Floats
-    """With the object that it found or that its error is about, else NaN."""
-    object_kind: NDArray[np.int8]
-    finder: Indices
-    """The detection that found each object, else `NEVER`."""
+    models: Sequence[Errors]
+    images: Images
+    positions: Sequence[Indices]
+    """For each model, where its images stand in `images`."""
 
     @classmethod
-    def of(cls, errors: Errors) -> Self:
-        result, types = errors.result, errors.types
-        scores = result.tables.detections.score
-        low, high = float(np.floor(scores.min(initial=0))), float(np.ceil(scores.max(initial=1)))
-        thresholds = np.union1d(even_steps(low, high, 100), [errors.score])
-        verdicts = judge(result.tables, result.ranking, errors.iou_index)
-        hit = verdicts.verdict == Verdict.TP.value
-        finder = np.full(len(types.object_type), NEVER, np.int32)
-        finder[verdicts.truth[hit]] = np.flatnonzero(hit)
+    def of(cls, models: Sequence[Errors]) -> Self:
+        first, last = (models[end].result.tables.images for end in (0, -1))
+        numbers = {key: position for position, key in enumerate(first.keys)}
+        of_last = np.array([numbers.setdefault(key, len(numbers)) for key in last.keys], np.int32)
+        others = np.flatnonzero(of_last >= len(first)).tolist()
+        images = first.joined(last.take(others)) if others else first
+        return cls(models, images, [np.arange(len(first), dtype=np.int32), of_last][: len(models)])
 
-        def kinds(error_types: NDArray[np.int8], hit: NDArray[np.bool_]) -> NDArray[np.int8]:
-            return np.where(
-                error_types != NO_ERROR, error_types, np.where(hit, np.int8(HIT), np.int8(IGNORED))
-            )
+    def worst_first(self) -> Rows:
+        """Order the images by their FP + FN, or for two models by how far those differ."""
+        first, last = self._faults(0), self._faults(-1)
+        return np.lexsort((-last, -abs(last - first)))
 
-        # A class that the truth does not label shows as the confusion of an object, but is no false positive.
-        judged = np.where(verdicts.verdict == Verdict.FP.value, types.detection_type, np.int8(NO_ERROR))
-        return cls(
-            errors,
-            thresholds,
-            kind=kinds(judged, hit),
-            step=np.searchsorted(thresholds, scores, side="right") - 1,
-            overlap=np.where(types.detection_type == NO_ERROR, verdicts.overlap, types.overlap),
-            object_kind=kinds(types.object_type, finder != NEVER),
-            finder=finder,
-        )
+    def telling_images(self, limit: int) -> list[int]:
+        """Choose images so that the first cards of most selections have a picture."""
+        worst, change = self.worst_first(), self._faults(-1) - self._faults(0)
+        ends = worst, worst[change[worst] > 0], worst[change[worst] < 0]
+        first = _in_turns([each[:_FIRST_IMAGES].tolist() for each in ends])
+        typical = self._typical() if len(worst) > limit else ()
+        return list(dict.fromkeys(chain(first, typical, worst[:limit].tolist())))[:limit]
 
-    @property
-    def best_step(self) -> int:
-        return int(np.searchsorted(self.thresholds, self.errors.score))
+    def within(self, limit: int) -> tuple[Bools, list[float | None]]:
+        """Return the images to keep, and each model's lowest score, so that about `limit` shapes are left.
 
-    @cached_property
-    def positions(self) -> Mapping[Key, int]:
-        """Each image's position by its key. Two models may differ in their background images."""
-        return {key: position for position, key in enumerate(self.errors.result.tables.images.keys)}
+        Low scores go first, up to the model's own threshold, and then the best images. None keeps all scores.
+        """
+        truth = self.models[0].result.tables.truth
+        shapes = np.bincount(truth.image, minlength=len(self.images))
+        tables = [model.result.tables.detections for model in self.models]
+        if len(truth) + sum(map(len, tables)) <= limit:
+            return np.ones(len(shapes), np.bool_), [None] * len(tables)
+        for model, positions, table in zip(self.models, self.positions, tables, strict=True):
+            shapes += np.bincount(positions[table.image[table.score >= model.score]], minlength=len(shapes))
+        spare = max(limit - int(shapes.sum()), 0) // len(tables)
+        worst, kept = self.worst_first(), np.zeros(len(shapes), np.bool_)
+        kept[worst[: max(np.count_nonzero(shapes[worst].cumsum() <= limit), 1)]] = True
+        pairs = zip(self.models, tables, strict=True)
+        return kept, [_lowest_score(table.score, model.score, spare) for model, table in pairs]
 
-    def histogram(self, rows: Rows | slice = slice(None)) -> Offsets:
-        """Count detections by (kind, step). Those that a threshold keeps lie at its step or above."""
-        cells = self.kind[rows].astype(np.int64) * len(self.thresholds) + self.step[rows]
-        return np.bincount(cells, minlength=len(KINDS) * len(self.thresholds)).reshape(len(KINDS), -1)
+    def _faults(self, model: int) -> Offsets:
+        counts, own = np.zeros(len(self.images), np.int64), self.models[model].images
+        counts[self.positions[model]] = own.fp + own.fn
+        return counts
 
-    def mistakes(self) -> tuple[Indices, Indices, NDArray[np.int8]]:
-        """Return the image, class and kind of each FP and FN at `errors.score`."""
-        truth, detections = self.errors.result.tables.truth, self.errors.result.tables.detections
-        wrong = (self.kind < HIT) & (self.step >= self.best_step)
-        missed = (self.object_kind != IGNORED) & (np.append(self.step, NEVER)[self.finder] < self.best_step)
-        return (
-            np.append(detections.image[wrong], truth.image[missed]),
-            np.append(detections.label[wrong], truth.label[missed]),
-            np.append(self.kind[wrong], np.full(np.count_nonzero(missed), ErrorType.Miss, np.int8)),
-        )
+    def _typical(self) -> Iterator[int]:
+        errors = self.models[-1]
+        found = Mistakes.of(Outcomes.of(errors.result, score=errors.score), score_is_given=False)
+        images, suspects = self.positions[-1][found.images], errors.label_mistakes
+        doubted = errors.result.tables.detections.image[suspects.rows[: min(suspects.likely, _SUSPECTS)]]
+        labels = np.where(found.true_labels < 0, found.detected_labels, found.true_labels)
+        yield from _worst_of_each(images, found.errors, _WORST_OF_A_TYPE)
+        yield from self.positions[-1][doubted].tolist()
+        yield from images[:_FIRST_IMAGES].tolist()
+        yield from _worst_of_each(images, labels, _WORST_OF_A_CLASS)
 
 
-def telling_images(models: Sequence[Marks], limit: int) -> list[Key]:
-    """Choose the worst images, or of two models those that differ most, the most telling first.
+def leads_by_iou(a: Result, b: Result) -> Floats:
+    """Return B's lead over A in AP at each IoU threshold."""
+    first, last = (np.array([class_mean(aps) for aps in each.totals.ap[0].T]) for each in (a, b))
+    leads: Floats = np.nan_to_num(last - first)
+    return leads
 
-    After the first few come the worst for each error type and each class, so that few filters come up empty.
-    """
-    catalogues = [marks.errors.result.tables.images.keys for marks in models]
-    mistakes = [
-        dict(zip(keys, (marks.errors.images.fp + marks.errors.images.fn).tolist(), strict=True))
-        for keys, marks in zip(catalogues, models, strict=True)
-    ]
-    first, last = mistakes[0], mistakes[-1]
-    shared = [key for key in first if key in last]
-    worst = sorted(shared, key=lambda key: (-abs(first[key] - last[key]), -last[key]))
 
-    image, label, kind = models[-1].mistakes()
-    of_groups = chain(
-        _worst_of_each(image, kind, _WORST_OF_A_TYPE), _worst_of_each(image, label, _WORST_OF_A_CLASS)
-    )
-    typical = (key for index in of_groups if (key := catalogues[-1][index]) in first)
-    return list(dict.fromkeys(chain(worst[:_WORST_OVERALL], typical, worst)))[:limit]
+def telling_iou(leads: Floats) -> int:
+    """Return the first threshold, unless it hides most of the difference; then the one that shows most."""
+    hidden = abs(leads.mean()) >= 0.01 and leads[0] / leads.mean() < 0.5
+    return int((leads * np.sign(leads.mean())).argmax()) if hidden else 0
+
+
+def _lowest_score(scores: Floats, threshold: float, spare: int) -> float | None:
+    """Go below the threshold for at most `spare` detections. Equal scores stay together."""
+    lower = scores[scores < threshold]
+    if len(lower) <= spare:
+        return None
+    highest_dropped = np.partition(lower, -spare - 1)[-spare - 1]
+    return float(lower[lower > highest_dropped].min(initial=threshold))
 
 
 def _worst_of_each(image: Indices, group: Rows, each: int) -> list[int]:
@@ -126,5 +116,8 @@ def _worst_of_each(image: Indices, group: Rows, each: int) -> list[int]:
     groups, images = np.divmod(cells, span)
     order = np.lexsort((-counts, groups, -np.bincount(group)[groups]))
     by_group = np.split(images[order], np.flatnonzero(np.diff(groups[order])) + 1)
-    turns = zip_longest(*(of_group[:each].tolist() for of_group in by_group))
-    return [index for turn in turns for index in turn if index is not None]
+    return _in_turns([of_group[:each].tolist() for of_group in by_group])
+
+
+def _in_turns(lists: Sequence[Sequence[int]]) -> list[int]:
+    return [index for turn in zip_longest(*lists) for index in turn if index is not None]

@@ -22,6 +22,7 @@ COMMANDS = [
     "errors",
     "mistakes",
     "slices",
+    "view",
     "explain",
     "compare",
     "agree",

@@ -15,7 +15,7 @@ from boxscore._util.reads import note_reads
 from boxscore._util.wording import counted
 from boxscore.cli.flags import as_flag
 from boxscore.cli.options import PATH, Command
-from boxscore.cli.output import working
+from boxscore.cli.output import warn, working
 
 if TYPE_CHECKING:
     from boxscore.analysis.bootstrap import Intervals
@@ -72,8 +72,9 @@ class Figures:
                 f"Wrote {counted(len(files), 'chart')} to {click.format_filename(self.plots)}", err=True
             )
         if self.report:
+            from boxscore.render.report.document import save_report
+
             with working("Writing the report"):
-                boxscore.write_report(
-                    subject, self.report, images=self.images, intervals=intervals, spell=as_flag
-                )
+                warnings = save_report(subject, self.report, self.images, intervals, as_flag)
+            warn(warnings)
             click.echo(f"Wrote {click.format_filename(self.report)}", err=True)

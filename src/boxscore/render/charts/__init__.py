@@ -1,4 +1,4 @@
-"""Charts. Each is defined once, in Altair, for files, notebooks and the report alike."""
+"""Charts. Altair draws them for files and notebooks; the report's page draws those of `lines` itself."""
 
 from boxscore.render.extra import require_report_extra
 

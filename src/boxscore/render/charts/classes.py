@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 import altair as alt
 
-from boxscore.engine.metrics import class_mean
 from boxscore.engine.result import Result
-from boxscore.render.charts import style
+from boxscore.render.charts import lines, style
+from boxscore.render.charts.scores import drawn
 from boxscore.render.charts.style import SHARE, Chart, Row, percent_axis
 from boxscore.render.terminal import percent
 from boxscore.render.wording import at_overlap, iou_range
@@ -31,22 +31,7 @@ def ap_by_class(result: Result) -> Chart:
 
 
 def ap_by_iou(*results: Result) -> Chart:
-    """Draw one model, or A and B."""
-    protocol = results[0].protocol
-    overlap = protocol.shape.similarity
-    rows = [
-        {"series": model, "iou": iou, "ap": class_mean(result.totals.ap[0, :, index], result.totals.weights)}
-        for model, result in zip(style.MODELS, results, strict=False)
-        for index, iou in enumerate(protocol.iou_thresholds)
-    ]
-    base = style.plot(rows).encode(
-        x=alt.X("iou:Q", title=f"{overlap} threshold", scale=alt.Scale(zero=False, nice=False, padding=8)),
-        y=alt.Y("ap:Q", scale=SHARE, axis=percent_axis("AP")),
-    )
-    line, dots = base.mark_line(color=style.BLUE), base.mark_circle(color=style.BLUE, opacity=1, size=36)
-    if len(results) > 1:
-        line, dots = line.encode(**style.strokes(style.MODELS)), dots.encode(color=style.model_colours())
-    return style.finished(line + dots, f"AP by {overlap} threshold", "A steep fall means loose placement.")
+    return drawn(lines.ap_by_iou(*results))
 
 
 def counts_by_class(result: Result) -> Chart:

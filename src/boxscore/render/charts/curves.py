@@ -9,6 +9,7 @@ import numpy as np
 
 from boxscore.engine.curves import Curve
 from boxscore.render.charts import style
+from boxscore.render.charts.lines import thinned
 from boxscore.render.charts.style import SHARE, Chart, Row, percent_axis
 
 _RAW, _ENVELOPE, _SAMPLED = "Raw", "Interpolated", "Sampled"
@@ -18,7 +19,7 @@ _PANELS_IN_A_ROW = 4
 
 def curve_rows(curve: Curve, grid: Sequence[float], points: int = 400) -> list[Row]:
     """Return the zigzag, its envelope, and the points of `grid` at which AP samples that."""
-    shown = style.thinned(curve.recall, points) if curve.objects else np.arange(0)
+    shown = thinned(curve.recall, points) if curve.objects else np.arange(0)
     recalls = np.array(grid if curve.objects else ())
     return [
         {"series": _RAW, "recall": curve.recall[shown], "precision": curve.precision[shown]},
@@ -34,11 +35,13 @@ def envelope_row(series: str, curve: Curve, points: int = 400) -> Row:
         return {"series": series, "recall": np.empty(0), "precision": np.empty(0)}
     corners = np.flatnonzero(np.diff(precision, append=-1))
     corners = corners[np.diff(recall[corners], prepend=-1) > 0]
-    corners = corners[style.thinned(recall[corners], points)]
+    kept = thinned(recall[corners], points)
+    # A step that stands for several is as high as the first of them, or the zigzag would rise above it.
+    heights = precision[corners[np.append(0, kept + 1)[:-1]]]
     return {
         "series": series,
-        "recall": np.concatenate([[0], recall[corners], recall[-1:]]),
-        "precision": np.concatenate([precision[:1], precision[corners], [0]]),
+        "recall": np.concatenate([[0], recall[corners[kept]], recall[-1:]]),
+        "precision": np.concatenate([precision[:1], heights, [0]]),
     }
 
 

@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 import altair as alt
 import numpy as np
 
-from boxscore._util.arrays import Floats, Rows
 from boxscore._util.floats import shortened
 from boxscore._util.wording import printable
 
@@ -117,15 +116,6 @@ def strokes(styles: Mapping[str, tuple[str, list[int]]]) -> dict[str, Any]:
         "color": colours({name: colour for name, (colour, _) in styles.items()}).legend(legend),
         "strokeDash": alt.StrokeDash("series:N", scale=dashes),
     }
-
-
-def thinned(along: Floats, most: int) -> Rows:
-    """Pick about `most` positions of a rising or falling column: both sides of evenly spaced steps."""
-    if len(along) <= most:
-        return np.arange(len(along))
-    travelled = np.abs(along - along[0])
-    after = np.searchsorted(travelled, np.linspace(0, travelled[-1], most // 2))
-    return np.unique(np.concatenate([after, np.maximum(after - 1, 0), [len(along) - 1]]))
 
 
 def both_ends(rows: list[Row]) -> tuple[list[Row], str]:

@@ -1,4 +1,4 @@
-"""One HTML file that opens from disk: the answer, the classes, and the mistakes drawn on the pictures."""
+"""One page, in a file or from a server: the answer, the classes, and every mistake drawn on its picture."""
 
 from boxscore.render.extra import require_report_extra
 

@@ -1,50 +1,69 @@
-"""Thumbnails of pictures, to embed in the report."""
+"""Pictures as a browser can show them: small to embed in the report, or whole for the server."""
 
 import base64
 import io
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from boxscore._util.arrays import Floats
 from boxscore._util.threads import streamed
 
-SIDE = 560
+SIDE = 640
 _QUALITY = 55
+_BROWSER_FORMATS = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
 
 
-@dataclass(frozen=True)
-class Thumbnail:
-    url: str
-    size: tuple[int, int]
-    """The width and height of the whole picture."""
-
-
-def thumbnails(paths: Sequence[Path | None], stated_sizes: Floats) -> Generator[Thumbnail | None, None, None]:
-    """Yield None for a picture that is missing or cannot be decoded."""
+def thumbnails(paths: Sequence[Path | None], stated_sizes: Floats) -> Generator[str | None, None, None]:
+    """Yield `data:` addresses, and None for a picture that is missing or cannot be decoded."""
     return streamed(lambda task: _thumbnail(*task), zip(paths, stated_sizes.tolist(), strict=True))
 
 
-def _thumbnail(path: Path | None, stated: list[float]) -> Thumbnail | None:
-    if path is None or not path.is_file():
+def full_size(path: Path, stated: list[float]) -> tuple[str, bytes] | None:
+    """Return the media type and the content: the file itself, where a browser shows it as it was labelled."""
+    try:
+        with Image.open(path) as stored:
+            is_turned = "exif" in stored.info and stored.getexif().get(ExifTags.Base.Orientation, 1) != 1
+            if stored.format in _BROWSER_FORMATS and not (is_turned or stored.mode.startswith(("I", "F"))):
+                return _BROWSER_FORMATS[stored.format], path.read_bytes()
+            picture = _as_labelled(stored, tuple(stated) == stored.size)
+        encoded = io.BytesIO()
+        picture.save(encoded, "JPEG", quality=95, subsampling=0)
+    except Exception:  # Pillow's decoders raise many types on damaged files.
+        return None
+    return "image/jpeg", encoded.getvalue()
+
+
+def stored_size(path: Path) -> tuple[int, int] | None:
+    """Return the size before any EXIF rotation."""
+    try:
+        with Image.open(path) as stored:
+            return stored.size
+    except Exception:
+        return None
+
+
+def _thumbnail(path: Path | None, stated: list[float]) -> str | None:
+    if path is None:
         return None
     try:
         with Image.open(path) as stored:
-            size = stored.size
+            has_stated_size = tuple(stated) == stored.size
             stored.draft("RGB", (SIDE, SIDE))
-            picture = ImageOps.exif_transpose(stored)
-            if picture.size != stored.size:
-                # Labels that state the unturned size were drawn on the unturned picture.
-                picture, size = (stored, size) if tuple(stated) == size else (picture, size[::-1])
-            picture = _as_rgb(picture)
+            picture = _as_labelled(stored, has_stated_size)
         picture.thumbnail((SIDE, SIDE))
         encoded = io.BytesIO()
         picture.save(encoded, "WEBP", quality=_QUALITY, method=2)
-    except Exception:  # Pillow's decoders raise many types on damaged files.
+    except Exception:
         return None
-    return Thumbnail(f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}", size)
+    return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+
+
+def _as_labelled(stored: Image.Image, has_stated_size: bool) -> Image.Image:
+    picture = ImageOps.exif_transpose(stored)
+    # Labels that state the unturned size were drawn on the unturned picture.
+    return _as_rgb(stored if picture.size != stored.size and has_stated_size else picture)
 
 
 def _as_rgb(picture: Image.Image) -> Image.Image:
