@@ -43,7 +43,13 @@ def test_formats(tmp_path, flags, start):
 def test_a_report_is_written_even_if_the_gate_fails_and_leaves_the_output_alone(tmp_path):
     command = "eval", TRUTH, SHARP, "--images", PICTURES, "--fail-under", "0.99"
     assert run(*command, "--report", tmp_path / "r.html", status=1).stdout == run(*command, status=1).stdout
-    assert {image["picture"][:15] for image in data_of(tmp_path / "r.html")["images"]} == {"data:image/webp"}
+    assert {url[:15] for url in data_of(tmp_path / "r.html")["pictures"].values()} == {"data:image/webp"}
+
+
+def test_a_folder_without_the_pictures_is_warned_of(tmp_path):
+    warned = run("eval", TRUTH, SHARP, "--images", tmp_path, "--report", tmp_path / "r.html").stderr
+    assert "Warning: No picture was found for any of the 24 images" in warned
+    assert "Check the folder given with --images." in warned
 
 
 def test_inputs_are_never_overwritten(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 import boxscore
 from tests.cli.test_analyses import run
 from tests.refusals import refused
-from tests.render.pages import data_of, written
+from tests.render.pages import data_of, part_of, written
 
 LARGEST = sys.float_info.max
 PLOTS = "--plots", "plots", "--plot-format", "svg"
@@ -32,10 +32,9 @@ def test_scores_at_the_ends_of_the_range(end):
     Path("dt.json").write_text(json.dumps([r | {"score": s} for r, s in zip(records, scores, strict=True)]))
 
     run("eval", "gt.json", "dt.json", "--report", "report.html")
-    data = data_of(Path("report.html"))
-    steps = data["models"][0]["thresholds"]
+    steps = data_of(Path("report.html"))["models"][0]["steps"]
     assert (steps[0], steps[50], steps[-1]) == (-end, 0, end)
-    assert [each["score"] for each in data["images"][0]["views"][0]["detections"]] == scores
+    assert part_of(Path("report.html"), "detections/0")["score"].tolist() == scores
 
     ladder = json.loads(run("thresholds", "gt.json", "dt.json", "--json", *PLOTS).stdout)["ladder"]
     assert [step["threshold"] / end for step in ladder] == pytest.approx([n / 5 for n in range(-5, 5)], 0.01)

@@ -66,7 +66,6 @@ def _beside_inputs(tmp_path, monkeypatch):
     write_inputs()
     # Drawing takes most of the time, and has its own tests.
     monkeypatch.setattr(chart_files, "converted", lambda chart, format: b"<svg></svg>")
-    monkeypatch.setattr("boxscore.render.report.document._chart_library", str)
 
 
 def state():

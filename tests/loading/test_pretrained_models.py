@@ -12,8 +12,10 @@ from click.testing import CliRunner
 import boxscore
 from boxscore import evaluate
 from boxscore.cli import main
+from boxscore.render.report.parts import HIT
 from tests.loading.exports import PERFECT, Picture, Thing, album, coco_of, found_in, frame_of
 from tests.refusals import refused
+from tests.render.pages import part_of
 
 ALBUM = album(12, labels=("aeroplane", "sofa", "tv monitor", "dog"))
 FOUND = found_in(ALBUM)
@@ -41,11 +43,8 @@ def test_a_class_that_is_not_labelled_changes_no_analysis():
 def test_the_report_counts_without_it(tmp_path):
     def counts(found):
         boxscore.write_report(evaluate(frame_of(ALBUM), found), tmp_path / "report.html")
-        page = (tmp_path / "report.html").read_text(encoding="utf-8")
-        overall = json.JSONDecoder().raw_decode(
-            page, re.search(r'"all": ?(?={"(histogram|objects))', page).end()
-        )[0]
-        return list(map(sum, overall["histogram"]))
+        kinds = part_of(tmp_path / "report.html", "verdicts/0/0")["kind"].tolist()
+        return [kinds.count(kind) for kind in range(HIT + 1)]
 
     assert counts(pd.concat([FOUND, CUPS])) == counts(FOUND)
     assert sum(counts(FOUND)) == len(FOUND)

@@ -1,9 +1,19 @@
 """Inputs for reports, and reading a report back."""
 
+import base64
 import json
 import re
+import threading
+import zlib
+from contextlib import contextmanager
+
+import numpy as np
 
 import boxscore
+from boxscore.analysis.bootstrap import Bootstrap
+from boxscore.cli.flags import as_flag
+from boxscore.render.report.contents import Page
+from boxscore.render.report.server import Server
 
 AWKWARD_NAMES = [
     "</script><b>",
@@ -45,3 +55,26 @@ def written(subject, folder, **options):
 
 def data_of(page):
     return json.loads(re.search(r'id="data">(.*?)</script>', page.read_text(encoding="utf-8"))[1])
+
+
+def part_of(page, name):
+    text = re.search(f'id="part/{name}">(.*?)</script>', page.read_text(encoding="utf-8"))[1]
+    header, _, rest = zlib.decompress(base64.b64decode(text)).partition(b"\n")
+    described = json.loads(header)
+    fields = described["values"]
+    for column, kind, length in described["columns"]:
+        size = np.dtype(kind).itemsize
+        planes, rest = np.frombuffer(rest[: size * length], np.uint8), rest[size * length :]
+        fields[column] = planes.reshape(size, length).T.copy().view(kind).ravel()
+    return fields
+
+
+@contextmanager
+def serving(subject, images=None):
+    with Server() as server:
+        server.show(Page(subject, images, Bootstrap(20), as_flag, served=True))
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

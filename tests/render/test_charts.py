@@ -39,6 +39,15 @@ def test_a_thinned_curve_keeps_its_ends_and_stays_on_the_curve():
     assert set(drawn) <= set(whole)
 
 
+@pytest.mark.parametrize("points", [4, 20, 400])
+def test_a_thinned_envelope_stays_on_or_above_the_curve(points):
+    hits = np.random.default_rng(0).random(900) < np.linspace(1, 0, 900)
+    curve = ranking(hits.tolist(), 500).classes["cat"].curve()
+    envelope = curve_rows(curve, (), points)[1]
+    drawn = envelope["precision"][np.searchsorted(envelope["recall"], curve.recall)]
+    assert (drawn >= curve.precision).all()
+
+
 def test_every_definition_is_valid_vega_lite():
     subjects = boxscore.evaluate(TRUTH, SHARP), boxscore.compare(TRUTH, SHARP, BLURRY, resamples=20)
     titles = [

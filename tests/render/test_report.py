@@ -2,23 +2,30 @@
 
 import base64
 import io
+import re
 
+import numpy as np
 import pytest
 from PIL import Image
 
 import boxscore
-from boxscore.render.report import gallery
+from boxscore.render.report import contents
 from boxscore.render.report.paths import without_folders
-from tests.analysis.examples import PICTURES, SHARP, TRUTH, box, outlined, tables
-from tests.render.pages import data_of, named, written
+from tests.analysis.examples import BLURRY, PICTURES, SHARP, TRUTH, box, outlined, tables
+from tests.render.pages import data_of, named, part_of, written
 
 
 def pictures_in(page):
+    urls = data_of(page)["pictures"]
     return {
-        image["name"]: image["picture"]
-        and Image.open(io.BytesIO(base64.b64decode(image["picture"].split(",")[1])))
-        for image in data_of(page)["images"]
+        name: (url := urls.get(str(image))) and Image.open(io.BytesIO(base64.b64decode(url.split(",")[1])))
+        for image, name in enumerate(part_of(page, "truth")["names"])
     }
+
+
+def first_box(page):
+    truth = part_of(page, "truth")
+    return [truth[side][0] * truth["step"] for side in ("left", "top", "width", "height")]
 
 
 def test_a_bad_picture_costs_only_that_picture(tmp_path):
@@ -29,7 +36,16 @@ def test_a_bad_picture_costs_only_that_picture(tmp_path):
         named(["cat"], ["good.png", "cut.png", "text.png", "absent.png"]), tmp_path, images=tmp_path
     )
     assert [name for name, picture in pictures_in(page).items() if picture] == ["good.png"]
-    assert "No picture could be found or read for cut.png, text.png, absent.png." in page.read_text("utf-8")
+    assert "No picture was found for 1 of the 4 images: absent.png." in page.read_text("utf-8")
+    assert "The picture cannot be read for cut.png, text.png." in page.read_text("utf-8")
+
+
+def test_pictures_of_another_shape_are_warned_of_but_smaller_copies_are_not(tmp_path):
+    Image.new("RGB", (101, 50)).save(tmp_path / "small.png")
+    Image.new("RGB", (100, 100)).save(tmp_path / "square.png")
+    message = "1 had another shape than the truth states: square.png is 100 x 100, not 200 x 100"
+    with pytest.warns(boxscore.InputWarning, match=message):
+        written(named(["cat"], ["small.png", "square.png"]), tmp_path, images=tmp_path)
 
 
 def test_a_file_name_cannot_reach_outside_the_folder(tmp_path):
@@ -54,7 +70,7 @@ def test_a_link_cannot_reach_outside_the_folder(tmp_path):
     result = named(["cat"], ["file.png", "more/b.png", "inside.png"])
     page = written(result, tmp_path, images=tmp_path / "shortcut")
     assert [name for name, picture in pictures_in(page).items() if picture] == ["inside.png"]
-    assert "not followed, which left out 2 pictures" in page.read_text("utf-8")
+    assert "not followed, which left out file.png, more/b.png" in page.read_text("utf-8")
 
 
 def test_inputs_are_named_without_their_folders(tmp_path):
@@ -86,13 +102,6 @@ def test_only_folders_are_cut_from_a_note():
     ]
 
 
-def test_the_page_carries_the_licence_of_its_chart_library(tmp_path):
-    text = " ".join(written(named(["cat"]), tmp_path).read_text("utf-8").split())
-    assert "Copyright (c) 2015-2023, University of Washington Interactive Data Lab" in text
-    assert "2. Redistributions in binary form must reproduce the above copyright notice" in text
-    assert "EVEN IF ADVISED OF THE POSSIBILITY OF SUCH DAMAGE." in text
-
-
 def test_no_threshold_is_said_to_be_best_where_nothing_is_right(tmp_path):
     result = boxscore.evaluate(*tables([("cat", box(0))], [("cat", box(50), 0.5)]))
     assert "<b>none</b>. No detection is right." in written(result, tmp_path).read_text("utf-8")
@@ -105,6 +114,7 @@ def test_a_turned_picture_is_shown_as_it_was_labelled(tmp_path, stated):
     Image.new("RGB", (200, 100)).save(tmp_path / "one.jpg", exif=exif)
     page = written(named(["cat"], ["one.jpg"], stated), tmp_path, images=tmp_path)
     assert pictures_in(page)["one.jpg"].size == stated
+    assert "another shape than" not in page.read_text("utf-8")
 
 
 def test_a_16_bit_picture_keeps_its_contrast(tmp_path):
@@ -116,51 +126,100 @@ def test_a_16_bit_picture_keeps_its_contrast(tmp_path):
 
 
 def test_the_gallery_keeps_the_worst_images_within_its_budget_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(gallery, "MOST_BYTES", 30_000)
+    monkeypatch.setattr(contents, "MOST_PICTURE_BYTES", 30_000)
     result = boxscore.evaluate(TRUTH, SHARP)
     page = written(result, tmp_path, images=PICTURES)
     counts = {image["name"]: image["fp"] + image["fn"] for image in boxscore.errors(result).images.worst(24)}
-    shown = [counts[name] for name in pictures_in(page)]
+    shown = sorted((counts[name] for name, picture in pictures_in(page).items() if picture), reverse=True)
     assert 0 < len(shown) < 10
     assert shown == list(counts.values())[: len(shown)]
-    assert f"The gallery holds {len(shown)} of 24 images" in page.read_text("utf-8")
+    assert f"It holds pictures of {len(shown)} of 24 images" in page.read_text("utf-8")
 
 
 def test_normalised_boxes_of_unknown_size_fill_a_canvas(tmp_path):
     common = {"images": ["a"], "labels": ["cat"], "layout": "xyxyn"}
     truth = boxscore.Truth.from_arrays(**common, boxes=[[0.1, 0.2, 0.5, 0.6]])
     found = boxscore.Detections.from_arrays(**common, boxes=[[0.6, 0.6, 0.9, 0.9]], scores=[0.5])
-    (image,) = data_of(written(boxscore.evaluate(truth, found), tmp_path))["images"]
-    assert (image["size"], image["views"][0]["objects"][0]["box"]) == ([1000, 1000], [100, 200, 500, 600])
+    page = written(boxscore.evaluate(truth, found), tmp_path)
+    assert part_of(page, "truth")["sizes"].tolist() == [1000, 1000]
+    assert first_box(page) == pytest.approx([100, 200, 400, 400])
 
 
-def first_view(folder, iou_type, without):
+def outlined_report(folder, iou_type, without):
     truth, detections = outlined()
     for record in truth["annotations"] + detections:
         del record[without]
-    images = data_of(written(boxscore.evaluate(truth, detections, iou_type=iou_type), folder))["images"]
-    return images[0]["views"][0]
+    return written(boxscore.evaluate(truth, detections, iou_type=iou_type), folder)
 
 
 def test_masks_that_are_scored_as_boxes_are_drawn_as_boxes(tmp_path):
-    assert first_view(tmp_path, "bbox", without="bbox")["objects"][0]["box"] == pytest.approx(
-        [10, 10, 50, 50], abs=1
-    )
+    page = outlined_report(tmp_path, "bbox", without="bbox")
+    assert first_box(page) == pytest.approx([10, 10, 40, 40], abs=1)
+    assert data_of(page)["block"] == 0
 
 
 def test_polygons_that_are_scored_as_oriented_boxes_are_drawn_so(tmp_path):
-    corners = first_view(tmp_path, "obb", without="keypoints")["objects"][0]["corners"]
-    assert corners == [20, 10, 50, 20, 40, 50, 10, 40]
+    outlines = part_of(outlined_report(tmp_path, "obb", without="keypoints"), "outlines/0")
+    assert outlines["objects"]["0"]["corners"] == [20, 10, 50, 20, 40, 50, 10, 40]
 
 
 def test_scores_outside_0_to_1_lie_on_the_slider(tmp_path):
     result = boxscore.evaluate(*tables([("cat", box(0))], [("cat", box(0), 73.5), ("cat", box(50), -4.2)]))
     (model,) = data_of(written(result, tmp_path))["models"]
-    assert (model["thresholds"][0], model["thresholds"][model["best"]], model["thresholds"][-1]) == (
-        -5,
-        73.5,
-        74,
+    assert (model["steps"][0], model["best"], model["steps"][-1]) == (-5, 73.5, 74)
+    assert 73.5 in model["steps"]
+
+
+def test_past_the_limit_low_scores_go_first_and_then_the_best_images(tmp_path, monkeypatch):
+    result = boxscore.evaluate(TRUTH, SHARP)
+    scores, errors = np.sort(result.tables.detections.score)[::-1], boxscore.errors(result)
+    monkeypatch.setattr(contents, "MOST_BOXES_IN_A_FILE", 176 + 190)
+    page = written(result, tmp_path)
+    assert part_of(page, "detections/0")["score"].tolist() == scores[:190].tolist()
+    assert f"holds 190 of the 213 detections, none with a score below {scores[189]}" in page.read_text(
+        "utf-8"
     )
+
+    monkeypatch.setattr(contents, "MOST_BOXES_IN_A_FILE", 100)
+    truth, found = (part_of(written(result, tmp_path), name) for name in ("truth", "detections/0"))
+    counts = {image["name"]: image["fp"] + image["fn"] for image in errors.images.worst(24)}
+    held = sorted(map(counts.get, truth["names"]), reverse=True)
+    assert held == list(counts.values())[: len(held)]
+    assert 80 < len(truth["image"]) + len(found["image"]) <= 100
+    assert found["score"].min() >= errors.score
+    assert f"holds the {len(held)} of 24 images with the most mistakes" in page.read_text("utf-8")
+
+
+def test_slices_that_cannot_be_had_do_not_stop_the_report(tmp_path, monkeypatch):
+    def refuse(result):
+        raise boxscore.InputError("No slices.")
+
+    monkeypatch.setattr(contents, "slices", refuse)
+    assert 'id="slices"' not in written(boxscore.evaluate(TRUTH, SHARP), tmp_path).read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "protocol", [name for name, each in boxscore.PROTOCOLS.items() if each.iou_type == "bbox"]
+)
+def test_every_protocol_has_a_page_with_its_counts(tmp_path, protocol):
+    result = boxscore.evaluate(TRUTH, BLURRY, protocol)
+    page = written(result, tmp_path, intervals=boxscore.interval(result, resamples=20))
+    kinds = np.bincount(part_of(page, "verdicts/0/0")["kind"], minlength=7)
+    assert kinds[:5].tolist() == list(boxscore.errors(result).types.counts.values())[:5]
+    assert kinds[6] == sum(each.tp for each in result.classes.values())
+
+
+def test_a_result_that_a_loop_kept(tmp_path):
+    evaluator = boxscore.Evaluator(keep=True)
+    truth = {"boxes": np.array([box(0), box(20)]), "labels": np.array([1, 2])}
+    evaluator.update(truth=[truth], detections=[truth | {"scores": np.array([0.4, 0.8])}])
+    assert part_of(written(evaluator.compute(), tmp_path), "detections/0")["score"].tolist() == [0.8, 0.4]
+
+
+def test_a_comparison_never_says_not_shown(tmp_path):
+    text = written(boxscore.compare(TRUTH, SHARP, SHARP, resamples=20), tmp_path).read_text("utf-8")
+    assert re.search("<h1>(.*)</h1>", text)[1] == "A and B: no clear difference"
+    assert "not shown" not in text
 
 
 def test_a_result_in_a_notebook():
