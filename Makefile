@@ -47,11 +47,13 @@ test-wheel: $(VENV)/group-package
 	dist/venv/bin/python -m pip install --quiet dist/*.whl
 	cd dist && venv/bin/boxscore eval $(addprefix ../,$(EXAMPLE)) --fail-under 0.6
 
+# Needs Node.js, to check the types of the report's scripts.
 lint: $(VENV)/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes --package typescript@7.1.2 tsc --project src/boxscore/render/report/page/scripts
 
 docs: build
 	$(BIN)/python docs/generate.py

@@ -65,7 +65,7 @@ def test_an_image_whose_file_name_is_not_utf8(tmp_path):
         Path(side).mkdir()
         Path(side, "a\udc80.txt").write_text(row)
     assert r"a\udc80" in run("errors", "gt", "dt").stdout
-    assert data_of(written(boxscore.evaluate("gt", "dt"), tmp_path))["images"][0]["name"] == r"a\udc80"
+    assert part_of(written(boxscore.evaluate("gt", "dt"), tmp_path), "truth")["names"] == [r"a\udc80"]
     for to in "coco", "voc", "txt":
         boxscore.convert("gt", to, to)
     for to in "csv", "parquet":

@@ -99,7 +99,7 @@ def expected_count(result, address):
     view = dict(parse_qsl(address[1:]))
     show, iou, label = view["show"], float(view.get("iou", 0.5)), view.get("class")
     best = boxscore.errors(result).score
-    score = float(view.get("score", str(best)).replace("all", "0"))
+    score = float(view.get("score", str(best)).split(",")[0].replace("all", "0"))
     errors = boxscore.errors(result, iou=iou, score=score)
     if show in ("confused", "spurious", "overlooked"):
         cell = {"confused": (view.get("true"), view.get("detected")), "spurious": (None, label)}
@@ -509,7 +509,7 @@ def test_nothing_wrong_and_nothing_to_find(opened, objects, detections, counts):
     report = opened(boxscore.evaluate(*tables(objects, detections)))
     assert report.totals() == counts
     expect(report("#nothing")).to_be_visible()
-    assert not re.search("nan|undefined(?!\n)|null", report("main").inner_text().lower())
+    assert not re.search("nan|(?<!map is )undefined|null", report("main").inner_text().lower())
 
 
 def test_the_server_gives_the_same_page_with_whole_pictures_and_masks(opened, tmp_path):

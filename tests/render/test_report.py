@@ -212,7 +212,7 @@ def test_every_protocol_has_a_page_with_its_counts(tmp_path, protocol):
 def test_a_result_that_a_loop_kept(tmp_path):
     evaluator = boxscore.Evaluator(keep=True)
     truth = {"boxes": np.array([box(0), box(20)]), "labels": np.array([1, 2])}
-    evaluator.update(truth=[truth], detections=[truth | {"scores": np.array([0.4, 0.8])}])
+    evaluator.update([truth | {"scores": np.array([0.4, 0.8])}], [truth])
     assert part_of(written(evaluator.compute(), tmp_path), "detections/0")["score"].tolist() == [0.8, 0.4]
 
 
