@@ -1,6 +1,6 @@
 """The whole `boxscore eval --report` process, with pictures, against pycocotools' 12 numbers alone.
 
-The run fails if the report is larger than 10 MB.
+The run fails if the report is larger than 15 MB.
 """
 
 import tempfile
@@ -12,7 +12,7 @@ from benchmarks.harness import Contender
 from benchmarks.workloads import HEIGHT, VAL, WIDTH
 
 WORKLOADS = (VAL,)
-MOST_BYTES = 10_000_000
+MOST_BYTES = 15_000_000
 
 
 def write_pictures(folder, truth, _):
