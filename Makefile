@@ -3,6 +3,7 @@ VENV ?= .venv
 EXTRAS_VENV ?= .venv-extras
 BIN := $(VENV)/bin
 EXAMPLE := examples/shapes/truth.json examples/shapes/sharp.json
+SCRIPTS := src/boxscore/render/report/page/scripts
 PYTEST := $(BIN)/pytest -q --numprocesses auto --dist worksteal
 # These start many processes.
 SLOW_TESTS := tests/robustness tests/test_docs.py
@@ -47,13 +48,14 @@ test-wheel: $(VENV)/group-package
 	dist/venv/bin/python -m pip install --quiet dist/*.whl
 	cd dist && venv/bin/boxscore eval $(addprefix ../,$(EXAMPLE)) --fail-under 0.6
 
-# Needs Node.js, to check the types of the report's scripts.
+# Needs Node.js, to check the report's scripts.
 lint: $(VENV)/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	npx --yes --package typescript@7.1.2 tsc --project src/boxscore/render/report/page/scripts
+	npx --yes --package typescript@7.1.2 tsc --project $(SCRIPTS)
+	npx --yes prettier@3.10.3 --print-width 120 --check "$(SCRIPTS)/*.{js,ts}"
 
 docs: build
 	$(BIN)/python docs/generate.py

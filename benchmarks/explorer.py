@@ -1,4 +1,4 @@
-"""How large the report is, and how soon its page and `boxscore view` answer. Needs Playwright and Chromium."""
+"""How large the report is, and how soon its page and `boxscore view` answer. Needs Playwright."""
 
 import argparse
 import shutil

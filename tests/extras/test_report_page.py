@@ -346,12 +346,13 @@ def test_ignored_shapes_have_a_switch_and_start_hidden(opened):
     assert report.click("[data-field=ignored]")("#gallery .shape.ignored").count() == 30
 
 
-CUT_FIGURES = """() => [...document.querySelectorAll("#costs span, .stacking tr > *, .counts dd, #class-panel td")]
+CUT_FIGURES = """() => [...document.querySelectorAll("#costs span, .stacking tr > *, #class-panel td")]
     .filter((cell) => {
         const text = document.createRange();
         text.selectNodeContents(cell);
         const [own, card] = [text, cell.closest(".card")].map((each) => each.getBoundingClientRect());
-        return !cell.offsetWidth || own.right > card.right || (cell.matches("td") && cell.scrollWidth > cell.clientWidth);
+        const overflows = cell.matches("td") && cell.scrollWidth > cell.clientWidth;
+        return !cell.offsetWidth || own.right > card.right || overflows;
     })
     .map((cell) => cell.textContent)"""
 

@@ -3,6 +3,8 @@
 import base64
 import io
 import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -190,12 +192,22 @@ def test_past_the_limit_low_scores_go_first_and_then_the_best_images(tmp_path, m
     assert f"holds the {len(held)} of 24 images with the most mistakes" in page.read_text("utf-8")
 
 
+def test_files_that_have_gone_since_they_were_scored_do_not_stop_the_report(tmp_path):
+    truth, found = (Path(shutil.copy(each, tmp_path)) for each in (TRUTH, SHARP))
+    result = boxscore.evaluate(truth, found)
+    truth.unlink()
+    found.unlink()
+    assert len(part_of(written(result, tmp_path), "detections/0")["score"]) == 213
+
+
 def test_slices_that_cannot_be_had_do_not_stop_the_report(tmp_path, monkeypatch):
     def refuse(result):
-        raise boxscore.InputError("No slices.")
+        raise boxscore.InputError("The reason.")
 
     monkeypatch.setattr(contents, "slices", refuse)
-    assert 'id="slices"' not in written(boxscore.evaluate(TRUTH, SHARP), tmp_path).read_text("utf-8")
+    text = written(boxscore.evaluate(TRUTH, SHARP), tmp_path).read_text("utf-8")
+    assert 'id="slices"' not in text
+    assert "There are no slices. The reason." in text
 
 
 @pytest.mark.parametrize(

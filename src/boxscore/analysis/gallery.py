@@ -9,6 +9,7 @@ import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
 from boxscore.analysis.errors.analysis import Errors
+from boxscore.analysis.errors.types import NO_ERROR
 from boxscore.analysis.mistakes import Mistakes
 from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.engine.metrics import class_mean
@@ -82,6 +83,11 @@ class Gallery:
         doubted = errors.result.tables.detections.image[suspects.rows[: min(suspects.likely, _SUSPECTS)]]
         labels = np.where(found.true_labels < 0, found.detected_labels, found.true_labels)
         yield from _worst_of_each(images, found.errors, _WORST_OF_A_TYPE)
+        # A finding leads to its type at all scores.
+        types, of_detections = errors.types.detection_type, errors.result.tables.detections.image
+        yield from _worst_of_each(
+            self.positions[-1][of_detections[types != NO_ERROR]], types[types != NO_ERROR], _WORST_OF_A_TYPE
+        )
         yield from self.positions[-1][doubted].tolist()
         yield from images[:_FIRST_IMAGES].tolist()
         yield from _worst_of_each(images, labels, _WORST_OF_A_CLASS)

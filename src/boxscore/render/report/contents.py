@@ -3,7 +3,6 @@
 import base64
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -73,13 +72,9 @@ class Page:
                 return None
             return intervals if isinstance(intervals, Intervals) else interval(subject, **asdict(intervals))
 
-        size = len(self._results[-1].tables.detections)
-        self._slices, self._estimates = run_both(lambda: _slices_of(self._results[-1]), estimate, size)
-        found = self._slices.slices if self._slices else []
-        weak = sum(each.weak for each in found)
-        self._listed = [each for each in found[: max(weak, _FEWEST_SLICES)] if not math.isnan(each.low)]
-        self._listed = self._listed[:_MOST_SLICES]
-        self.parts = Parts(self._rows, self.pictures, self._ious, self._listed)
+        # Resampling leaves the interpreter free, which the rest mostly needs.
+        self._size = len(self._results[-1].tables.detections)
+        self.parts, self._estimates = run_both(self._analyse, estimate, self._size)
 
         self._thumbnails: dict[int, str] = {}
         checked: Sequence[int] = range(0, len(self.pictures), len(self.pictures) // MOST_PICTURES + 1)
@@ -89,9 +84,27 @@ class Page:
             self._thumbnails, damaged = self.pictures.small(checked, MOST_PICTURE_BYTES)
         self.picture_warnings = tuple(self.pictures.warnings(checked, damaged))
 
+    def _analyse(self) -> Parts:
+        self._slices: Slices | None = None
+        try:
+            self._slices, self._why_no_slices = slices(self._results[-1]), ""
+        except InputError as error:
+            self._why_no_slices = Message(error.message).finding
+        self._findings = findings(self._rows.models[-1].errors, slices=self._slices)
+        found = self._slices.slices if self._slices else []
+        count = min(max(sum(each.weak for each in found), _FEWEST_SLICES), _MOST_SLICES)
+        self._listed = [each for each in found[:count] if not math.isnan(each.low)]
+        return Parts(self._rows, self.pictures, self._ious, self._listed)
+
+    def pack_opening_parts(self) -> None:
+        """Pack what the page asks for first, so that this can be done while a browser starts."""
+        for name in self.parts:
+            if name in ("truth", "traits") or name.startswith("detections/"):
+                self.parts[name]
+
     def html(self) -> str:
         names = [] if self._served else list(self.parts)
-        packed = in_parallel(self.parts.__getitem__, names, len(self._results[-1].tables.detections))
+        packed = in_parallel(self.parts.__getitem__, names, self._size)
         return filled(
             "report.html",
             **self._summary(),
@@ -125,7 +138,7 @@ class Page:
             "assumptions": without_folders((Message(note).worded(spell) for note in assumptions), sources),
             "to_find": int(results[0].totals.objects[0].sum()),
             "advice": advice(last.best_f1.overall),
-            "findings": findings(last, slices=self._slices),
+            "findings": self._findings,
             "leads": dict(zip(ious, self._leads.tolist(), strict=True)),
             "telling_iou": ious[telling_iou(self._leads)],
             "strict_iou": sorted(ious[index] for index in self._ious)[len(self._ious) // 2],
@@ -133,7 +146,7 @@ class Page:
             "slices": self._slices,
             "listed_slices": self._listed,
             "cuts": list(self._cuts()),
-            "left_out": list(self._left_out(len(classes))),
+            "left_out": without_folders(self._left_out(len(classes)), sources),
         }
 
     def _data(self) -> dict[str, Any]:
@@ -204,17 +217,13 @@ class Page:
                 f"It holds pictures of {len(self._thumbnails):,} of "
                 f"{counted(len(self._rows.held), 'image')}, at up to {SIDE} pixels a side."
             )
+        if self._why_no_slices:
+            yield f"There are no slices. {self._why_no_slices}"
         if classes > MOST_CLASSES:
             yield f"The table lists the {MOST_CLASSES:,} commonest of {classes:,} classes."
         if len(self._ious) < len(self._leads):
             yield f"The filters offer {len(self._ious)} of the {len(self._leads):,} overlap thresholds."
         yield "Coordinates are rounded to a tenth of a pixel, and overlaps down to a hundredth."
-
-
-def _slices_of(result: Result) -> Slices | None:
-    with suppress(InputError):
-        return slices(result)
-    return None
 
 
 def _verdict_words(difference: Difference) -> str:

@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boxscore import geometry
 from boxscore._util.arrays import Bools, Indices, Rows
@@ -102,6 +103,13 @@ class Numbering:
 def has_outlines(result: Result) -> bool:
     """Tell whether the shapes are more than their boxes."""
     return result.protocol.shape.column != "boxes"
+
+
+def scattered(values: NDArray[Any], places: Indices, count: int, gap: float) -> NDArray[Any]:
+    """Put each value at its place in the page, unless that is -1."""
+    column = np.full((count, *values.shape[1:]), gap, values.dtype)
+    column[places[places >= 0]] = values[places >= 0]
+    return column
 
 
 def _weight(result: Result) -> float:

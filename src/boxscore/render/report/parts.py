@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -16,15 +17,15 @@ from boxscore.analysis.errors.types import ErrorType, ErrorTypes
 from boxscore.analysis.outcomes.columns import BACKGROUND_IOU, Outcomes
 from boxscore.analysis.outcomes.tables import source_rows
 from boxscore.analysis.slices.slices import Slice
-from boxscore.analysis.slices.traits import MOST_VALUES, Trait, Traits, of_attribute, spelt
 from boxscore.analysis.thresholds import Choice
 from boxscore.engine.result import defined
 from boxscore.engine.verdicts import Verdict
-from boxscore.render.report.numbering import Model, Numbering, has_outlines
+from boxscore.render.report.divisions import divisions
+from boxscore.render.report.numbering import Model, Numbering, has_outlines, scattered
 from boxscore.render.report.packing import packed
 from boxscore.render.report.pictures import Pictures
 from boxscore.render.terminal import percent
-from boxscore.tables.attributes import concatenated
+from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.scaling import is_normalised
 
 Fields = dict[str, Any]
@@ -45,10 +46,13 @@ class Parts(Mapping[str, bytes]):
     def __init__(
         self, rows: Numbering, pictures: Pictures, ious: Sequence[int], slices: Sequence[Slice]
     ) -> None:
-        self._rows, self._pictures, self._slices = rows, pictures, slices
+        self._rows, self._pictures = rows, pictures
         self._packed: dict[str, bytes] = {}
         self._first = [_FirstThreshold(model, rows) for model in rows.models]
-        self._makers: dict[str, Callable[[], Fields]] = {"truth": self._truth, "traits": self._traits}
+        self._makers: dict[str, Callable[[], Fields]] = {
+            "truth": self._truth,
+            "traits": partial(divisions, rows, self._first[-1].outcomes, slices),
+        }
         for number, model in enumerate(rows.models):
             self._makers[f"detections/{number}"] = partial(self._detections, number)
             for place, iou in enumerate(ious):
@@ -58,10 +62,12 @@ class Parts(Mapping[str, bytes]):
         if has_outlines(rows.models[0].result):
             for block, first in enumerate(range(0, len(rows.images), BLOCK)):
                 self._makers[f"outlines/{block}"] = partial(self._outlines, first)
+        self._locks = {name: Lock() for name in self._makers}
 
     def __getitem__(self, name: str) -> bytes:
-        if name not in self._packed:
-            self._packed[name] = packed(self._makers[name]())
+        with self._locks[name]:
+            if name not in self._packed:
+                self._packed[name] = packed(self._makers[name]())
         return self._packed[name]
 
     def __contains__(self, name: object) -> bool:
@@ -108,7 +114,7 @@ class Parts(Mapping[str, bytes]):
         takers, taken = outcomes.evidence.mix_ups(model.table.score >= errors.score)
         is_held = model.detections[takers] >= 0
         by_class = np.vstack([errors.costs.by_class, model.result.totals.ap[0, :, iou]]).T
-        scores = _scattered(by_class, model.labels, len(self._rows.classes), np.nan)
+        scores = scattered(by_class, model.labels, len(self._rows.classes), np.nan)
         return columns | {
             "takers": model.detections[takers[is_held]],
             "taken": model.objects[taken[is_held]],
@@ -117,47 +123,6 @@ class Parts(Mapping[str, bytes]):
             "classCosts": scores[:, :-1].round(4),
             "classAps": scores[:, -1],
         }
-
-    def _traits(self) -> Fields:
-        """The ways to divide the rows. Slices may overlap, so each is a column of flags."""
-        rows, model = self._rows, self._rows.models[-1]
-        places = {
-            "images": (model.images, len(rows.images)),
-            "objects": (model.objects, len(rows.objects.rows)),
-            "classes": (model.labels, len(rows.classes)),
-        }
-        available, traits, slices = Traits(self._first[-1].outcomes), [], []
-        columns: Fields = {}
-
-        def column(codes: NDArray[Any]) -> str:
-            columns[name := f"codes{len(columns)}"] = codes
-            return name
-
-        def add(trait: Trait, level: str, codes: Mapping[int, Indices]) -> None:
-            used = np.flatnonzero(np.bincount(trait.codes)).tolist()
-            if 1 < len(used) <= MOST_VALUES:
-                traits.append(
-                    {
-                        "name": printable(trait.name),
-                        "level": level,
-                        "isAttribute": level == "detections" or trait.name in available.attributes,
-                        "isBinned": trait.name_of_run is not None,
-                        "values": [[code, printable(spelt(trait.values[code]))] for code in used],
-                        "columns": {number: column(each) for number, each in codes.items()},
-                    }
-                )
-
-        for trait in filter(None, map(available.find, available.names)):
-            add(trait, trait.level, {0: _scattered(trait.codes, *places[trait.level], -1)})
-        for name, values in _detection_attributes(rows.models).items():
-            trait = of_attribute(f"detected_{name}" if name in available.names else name, "objects", values)
-            ends = np.cumsum([len(each.rows) for each in rows.models])[:-1]
-            add(trait, "detections", dict(enumerate(np.split(trait.codes, ends))))
-        for each in self._slices:
-            members = each.image_members if each.of == "images" else each.object_members
-            flags = column(_scattered(members, *places[each.of], False))
-            slices.append({"name": printable(each.title), "level": each.of, "columns": {0: flags}})
-        return {"traits": traits, "slices": slices, **columns}
 
     def _sources(self) -> Fields:
         """Each row's number in its source, image by image, as steps. In most files nearly all are 1."""
@@ -223,10 +188,10 @@ class _FirstThreshold:
         self._model = model
         self.outcomes = Outcomes.of(model.result)
         self.columns = _verdict_columns(self.outcomes, model, rows)
-        self.object_rows = _scattered(np.arange(len(model.objects)), model.objects, len(rows.objects.rows), 0)
+        self.object_rows = scattered(np.arange(len(model.objects)), model.objects, len(rows.objects.rows), 0)
 
     @cached_property
-    def as_scored(self) -> tuple[Any, Any]:
+    def as_scored(self) -> tuple[Truth, Detections]:
         shapes, tables = geometry.of(self._model.result.protocol), self._model.result.tables
         return shapes.as_scored(tables.truth), shapes.as_scored(tables.detections)
 
@@ -275,16 +240,3 @@ def _suspects(model: Model) -> Fields:
         "kinds": [SUSPECT_KINDS[kind] for kind in suspects.kinds[places].tolist()],
         "suspicion": suspects.suspicion[places].round(2),
     }
-
-
-def _detection_attributes(models: Sequence[Model]) -> Mapping[str, NDArray[Any]]:
-    """Put the models' rows end to end, so that a value has one code in both."""
-    held = [model.table.attributes.take(model.rows) for model in models]
-    return concatenated(held, [len(model.rows) for model in models])
-
-
-def _scattered(values: NDArray[Any], places: Indices, count: int, gap: float) -> NDArray[Any]:
-    """Put each value at its place in the page, unless that is -1."""
-    column = np.full((count, *values.shape[1:]), gap, values.dtype)
-    column[places[places >= 0]] = values[places >= 0]
-    return column

@@ -7,6 +7,7 @@ import sys
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
+from threading import Thread
 from typing import Any
 
 from boxscore._util.errors import InputError
@@ -44,6 +45,7 @@ class Server(ThreadingTCPServer):
     def show(self, page: Page) -> None:
         """Call this before `serve_forever`."""
         self._page, self._html = page, page.html().encode(errors="backslashreplace")
+        Thread(target=page.pack_opening_parts, daemon=True).start()
 
     def content(self, name: str) -> tuple[str, bytes] | None:
         """Return the media type and the bytes of what follows the token. No name is ever used as a path."""

@@ -22,7 +22,9 @@ function sortRows() {
     const cell = row.cells[column];
     return { row, text: cell.textContent ?? "", value: Number((cell.querySelector("a") ?? cell).dataset.value) };
   });
-  keyed.sort((a, b) => (column ? +isNaN(a.value) - +isNaN(b.value) || sign * (a.value - b.value) : sign * byName(a.text, b.text)));
+  keyed.sort((a, b) =>
+    column ? +isNaN(a.value) - +isNaN(b.value) || sign * (a.value - b.value) : sign * byName(a.text, b.text),
+  );
   if (keyed.some(({ row }, at) => row !== classBody.rows[at])) classBody.append(...keyed.map(({ row }) => row));
 }
 
@@ -34,17 +36,24 @@ function sortBy(heading) {
   sortRows();
 }
 
-/** One row at a time takes the Tab key; the arrow keys move between them. @param {HTMLElement | undefined} row */
+/**
+ * One row at a time takes the Tab key; the arrow keys move between them.
+ *  @param {HTMLElement | undefined} row
+ */
 function makeTabStop(row) {
   for (const stop of queryAll("[tabindex='0']", classBody)) stop.tabIndex = -1;
   for (const stop of row ? queryAll("button, a", row) : []) stop.tabIndex = 0;
 }
 
-/** The counts follow the score and the overlap, but not the other filters. Yields after each row, as there may be many. @param {View} view */
+/**
+ * The counts follow the score and the overlap, but not the other filters. Yields after each row, as there may be many.
+ *  @param {View} view
+ */
 export function* drawClassCounts({ iou, scores }) {
   byId("class-score").textContent = String(scores[0]);
   for (const row of [...classBody.rows]) {
-    for (const link of queryAll("a", row)) pointAt(link, { ...OPENING, iou, scores, class: Number(row.dataset.class), show: link.dataset.show ?? "" });
+    for (const link of queryAll("a", row))
+      pointAt(link, { ...OPENING, iou, scores, class: Number(row.dataset.class), show: link.dataset.show ?? "" });
     yield;
   }
   sortRows();
@@ -58,7 +67,14 @@ function adviceFor(view, label, model) {
   use.hidden = threshold === null || threshold < ALL_SCORES[model] || threshold === view.scores[model];
   use.onclick = () => refine({ class: label, scores: view.scores.with(model, threshold ?? 0) });
   const where = view.iou && threshold !== null ? `At ${settings.overlap} ${settings.ious[0]}. ` : "";
-  return html("p", {}, title, html("b", {}, String(threshold ?? "none")), use, html("span", { class: "muted" }, where + outcome));
+  return html(
+    "p",
+    {},
+    title,
+    html("b", {}, String(threshold ?? "none")),
+    use,
+    html("span", { class: "muted" }, where + outcome),
+  );
 }
 
 /** @param {View} view */
@@ -73,7 +89,8 @@ export function drawClassPanel(view) {
   const verdicts = MODELS.map((model) => new Standing(view, model).verdicts);
   const own = { ...OPENING, iou: view.iou, scores: view.scores, class: label };
   byId("class-name").textContent = settings.classes[label];
-  byId("class-ap").textContent = `AP ${verdicts.map(({ classAps }) => percent(classAps[label])).join(" to ")} at ${settings.overlap} ${settings.ious[view.iou]}`;
+  const aps = verdicts.map(({ classAps }) => percent(classAps[label]));
+  byId("class-ap").textContent = `AP ${aps.join(" to ")} at ${settings.overlap} ${settings.ious[view.iou]}`;
   drawPlot(byId("class-curve"), classCurve(view, label), 220);
   byId("class-advice").replaceChildren(...MODELS.map((model) => adviceFor(view, label, model)));
   const rows = ERROR_CODES.map((show, kind) => {
@@ -84,7 +101,9 @@ export function drawClassPanel(view) {
     return tableRow(SHOWS[show].title, ...(compared ? [] : [countLink({ ...own, show })]), ...cells);
   });
   const everyScore = settings.models.some(({ isCut }) => isCut) ? "All held" : "All scores";
-  const titles = compared ? [everyScore, "A", "AP cost", "B", "AP cost"] : ["Mistakes", `≥ ${view.scores[0]}`, everyScore, "AP cost"];
+  const titles = compared
+    ? [everyScore, "A", "AP cost", "B", "AP cost"]
+    : ["Mistakes", `≥ ${view.scores[0]}`, everyScore, "AP cost"];
   byId("class-mistakes").replaceChildren(tableHead(titles), html("tbody", {}, ...rows));
   byId("class-link").setAttribute("href", addressOf(own));
 }

@@ -13,12 +13,16 @@ const fieldControls = /** @type {HTMLInputElement[]} */ (queryAll("[data-field]"
 const fieldOf = (control) => /** @type {keyof View} */ (control.dataset.field);
 
 /** @param {string} label @param {[string, string][]} options Each a text and a value. */
-const optionGroup = (label, options) => (options.length ? [html("optgroup", { label }, ...options.map((each) => new Option(...each)))] : []);
+const optionGroup = (label, options) =>
+  options.length ? [html("optgroup", { label }, ...options.map((each) => new Option(...each)))] : [];
 
 function fillMenus() {
   const shows = Object.entries(SHOWS);
   for (const group of new Set(shows.map(([, show]) => show.group))) {
-    const menu = optionGroup(group ?? "", shows.filter(([, show]) => show.group === group).map(([code, show]) => [show.title, code]));
+    const menu = optionGroup(
+      group ?? "",
+      shows.filter(([, show]) => show.group === group).map(([code, show]) => [show.title, code]),
+    );
     menu[0].hidden = !group;
     byId("show").append(...menu);
   }
@@ -26,11 +30,17 @@ function fillMenus() {
   for (const menu of queryAll(".class-menu")) {
     for (const label of sorted) menu.append(new Option(settings.classes[label], String(label)));
   }
-  for (const menu of queryAll("[data-field=iou]")) menu.append(...settings.ious.map((iou, at) => new Option(String(iou), String(at))));
+  for (const menu of queryAll("[data-field=iou]"))
+    menu.append(...settings.ious.map((iou, at) => new Option(String(iou), String(at))));
   const named = (/** @type {boolean} */ isAttribute) =>
-    traits.filter((trait) => trait.isAttribute === isAttribute).map(({ name }) => /** @type {[string, string]} */ ([`${name}…`, `trait:${name}`]));
+    traits
+      .filter((trait) => trait.isAttribute === isAttribute)
+      .map(({ name }) => /** @type {[string, string]} */ ([`${name}…`, `trait:${name}`]));
   byId("division").append(
-    ...optionGroup("Weakest slices", slices.map(({ name }) => [name, `slice:${name}`])),
+    ...optionGroup(
+      "Weakest slices",
+      slices.map(({ name }) => [name, `slice:${name}`]),
+    ),
     ...optionGroup("Attributes", named(true)),
     ...optionGroup("Measured", named(false)),
   );
@@ -58,9 +68,18 @@ const withScore = (model, score) => ({ scores: currentView().scores.with(model, 
 function listen() {
   for (const control of fieldControls) {
     const field = fieldOf(control);
-    const value = () => (control.type === "checkbox" ? control.checked : typeof OPENING[field] === "number" ? +control.value : control.value);
+    const value = () =>
+      control.type === "checkbox"
+        ? control.checked
+        : typeof OPENING[field] === "number"
+          ? +control.value
+          : control.value;
     const keepsPage = field === "hits" || field === "ignored";
-    control.oninput = () => refine({ [field]: value(), ...(keepsPage ? { page: currentView().page } : {}) }, control.type === "search" ? control : null);
+    control.oninput = () =>
+      refine(
+        { [field]: value(), ...(keepsPage ? { page: currentView().page } : {}) },
+        control.type === "search" ? control : null,
+      );
   }
   byId("division").oninput = () => {
     const [, kind, name] = inputById("division").value.match(/^(\w+):(.*)$/s) ?? ["", "slice", ""];
@@ -90,6 +109,7 @@ export function drawControls(view) {
     else if (control.value !== String(value)) control.value = String(value);
     control.closest(".filters label")?.classList.toggle("active", value !== OPENING[fieldOf(control)]);
   }
+  inputById("hits").disabled = view.show !== "mistakes";
   inputById("division").value = view.slice && `slice:${view.slice}`;
   byId("division").parentElement?.classList.toggle("active", Boolean(view.slice));
   for (const { name, menu, label, texts } of conditionMenus) {
@@ -106,7 +126,12 @@ export function drawControls(view) {
     slider.ariaValueText = score === ALL_SCORES[model] ? "all scores" : String(score);
     inputById(`score-${model}`).value = String(score);
     for (const link of queryAll(`#counts-${model} a`)) {
-      pointAt(link, { ...scopeOf(view), change: view.change, show: link.dataset.show ?? "", model: compared ? model : -1 });
+      pointAt(link, {
+        ...scopeOf(view),
+        change: view.change,
+        show: link.dataset.show ?? "",
+        model: compared ? model : -1,
+      });
     }
   }
 }

@@ -7,8 +7,15 @@ import { Standing } from "./standing.js";
 
 const CURVE_STEPS = 500;
 
-/** Returns the zigzag and its envelope. Of the hits within one step of recall only the extremes are kept.
- * @param {Int32Array} hits @param {Int32Array} wrong Both are rows, which rise as scores fall. @param {number} objects */
+/**
+ * Returns the zigzag and its envelope. Of the hits within one step of recall only the extremes are kept.
+ *
+ * @param {Int32Array} hits
+ *
+ * @param {Int32Array} wrong Both are rows, which rise as scores fall.
+ *
+ * @param {number} objects
+ */
 function curveOf(hits, wrong, objects) {
   /** @type {{ recall: number, low: number, high: number }[]} */
   const steps = [];
@@ -18,7 +25,11 @@ function curveOf(hits, wrong, objects) {
     const [low, high] = [found + passed ? found / (found + passed) : 1, (found + 1) / (found + 1 + passed)];
     if (found % stride === 0) steps.push({ recall: 0, low, high });
     const step = steps[steps.length - 1];
-    Object.assign(step, { recall: (found + 1) / objects, low: Math.min(step.low, low), high: Math.max(step.high, high) });
+    Object.assign(step, {
+      recall: (found + 1) / objects,
+      low: Math.min(step.low, low),
+      high: Math.max(step.high, high),
+    });
   }
   const end = steps.length ? [steps[steps.length - 1].recall] : [];
   const raw = {
@@ -26,8 +37,14 @@ function curveOf(hits, wrong, objects) {
     y: [...steps.flatMap(({ low, high }) => [low, high]), ...end.map(() => hits.length / (hits.length + wrong.length))],
   };
   let best = 0;
-  const heights = steps.toReversed().map(({ high }) => (best = Math.max(best, high))).reverse();
-  return { raw, envelope: { x: [0, ...steps.map(({ recall }) => recall), ...end], y: [best, ...heights, ...end.map(() => 0)] } };
+  const heights = steps
+    .toReversed()
+    .map(({ high }) => (best = Math.max(best, high)))
+    .reverse();
+  return {
+    raw,
+    envelope: { x: [0, ...steps.map(({ recall }) => recall), ...end], y: [best, ...heights, ...end.map(() => 0)] },
+  };
 }
 
 /** @param {View} view @param {number} label @returns {LineChart} */
@@ -41,10 +58,23 @@ export function classCurve(view, label) {
     const [right, false_] = [hits, wrong].map((rows) => rows[model].filter((row) => row < kept).length);
     const plain = { colour: model ? "orange" : "blue", stroke: "solid", steps: "linear", dots: null };
     const chosen = { ...plain, name: "", x: [right / objects], y: [right / (right + false_)], dots: [90] };
-    const interpolated = { ...plain, ...envelope, name: compared ? LETTERS[model] : "Interpolated", steps: "step-before", stroke: model ? "dashed" : "solid" };
-    const dot = right + false_ ? [compared ? chosen : { ...chosen, name: `Score ${view.scores[model]}`, colour: "orange" }] : [];
+    const interpolated = {
+      ...plain,
+      ...envelope,
+      name: compared ? LETTERS[model] : "Interpolated",
+      steps: "step-before",
+      stroke: model ? "dashed" : "solid",
+    };
+    const dot =
+      right + false_ ? [compared ? chosen : { ...chosen, name: `Score ${view.scores[model]}`, colour: "orange" }] : [];
     return [...(compared ? [] : [{ ...plain, ...raw, name: "Raw", colour: "grey" }]), interpolated, ...dot];
   });
   const axis = (/** @type {string} */ title) => /** @type {Axis} */ ({ title, low: 0, high: 1, scale: "percent" });
-  return { title: "Precision and recall", subtitle: settings.classes[label], x: axis("Recall"), y: axis("Precision"), lines };
+  return {
+    title: "Precision and recall",
+    subtitle: settings.classes[label],
+    x: axis("Recall"),
+    y: axis("Precision"),
+    lines,
+  };
 }

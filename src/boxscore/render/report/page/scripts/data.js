@@ -12,13 +12,18 @@ export const LETTERS = "AB";
 
 /** @type {Map<string, Promise<any>>} */
 const asked = new Map();
-/** The parts that have arrived. @type {Map<string, any>} */
+/**
+ * The parts that have arrived.
+ *  @type {Map<string, any>}
+ */
 export const parts = new Map();
 
 /** @param {string} name */
 async function readPart(name) {
   try {
-    const response = settings.served ? await fetch(`parts/${name}`) : new Response(fromBase64(byId(`part/${name}`).textContent ?? ""));
+    const response = settings.served
+      ? await fetch(`parts/${name}`)
+      : new Response(fromBase64(byId(`part/${name}`).textContent ?? ""));
     parts.set(name, await unpacked(response));
     byId("trouble").hidden = true;
     return parts.get(name);
@@ -53,7 +58,8 @@ export const detections = detectionsParts.map((part) => ({ ...part, byImage: new
 export const { traits, slices } = traitsPart;
 
 /** @param {Division} division @param {number} model */
-export const codesOf = ({ columns }, model) => traitsPart[/** @type {`codes${string}`} */ (columns[model] ?? columns[0])];
+export const codesOf = ({ columns }, model) =>
+  traitsPart[/** @type {`codes${string}`} */ (columns[model] ?? columns[0])];
 
 /** @param {Shapes} shapes @param {number} row @returns {Box} */
 export function boxOf({ left, top, width, height }, row) {

@@ -9,17 +9,36 @@ function filled(node, attributes, children) {
   return node;
 }
 
-/** @template {keyof HTMLElementTagNameMap} T @param {T} tag @param {Attributes} attributes @param {(Node | string)[]} children */
+/**
+ * @template {keyof HTMLElementTagNameMap} T
+ *
+ * @param {T} tag
+ *
+ * @param {Attributes} attributes
+ *
+ * @param {(Node | string)[]} children
+ */
 export function html(tag, attributes, ...children) {
   return filled(document.createElement(tag), attributes, children);
 }
 
-/** @template {keyof SVGElementTagNameMap} T @param {T} tag @param {Attributes} attributes @param {(Node | string)[]} children */
+/**
+ * @template {keyof SVGElementTagNameMap} T
+ *
+ * @param {T} tag
+ *
+ * @param {Attributes} attributes
+ *
+ * @param {(Node | string)[]} children
+ */
 export function svg(tag, attributes, ...children) {
   return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
-/** The security policy forbids the `style` attribute. @template {HTMLElement} E @param {E} node @param {Attributes} properties */
+/**
+ * The security policy forbids the `style` attribute.
+ *  @template {HTMLElement} E  @param {E} node  @param {Attributes} properties
+ */
 export function styled(node, properties) {
   for (const [name, value] of Object.entries(properties)) node.style.setProperty(name, String(value));
   return node;
@@ -30,9 +49,11 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @param {string} id */
 export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 /** @param {string} selector @param {ParentNode} within */
-export const queryAll = (selector, within = document) => /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
+export const queryAll = (selector, within = document) =>
+  /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
 /** @param {Event} event @param {string} selector */
-export const closest = (event, selector) => /** @type {HTMLElement | null} */ (/** @type {Element} */ (event.target).closest(selector));
+export const closest = (event, selector) =>
+  /** @type {HTMLElement | null} */ (/** @type {Element} */ (event.target).closest(selector));
 
 /** @param {Node | string} heading @param {(Node | string)[]} cells */
 export const tableRow = (heading, ...cells) =>
@@ -46,7 +67,8 @@ export const byName = new Intl.Collator("en", { numeric: true }).compare;
 /** @param {number} count @param {string} noun A singular, or a singular and a plural with | between them. */
 export const nounFor = (count, noun) => (count === 1 ? noun.split("|")[0] : (noun.split("|")[1] ?? `${noun}s`));
 /** @param {number | null} share */
-export const percent = (share) => (share === null || isNaN(share) ? "–" : (100 * share).toFixed(1).replace("-0.0", "0.0"));
+export const percent = (share) =>
+  share === null || isNaN(share) ? "–" : (100 * share).toFixed(1).replace("-0.0", "0.0");
 /** @param {number} score */
 export function scoreText(score) {
   const size = Math.abs(score);

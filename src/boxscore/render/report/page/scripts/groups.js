@@ -1,8 +1,10 @@
 // Rows grouped by image or by class.
 
 export class Groups {
-  /** Rows keep their order. With several columns of keys, a row joins the group of each; -1 is none.
-   * @param {number} count @param {Column[]} keys */
+  /**
+   * Rows keep their order. With several columns of keys, a row joins the group of each; -1 is none.
+   *  @param {number} count  @param {Column[]} keys
+   */
   constructor(count, ...keys) {
     const starts = (this.starts = new Int32Array(count + 1));
     const length = keys[0].length;
@@ -21,7 +23,10 @@ export class Groups {
   }
 }
 
-/** Returns a function that keeps its last few answers by key. @template T @param {number} most */
+/**
+ * Returns a function that keeps its last few answers by key.
+ *  @template T  @param {number} most
+ */
 export function remembering(most) {
   /** @type {Map<string, T>} */
   const answers = new Map();

@@ -5,12 +5,17 @@ import { byId, closest, html, nounFor, thousands } from "./dom.js";
 import { itemCount, listingOf, select } from "./selection.js";
 import { loadVerdicts } from "./standing.js";
 
-/** Writes the count, and any `data-noun`, into a link's `data-count` element. Its verdicts must be loaded. @param {HTMLElement} link */
+/**
+ * Writes the count, and any `data-noun`, into a link's `data-count` element. Its verdicts must be loaded.
+ *  @param {HTMLElement} link
+ */
 function recount(link) {
   const view = viewAt(link.getAttribute("href") ?? "");
   const figure = /** @type {HTMLElement} */ (link.querySelector("[data-count]") ?? link);
   const count = figure.dataset.count === "images" ? listingOf(view).images.length : itemCount(select(view));
-  figure.textContent = figure.dataset.noun ? `${thousands(count)} ${nounFor(count, figure.dataset.noun)}` : thousands(count);
+  figure.textContent = figure.dataset.noun
+    ? `${thousands(count)} ${nounFor(count, figure.dataset.noun)}`
+    : thousands(count);
   link.dataset.value = String(count);
 }
 
@@ -24,7 +29,10 @@ export function pointAt(link, view) {
 /** @param {View} view @param {string} [unit] `items` or `images`. */
 export const countLink = (view, unit = "items") => pointAt(html("a", { "data-count": unit }), view);
 
-/** Counts the links that Python wrote into the page. @param {HTMLElement[]} links */
+/**
+ * Counts the links that Python wrote into the page.
+ *  @param {HTMLElement[]} links
+ */
 export async function countWritten(links) {
   for (const link of links) {
     await loadVerdicts(viewAt(link.getAttribute("href") ?? ""));

@@ -17,17 +17,21 @@ import { drawViewer } from "./viewer.js";
 const PAUSE_EVERY_MS = 15;
 /** @type {(key: string, make: () => Listing) => Listing} */
 const listings = remembering(1);
-/** What each region of the page was last drawn for. @type {Map<unknown, string>} */
+/**
+ * What each region of the page was last drawn for.
+ *  @type {Map<unknown, string>}
+ */
 const drawnFor = new Map();
 const writtenLinks = queryAll("a[href]:has([data-count]), a[href][data-count]");
 let latestTurn = 0;
+let lastWidth = 0;
 
 const pause = () => new Promise((resume) => setTimeout(resume));
 
 async function render() {
   const [view, turn] = [currentView(), ++latestTurn];
   const closed = { ...view, open: -1, focus: "" };
-  const width = byId("gallery").clientWidth;
+  const width = (lastWidth = innerWidth);
   document.body.ariaBusy = "true";
   await loadVerdicts(view);
   if (turn !== latestTurn) return;
@@ -36,8 +40,8 @@ async function render() {
   await loadOutlines([...pageOf(view, listing).cards.map(({ image }) => image), ...(view.open < 0 ? [] : [view.open])]);
   if (turn !== latestTurn) return;
 
+  drawControls(view);
   if (drawnFor.get(drawGallery) !== `${addressOf(closed)} ${width}`) {
-    drawControls(view);
     drawGallery(closed, listing);
     drawnFor.set(drawGallery, `${addressOf(closed)} ${width}`);
   }
@@ -46,8 +50,10 @@ async function render() {
   await renderSummaries(view, turn, width);
 }
 
-/** These follow the gallery, in short spells, so that the next filter need not wait for them.
- * @param {View} view @param {number} turn @param {number} width */
+/**
+ * These follow the gallery, in short spells, so that the next filter need not wait for them.
+ *  @param {View} view  @param {number} turn  @param {number} width
+ */
 async function renderSummaries(view, turn, width) {
   const { iou, scores, model } = view;
   /** @type {[(view: View) => Iterable<unknown> | void, string][]} */
@@ -58,6 +64,7 @@ async function renderSummaries(view, turn, width) {
     [drawCosts, `${iou}`],
     [drawConfusion, `${iou} ${model}`],
   ];
+  for (const name of queryAll("[data-overlap]")) name.textContent = `${settings.overlap} ${settings.ious[iou]}`;
   let resumed = -Infinity;
   const isOvertaken = async () => {
     if (performance.now() - resumed > PAUSE_EVERY_MS) resumed = await pause().then(() => performance.now());
@@ -70,17 +77,19 @@ async function renderSummaries(view, turn, width) {
     for (const _ of draw(view) ?? []) if (await isOvertaken()) return;
     drawnFor.set(draw, key);
   }
-  for (const name of queryAll("[data-overlap]")) name.textContent = `${settings.overlap} ${settings.ious[iou]}`;
   await countWritten(writtenLinks.filter((link) => !link.dataset.value));
   if (turn === latestTurn) document.body.ariaBusy = "false";
 }
 
 addEventListener("viewchange", render);
-addEventListener("resize", render);
+// A phone changes the height when it scrolls or shows its keyboard.
+addEventListener("resize", () => (innerWidth !== lastWidth || currentView().open >= 0) && render());
 // Coming back to the page, a browser may put old values into the controls.
-addEventListener("pageshow", () => drawnFor.delete(drawGallery) && render());
+addEventListener("pageshow", render);
 byId("download").onclick = () => downloadCsv(currentView());
 
 const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-await render();
-if (location.hash.includes("=") && arrival?.type === "navigate") byId("mistakes").scrollIntoView();
+if (location.hash.includes("=") && arrival?.type === "navigate") {
+  addEventListener("gallerydrawn", () => byId("mistakes").scrollIntoView(), { once: true });
+}
+render();

@@ -2,7 +2,13 @@
 
 const MASK_CELLS = 240;
 // The limbs of COCO's 17 keypoints.
-const LIMBS = [[15, 13, 11, 12, 14, 16], [9, 7, 5, 6, 8, 10], [5, 11], [6, 12], [3, 1, 0, 2, 4]];
+const LIMBS = [
+  [15, 13, 11, 12, 14, 16],
+  [9, 7, 5, 6, 8, 10],
+  [5, 11],
+  [6, 12],
+  [3, 1, 0, 2, 4],
+];
 
 /** @param {Outline} shape */
 export function pathOf(shape) {
@@ -12,24 +18,38 @@ export function pathOf(shape) {
   return (shape.points && limbsOf(shape.points)) || `M${left} ${top}H${right}V${bottom}H${left}z`;
 }
 
-/** A point at the origin is not labelled. @param {number[]} points @param {number} index */
-const jointAt = (points, index) => (points[2 * index] || points[2 * index + 1] ? `${points[2 * index]} ${points[2 * index + 1]}` : null);
+/**
+ * A point at the origin is not labelled.
+ *  @param {number[]} points  @param {number} index
+ */
+const jointAt = (points, index) =>
+  points[2 * index] || points[2 * index + 1] ? `${points[2 * index]} ${points[2 * index + 1]}` : null;
 
 /** @param {number[]} points */
 function limbsOf(points) {
   if (points.length !== 2 * 17) return "";
-  const bones = LIMBS.flatMap((limb) => limb.slice(1).map((end, at) => [jointAt(points, limb[at]), jointAt(points, end)]));
-  return bones.filter(([from, to]) => from && to).map(([from, to]) => `M${from}L${to}`).join("");
+  const bones = LIMBS.flatMap((limb) =>
+    limb.slice(1).map((end, at) => [jointAt(points, limb[at]), jointAt(points, end)]),
+  );
+  return bones
+    .filter(([from, to]) => from && to)
+    .map(([from, to]) => `M${from}L${to}`)
+    .join("");
 }
 
 /** @param {number[]} points */
 export function jointsOf(points) {
   const joints = Array.from({ length: points.length / 2 }, (_, index) => jointAt(points, index));
-  return joints.filter(Boolean).map((joint) => `M${joint}h0`).join("");
+  return joints
+    .filter(Boolean)
+    .map((joint) => `M${joint}h0`)
+    .join("");
 }
 
-/** Samples a mask's runs, which go down its columns, on a grid over its box with an empty border.
- * @param {number[]} runs @param {number} height @param {Box} box */
+/**
+ * Samples a mask's runs, which go down its columns, on a grid over its box with an empty border.
+ *  @param {number[]} runs  @param {number} height  @param {Box} box
+ */
 function maskGrid(runs, height, [left, top, right, bottom]) {
   const cell = Math.ceil(Math.max(right - left, bottom - top, 1) / MASK_CELLS);
   const rows = Math.ceil((bottom - top) / cell) + 2;
@@ -47,13 +67,16 @@ function maskGrid(runs, height, [left, top, right, bottom]) {
   return { grid, rows, cell };
 }
 
-/** Joins the cell edges between inside and outside into loops, through their midpoints.
- * @param {number[]} runs @param {number} height @param {Box} box */
+/**
+ * Joins the cell edges between inside and outside into loops, through their midpoints.
+ *  @param {number[]} runs  @param {number} height  @param {Box} box
+ */
 function maskOutline(runs, height, box) {
   const { grid, rows, cell } = maskGrid(runs, height, box);
   /** @type {Map<number, number[]>} */
   const edges = new Map();
-  const add = (/** @type {number} */ from, /** @type {number} */ to) => edges.set(from, [...(edges.get(from) ?? []), to]);
+  const add = (/** @type {number} */ from, /** @type {number} */ to) =>
+    edges.set(from, [...(edges.get(from) ?? []), to]);
   grid.forEach((inside, at) => {
     if (!inside) return;
     if (!grid[at - 1]) add(at, at + rows);

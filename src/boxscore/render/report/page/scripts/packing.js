@@ -1,6 +1,12 @@
 // Reading the bytes that `packing.py` writes.
 
-const COLUMN_TYPES = { uint8: Uint8Array, uint16: Uint16Array, int16: Int16Array, int32: Int32Array, float64: Float64Array };
+const COLUMN_TYPES = {
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  float64: Float64Array,
+};
 
 /** @param {string} text */
 export function fromBase64(text) {

@@ -8,16 +8,25 @@ export const [CLS, LOC, MISS, HIT, IGNORED, UNLABELLED] = [0, 1, 5, 6, 7, 8];
 export const ERROR_CODES = Object.keys(settings.errorNames);
 const NEVER = 2 ** 30 - 1;
 
-/** Loads what `standingOf` needs for a view. @param {View} view */
+/**
+ * Loads what `standingOf` needs for a view.
+ *  @param {View} view
+ */
 export function loadVerdicts({ iou, show }) {
-  const names = MODELS.flatMap((model) => [`verdicts/${model}/${iou}`, ...(show === "suspect" ? [`suspects/${model}`] : [])]);
+  const names = MODELS.flatMap((model) => [
+    `verdicts/${model}/${iou}`,
+    ...(show === "suspect" ? [`suspects/${model}`] : []),
+  ]);
   return Promise.all(names.map(loadPart));
 }
 
 /** @param {Column} keys @param {Column} values */
 const pairsOf = (keys, values) => new Map(Array.from(keys, (key, at) => [key, values[at]]));
 
-/** The verdicts at one overlap, which hold for every score. @param {number} model @param {number} iou */
+/**
+ * The verdicts at one overlap, which hold for every score.
+ *  @param {number} model  @param {number} iou
+ */
 function indexed(model, iou) {
   /** @type {VerdictsPart[]} */
   const [first, own] = [0, iou].map((place) => parts.get(`verdicts/${model}/${place}`));
@@ -39,7 +48,17 @@ function indexed(model, iou) {
     else if (kind[row] === CLS || kind[row] === LOC || kind[row] === UNLABELLED) claimant[object] = row;
   }
   const byClass = new Groups(settings.classes.length, label, otherLabel);
-  return { ...own, kind, overlap, partner, finder, claimant, byClass, mixUps: pairsOf(own.takers, own.taken), mixedUp: new Set(own.taken) };
+  return {
+    ...own,
+    kind,
+    overlap,
+    partner,
+    finder,
+    claimant,
+    byClass,
+    mixUps: pairsOf(own.takers, own.taken),
+    mixedUp: new Set(own.taken),
+  };
 }
 
 /** @type {(key: string, make: () => ReturnType<typeof indexed>) => ReturnType<typeof indexed>} */
@@ -69,13 +88,19 @@ export class Standing {
     return truth.wanted[object] === 1 && !this.isFound(object);
   }
 
-  /** The kept detection that found an object, or else that tried to; else -1. @param {number} object */
+  /**
+   * The kept detection that found an object, or else that tried to; else -1.
+   *  @param {number} object
+   */
   detectionOn(object) {
     const row = this.isFound(object) ? this.verdicts.finder[object] : this.verdicts.claimant[object];
     return row < this.kept ? row : -1;
   }
 
-  /** The detection that found an object at any score; else -1. @param {number} object */
+  /**
+   * The detection that found an object at any score; else -1.
+   *  @param {number} object
+   */
   finderOf(object) {
     return this.verdicts.finder[object] === NEVER ? -1 : this.verdicts.finder[object];
   }
@@ -85,7 +110,10 @@ export class Standing {
     return this.verdicts.kind[row] < MISS;
   }
 
-  /** An error type, HIT or IGNORED. @param {number} row */
+  /**
+   * An error type, HIT or IGNORED.
+   *  @param {number} row
+   */
   kindOf(row) {
     const kind = this.verdicts.kind[row];
     if (kind !== UNLABELLED) return kind;

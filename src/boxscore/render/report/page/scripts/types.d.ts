@@ -28,13 +28,28 @@ interface Settings {
 }
 
 /** Coordinates are multiples of the truth's `step`. */
-interface Shapes { image: Column; label: Column; left: Column; top: Column; width: Column; height: Column }
+interface Shapes {
+  image: Column;
+  label: Column;
+  left: Column;
+  top: Column;
+  width: Column;
+  height: Column;
+}
 
 /** Objects stand image by image. `sizes` has each image's width and then its height. */
-interface TruthPart extends Shapes { names: string[]; sizes: Column; step: number; wanted: Column }
+interface TruthPart extends Shapes {
+  names: string[];
+  sizes: Column;
+  step: number;
+  wanted: Column;
+}
 
 /** Detections fall by score. `advice` has each class's suggested threshold, and what that gives. */
-interface DetectionsPart extends Shapes { score: Column; advice: Record<number, [number | null, string]> }
+interface DetectionsPart extends Shapes {
+  score: Column;
+  advice: Record<number, [number | null, string]>;
+}
 
 /** One model at one overlap threshold. Past the first, the first three columns are XORed with that one's. */
 interface VerdictsPart {
@@ -53,20 +68,62 @@ interface VerdictsPart {
   classAps: Column;
 }
 
-interface SuspectsPart { detections: Column; objects: Column; kinds: string[]; suspicion: Column }
+interface SuspectsPart {
+  detections: Column;
+  objects: Column;
+  kinds: string[];
+  suspicion: Column;
+}
 
 /** `columns` names a column of codes in the same part: one, or for detections one for each model. */
-interface Division { name: string; level: "images" | "objects" | "classes" | "detections"; columns: Record<number, string> }
-interface Trait extends Division { isAttribute: boolean; isBinned: boolean; values: [number, string][] }
+interface Division {
+  name: string;
+  level: "images" | "objects" | "classes" | "detections";
+  columns: string[];
+}
+interface Trait extends Division {
+  isAttribute: boolean;
+  isBinned: boolean;
+  values: [number, string][];
+}
 type TraitsPart = { traits: Trait[]; slices: Division[] } & Record<`codes${string}`, Column>;
 
 /** A mask's `runs` go down the columns of an image of this `height`. */
-interface Outline { box: Box; corners?: number[]; points?: number[]; runs?: number[]; height?: number; path?: string }
-interface OutlinesPart { objects: Record<number, Outline>; detections: Record<number, Outline>[] }
+interface Outline {
+  box: Box;
+  corners?: number[];
+  points?: number[];
+  runs?: number[];
+  height?: number;
+  path?: string;
+}
+interface OutlinesPart {
+  objects: Record<number, Outline>;
+  detections: Record<number, Outline>[];
+}
 
-interface Axis { title: string; low: number; high: number; scale: "percent" | "linear" | "log" }
-interface Line { name: string; x: number[]; y: number[]; colour: string; stroke: string; steps: string; dots: number[] | null }
-interface LineChart { title: string; subtitle: string; x: Axis; y: Axis; lines: Line[] }
+interface Axis {
+  title: string;
+  low: number;
+  high: number;
+  scale: "percent" | "linear" | "log";
+}
+interface Line {
+  name: string;
+  x: number[];
+  y: number[];
+  colour: string;
+  stroke: string;
+  steps: string;
+  dots: number[] | null;
+}
+interface LineChart {
+  title: string;
+  subtitle: string;
+  x: Axis;
+  y: Axis;
+  lines: Line[];
+}
 
 /** All that the address holds. Classes, models and images are numbers, and -1 stands for any or none. */
 interface View {
@@ -117,7 +174,17 @@ interface Entry {
 }
 
 /** One shape to draw. `labels` are the ways to name it, the fullest first. */
-interface Mark { keys: string[]; state: State; box: Box; outline?: Outline; labels: string[]; isContext: boolean }
+interface Mark {
+  keys: string[];
+  state: State;
+  box: Box;
+  outline?: Outline;
+  labels: string[];
+  isContext: boolean;
+}
 
 /** What a view lists: each model's items, and their images, the worst first. */
-interface Listing { items: Int32Array[]; images: number[] }
+interface Listing {
+  items: Int32Array[];
+  images: number[];
+}

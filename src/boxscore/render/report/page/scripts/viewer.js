@@ -12,15 +12,28 @@ const SHAPES_IN_VIEW = 1500;
 const MOST_ROWS = 1000;
 const viewer = /** @type {HTMLDialogElement} */ (byId("viewer"));
 
-/** What is open. @type {{ key: string, zoom: Zoom, entries: Entry[], rows: HTMLElement[], light: (key: string) => void } | null} */
+/**
+ * What is open.
+ *
+ * @type {{ key: string, zoom: Zoom, entries: Entry[], rows: HTMLElement[], light: (key: string) => void } | null}
+ */
 let shown = null;
-/** The views of the cards before and after it. @type {(View | null)[]} */
+/**
+ * The views of the cards before and after it.
+ *  @type {(View | null)[]}
+ */
 let neighbours = [];
 
 /** @param {Entry} entry */
 function entryRow(entry) {
   const verdict = signed(entry.state, entry.reason || STATES[entry.state]);
-  const row = tableRow(verdict, detectedName(entry), labelledName(entry), scoreOf(entry), entry.overlap?.toFixed(2) ?? "");
+  const row = tableRow(
+    verdict,
+    detectedName(entry),
+    labelledName(entry),
+    scoreOf(entry),
+    entry.overlap?.toFixed(2) ?? "",
+  );
   row.tabIndex = -1;
   row.onclick = () => focusOn(currentView().focus === entry.key ? "" : entry.key);
   return row;
@@ -28,18 +41,31 @@ function entryRow(entry) {
 
 /** @param {View} view @param {string} key */
 function build(view, key) {
-  const { iou, scores, hits, ignored } = view;
-  const chosen = inputById("everything").checked ? { ...OPENING, iou, scores, hits, ignored } : view;
+  const { iou, scores, ignored } = view;
+  const chosen = inputById("everything").checked ? { ...OPENING, iou, scores, ignored } : view;
   const tallies = talliesOf(chosen, view.open);
   const sides = MODELS.map((model) => {
     const { listed, context } = entriesOn(chosen, model, view.open);
     const [all, scene] = [[...listed, ...context], new Scene(view.open, marksOf(listed, context), SHAPES_IN_VIEW)];
     const entries = all.filter((entry, at) => at < MOST_ROWS || entry.key === view.focus);
     const rows = entries.map(entryRow);
-    const table = html("table", {}, tableHead(["Verdict", "Detected", "Labelled", "Score", settings.overlap]), html("tbody", {}, ...rows));
-    const rest = all.length > entries.length ? `${thousands(all.length - entries.length)} more are not listed. Raise the score, or filter.` : "";
+    const table = html(
+      "table",
+      {},
+      tableHead(["Verdict", "Detected", "Labelled", "Score", settings.overlap]),
+      html("tbody", {}, ...rows),
+    );
+    const rest =
+      all.length > entries.length
+        ? `${thousands(all.length - entries.length)} more are not listed. Raise the score, or filter.`
+        : "";
     const title = html("span", { class: "name" }, compared ? `${LETTERS[model]} · ${settings.models[model].name}` : "");
-    const list = html("div", { class: "list" }, html("p", { class: "tally" }, title, ...tallies[model]), html("div", { class: "scroller" }, table, html("p", { class: "muted note" }, rest)));
+    const list = html(
+      "div",
+      { class: "list" },
+      html("p", { class: "tally" }, title, ...tallies[model]),
+      html("div", { class: "scroller" }, table, html("p", { class: "muted note" }, rest)),
+    );
     return { scene, entries, rows, pane: html("div", { class: "pane" }, scene.frame, list) };
   });
   byId("viewer-name").textContent = truth.names[view.open];
@@ -48,11 +74,15 @@ function build(view, key) {
   if (!viewer.contains(document.activeElement) || shown === null) byId("viewer-body").focus();
 
   let lit = "";
-  const zoom = new Zoom(wholeOf(view.open), sides.map(({ scene }) => scene.frame), () => {
-    const pixels = sides[0].scene.frame.clientWidth;
-    for (const { scene } of sides) scene.show(zoom.region, pixels, lit);
-    byId("zoom-fit").textContent = `${zoom.factor.toFixed(zoom.factor < 10 ? 1 : 0)}×`;
-  });
+  const zoom = new Zoom(
+    wholeOf(view.open),
+    sides.map(({ scene }) => scene.frame),
+    () => {
+      const pixels = sides[0].scene.frame.clientWidth;
+      for (const { scene } of sides) scene.show(zoom.region, pixels, lit);
+      byId("zoom-fit").textContent = `${zoom.factor.toFixed(zoom.factor < 10 ? 1 : 0)}×`;
+    },
+  );
   const light = (/** @type {string} */ entry) => {
     lit = entry;
     zoom.draw();
@@ -90,12 +120,19 @@ export function drawViewer(view, listing, key) {
   light(view.focus);
   rows.forEach((row, place) => (row.ariaCurrent = place === at ? "true" : null));
   rows[at]?.scrollIntoView({ block: "nearest" });
-  byId("viewer-entry").textContent = at < 0 ? "" : queryAll("th, td", rows[at]).map((cell) => cell.textContent).join(" ");
+  byId("viewer-entry").textContent =
+    at < 0
+      ? ""
+      : queryAll("th, td", rows[at])
+          .map((cell) => cell.textContent)
+          .join(" ");
 
   const [place, count] = [placeIn(view, listing), cardCount(view, listing)];
   if (place < 0 && !isNew) return;
   neighbours = [place - 1, place + 1].map((other) =>
-    place >= 0 && other >= 0 && other < count ? opened({ ...view, page: Math.floor(other / pageSize(view)) + 1 }, cardAt(view, listing, other)) : null,
+    place >= 0 && other >= 0 && other < count
+      ? opened({ ...view, page: Math.floor(other / pageSize(view)) + 1 }, cardAt(view, listing, other))
+      : null,
   );
   byId("viewer-place").textContent = place < 0 ? "" : `${thousands(place + 1)} of ${thousands(count)}`;
   ["previous", "next"].forEach((id, side) => (byId(id).ariaDisabled = String(!neighbours[side])));

@@ -28,12 +28,18 @@ export class Zoom {
     this.draw();
   }
 
-  /** Enlarges about a point, and then shifts. Both are given as shares of the frame. @param {number} by */
+  /**
+   * Enlarges about a point, and then shifts. Both are given as shares of the frame.
+   *  @param {number} by
+   */
   adjust(by, [x, y] = [0.5, 0.5], [across, down] = [0, 0]) {
     const [left, top, right, bottom] = this.region;
     const shrink = this.factor / clamp(this.factor * by, 1, MOST_ZOOM);
     const [width, height] = [(right - left) * shrink, (bottom - top) * shrink];
-    const [newLeft, newTop] = [left + x * (right - left) - (x + across) * width, top + y * (bottom - top) - (y + down) * height];
+    const [newLeft, newTop] = [
+      left + x * (right - left) - (x + across) * width,
+      top + y * (bottom - top) - (y + down) * height,
+    ];
     this.region = keptInside([newLeft, newTop, newLeft + width, newTop + height], this.whole);
     if (this.isDrawPending) return;
     this.isDrawPending = true;
@@ -54,7 +60,11 @@ export class Zoom {
     };
     const grip = () => {
       const [a, b = a] = pointers.values();
-      return { x: (a[0] + b[0]) / 2, y: (a[1] + b[1]) / 2, spread: Math.hypot((a[0] - b[0]) * this.aspect, a[1] - b[1]) || 1 };
+      return {
+        x: (a[0] + b[0]) / 2,
+        y: (a[1] + b[1]) / 2,
+        spread: Math.hypot((a[0] - b[0]) * this.aspect, a[1] - b[1]) || 1,
+      };
     };
     frame.onwheel = (event) => {
       event.preventDefault();
