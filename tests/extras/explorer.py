@@ -14,7 +14,7 @@ FOLLOW_ALL = """async () => {
         parseInt((link.querySelector("[data-count]") ?? link).textContent.replaceAll(",", "")),
     ]);
     const followed = [];
-    for (const [address, unit, promised] of links) {
+    for (const [address, unit, promised] of new Map(links.map((link) => [String(link), link])).values()) {
         const drawn = new Promise((done) => addEventListener("gallerydrawn", done, { once: true }));
         history.replaceState(null, "", address);
         dispatchEvent(new Event("popstate"));

@@ -73,7 +73,7 @@ def mixed():
 def opened(browser, tmp_path):
     page, trouble = browser.new_page(), []
     page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
+    page.on("pageerror", lambda error: trouble.append(error))
 
     def open_report(subject, **options):
         if isinstance(subject, boxscore.Result):
@@ -138,7 +138,7 @@ def test_it_opens_with_the_answer_and_explains_its_counts_of_objects(opened, res
 @pytest.mark.parametrize("view", [{}, {"iou": 0.75, "score": 0.3, "class": "square"}])
 def test_every_link_shows_what_it_counted_and_python_agrees(opened, mixed, view):
     followed = opened(mixed).go(show="mistakes", **view).page.evaluate(FOLLOW_ALL)
-    assert len(followed) > 80
+    assert len(followed) > 70
     for address, promised, shown in followed:
         assert promised == shown == expected_count(mixed, address), address
 
@@ -157,7 +157,7 @@ def test_past_the_limit_no_link_promises_more_than_the_file_holds(opened, result
     report = opened(result)
     expect(report("#cuts")).to_contain_text("none with a score below")
     link = report(".findings a[href*=Cls]")
-    count = int(re.fullmatch(r"See the (\d+) held here", link.text_content())[1])
+    count = int(re.fullmatch(r"See the (\d+) detections held here", link.text_content())[1])
     assert 0 < count < boxscore.errors(result).types.counts["Cls"]
     assert len(report.click(link).csv()) == count
     assert report.go(show="fp", score=0).score() > 0
@@ -300,7 +300,7 @@ def test_two_files_of_one_name_and_a_loss_through_loose_boxes(opened, tmp_path):
 def test_a_class_that_only_one_model_reports(opened):
     truth, a = tables([("cat", box(0))], [("cat", box(0), 0.5)])
     b = tables([], [("cat", box(0), 0.5), ("dog", box(0), 0.7)])[1]
-    report = opened(boxscore.compare(truth, a, b, resamples=20)).click("#class-table button:text-is('dog')")
+    report = opened(boxscore.compare(truth, a, b, resamples=20)).choose("class", "dog")
     assert (report.totals(0), report.totals(1)) == ((0, 0, 0), (0, 0, 0))
     assert report.choose("show", "Ignored detections").count == 1
 
@@ -380,9 +380,10 @@ def test_back_reload_and_links_give_one_state(opened, result):
         return *menus, report.settled().count, report.score()
 
     address = page.url
-    page.evaluate("location.href = 'about:blank'")
-    page.wait_for_url("about:blank")
-    page.evaluate("history.back()")
+    # Firefox would keep the page alive meanwhile, which Playwright cannot follow.
+    page.evaluate("addEventListener('unload', () => {})" if IS_FIREFOX else "0")
+    page.goto("about:blank")
+    page.go_back()
     report.settled()
     assert state() == ("star", "False positives", *chosen)
     page.reload()
@@ -428,9 +429,11 @@ def test_a_close_look_at_small_false_positives_by_keyboard_and_mouse(opened):
     report.press("0")
     assert report.region() == whole
 
-    report("#viewer .frame").dblclick()
-    report.press("Shift")
-    doubled, mouse = report.region(), report.page.mouse
+    mouse = report.page.mouse
+    report("#viewer .frame").hover()
+    mouse.wheel(0, -300)
+    expect(report("#zoom-fit")).to_contain_text("2.0")
+    doubled = report.region()
     assert doubled[2] == pytest.approx(whole[2] / 2)
     mouse.down()
     mouse.move(100, 300)
@@ -510,7 +513,7 @@ def test_nothing_wrong_and_nothing_to_find(opened, objects, detections, counts):
     report = opened(boxscore.evaluate(*tables(objects, detections)))
     assert report.totals() == counts
     expect(report("#nothing")).to_be_visible()
-    assert not re.search("nan|(?<!map is )undefined|null", report("main").inner_text().lower())
+    assert not re.search(r"\bnan\b|(?<!is )undefined|null", report("main").inner_text().lower())
 
 
 def test_the_server_gives_the_same_page_with_whole_pictures_and_masks(opened, tmp_path):

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from boxscore.analysis.slices.slices import Slice, Slices
 from boxscore.api.compare import interval
 from boxscore.api.errors import errors
 from boxscore.api.slices import slices
-from boxscore.engine.result import Result
+from boxscore.engine.result import ClassResult, Result
 from boxscore.render.charts import lines
 from boxscore.render.report.numbering import Model, Numbering, has_outlines
 from boxscore.render.report.parts import BLOCK, UNIT_SIDE, Parts, advice
@@ -124,7 +124,7 @@ class Page:
         warnings = self._warnings + (estimates.warnings if estimates else ()) + self.picture_warnings
         group_notes: Sequence[str] = ()
         assumptions = dict.fromkeys([*(note for each in results for note in each.assumptions), *group_notes])
-        classes = self._classes()
+        classes = self._classes(lambda each: each.objects + each.fp)
         ious = [round(iou, 10) for iou in results[0].protocol.iou_thresholds]
         return {
             "results": results,
@@ -159,7 +159,7 @@ class Page:
             "openingIou": self._ious.index(telling_iou(self._leads)),
             "errorNames": ERROR_NAMES,
             "classes": list(map(printable, rows.classes)),
-            "presentClasses": list(self._classes().values()),
+            "presentClasses": list(self._classes(lambda each: each.objects + each.detections).values()),
             "models": list(map(_model_settings, rows.models, self._names())),
             "holdsAllImages": bool(rows.held.all()),
             "block": BLOCK * has_outlines(self._results[0]),
@@ -173,13 +173,13 @@ class Page:
         paths = [Path(result.tables.detections.source.name).absolute() for result in self._results]
         return names_of(list(map(str, paths))) if self._compared else [paths[0].name]
 
-    def _classes(self) -> Mapping[str, int]:
-        """Return the labels of the classes that have objects or detections by name, the commonest first."""
+    def _classes(self, count: Callable[[ClassResult], int]) -> Mapping[str, int]:
+        """Return the labels of the classes with a count above 0 by name, the commonest first."""
         present = [
             (-each.objects, label)
             for model in self._rows.models
             for label, each in zip(model.labels.tolist(), model.result.classes.values(), strict=True)
-            if each.objects or each.detections
+            if count(each)
         ]
         return {self._rows.classes[label]: label for _, label in sorted(present)}
 

@@ -238,5 +238,4 @@ def _suspects(model: Model) -> Fields:
         "detections": model.detections[suspects.rows[places]],
         "objects": np.append(model.objects, -1)[suspects.objects[places]],
         "kinds": [SUSPECT_KINDS[kind] for kind in suspects.kinds[places].tolist()],
-        "suspicion": suspects.suspicion[places].round(2),
     }

@@ -72,7 +72,6 @@ interface SuspectsPart {
   detections: Column;
   objects: Column;
   kinds: string[];
-  suspicion: Column;
 }
 
 /** `columns` names a column of codes in the same part: one, or for detections one for each model. */
