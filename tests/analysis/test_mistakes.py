@@ -2,9 +2,11 @@
 
 import csv
 import json
+import math
 
 import pandas as pd
 import pytest
+from PIL import Image
 
 import boxscore
 from tests.cli.test_analyses import run
@@ -108,3 +110,61 @@ def test_the_command_states_its_score_and_writes_text_as_text(tmp_path, monkeypa
     )
     assert json.loads((tmp_path / "m.jsonl").read_text()) == printed["mistakes"][0]
     assert next(csv.DictReader((tmp_path / "m.csv").read_text().splitlines()))["image"] == "'=b"
+
+
+def in_a_row(count, **attributes):
+    """Evaluate so many objects of rising size in one image, none of which is detected."""
+    boxes = [[50 * n, 0, 50 * n + 1 + n, 10] for n in range(count)]
+    rows = {"images": ["a"] * count, "labels": ["cat"] * count, "boxes": boxes}
+    difficult = attributes.pop("difficult", None)
+    return boxscore.evaluate(
+        boxscore.Truth.from_arrays(**rows, difficult=difficult, attributes=attributes), []
+    )
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [
+        ({"speed": "5 to 9"}, range(5, 10)),
+        ({"speed": "below 10"}, range(10)),
+        ({"speed": [7, "19.0"]}, [7, 19]),
+        ({"speed": "!=15 or more"}, range(15)),
+        ({"size": "small"}, range(20)),
+        ({"size": "<= 30"}, range(3)),
+        ({"aspect-ratio": "about square or wide"}, range(4, 20)),
+        ({"objects": ">19"}, range(20)),
+        ({"age": "<18"}, range(0, 20, 2)),
+        ({"age": math.nan}, range(1, 20, 2)),
+        ({"difficult": "true"}, [0]),
+    ],
+)
+def test_a_condition_takes_what_slices_calls_a_slice_or_the_number_behind_it(where, rows):
+    result = in_a_row(20, speed=range(20), age=["<18", None] * 10, difficult=[1] + [0] * 19)
+    assert boxscore.mistakes(result, where=where).table["object"].to_pylist() == list(rows)
+
+
+def test_infinities_do_not_spoil_json(tmp_path):
+    result = in_a_row(2, depth=[math.inf, 1.5], serial=[10**400, 1])
+    found = boxscore.mistakes(result, where={"depth": ">2", "serial": ">2"})
+    found.save(tmp_path / "m.jsonl")
+    (row,) = found.to_json()["mistakes"]
+    assert (row["depth"], json.loads((tmp_path / "m.jsonl").read_text())) == (None, row)
+    listed = json.loads(json.dumps(boxscore.slices(result, "depth").to_json(), allow_nan=False))["slices"]
+    assert {each["value"] for each in listed} == {"inf", 1.5}
+
+
+def test_no_attribute_is_lost_to_another_name():
+    row = boxscore.mistakes(in_a_row(1, error=[1], attribute_error=[2])).table.to_pylist()[0]
+    assert (row["error"], row["attribute_attribute_error"], row["attribute_error"]) == ("Miss", 1, 2)
+
+
+def test_without_a_hit_no_threshold_is_called_the_best():
+    result = in_a_row(2)
+    assert "best F1" not in " ".join(f"{boxscore.mistakes(result)} {boxscore.slices(result, 'size')}".split())
+    assert "No slice could be tested" in str(boxscore.slices(result))
+    assert [each.value for each in boxscore.slices(in_a_row(1), "size").slices] == ["small"]
+
+
+def test_pictures_give_the_sizes_that_the_result_lacks(tmp_path):
+    Image.new("L", (52, 10)).save(tmp_path / "a.png")
+    assert len(boxscore.mistakes(in_a_row(2), where={"image_size": "52x10"}, images=tmp_path)) == 2

@@ -107,8 +107,8 @@ def test_numbers_are_binned_and_gaps_form_a_slice():
     )
     assert {each.value: each.images for each in boxscore.slices(result, "speed").slices} == {
         "below 25": 5,
-        "25 to 50": 5,
-        "50 to 75": 5,
+        "25 to 49": 5,
+        "50 to 74": 5,
         "75 or more": 5,
         None: len(names) - 20,
     }

@@ -40,6 +40,8 @@ OWN_KINDS = {
     f"mistakes {INPUTS} --score 2 -o": "mistakes.csv",
     f"mistakes {INPUTS} --score 3 -o": "mistakes.jsonl",
     f"mistakes {INPUTS} -o": "mistakes.parquet",
+    f"mistakes {INPUTS} --review": "review.json",
+    f"mistakes {INPUTS} --top 1 --review": "review.xml",
 }
 PLOTTING = [
     f"{command} --plot-format svg --plots"
@@ -51,13 +53,17 @@ PLOTTING = [
     )
 ]
 CONVERTING = [f"convert truth.json --to {to}" for to in WRITERS]
+DRAWING = [f"mistakes {INPUTS} --score 2 --images photos {flag}" for flag in ("--crops", "--pictures")]
 WRITING = [*OWN_KINDS, *PLOTTING, *CONVERTING, f"eval {INPUTS} --tables", f"agree {INPUTS} --tables"]
+WRITING += DRAWING
 
 
 def write_inputs():
     Path("truth.json").write_text(json.dumps(TRUTH))
     Path("found.json").write_text(json.dumps([BOX | {"score": 0.5}]))
     Path("ranking.csv").write_text("relevant,score\n1,0.5\n0,0.4\n")
+    Path("photos").mkdir()
+    Image.new("L", (64, 32)).save("photos/a.png")
 
 
 @pytest.fixture(autouse=True)
@@ -97,6 +103,7 @@ FOREIGN_NAMES = [
     *("notes.txt", "pom.xml", ".hidden", ".DS_Store", "labels/train/c.txt", "a.txt", "b.xml", "labels/a.txt"),
     *("data.yaml", "classes.csv", "thresholds.json", "report.html", "precision-recall.svg", "confusion.svg"),
     *("protocols.svg", "miss-rate.svg", "slices.svg", "mistakes.csv", "mistakes.parquet", "objects.parquet"),
+    *("review.json", "review.xml", "cat/Miss/a.jpg", "cat/Miss/a-object-0.jpg", "cat/Miss/notes.txt"),
 ]
 FOREIGN_CONTENTS = [
     "notes\n",

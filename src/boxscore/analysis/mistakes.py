@@ -1,7 +1,7 @@
 """`Mistakes`: the false positives and the missed objects at one score, each with both of its sides."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -11,16 +11,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Bools, Rows
-from boxscore._util.errors import unknown_name
+from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.files import PathLike
 from boxscore._util.reads import recording_reads
+from boxscore.analysis.errors.label_mistakes import LabelMistakes
 from boxscore.analysis.errors.types import NO_ERROR, ErrorType
 from boxscore.analysis.outcomes import cells
 from boxscore.analysis.outcomes.columns import Outcomes, Side
-from boxscore.analysis.outcomes.conditions import meeting
+from boxscore.analysis.outcomes.conditions import Entries, meeting
 from boxscore.analysis.outcomes.tables import source_rows, with_description
 from boxscore.engine.result import Result
 from boxscore.engine.verdicts import Verdict
+from boxscore.loading.checks.problems import warn_of
 from boxscore.tables.inputs import note_inputs
 
 if TYPE_CHECKING:
@@ -28,16 +30,32 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 TYPES = (*(kind.name for kind in ErrorType), "FP", "FN")
+REVIEWED = 100
+"""How many suspects a review holds by default."""
 _OTHER_NAMES = {
     "wrong-class": "Cls",
     "class": "Cls",
     "badly-placed": "Loc",
+    "misplaced": "Loc",
     "duplicate": "Dupe",
     "background": "Bkg",
+    "unlabelled": "Bkg",
     "missed": "Miss",
     "false-positive": "FP",
     "false-negative": "FN",
 }
+# The error type that chooses each kind of label mistake.
+_TYPES_OF_DOUBTS = np.array([ErrorType.Cls, ErrorType.Loc, ErrorType.Bkg], np.int8)
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What a mistake must meet to be listed. One that is empty lets all through."""
+
+    classes: Collection[str] = ()
+    types: Collection[str] = ()
+    taken_for: Collection[str] = ()
+    where: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +70,8 @@ class Mistakes:
     objects: Rows
     """Its row of `result.tables.truth`, else -1."""
     score_is_given: bool
+    filters: Filters = field(default_factory=Filters)
+    pictures: Path | None = None
 
     @classmethod
     def of(cls, outcomes: Outcomes, *, score_is_given: bool) -> Self:
@@ -77,12 +97,8 @@ class Mistakes:
     @cached_property
     def images(self) -> Rows:
         """Each one's position in `result.tables.images`."""
-        tables = self.result.tables
-        of_objects, of_detections = (
-            _at(tables.truth.image, self.objects),
-            _at(tables.detections.image, self.detections),
-        )
-        return np.where(self.objects >= 0, of_objects, of_detections)
+        of_detections = _at(self.result.tables.detections.image, self.detections)
+        return np.where(self.objects >= 0, _at(self.result.tables.truth.image, self.objects), of_detections)
 
     @cached_property
     def true_labels(self) -> Rows:
@@ -92,46 +108,83 @@ class Mistakes:
     def detected_labels(self) -> Rows:
         return _at(self.result.tables.detections.label, self.detections)
 
-    def chosen(
-        self,
-        classes: Collection[str],
-        types: Collection[str],
-        taken_for: Collection[str],
-        where: Mapping[str, Any],
-        pictures: Path | None,
-    ) -> Self:
-        """Keep those that meet every filter that is not empty."""
-        is_true, is_detected = (
-            np.isin(labels, self._labels(classes)) | (not classes)
-            for labels in (self.true_labels, self.detected_labels)
+    @property
+    def labels(self) -> Rows:
+        """The class that each counts against: the detected one, and for a `Miss` the true one."""
+        return np.where(self.errors == ErrorType.Miss.value, self.true_labels, self.detected_labels)
+
+    def chosen(self, filters: Filters, pictures: Path | None) -> Self:
+        """Keep those that meet the filters."""
+        every = replace(self, filters=filters, pictures=pictures)
+        return every._take(every._meet_filters())
+
+    def first(self, count: int | None) -> Self:
+        """Return so many of the surest, or all for None."""
+        return self._take(slice(_checked_count(count)))
+
+    def suspects(self, top: int | None = None) -> LabelMistakes:
+        """Return the likely label mistakes that meet the filters, the most suspect first.
+
+        They are found at all scores, unless one was given.
+        """
+        every = Outcomes.of(self.result, self.outcomes.iou_index)
+        found = LabelMistakes.of(every.evidence)
+        as_mistakes = replace(
+            self,
+            outcomes=every,
+            errors=_TYPES_OF_DOUBTS[found.kinds],
+            detections=found.rows,
+            objects=found.objects,
         )
-        is_false = _at(self.outcomes.detections.verdict, self.detections) == Verdict.FP.value
-        is_unfound = (_at(self.outcomes.objects.verdict, self.objects) == Verdict.FN.value) & (
-            _at(self.outcomes.objects.partner, self.objects) == self.detections
-        )
-        of_class = is_true if taken_for else is_true | is_detected
-        by_type = {kind.name: (self.errors == kind.value) & of_class for kind in ErrorType}
-        by_type |= {"FP": is_false & (of_class if taken_for else is_detected), "FN": is_unfound & is_true}
-        kept: Bools = np.any([by_type[_type_called(name)] for name in types], axis=0) if types else of_class
-        if taken_for:
-            kept &= (self.errors == ErrorType.Cls.value) & np.isin(
-                self.detected_labels, self._labels(taken_for)
-            )
-        for name, wanted in where.items():
-            kept &= meeting(self.outcomes, name, wanted, pictures, self.images, self.objects, self.detections)
+        kept = as_mistakes._meet_filters()
+        if self.score_is_given:
+            kept &= self.outcomes.evidence.wrong[found.rows]
+        return found.take(np.flatnonzero(kept)[: _checked_count(top)])
+
+    def _take(self, places: Bools | slice) -> Self:
         return replace(
-            self, errors=self.errors[kept], detections=self.detections[kept], objects=self.objects[kept]
+            self, errors=self.errors[places], detections=self.detections[places], objects=self.objects[places]
         )
 
-    def _labels(self, names: Collection[str]) -> list[int]:
-        labels = {name: label for label, name in enumerate(self.result.class_list.all_names())}
-        for name in set(map(str, names)) - labels.keys():
-            raise unknown_name("class", name, labels)
-        return [labels[str(name)] for name in names]
+    def _meet_filters(self) -> Bools:
+        filters = self.filters
+        kept = self._of_classes_and_types()
+        if filters.taken_for:
+            kept &= (self.errors == ErrorType.Cls.value) & self._among(
+                self.detected_labels, filters.taken_for
+            )
+        entries = Entries(self.images, self.objects, self.detections)
+        for name, wanted in filters.where.items():
+            kept &= meeting(self.outcomes, entries, name, wanted, self.pictures)
+        return kept
+
+    def _of_classes_and_types(self) -> Bools:
+        """A class may be on either side, unless the type or `taken_for` says which."""
+        filters, objects = self.filters, self.outcomes.objects
+        is_true = self._among(self.true_labels, filters.classes)
+        is_detected = is_true if filters.taken_for else self._among(self.detected_labels, filters.classes)
+        if not filters.types:
+            return is_true | is_detected
+        is_false = _at(self.outcomes.detections.verdict, self.detections) == Verdict.FP.value
+        is_unfound = _at(objects.verdict, self.objects) == Verdict.FN.value
+        # Several false positives may point to one object, which is still missed only once.
+        is_closest = _at(objects.partner, self.objects) == self.detections
+        by_type = {kind.name: (self.errors == kind.value) & (is_true | is_detected) for kind in ErrorType}
+        by_type |= {"FP": is_false & is_detected, "FN": is_unfound & is_closest & is_true}
+        kept: Bools = np.any([by_type[_type_called(name)] for name in filters.types], axis=0)
+        return kept
+
+    def _among(self, labels: Rows, names: Collection[str]) -> Bools:
+        """Flag the labels of some classes, or all if none is named."""
+        known, wanted = self.result.class_list.all_names(), list(map(str, names))
+        for name in wanted:
+            if name not in known:
+                raise unknown_name("class", name, known)
+        return np.isin(labels, [label for label, name in enumerate(known) if name in wanted]) | (not wanted)
 
     @property
     def counts(self) -> dict[str, int]:
-        return dict(zip(TYPES, np.bincount(self.errors, minlength=len(ErrorType)).tolist(), strict=False))
+        return {kind.name: int(np.count_nonzero(self.errors == kind.value)) for kind in ErrorType}
 
     @cached_property
     def table(self) -> pa.Table:
@@ -148,20 +201,18 @@ class Mistakes:
             **_side_columns(objects, self.objects, "object", "true_"),
             **_side_columns(detections, self.detections, "detection", "detected_"),
         }
-        attributes = cells.attribute_columns(tables.images.attributes, self.images)
-        of_objects, of_detections = (
-            {
-                name: column
-                for name, column in cells.attribute_columns(side.table.attributes, rows).items()
-                if name not in attributes
-            }
-            for side, rows in ((objects, self.objects), (detections, self.detections))
-        )
-        attributes |= of_objects | {
-            f"detected_{name}" if name in of_objects else name: column
-            for name, column in of_detections.items()
-        }
-        return with_description(cells.table_of(fixed, attributes), self.outcomes, "mistakes")
+        return with_description(cells.table_of(fixed, self._attributes()), self.outcomes, "mistakes")
+
+    def _attributes(self) -> cells.Columns:
+        """A flat table repeats its images' attributes in each row, and those are listed once."""
+        tables = self.result.tables
+        of_images = cells.attribute_columns(tables.images.attributes, self.images)
+        columns = of_images
+        for table, rows in (tables.truth, self.objects), (tables.detections, self.detections):
+            own = cells.attribute_columns(table.attributes, rows)
+            own = {name: column for name, column in own.items() if name not in of_images}
+            columns = cells.with_columns(columns, own, "detected_")
+        return columns
 
     def to_frame(self) -> "pandas.DataFrame":
         return self.table.to_pandas().astype({"object": "Int64", "detection": "Int64"})
@@ -174,6 +225,38 @@ class Mistakes:
         note_inputs([self.result.dataset])
         write_mistakes(self.table, path)
 
+    def save_crops(self, folder: PathLike, images: PathLike | None = None) -> list[Path]:
+        """Draw each mistake enlarged, as `CLASS/TYPE/NAME.jpg` in a folder. Return the files.
+
+        `images` is the folder of pictures, unless `mistakes` was given it. A picture that is missing or of
+        another shape is left out, with an `InputWarning`. Only earlier crops are replaced.
+        """
+        from boxscore.render.pictures import CROPS, save_drawn
+
+        drawn = save_drawn(self, CROPS, folder, self._pictures(images))
+        warn_of(drawn.warnings)
+        return drawn.paths
+
+    def save_pictures(self, folder: PathLike, images: PathLike | None = None) -> list[Path]:
+        """As `save_crops`, but draw each image whole, with all its mistakes of one class and type."""
+        from boxscore.render.pictures import WHOLE_PICTURES, save_drawn
+
+        drawn = save_drawn(self, WHOLE_PICTURES, folder, self._pictures(images))
+        warn_of(drawn.warnings)
+        return drawn.paths
+
+    def save_review(self, path: PathLike, images: PathLike | None = None, top: int | None = REVIEWED) -> int:
+        """Write the `top` `suspects` for Label Studio (`.json`) or CVAT (`.xml`). Return how many.
+
+        `images` gives the pictures' names and sizes. Only an earlier review is replaced.
+        """
+        from boxscore.render.review import save_review
+
+        return save_review(self, path, top, self._pictures(images)).suspects
+
+    def _pictures(self, given: PathLike | None) -> Path | None:
+        return self.pictures if given is None else Path(given).expanduser()
+
     def to_json(self, top: int | None = None) -> dict[str, Any]:
         """Return the object that `boxscore mistakes` prints as JSON."""
         return {
@@ -182,7 +265,7 @@ class Mistakes:
             "iou": self.outcomes.iou,
             "score": self.outcomes.score,
             "counts": self.counts,
-            "mistakes": self.table.slice(0, top).to_pylist(),
+            "mistakes": cells.json_rows(self.first(top).table),
             "warnings": list(self.result.warnings),
         }
 
@@ -202,14 +285,20 @@ class Mistakes:
 
 
 def _at(column: NDArray[Any], rows: Rows, gap: float = -1) -> NDArray[Any]:
+    """Look rows up in a column, with a `gap` for -1."""
     return np.where(rows >= 0, column[rows], np.array(gap)) if len(column) else np.full(len(rows), gap)
 
 
-def _type_called(name: str) -> str:
+def _checked_count(count: int | None) -> int | None:
+    if count is not None and not (isinstance(count, int | np.integer) and count >= 0):
+        raise InputError(f"The number of mistakes must be a whole number from 0 up, not {count!r:.60}.")
+    return count
+
+
+def _type_called(name: str | ErrorType) -> str:
+    spelling = name.name if isinstance(name, ErrorType) else str(name)
     by_spelling = {kind.lower(): kind for kind in TYPES} | _OTHER_NAMES
-    if (
-        kind := by_spelling.get(getattr(name, "name", str(name)).lower().replace("_", "-").replace(" ", "-"))
-    ) is None:
+    if (kind := by_spelling.get(spelling.lower().replace("_", "-").replace(" ", "-"))) is None:
         raise unknown_name("type of mistake", name, TYPES)
     return kind
 

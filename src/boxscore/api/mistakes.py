@@ -1,12 +1,12 @@
 """`mistakes`: a result in, a list of its mistakes out."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from boxscore._util.errors import InputError
 from boxscore._util.files import PathLike
-from boxscore.analysis.mistakes import Mistakes
+from boxscore.analysis.mistakes import Filters, Mistakes
 from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.engine.result import Result
 
@@ -35,10 +35,10 @@ def mistakes(
             `>30`.
         score: The lowest score that counts. The default gives the best F1.
         iou: One of the result's IoU thresholds, by default the first.
-        images: The folder of pictures, for `brightness`.
+        images: The folder of pictures, for `brightness`, crops and reviews.
 
     Returns:
-        The mistakes, the surest first, as a `table` that can be saved.
+        The mistakes, the surest first, as a `table`. They can be saved, drawn, or written for review.
 
     >>> from boxscore import evaluate
     >>> result = evaluate("examples/shapes/truth.json", "examples/shapes/blurry.json")
@@ -49,8 +49,11 @@ def mistakes(
         raise InputError(f"`where` must map each attribute to a value, not {where!r:.60}.")
     every = Mistakes.of(Outcomes.deployed(result, iou, score), score_is_given=score is not None)
     pictures = None if images is None else Path(images).expanduser()
-    return every.chosen(_listed(classes), _listed(types), _listed(taken_for), where or {}, pictures)
+    conditions = {str(name): wanted for name, wanted in (where or {}).items()}
+    return every.chosen(Filters(_listed(classes), _listed(types), _listed(taken_for), conditions), pictures)
 
 
 def _listed(given: Any) -> list[Any]:
-    return [] if given is None else [given] if isinstance(given, str | int) else list(given)
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

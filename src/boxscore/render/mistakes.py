@@ -1,5 +1,6 @@
 """A list of mistakes on the terminal."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -7,54 +8,59 @@ from rich.console import Group, RenderableType
 from boxscore._util.wording import counted
 from boxscore.analysis.mistakes import Mistakes
 from boxscore.analysis.outcomes.cells import CORNERS
+from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.render.summary import heading
 from boxscore.render.terminal import Row, more_rows, plain, table, title
-from boxscore.render.wording import at_overlap, at_score, score_text
+from boxscore.render.wording import ERROR_NAMES, at_overlap, at_score, score_text
+from boxscore.tables.scaling import is_normalised
+
+# At a threshold, a missed object may have been detected with a lower score.
+MISTAKE_NAMES = ERROR_NAMES | {"Miss": "Missed"}
 
 
 def mistakes_summary(mistakes: Mistakes, top: int = 20, hint: str = "") -> RenderableType:
     outcomes = mistakes.outcomes
-    setting = (
-        f"at {at_overlap(outcomes.result.protocol, outcomes.iou_index)} and "
-        f"{at_score(outcomes.score, mistakes.score_is_given)}"
-    )
+    setting = f"at {at_thresholds(outcomes, mistakes.score_is_given)}"
     parts = [heading(mistakes.result), "", title(counted(len(mistakes), "mistake"), setting)]
     if len(mistakes):
-        rows = list(map(_row, mistakes.table.slice(0, top).to_pylist()))
-        parts += [
-            plain(", ".join(f"{count:,} {kind}" for kind, count in mistakes.counts.items() if count)),
-            "",
-            table(
-                ["Image", "Type", "Labelled", "Detected", "Score", outcomes.result.protocol.shape.similarity],
-                rows,
-                text_columns=4,
-            ),
-            *([plain(more_rows(len(mistakes) - top, hint), "dim")] if len(mistakes) > top else []),
-            "",
-            plain(
-                "Boxes are left, top, right, bottom. A Miss shows any detection that found it at a "
-                "lower score.",
-                "dim",
-            ),
-        ]
+        parts += _listing(mistakes, top, hint)
     return Group(*parts)
 
 
-def _row(mistake: dict[str, Any]) -> Row:
+def at_thresholds(outcomes: Outcomes, score_is_given: bool) -> str:
+    """Without a true positive no F1 is the best, and all scores count."""
+    score = at_score(outcomes.score, score_is_given or not outcomes.evidence.hit.any())
+    return f"{at_overlap(outcomes.result.protocol, outcomes.iou_index)} and {score}"
+
+
+def _listing(mistakes: Mistakes, top: int, hint: str) -> Iterator[RenderableType]:
+    counts = {kind: count for kind, count in mistakes.counts.items() if count}
+    yield plain(
+        ", ".join(f"{count:,} {kind} ({MISTAKE_NAMES[kind].lower()})" for kind, count in counts.items())
+    )
+    yield ""
+    digits = 3 if is_normalised(mistakes.result.tables.truth) else 0
+    yield table(
+        ["Image", "Type", "Labelled", "Detected", "Score", mistakes.result.protocol.shape.similarity],
+        (_row(mistake, digits) for mistake in mistakes.first(top).table.to_pylist()),
+        text_columns=4,
+    )
+    if len(mistakes) > top:
+        yield plain(more_rows(len(mistakes) - top, hint), "dim")
+    yield ""
+    of_misses = " A Miss shows any detection that found it at a lower score." if "Miss" in counts else ""
+    yield plain(f"Boxes are left, top, right, bottom.{of_misses}", "dim")
+
+
+def _row(mistake: dict[str, Any], digits: int) -> Row:
     score, overlap = mistake["score"], mistake["iou"]
     numbers = "-" if score is None else score_text(score), "-" if overlap is None else f"{overlap:.2f}"
-    return (
-        str(mistake["image"]),
-        mistake["error"],
-        _side(mistake, "true_"),
-        _side(mistake, "detected_"),
-        *numbers,
-    )
+    sides = _side(mistake, "true_", digits), _side(mistake, "detected_", digits)
+    return str(mistake["image"]), mistake["error"], *sides, *numbers
 
 
-def _side(mistake: dict[str, Any], prefix: str) -> str:
+def _side(mistake: dict[str, Any], prefix: str, digits: int) -> str:
     if (name := mistake[f"{prefix}class"]) is None:
         return "-"
-    corners = [mistake[prefix + side] for side in CORNERS]
-    digits = 2 if max(corners) <= 2 else 0
-    return f"{name} {','.join(f'{value + 0:.{digits}f}' for value in corners)}"
+    corners = ",".join(f"{mistake[prefix + side]:z.{digits}f}" for side in CORNERS)
+    return f"{name} {corners}"

@@ -5,7 +5,7 @@ that one is not labelled at all. Its *suspicion*, from 0 to 1, grows with the de
 falls with the support that the label itself has.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self, get_args
 
 import numpy as np
@@ -72,7 +72,9 @@ class LabelMistakes:
         belief[witnesses], is_echo = _with_echoes(evidence, witnesses, belief[witnesses])
         suspicion, kinds, objects = (column[witnesses] for column in _testimony(evidence, belief))
         order = np.argsort(-suspicion, kind="stable")
-        order = order[(suspicion[order] >= _LEAST_BELIEF) & ~(is_echo[order] & (kinds[order] == UNLABELLED))]
+        is_repeat = is_echo & (kinds == UNLABELLED)
+        order = order[((suspicion >= _LEAST_BELIEF) & ~is_repeat)[order]]
+        # Of the witnesses against one object, only the strongest is listed.
         is_first = objects[order] < 0
         is_first[np.unique(objects[order], return_index=True)[1]] = True
         order = order[is_first]
@@ -86,17 +88,20 @@ class LabelMistakes:
         """How many have a suspicion that reaches the `bar`."""
         return int(np.count_nonzero(self.suspicion >= self.bar))
 
+    def take(self, places: Rows) -> Self:
+        """Return the suspects at some places of the ranking."""
+        columns = {name: getattr(self, name)[places] for name in ("rows", "objects", "kinds", "suspicion")}
+        return replace(self, **columns)
+
     def likeliest(self, limit: int = 10) -> list[LabelMistake]:
         return list(map(self._described, range(len(self))[:limit]))
 
     def _described(self, place: int) -> LabelMistake:
-        truth, detections, shapes = (
-            self.evidence.dataset.truth,
-            self.evidence.dataset.detections,
-            self.evidence.shapes,
-        )
+        truth, detections = self.evidence.dataset.truth, self.evidence.dataset.detections
+        shapes = self.evidence.shapes
         row, related, kind = int(self.rows[place]), int(self.objects[place]), KINDS[self.kinds[place]]
         detected = truth.classes.name(detections.label[row])
+        labelled = truth.classes.name(truth.label[related]) if related >= 0 else None
         fixes = (
             f"Change its class to {detected}.",
             "Move it to the detected box.",
@@ -107,7 +112,7 @@ class LabelMistakes:
             image=truth.images.name(detections.image[row]),
             score=float(detections.score[row]),
             detected=detected,
-            labelled=truth.classes.name(truth.label[related]) if related >= 0 else None,
+            labelled=labelled,
             detection=detections.where(row),
             object=truth.where(related) if related >= 0 else None,
             suspicion=float(self.suspicion[place]),
@@ -137,27 +142,26 @@ def _beliefs(evidence: Evidence) -> Floats:
 def _with_echoes(evidence: Evidence, rows: Rows, belief: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """A second detection of the same class on the same spot adds its belief. Flag the weaker of the two."""
     detections = evidence.dataset.detections
-    boxes = Placed(
-        detections.image[rows], detections.label[rows], evidence.shapes.detections.upright(detections, rows)
-    )
+    corners = evidence.shapes.detections.upright(detections, rows)
+    boxes = Placed(detections.image[rows], detections.label[rows], corners)
     pairs = overlapping(boxes, boxes, _SAME)
     own, other = (side[pairs.detection != pairs.truth] for side in (pairs.detection, pairs.truth))
     echo = _highest(own, belief[other], len(rows))
     is_weaker = (belief[own] < belief[other]) | ((belief[own] == belief[other]) & (own > other))
-    return np.where(echo > belief, belief, 1 - (1 - belief) * (1 - echo)), np.bincount(
-        own, is_weaker, len(rows)
-    ) > 0
+    joint = np.where(echo > belief, belief, 1 - (1 - belief) * (1 - echo))
+    return joint, np.bincount(own, is_weaker, len(rows)) > 0
 
 
 def _testimony(evidence: Evidence, belief: Floats) -> tuple[Floats, NDArray[np.int8], Indices]:
     """Return each detection's suspicion, its kind, and the object that it is about."""
-    truth, detections, shapes = evidence.dataset.truth, evidence.dataset.detections, evidence.shapes
+    truth, detections = evidence.dataset.truth, evidence.dataset.detections
     speaks = (evidence.hit | evidence.wrong) & (belief >= _LEAST_BELIEF)
     pairs = evidence.overlaps(speaks, evidence.wanted, _APART, across_classes=True)
     row, related, overlap = pairs.detection, pairs.truth, pairs.overlap
     is_own = detections.label[row] == truth.label[related]
     on_it = np.clip((overlap - _NEAR) / (_SAME - _NEAR), 0, 1)
 
+    # What speaks for a label: the detection that found it, or any other of its class on it.
     found = np.append(belief, 0)[evidence.finder]
     support = np.maximum(found, _highest(related, belief[row] * on_it * is_own, len(truth)))
     own_overlap = _highest(row, overlap * is_own, len(detections))
@@ -166,23 +170,29 @@ def _testimony(evidence: Evidence, belief: Floats) -> tuple[Floats, NDArray[np.i
     wrong_class = np.sqrt(weight[row] * on_it) * ~is_own * (1 - support[related]) ** 2
     misplaced = weight[row] * is_own * (overlap < _SAME) * (1 - found[related]) ** 2
 
+    # A detection on a well supported object of another class is a confusion, and no missing label.
     is_rival = ~is_own & (overlap >= _SAME)
     refuted = _highest(row, is_rival * support[related], len(detections))
-    suspicion, kinds = (
-        weight * (1 - own_overlap / 2) * (1 - refuted),
-        np.full(len(detections), UNLABELLED, np.int8),
-    )
-    rows = np.flatnonzero(suspicion)
-    areas = np.sort(shapes.truth.bounds.area[evidence.wanted])
-    smaller = np.searchsorted(areas, shapes.detections.bounds[rows].area, side="right") / max(len(areas), 1)
-    suspicion[rows] *= np.minimum((smaller + 0.01) / _SMALL_SHARE, 1) ** _SMALL_POWER
+    unlabelled = weight * (1 - own_overlap / 2) * (1 - refuted)
+    rows = np.flatnonzero(unlabelled)
+    unlabelled[rows] *= _worth_labelling(evidence, rows)
 
     # An object that explains the detection about as well is the likelier story than one that nobody labelled.
-    against, objects = np.maximum(wrong_class, misplaced), np.full(len(detections), -1, np.int32)
+    against = np.maximum(wrong_class, misplaced)
+    kinds, objects = np.full(len(detections), UNLABELLED, np.int8), np.full(len(detections), -1, np.int32)
     best = np.argsort(against, kind="stable")
-    best = best[(against[best] > 0) & (is_rival[best] | (against[best] >= suspicion[row[best]] / 2))]
+    best = best[(against[best] > 0) & (is_rival[best] | (against[best] >= unlabelled[row[best]] / 2))]
+    # The pairs stand by rising suspicion, so each detection's strongest is written last.
     objects[row[best]], kinds[row[best]] = related[best], np.where(is_own[best], MISPLACED, WRONG_CLASS)
-    return np.maximum(suspicion, _highest(row, against, len(detections))), kinds, objects
+    return np.maximum(unlabelled, _highest(row, against, len(detections))), kinds, objects
+
+
+def _worth_labelling(evidence: Evidence, rows: Rows) -> Floats:
+    """Return 1 for each detection, or less for one that is smaller than most labelled objects."""
+    areas = np.sort(evidence.shapes.truth.bounds.area[evidence.wanted])
+    smaller = np.searchsorted(areas, evidence.shapes.detections.bounds[rows].area, side="right")
+    worth: Floats = np.minimum((smaller / max(len(areas), 1) + 0.01) / _SMALL_SHARE, 1) ** _SMALL_POWER
+    return worth
 
 
 def _highest(owner: Rows, values: Floats, count: int) -> Floats:

@@ -1,5 +1,6 @@
 """Building Arrow columns from positions into short lists, with -1 for an empty cell."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -51,14 +52,24 @@ def corner_columns(corners: Floats, prefix: str = "") -> Columns:
 
 
 def attribute_columns(attributes: Attributes, positions: NDArray[Any] | None = None) -> Columns:
-    columns = {name: from_attribute(values, _encodable) for name, values in attributes.items()}
-    columns = {
-        name: cells.cast(pa.string()) if cells.type == pa.large_string() else cells
-        for name, cells in columns.items()
-    }
-    return (
-        columns if positions is None else {name: picked(cells, positions) for name, cells in columns.items()}
-    )
+    """Return all rows, or those at some positions."""
+    columns = {}
+    for name, values in attributes.items():
+        cells = from_attribute(values, _encodable)
+        if cells.type == pa.large_string():
+            cells = cells.cast(pa.string())
+        columns[name] = cells if positions is None else picked(cells, positions)
+    return columns
+
+
+def json_rows(table: pa.Table | pa.RecordBatch) -> list[dict[str, Any]]:
+    """Return the rows with None for an infinity, which JSON cannot hold."""
+    rows: list[dict[str, Any]] = table.to_pylist()
+    for name in (field.name for field in table.schema if pa.types.is_floating(field.type)):
+        for row in rows:
+            if row[name] is not None and not math.isfinite(row[name]):
+                row[name] = None
+    return rows
 
 
 def _encodable(text: str) -> str:
@@ -68,8 +79,18 @@ def _encodable(text: str) -> str:
 
 def table_of(fixed: Columns, attributes: Mapping[str, pa.Array]) -> pa.Table:
     """An attribute that has the name of a fixed column gets a prefix."""
-    others = {
-        f"attribute_{name}" if name in fixed else _encodable(name): cells
-        for name, cells in attributes.items()
-    }
-    return pa.Table.from_arrays([*fixed.values(), *others.values()], [*fixed, *others])
+    columns = with_columns(
+        fixed, {_encodable(name): cells for name, cells in attributes.items()}, "attribute_"
+    )
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
+
+
+def with_columns(columns: Columns, more: Columns, prefix: str) -> Columns:
+    """Add columns. One whose name is taken gets the prefix, as often as it takes to find a free one."""
+    joined = dict(columns)
+    for name, cells in more.items():
+        free = name
+        while free in joined or (free != name and free in more):
+            free = prefix + free
+        joined[free] = cells
+    return joined

@@ -2,94 +2,94 @@
 
 import operator
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Rows
 from boxscore._util.errors import InputError, unknown_name
 from boxscore.analysis.outcomes.columns import Outcomes
-from boxscore.analysis.slices.traits import Trait, Traits, categories, spelt
-from boxscore.tables.attributes import values_of
+from boxscore.analysis.slices.traits import Trait, Traits, as_number, of_attribute, spelt
 
-_COMPARISONS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
-_COMPARISON = re.compile(f"({'|'.join(_COMPARISONS)})(.*)", re.DOTALL)
+_ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_COMPARISON = re.compile(r"(>=|<=|!=|>|<)\s*(.*)", re.DOTALL)
 
 
-def meeting(
-    outcomes: Outcomes,
-    name: str,
-    wanted: Any,
-    pictures: Path | None,
-    images: Rows,
-    objects: Rows,
-    detections: Rows,
-) -> Bools:
-    """Flag the entries whose image, object or detection has the wanted value, or one of several.
+class Entries(NamedTuple):
+    """What is chosen from. Each entry has a row of these three, or -1."""
 
-    The entries are rows of each of the three, with -1 for none.
+    images: Rows
+    objects: Rows
+    detections: Rows
+
+
+def meeting(outcomes: Outcomes, entries: Entries, name: str, wanted: Any, pictures: Path | None) -> Bools:
+    """Flag the entries whose image, object or detection has a value.
+
+    Of several values one must hold, and of several comparisons all.
     """
-    tables, traits = outcomes.result.tables, Traits(outcomes, pictures)
-    of_detections = tables.detections.attributes
-    if name not in of_detections and name.replace("-", "_") not in traits.names and name not in traits.names:
-        raise unknown_name("attribute", name, dict.fromkeys([*traits.names, *of_detections]), limit=100)
-    columns: list[tuple[Trait, Rows]] = []
-    if name in of_detections:
-        columns.append((categories(name, "objects", values_of(of_detections[name])), detections))
-    if not columns or name in traits.attributes:
-        # An attribute's numbers are compared as they are, and not by their bins.
-        stated = traits.attributes.get(name)
-        trait = traits.require(name) if stated is None else categories(name, stated[0], values_of(stated[1]))
-        labels = np.where(
-            objects >= 0,
-            np.append(tables.truth.label, -1)[objects],
-            np.append(tables.detections.label, -1)[detections],
-        )
-        columns.append((trait, {"images": images, "objects": objects, "classes": labels}[trait.level]))
-    values = [value for trait, _ in columns for value in trait.values]
-    several = wanted if isinstance(wanted, list | tuple | set) else [wanted]
-    # Of several values one must hold, and of several comparisons all.
-    limits = [_test_of(name, each, values) for each in several if _compares(each, values)]
-    equals = [_test_of(name, each, values) for each in several if not _compares(each, values)]
-
-    def holds(value: Any) -> bool:
-        return all(test(value) for test in limits) and (not equals or any(test(value) for test in equals))
-
-    met = np.zeros(len(images), np.bool_)
-    for trait, rows in columns:
-        passes = np.array(list(map(holds, trait.values)), np.bool_)
-        met |= np.append(passes[trait.codes], False)[rows]
+    columns = list(_columns(outcomes, entries, name, pictures))
+    traits = [trait for trait, _ in columns]
+    equal, compared = [], []
+    for each in wanted if isinstance(wanted, list | tuple | set | np.ndarray) else [wanted]:
+        # A value may itself look like a comparison, as `<18` does.
+        is_text = isinstance(each, str) and not any(each in trait.values for trait in traits)
+        if comparison := is_text and _COMPARISON.fullmatch(each):
+            compared.append(_comparing(traits, *comparison.groups()))
+        else:
+            equal.append(_having(traits, each))
+    met = np.zeros(len(entries.images), np.bool_)
+    for place, (_, rows) in enumerate(columns):
+        conditions = [flags[place] for flags in compared]
+        if equal:
+            conditions.append(np.any([flags[place] for flags in equal], axis=0))
+        if conditions:
+            met |= np.append(np.all(conditions, axis=0), False)[rows]
     return met
 
 
-def _compares(wanted: Any, values: Collection[Any]) -> bool:
-    return isinstance(wanted, str) and _COMPARISON.fullmatch(wanted) is not None and wanted not in values
+def _columns(
+    outcomes: Outcomes, entries: Entries, name: str, pictures: Path | None
+) -> Iterator[tuple[Trait, Rows]]:
+    """Yield the detections' and the truth's trait of a name, each with the entries' rows in it."""
+    truth, detections = outcomes.result.tables.truth, outcomes.result.tables.detections
+    traits = Traits(outcomes, pictures)
+    if name in detections.attributes:
+        yield of_attribute(name, "objects", detections.attributes[name]), entries.detections
+        if name not in traits.attributes:
+            return
+    elif name not in traits:
+        raise unknown_name(
+            "attribute", name, dict.fromkeys([*traits.names, *detections.attributes]), limit=100
+        )
+    trait = traits.measure(name)
+    true_labels = np.append(truth.label, -1)[entries.objects]
+    labels = np.where(true_labels >= 0, true_labels, np.append(detections.label, -1)[entries.detections])
+    yield trait, {"images": entries.images, "objects": entries.objects, "classes": labels}[trait.level]
 
 
-def _test_of(name: str, wanted: Any, values: Collection[Any]) -> Callable[[Any], bool]:
-    def equal_to(given: Any) -> Callable[[Any], bool]:
-        number, text = _number(given), spelt(given)
-        flag = {"true": 1.0, "false": 0.0}.get(text.lower(), number)
-        return lambda value: spelt(value) == text or (isinstance(value, int | float) and value == flag)
-
-    is_equal = equal_to(wanted)
-    if any(map(is_equal, values)):
-        return is_equal
-    if not isinstance(wanted, str) or not (found := _COMPARISON.fullmatch(wanted)):
-        raise unknown_name(f"value of `{name}`", wanted, dict.fromkeys(map(spelt, values)))
-    if found[1] == "!=":
-        is_excluded = _test_of(name, found[2], values)
-        return lambda value: not is_excluded(value)
-    limit = _number(found[2])
-    if limit is None or not any(isinstance(value, int | float) for value in values):
-        raise InputError(f"Cannot tell where `{name}` is {wanted}: that takes numbers on both sides.")
-    return lambda value: isinstance(value, int | float) and _COMPARISONS[found[1]](value, limit)
+def _having(traits: Sequence[Trait], wanted: Any) -> list[Bools]:
+    """Flag the rows of each trait with a value: a category, a bin as `slices` names it, or a number."""
+    text = spelt(None if wanted != wanted else wanted)  # NaN is a gap too.
+    named = [trait.called(text) for trait in traits]
+    number = {"true": 1, "false": 0}.get(text.lower(), as_number(text))
+    flags = [
+        trait.numbers == number if own is None else own for trait, own in zip(traits, named, strict=True)
+    ]
+    if all(own is None for own in named) and not any(each.any() for each in flags):
+        values = dict.fromkeys(spelt(value) for trait in traits for value in trait.values)
+        raise unknown_name(f"value of `{traits[0].name}`", wanted, values)
+    return flags
 
 
-def _number(given: Any) -> float | None:
-    try:
-        return float(given)
-    except (TypeError, ValueError):
-        return None
+def _comparing(traits: Sequence[Trait], sign: str, other: str) -> list[Bools]:
+    if sign == "!=":
+        return [~flags for flags in _having(traits, other)]
+    limit = as_number(other)
+    if np.isnan(limit) or all(np.isnan(trait.numbers).all() for trait in traits):
+        raise InputError(
+            f"Cannot tell where `{traits[0].name}` is {sign}{other}: that takes numbers on both sides."
+        )
+    return [_ORDERS[sign](trait.numbers, limit) for trait in traits]

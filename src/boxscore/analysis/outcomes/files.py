@@ -69,7 +69,7 @@ def _write_csv(table: pa.Table, path: Path) -> None:
 def _write_json_lines(table: pa.Table, path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         for batch in table.to_batches(1 << 14):
-            file.writelines(f"{json.dumps(row, ensure_ascii=False)}\n" for row in batch.to_pylist())
+            file.writelines(f"{json.dumps(row, ensure_ascii=False)}\n" for row in cells.json_rows(batch))
 
 
 _MISTAKE_FILES = {

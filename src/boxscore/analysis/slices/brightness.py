@@ -30,7 +30,7 @@ def _mean_grey(path: Path | None) -> float:
     try:
         with Image.open(path) as picture:
             picture.draft("L", (32, 32))  # A JPEG is then decoded at an eighth of its size.
-            if picture.mode.startswith("I;16"):
+            if picture.mode.startswith("I"):  # 16 bits, which a conversion to grey would cut off at 255.
                 return float(np.asarray(picture).mean() / 257)
             return float(ImageStat.Stat(picture.convert("L")).mean[0])
     except Exception:  # Pillow's readers raise many types on damaged files.

@@ -6,7 +6,7 @@ classes, that is the difference in AP.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -109,6 +109,7 @@ class _Units:
         effect = excess / np.maximum(everything * portion * (1 - portion), _TINY)
 
         def sum_of_squares(inside: Floats, of_totals: Floats, of_sizes: Floats) -> Floats:
+            """Add up (inside + of_totals * its total + of_sizes * its size)² over the groups."""
             outside = of_totals[slices] * totals[groups] + of_sizes[slices] * sizes[groups]
             everywhere = (
                 of_totals**2 * (totals @ totals)
@@ -122,10 +123,9 @@ class _Units:
         each, shared = self.spread
         variance = max(each - shared, 0) * evidence + shared * sum_of_squares(held, zeros, -portion)
         own = sum_of_squares(sums - effect[slices] * weights, -portion, -effect * portion**2)
-        effective = (everything * portion * (1 - portion)) ** 2 / np.maximum(
-            sum_of_squares(weights, zeros, portion**2), _TINY
-        )
-        freedom = np.maximum(effective - 1, 1)
+        # As many groups of equal weight would be worth as much.
+        squared_weights = np.maximum(sum_of_squares(weights, zeros, portion**2), _TINY)
+        freedom = np.maximum((everything * portion * (1 - portion)) ** 2 / squared_weights - 1, 1)
         inside = sums_by(slices, held > 0, count)
         outside = np.count_nonzero(sizes) - sums_by(slices, (held > 0) & (held == sizes[groups]), count)
         return [variance, own * (freedom + 1) / freedom, freedom, np.minimum(inside, outside)]
@@ -148,9 +148,8 @@ class Residuals:
         dataset, rows = credit.outcomes.result.tables, np.flatnonzero(credit.outcomes.evidence.wanted)
         label, image, earned = dataset.truth.label[rows], dataset.truth.image[rows], credit.of_objects[rows]
         of_objects = _centred(earned, label)
-        of_images = np.bincount(image, of_objects, len(dataset.images)) + _false_positive_residuals(
-            credit, image, label
-        )
+        of_false_positives = _false_positive_residuals(credit, image, label)
+        of_images = np.bincount(image, of_objects, len(dataset.images)) + of_false_positives
         return cls(rows, label, image, of_objects, of_images, groups)
 
     def contrasts(self, codes: Indices, count: int, *, of_images: bool) -> dict[int, Contrast]:
@@ -158,10 +157,8 @@ class Residuals:
         units, of_objects = (self._images, codes[self.image]) if of_images else (self._objects, codes)
         slices, labels, (inside,) = _cell_sums(of_objects, count, self.label, self._objects.objects)
         class_shares = inside / self._class_sizes[labels]
-        evidence, excess = (
-            sums_by(slices, inside * (1 - class_shares), count),
-            sums_by(codes, units.residuals, count),
-        )
+        evidence = sums_by(slices, inside * (1 - class_shares), count)
+        excess = sums_by(codes, units.residuals, count)
         columns = (
             sums_by(slices, inside, count).astype(np.int64),
             excess,
@@ -183,24 +180,14 @@ class Residuals:
 
     @cached_property
     def _images(self) -> _Units:
-        return _Units(
-            self.of_images,
-            sums_by(self.image, self._objects.objects, len(self.of_images)),
-            self.groups.of_image,
-        )
+        objects = sums_by(self.image, self._objects.objects, len(self.of_images))
+        return _Units(self.of_images, objects, self.groups.of_image)
 
     def across_classes(self, credit: Credit) -> "Residuals":
         """Return them for groups of classes, which cannot be compared class by class."""
         aps = credit.outcomes.result.totals.ap[0].mean(axis=1)[self.label]
         pooled = np.zeros_like(self.label)
-        return Residuals(
-            self.rows,
-            pooled,
-            self.image,
-            _centred(self.of_objects + aps, pooled),
-            self.of_images,
-            self.groups,
-        )
+        return replace(self, label=pooled, of_objects=_centred(self.of_objects + aps, pooled))
 
 
 def _centred(values: Floats, label: Indices) -> Floats:
@@ -211,9 +198,8 @@ def _centred(values: Floats, label: Indices) -> Floats:
 def _cell_sums(first: Rows, count: int, second: Rows, *weights: Floats) -> tuple[Rows, Rows, list[Floats]]:
     """Return the pairs of codes that occur, with the sums of their weights."""
     cells = second * np.int64(count) + first
-    if cells.max(initial=0) < 16 * len(
-        cells
-    ):  # Counting is faster than sorting, unless most cells are empty.
+    # Counting is faster than sorting, unless most cells are empty.
+    if cells.max(initial=0) < 16 * len(cells):
         occurs = np.zeros(cells.max(initial=0) + 1, np.bool_)
         occurs[cells] = True
         used = np.flatnonzero(occurs)
@@ -235,22 +221,21 @@ def _false_positive_residuals(credit: Credit, image: Indices, label: Indices) ->
     cells, objects = np.unique(image * np.int64(classes) + label, return_counts=True)
     cell_image, cell_label = np.divmod(cells, classes)
     rows = np.flatnonzero(credit.of_false_positives)
-    losses, own_cells = (
-        credit.of_false_positives[rows],
-        found.image[rows] * np.int64(classes) + found.label[rows],
-    )
+    losses = credit.of_false_positives[rows]
+    own_cells = found.image[rows] * np.int64(classes) + found.label[rows]
     places = np.minimum(np.searchsorted(cells, own_cells), len(cells) - 1)
     is_present = cells[places] == own_cells
 
+    # Where the class has objects: what is left after a straight line through their number.
     present = _centred(sums_by(places[is_present], losses[is_present], len(cells)), cell_label)
     more = _centred(objects.astype(np.float64), cell_label)
     slope = np.bincount(cell_label, present * more) / np.maximum(np.bincount(cell_label, more**2), 1e-9)
     present -= slope[cell_label] * more
 
+    # Where it has none: what is left after the mean over such images.
     elsewhere = losses * ~is_present
-    usual = np.bincount(found.label[rows], elsewhere, classes) / np.maximum(
-        images - np.bincount(cell_label, minlength=classes), 1
-    )
+    images_without = np.maximum(images - np.bincount(cell_label, minlength=classes), 1)
+    usual = np.bincount(found.label[rows], elsewhere, classes) / images_without
     residuals: Floats = (
         np.bincount(cell_image, present + usual[cell_label], images)
         + np.bincount(found.image[rows], elsewhere, images)

@@ -52,16 +52,13 @@ class Credit:
     @classmethod
     def of(cls, outcomes: Outcomes) -> Self:
         result, ranking = outcomes.result, outcomes.result.ranking
-        count = len(result.protocol.iou_thresholds)
-        chosen = np.unique(
-            np.linspace(0, count - 1, min(count, _MOST_THRESHOLDS)).round().astype(int)
-        ).tolist()
+        chosen = _spread_over(len(result.protocol.iou_thresholds))
         thresholds = class_thresholds(result.protocol, result.class_list.all_names())[:, chosen]
-        finders = outcomes.evidence.finders(
-            [right_and_wrong(ranking, each)[0] for each in chosen], thresholds
-        )
+        is_hit = [right_and_wrong(ranking, each)[0] for each in chosen]
+        finders = outcomes.evidence.finders(is_hit, thresholds)
         by_class = ranking.by_class
         ranked = ranking.matches.outcomes[:1].take(by_class.rows, axis=2)
+        # The last entry takes the objects that nothing found, whose finder is -1.
         object_of = np.zeros(len(ranking.matches.score) + 1, np.int32)
         of_objects, of_ranked, lists = np.zeros(finders.shape[1]), np.zeros(len(by_class.rows)), []
         for threshold, finder in zip(chosen, finders, strict=True):
@@ -70,10 +67,9 @@ class Credit:
             object_of[finder] = np.arange(len(finder))
             starts = np.searchsorted(places, by_class.starts)
             false_so_far = offsets_of(wrong.view(np.uint8))
-            false_before = false_so_far[places] - np.repeat(
-                false_so_far[by_class.starts[:-1]], np.diff(starts)
-            )
-            lists.append(hits := Hits(object_of[by_class.rows[places]], starts, false_before))
+            of_earlier_classes = np.repeat(false_so_far[by_class.starts[:-1]], np.diff(starts))
+            hits = Hits(object_of[by_class.rows[places]], starts, false_so_far[places] - of_earlier_classes)
+            lists.append(hits)
             gain, loss = _changes(hits)
             of_objects[hits.objects] += gain
             # A false positive costs the next hit of its class, and all after it.
@@ -116,6 +112,11 @@ class Credit:
         return ranking, pack(is_hit, np.zeros_like(is_hit)), objects, np.minimum(_UNIT * runs, 2**31 - 1)
 
 
+def _spread_over(count: int) -> list[int]:
+    """Return evenly spaced positions among so many IoU thresholds."""
+    return sorted(set(map(round, np.linspace(0, count - 1, min(count, _MOST_THRESHOLDS)).tolist())))
+
+
 def _changes(hits: Hits) -> tuple[Floats, Floats]:
     """Return each hit's credit, and what a false positive just above it costs."""
     counts = np.diff(hits.starts)
@@ -126,16 +127,15 @@ def _changes(hits: Hits) -> tuple[Floats, Floats]:
     # Each hit gets the best precision at or below it. The shift keeps the classes apart.
     shifted = precision - 2 * label
     is_peak = shifted >= np.maximum.accumulate(shifted[::-1])[::-1]
-    takers = np.bincount(
-        np.minimum.accumulate(np.where(is_peak, places, len(places))[::-1]), minlength=len(places)
-    )
+    next_peaks = np.minimum.accumulate(np.where(is_peak, places, len(places))[::-1])
+    takers = np.bincount(next_peaks, minlength=len(places))  # How many hits get each one's precision.
 
     def from_here_on(values: Floats) -> Floats:
         sums = np.append(np.cumsum(values[::-1])[::-1], 0)
         remaining: Floats = sums[:-1] - sums[hits.starts[label + 1]]
         return remaining
 
-    envelope = np.repeat(precision, takers)
-    return envelope + from_here_on(takers * hits.false_before / seen**2), from_here_on(
-        takers * found / seen**2
-    )
+    # The slopes of found / seen: by one more hit above, and by one more false positive.
+    gain_of_later = from_here_on(takers * hits.false_before / seen**2)
+    loss_of_later = from_here_on(takers * found / seen**2)
+    return np.repeat(precision, takers) + gain_of_later, loss_of_later

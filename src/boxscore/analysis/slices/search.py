@@ -20,6 +20,8 @@ _FEWEST_IN_A_PAIR = 30
 _MOST_PAIRED_VALUES, _MOST_PAIRED_TRAITS = 50, 32
 # What is left of a loss, once other slices explain their part, must be this many standard deviations.
 _STILL_WEAK = -3.0
+# A loss of which this share is left was not explained, however unsure it has become.
+_MOSTLY_LEFT = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,11 @@ class Candidate:
     @property
     def z(self) -> float:
         return self.contrast.z
+
+    @property
+    def trait(self) -> Trait:
+        """That of the first condition."""
+        return self.conditions[0][0]
 
 
 class Search:
@@ -50,27 +57,11 @@ class Search:
     def searched(self, traits: Sequence[Trait]) -> tuple[list[Candidate], int]:
         """Try pairs too, and merge the weak slices that say the same. Of the pairs, only weak ones return."""
         # A loss often grows along a number, so its lowest or highest bins are also tried together.
-        ends = [
-            each
-            for trait in traits
-            for end in trait.ends()
-            for each in self._candidates(end)
-            if each.conditions[0][1]
-        ]
+        runs = (run for trait in traits for run in trait.ends())
+        ends = [each for run in runs for each in self._candidates(run) if each.conditions == ((run, 1),)]
         plain = [each for trait in traits for each in self._candidates(trait)]
         singles, tried = _judged([*plain, *ends], _CHANCE_OF_SINGLES)
-        strongest = {each.conditions[0][0]: None for each in sorted(plain, key=lambda each: each.z)}
-        paired = [trait for trait in strongest if len(trait.values) <= _MOST_PAIRED_VALUES][
-            :_MOST_PAIRED_TRAITS
-        ]
-        found = in_parallel(
-            lambda pair: list(self._candidates(*pair)),
-            list(combinations(sorted(paired, key=traits.index), 2)),
-        )
-        pairs, tried_pairs = _judged(
-            [each for part in found for each in part if each.contrast.objects >= _FEWEST_IN_A_PAIR],
-            _CHANCE_OF_PAIRS,
-        )
+        pairs, tried_pairs = _judged(self._pairs(traits, plain), _CHANCE_OF_PAIRS)
         by_condition = {each.conditions[0]: each for each in singles}
         pairs = [
             pair
@@ -78,18 +69,22 @@ class Search:
             if pair.is_weak and all(self._is_worse_than(by_condition[part], pair) for part in pair.conditions)
         ]
         kept = self._merged([each for each in singles if each.is_weak], pairs)
-        return [
-            *kept,
-            *(each for each in singles[: len(plain)] if not each.is_weak and each.contrast.is_comparable),
-        ], tried + tried_pairs
+        others = [each for each in singles[: len(plain)] if not each.is_weak and each.contrast.is_comparable]
+        return kept + others, tried + tried_pairs
+
+    def _pairs(self, traits: Sequence[Trait], singles: Sequence[Candidate]) -> list[Candidate]:
+        """Return the pairs that are large enough. Of many traits, only the most telling take part."""
+        telling = dict.fromkeys(each.trait for each in sorted(singles, key=lambda each: each.z))
+        few_valued = [trait for trait in telling if len(trait.values) <= _MOST_PAIRED_VALUES]
+        chosen = sorted(few_valued[:_MOST_PAIRED_TRAITS], key=traits.index)
+        found = in_parallel(lambda pair: list(self._candidates(*pair)), list(combinations(chosen, 2)))
+        return [each for part in found for each in part if each.contrast.objects >= _FEWEST_IN_A_PAIR]
 
     def _codes(self, trait: Trait) -> Indices:
-        residuals = self._residuals
-        return (
-            trait.codes[residuals.rows]
-            if trait.level == "objects"
-            else trait.of_objects(residuals.image, residuals.label)
-        )
+        """Return the code of each object that has to be found."""
+        if trait.level == "objects":
+            return trait.codes[self._residuals.rows]
+        return trait.of_objects(self._residuals.image, self._residuals.label)
 
     def _candidates(self, *traits: Trait) -> Iterator[Candidate]:
         sizes = [len(trait.values) for trait in traits]
@@ -104,16 +99,12 @@ class Search:
 
     def _is_worse_than(self, parent: Candidate, pair: Candidate) -> bool:
         """Whether a pair does worse than the others that meet one of its conditions."""
-        inside = pair.contrast.objects / parent.contrast.objects
-        variance = (
-            pair.contrast.deviation**2
-            * (1 - inside)
-            / max(1 - pair.contrast.objects / len(self._residuals.rows), 1e-9)
-        )
-        return (
-            inside < 1
-            and pair.contrast.excess - inside * parent.contrast.excess < _STILL_WEAK * variance**0.5
-        )
+        of_parent = pair.contrast.objects / parent.contrast.objects
+        of_all = pair.contrast.objects / len(self._residuals.rows)
+        # The pair's excess and its variance, set against its parent instead of the whole set.
+        excess = pair.contrast.excess - of_parent * parent.contrast.excess
+        variance = pair.contrast.deviation**2 * (1 - of_parent) / max(1 - of_all, 1e-9)
+        return of_parent < 1 and bool(excess < _STILL_WEAK * variance**0.5)
 
     def _members(self, candidate: Candidate) -> Bools:
         members: Bools = np.all([self._codes(trait) == code for trait, code in candidate.conditions], axis=0)
@@ -148,25 +139,18 @@ class Search:
         }
         if not (explained := {other: part for other, part in explained.items() if part < 0}):
             return None
-        left = candidate.contrast.excess - sum(explained.values())
-        is_explained = (
-            left > _STILL_WEAK * candidate.contrast.deviation
-            or left > -_LEAST_LOSS * candidate.contrast.evidence
-        )
-        return (
-            min(explained, key=explained.__getitem__)
-            if is_explained and left > 0.7 * candidate.contrast.excess
-            else None
-        )
+        contrast = candidate.contrast
+        left = contrast.excess - sum(explained.values())
+        # All of these are losses, and so below 0.
+        is_still_weak = left <= min(_STILL_WEAK * contrast.deviation, -_LEAST_LOSS * contrast.evidence)
+        if is_still_weak or left <= _MOSTLY_LEFT * contrast.excess:
+            return None
+        return min(explained, key=explained.__getitem__)
 
 
 def _judged(candidates: Sequence[Candidate], chance: float) -> tuple[list[Candidate], int]:
     """Mark the weak ones by Bonferroni's rule. A group of classes is only harder, and never weak."""
-    tested = {
-        each
-        for each in candidates
-        if each.contrast.is_comparable and each.conditions[0][0].level != "classes"
-    }
+    tested = {each for each in candidates if each.contrast.is_comparable and each.trait.level != "classes"}
     limit = NormalDist().inv_cdf(chance / max(len(tested), 1))
     weak = {each for each in tested if each.z < limit and each.contrast.difference <= -_LEAST_LOSS}
     return [replace(each, is_weak=True) if each in weak else each for each in candidates], len(tested)

@@ -106,12 +106,25 @@ class Slice:
         return right / (right + wrong) if self.of == "images" and right + wrong else np.nan
 
     def to_json(self) -> dict[str, Any]:
-        plain = {
-            name: getattr(self, name) for name in ("by", "value", "conditions", "of", "images", "objects")
+        scores = "ap", "precision", "recall", "difference", "low", "high", "cost"
+        return {
+            "by": self.by,
+            "value": _for_json(self.value),
+            "conditions": _for_json(self.conditions),
+            "of": self.of,
+            "images": self.images,
+            "objects": self.objects,
+            **{name: defined(getattr(self, name)) for name in scores},
+            "weak": self.weak,
+            "same_as": list(map(_for_json, self.same_as)),
         }
-        numbers = "ap", "precision", "recall", "difference", "low", "high", "cost"
-        scores = {name: defined(getattr(self, name)) for name in numbers}
-        return plain | scores | {"weak": self.weak, "same_as": list(self.same_as)}
+
+
+def _for_json(value: Any) -> Any:
+    """Spell out an infinity in a value or in conditions. JSON holds none, and None would be a gap."""
+    if isinstance(value, dict):
+        return {name: _for_json(each) for name, each in value.items()}
+    return spelt(value) if value in (-np.inf, np.inf) else value
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,9 +134,9 @@ class _Scorer:
 
     @cached_property
     def image_counts(self) -> tuple[Offsets, Offsets]:
-        return self.outcomes.detections.image_counts(Verdict.TP), self.outcomes.detections.image_counts(
-            Verdict.FP
-        )
+        """Each image's true and false positives."""
+        detections = self.outcomes.detections
+        return detections.image_counts(Verdict.TP), detections.image_counts(Verdict.FP)
 
     @cached_property
     def _resampler(self) -> Resampler:
@@ -165,20 +178,20 @@ class Slices:
         found: list[Slice] = []
         tried = 0
         if outcomes.evidence.wanted.any():
-            scorer = _Scorer(outcomes, credit := Credit.of(outcomes))
-            residuals = Residuals.of(credit, groups)
+            credit = Credit.of(outcomes)
+            scorer, residuals = _Scorer(outcomes, credit), Residuals.of(credit, groups)
             search = Search(residuals, residuals.across_classes(credit))
             candidates, tried = search.listed(traits) if by else search.searched(traits)
             found = [_slice(each, scorer, confidence) for each in _weakest_first(candidates, searched=not by)]
         return cls(
             outcomes,
-            found,
-            [trait.name for trait in traits],
-            not by,
-            tried,
-            groups,
-            confidence,
-            score_is_given,
+            slices=found,
+            by=[trait.name for trait in traits],
+            searched=not by,
+            tried=tried,
+            groups=groups,
+            confidence=confidence,
+            score_is_given=score_is_given,
         )
 
     @property
@@ -222,28 +235,26 @@ class Slices:
 
 def worth_searching(available: Traits) -> list[Trait]:
     """Leave out the traits with one value, those with nearly as many as rows, and those of whole classes."""
-    found = (
-        trait for name in available.names if (trait := available.find(name)) and trait.level != "classes"
-    )
-    return [
-        trait
-        for trait in found
-        if 1 < np.count_nonzero(np.bincount(trait.codes)) <= min(MOST_VALUES, max(len(trait.codes) / 5, 4))
-    ]
+    worthy = []
+    for trait in filter(None, map(available.find, available.names)):
+        values, most = np.count_nonzero(np.bincount(trait.codes)), max(len(trait.codes) / 5, 4)
+        if trait.level != "classes" and 1 < values <= min(most, MOST_VALUES):
+            worthy.append(trait)
+    return worthy
 
 
 def _weakest_first(candidates: Sequence[Candidate], *, searched: bool) -> list[Candidate]:
-    weak = sorted(
-        (each for each in candidates if each.is_weak),
-        key=lambda each: -each.contrast.cost if searched else each.contrast.difference,
-    )
+    """A search ranks the weak by cost and the rest by how sure their loss is; a list ranks by difference."""
+    weak = [each for each in candidates if each.is_weak]
     others = [each for each in candidates if not each.is_weak]
     if searched:
+        weak.sort(key=lambda each: -each.contrast.cost)
         return weak + sorted(others, key=lambda each: each.z)[:_MOST_OTHERS]
-    return weak + sorted(
-        others,
-        key=lambda each: (not each.contrast.is_comparable, np.nan_to_num(each.contrast.difference, nan=2)),
-    )
+
+    def by_difference(each: Candidate) -> tuple[bool, float]:
+        return not each.contrast.is_comparable, float(np.nan_to_num(each.contrast.difference, nan=np.inf))
+
+    return sorted(weak, key=by_difference) + sorted(others, key=by_difference)
 
 
 def _slice(candidate: Candidate, scorer: _Scorer, confidence: float) -> Slice:
