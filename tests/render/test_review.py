@@ -139,12 +139,13 @@ def test_an_export_of_cvat_keeps_all_that_boxscore_does_not_read():
         boxscore.mistakes(again).save_review("review.xml")
 
 
-def test_an_export_of_label_studio_keeps_the_addresses_of_its_pictures():
+@pytest.mark.parametrize("start", ["s3://bucket/set/", "/data/upload/3/0a1b2c3d-"])
+def test_an_export_of_label_studio_keeps_the_addresses_of_its_pictures(start):
     boxscore.mistakes(evaluated(), images="my images").save_review("first.json")
-    export = Path("first.json").read_text().replace("/data/local-files/?d=my%20images", "s3://bucket/set")
+    export = Path("first.json").read_text().replace("/data/local-files/?d=my%20images/", start)
     Path("export.json").write_text(export)
     boxscore.mistakes(evaluated("export.json", unknown_images="drop")).save_review("review.json")
-    assert json.loads(Path("review.json").read_text())[0]["data"]["image"] == "s3://bucket/set/a.png"
+    assert json.loads(Path("review.json").read_text())[0]["data"]["image"] == f"{start}a.png"
 
 
 @pytest.mark.parametrize("name", ["review.json", "review.xml"])

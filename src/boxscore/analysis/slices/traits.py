@@ -15,7 +15,7 @@ from boxscore._util.arrays import Bools, Floats, Indices, as_indices, sums_by
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.floats import shortened
 from boxscore.analysis.outcomes.columns import Outcomes
-from boxscore.formats.helpers.pictures import picture_sizes
+from boxscore.formats.helpers.pictures import picture_paths, with_picture_sizes
 from boxscore.geometry.neighbours import Placed, overlapping
 from boxscore.tables.attributes import Attribute, values_of
 from boxscore.tables.naming import image_key
@@ -243,11 +243,12 @@ class Traits:
     @cached_property
     def _image_sizes(self) -> Floats:
         """As the truth states them, or else as the pictures have them."""
-        images = self._truth.images
-        sizes = images.known_sizes().copy()
-        if self._pictures is not None and (lacking := np.flatnonzero(np.isnan(sizes[:, 0])).tolist()):
-            sizes[lacking] = picture_sizes(self._pictures, images.take(lacking))
-        return sizes
+        truth = self._truth
+        lacking = np.flatnonzero(np.isnan(truth.images.known_sizes()[:, 0])).tolist()
+        if self._pictures is not None and lacking:
+            paths = picture_paths(self._pictures, truth.images.take(lacking))
+            truth = with_picture_sizes(truth, dict(zip(lacking, paths, strict=True)))
+        return truth.images.known_sizes()
 
     @cached_property
     def _sides(self) -> Floats:

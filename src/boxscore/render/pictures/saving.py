@@ -1,6 +1,5 @@
 """Drawing a list of mistakes into a folder. Only earlier pictures of the same kind are replaced."""
 
-import io
 import os
 import stat
 import struct
@@ -165,11 +164,12 @@ def _draw_image(
     except UnusablePictureError as error:
         return str(error)
     for name, places in files.items():
-        encoded = io.BytesIO()
-        # Subsampling would blur the colour of thin lines.
-        framing.draw(scene, places).save(encoded, "JPEG", quality=88, subsampling=0)
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(encoded.getvalue().removesuffix(_END_OF_JPEG) + framing.ending)
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            # Subsampling would blur the colour of thin lines.
+            framing.draw(scene, places).save(file, "JPEG", quality=88, subsampling=0)
+            file.seek(-len(_END_OF_JPEG), os.SEEK_END)
+            file.write(framing.ending)
     return None
 
 

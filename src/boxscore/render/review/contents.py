@@ -12,7 +12,7 @@ import numpy as np
 from boxscore._util.arrays import Rows, as_indices
 from boxscore.analysis.errors.label_mistakes import LabelMistake, LabelMistakes
 from boxscore.engine.result import Result
-from boxscore.formats.helpers.pictures import picture_paths, sizes_of
+from boxscore.formats.helpers.pictures import picture_paths, with_picture_sizes
 from boxscore.loading.non_objects import without_placeholders
 from boxscore.render.review.shapes import Shape, shapes_of
 from boxscore.tables.attributes import values_of
@@ -65,17 +65,17 @@ class Review:
     @cached_property
     def images(self) -> Images:
         """The scored images. A picture gives its name, and its size where the truth has none."""
-        images = self.result.tables.images
+        truth = self.result.tables.truth
         if self.pictures is None:
-            return images
-        paths, sizes = picture_paths(self.pictures, images), images.known_sizes()
-        is_sized = sizes.min(axis=1) > 0
-        measured = sizes_of([None if known else path for path, known in zip(paths, is_sized, strict=True)])
+            return truth.images
+        paths = picture_paths(self.pictures, truth.images)
+        lacking = np.flatnonzero(np.isnan(truth.images.known_sizes()[:, 0])).tolist()
+        images = with_picture_sizes(truth, {image: paths[image] for image in lacking}).images
         names = [
             name if path is None else path.relative_to(self.pictures).as_posix()
             for name, path in zip(images.all_names(), paths, strict=True)
         ]
-        return replace(images, file_names=names, sizes=np.where(is_sized[:, None], sizes, measured))
+        return replace(images, file_names=names)
 
     @cached_property
     def doubts(self) -> dict[int, list[Doubt]]:

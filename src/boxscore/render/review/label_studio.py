@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -19,8 +20,10 @@ from boxscore._util.files import real_path
 from boxscore._util.output_kinds import OutputKind, starting_with
 from boxscore.formats.helpers.contents import read_json_list
 from boxscore.formats.tools.label_studio import _file_name, _picture_field
+from boxscore.formats.tools.label_studio_min import as_tasks
 from boxscore.render.review.contents import PROPOSAL_COLOUR, SUSPECT_COLOUR, Doubt, Label, Review
 from boxscore.render.review.shapes import Shape
+from boxscore.tables.naming import without_upload_prefix
 from boxscore.tables.scaling import GIVE_PICTURES
 
 Record = dict[str, Any]
@@ -51,11 +54,8 @@ def notes_on(review: Review) -> Iterator[str]:
 
 def _addresses(review: Review) -> list[str]:
     """Return where Label Studio finds each picture: where it did before, or else among its local files."""
-    if export := review.source_file("label-studio"):
-        stated = (task["data"][_picture_field(task["data"])] for task in read_json_list(export))
-        known = {_file_name(address): address for address in stated}
-    else:
-        known = {}
+    export = review.source_file("label-studio")
+    known = _addresses_in(export) if export else {}
     # A local storage must lie below the folder that is served, so that is the one above the pictures.
     folder = f"{real_path(review.pictures).name}/" if review.pictures else ""
 
@@ -68,6 +68,13 @@ def _addresses(review: Review) -> list[str]:
         known.get(own) or address(name)
         for own, name in zip(own_names, review.images.all_names(), strict=True)
     ]
+
+
+def _addresses_in(export: Path) -> dict[str, str]:
+    """Return the address of each picture, by either name that the reader may have given it."""
+    data = (task["data"] for _, task in as_tasks(read_json_list(export), set()))
+    known = {_file_name(address)[0]: address for address in (each[_picture_field(each)] for each in data)}
+    return {without_upload_prefix(name): address for name, address in known.items()} | known
 
 
 def _task(review: Review, image: int, address: str, classes: Sequence[str]) -> Record:
