@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 import boxscore
+from tests.analysis.examples import box, tables
 from tests.cli.test_analyses import run
 
 BOX = ["xmin", "ymin", "xmax", "ymax"]
@@ -168,3 +169,8 @@ def test_without_a_hit_no_threshold_is_called_the_best():
 def test_pictures_give_the_sizes_that_the_result_lacks(tmp_path):
     Image.new("L", (52, 10)).save(tmp_path / "a.png")
     assert len(boxscore.mistakes(in_a_row(2), where={"image_size": "52x10"}, images=tmp_path)) == 2
+
+
+def test_an_overlap_just_under_the_threshold_is_not_printed_as_reaching_it():
+    result = boxscore.evaluate(*tables([("cat", box(0, 1000))], [("cat", box(0, 499), 0.9)]))
+    assert " 0.49\n" in str(boxscore.mistakes(result))

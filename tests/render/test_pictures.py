@@ -241,3 +241,18 @@ def test_a_terminal_shows_progress():
     os.close(terminal)
     assert b"Drawing crops" in shown
     assert b"3/3" in shown
+
+
+def test_tags_hide_no_small_object_in_a_crowd():
+    boxes = [(x, y, x + 3, y + 3) for x in range(60, 110, 9) for y in range(30, 80, 9)]
+    picture = Image.new("RGB", SIZE, "grey")
+    for box in boxes:
+        picture.paste(GREEN, box)
+    picture.save("images/a.png")
+    truth = boxscore.Truth.from_arrays(
+        images=["a"] * len(boxes), labels=["starling"] * len(boxes), boxes=boxes
+    )
+    (path,) = boxscore.mistakes(boxscore.evaluate(truth, [])).save_pictures("out", "images")
+    with Image.open(path) as drawn:
+        centres = [drawn.getpixel((12 + 4.5 * (x + 1.5), 12 + 4.5 * (y + 1.5))) for x, y, _, _ in boxes]
+    assert np.abs(np.subtract(centres, ImageColor.getrgb(GREEN))).max() < 40

@@ -108,7 +108,7 @@ class Mistakes:
     def detected_labels(self) -> Rows:
         return _at(self.result.tables.detections.label, self.detections)
 
-    @property
+    @cached_property
     def labels(self) -> Rows:
         """The class that each counts against: the detected one, and for a `Miss` the true one."""
         return np.where(self.errors == ErrorType.Miss.value, self.true_labels, self.detected_labels)

@@ -1,5 +1,6 @@
 """A list of mistakes on the terminal."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,6 +34,11 @@ def at_thresholds(outcomes: Outcomes, score_is_given: bool) -> str:
     return f"{at_overlap(outcomes.result.protocol, outcomes.iou_index)} and {score}"
 
 
+def overlap_text(overlap: float) -> str:
+    """Round down, or an overlap that just fails a threshold would seem to reach it."""
+    return f"{math.floor(100 * overlap + 1e-9) / 100:.2f}"
+
+
 def _listing(mistakes: Mistakes, top: int, hint: str) -> Iterator[RenderableType]:
     counts = {kind: count for kind, count in mistakes.counts.items() if count}
     yield plain(
@@ -54,7 +60,7 @@ def _listing(mistakes: Mistakes, top: int, hint: str) -> Iterator[RenderableType
 
 def _row(mistake: dict[str, Any], digits: int) -> Row:
     score, overlap = mistake["score"], mistake["iou"]
-    numbers = "-" if score is None else score_text(score), "-" if overlap is None else f"{overlap:.2f}"
+    numbers = "-" if score is None else score_text(score), "-" if overlap is None else overlap_text(overlap)
     sides = _side(mistake, "true_", digits), _side(mistake, "detected_", digits)
     return str(mistake["image"]), mistake["error"], *sides, *numbers
 

@@ -1,8 +1,8 @@
 """`Canvas`: a window on a picture, on which shapes and words are drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -38,7 +38,7 @@ class Canvas:
         width, height = self._placed(window[2:])[0].round().clip(1).astype(int).tolist()
         self._image = Image.new("RGB", (width, height), _PAPER)
         self._draw = ImageDraw.Draw(self._image)
-        self._is_tagged: Bools = np.zeros((height, width), np.bool_)
+        self._is_taken: Bools = np.zeros((height, width), np.bool_)
 
         inside = window.reshape(2, 2).clip(0, frame)
         left, top, right, bottom = self._placed(inside).round().astype(int).ravel().tolist()
@@ -110,20 +110,27 @@ class Canvas:
         self._image.paste(pen.colour, (left, top), Image.fromarray(line))
         return True
 
+    def keep_clear(self, shapes: Iterable[Drawing]) -> None:
+        """Let no tag cover any of these shapes that is small enough to vanish under one."""
+        for shape in shapes:
+            (left, top), (right, bottom) = self._placed(shape["box"]).round().clip(0).astype(int).tolist()
+            if bottom - top < 2 * _LINE_HEIGHT:
+                self._is_taken[top:bottom, left:right] = True
+
     def tag(self, shape: Drawing, pen: Pen, text: str, *, below: bool) -> None:
-        """Write a label above or below a shape, or on the nearest line that no other label covers."""
+        """Write a label on one side of a shape, or else on the other. In a crowd there may be no room."""
         text, font = fitted(text, min(_WIDEST_TAG, self._image.width - 2 * _PADDING))
-        width, height = round(font.getlength(text)) + _PADDING, _LINE_HEIGHT - 2
-        (left, top), (_, bottom) = self._placed(shape["box"]).round().astype(int).tolist()
-        gap = pen.width + 2
-        x = max(min(left - gap, self._image.width - width), 0)
-        first = bottom + gap if below else top - gap - height
-        steps = np.array([0, 1, 2, -1, 3, -2]) * _LINE_HEIGHT * (1 if below else -1)
-        lines = (first + steps).clip(0, max(self._image.height - height, 0)).tolist()
-        y = min(lines, key=lambda y: np.count_nonzero(self._is_tagged[y : y + height, x : x + width]))
-        self._is_tagged[y : y + height, x : x + width] = True
-        self._draw.rectangle((x, y, x + width, y + height), pen.colour, _RIM)
-        self._draw.text((x + _PADDING / 2, y + height / 2), text, _RIM, font, "lm")
+        width, height, gap = round(font.getlength(text)) + _PADDING, _LINE_HEIGHT - 2, pen.width + 2
+        (left, top), (right, bottom) = self._placed(shape["box"]).round().astype(int).tolist()
+        lines = [bottom + gap, top - gap - height] if below else [top - gap - height, bottom + gap]
+        for line, start in product(lines, (left - gap, right + gap - width)):
+            x = max(min(start, self._image.width - width), 0)
+            y = max(min(line, self._image.height - height), 0)
+            if not self._is_taken[y : y + height, x : x + width].any():
+                self._is_taken[y : y + height, x : x + width] = True
+                self._draw.rectangle((x, y, x + width, y + height), pen.colour, _RIM)
+                self._draw.text((x + _PADDING / 2, y + height / 2), text, _RIM, font, "lm")
+                return
 
     def captioned(self, lines: Sequence[Line], least_width: int) -> Image.Image:
         """Return the picture with lines of text below it."""

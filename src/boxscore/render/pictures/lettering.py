@@ -16,11 +16,12 @@ _LONGEST = 200
 
 
 def fitted(text: str, width: float) -> tuple[str, Font]:
-    """Return a text, cut in its middle to fit, and its font. Letters that no font has are spelled out."""
+    """Return a text, cut in its middle to fit, and its font. Letters that the font lacks are spelled out."""
     text = printable(text)
-    font = _own_font() if text.isascii() else _font_with(set(text))
-    if font is None:
-        text, font = text.encode("ascii", "backslashreplace").decode(), _own_font()
+    letters = {letter for letter in text if not letter.isascii()}
+    fonts = [_own_font(), *_wider_fonts()] if letters else [_own_font()]
+    font = max(fonts, key=lambda font: sum(_has(font, letter) for letter in letters))
+    text = text.translate({ord(each): ascii(each)[1:-1] for each in letters if not _has(font, each)})
     shown, kept = text, min(len(text), _LONGEST) // 2
     while kept > 1 and (len(shown) > _LONGEST or font.getlength(shown) > width):
         kept -= 1
@@ -40,10 +41,6 @@ def _wider_fonts() -> list[Font]:
         with suppress(OSError):
             fonts.append(ImageFont.truetype(name, SIZE - 1))
     return fonts
-
-
-def _font_with(letters: set[str]) -> Font | None:
-    return next((font for font in _wider_fonts() if all(_has(font, each) for each in letters)), None)
 
 
 @cache

@@ -12,10 +12,11 @@ from PIL import Image
 from boxscore import geometry
 from boxscore._util.arrays import Floats, Rows
 from boxscore._util.ordering import grouped
+from boxscore._util.wording import format_list
 from boxscore.analysis.errors.types import ErrorType
 from boxscore.analysis.mistakes import Mistakes
 from boxscore.geometry.base import Drawing
-from boxscore.render.mistakes import MISTAKE_NAMES
+from boxscore.render.mistakes import MISTAKE_NAMES, overlap_text
 from boxscore.render.pictures.canvas import Canvas, Line, Pen
 from boxscore.render.pictures.photos import Size, open_as_labelled
 from boxscore.render.wording import score_text
@@ -104,16 +105,22 @@ class Scene:
         margin = _MARGIN / scale * np.array([-1, -1, 1, 1])
         canvas = self._traced(places, np.array([0, 0, *self.frame]) + margin, scale)
         objects, detections = self._rows(places)
+        canvas.keep_clear(
+            [*map(self.objects.__getitem__, objects), *map(self.detections.__getitem__, detections)]
+        )
         for row in objects:
             canvas.tag(self.objects[row], LABELLED, self._labelled(row), below=False)
         for row in detections:
             canvas.tag(self.detections[row], DETECTED, self._detected(row), below=True)
-        key = [
-            (LABELLED, "Labelled", objects),
-            (DETECTED, "Detected" + self._if_too_low(places[0]), detections),
-            (OTHERS, "Other labels", self.objects.keys() - objects),
-        ]
-        lines: list[Line] = [(pen, words) for pen, words, rows in key if rows]
+        # The caption names the classes too, since not every tag may find room.
+        lines: list[Line] = []
+        if objects:
+            lines.append((LABELLED, f"Labelled: {format_list(dict.fromkeys(map(self._labelled, objects)))}"))
+        if detections:
+            name = self.mistakes.result.class_list.name(self.mistakes.labels[places[0]])
+            lines.append((DETECTED, f"Detected: {name}{self._if_too_low(places[0])}"))
+        if len(objects) < len(self.objects):
+            lines.append((OTHERS, "Other labels"))
         return canvas.captioned([*lines, *self._closing(places[0])], CROP_SIDE)
 
     def _rows(self, places: Sequence[int]) -> tuple[list[int], list[int]]:
@@ -170,7 +177,7 @@ class Scene:
 
     def _overlap(self, row: int) -> str:
         overlap = self.mistakes.outcomes.detections.overlap[row]
-        return f", {self.mistakes.result.protocol.shape.similarity} {overlap:.2f}"
+        return f", {self.mistakes.result.protocol.shape.similarity} {overlap_text(overlap)}"
 
     def _closing(self, place: int, detail: str = "") -> list[Line]:
         words = MISTAKE_NAMES[ErrorType(self.mistakes.errors[place]).name]
