@@ -91,6 +91,12 @@ class _Units:
         return sums_by(self.group, self.objects)
 
     @cached_property
+    def _products(self) -> tuple[float, float, float]:
+        """Taken once, since BLAS wakes its threads for each long product, which is slow on busy cores."""
+        totals, sizes = self.totals, self.sizes
+        return float(totals @ totals), float(totals @ sizes), float(sizes @ sizes)
+
+    @cached_property
     def spread(self) -> tuple[float, float]:
         """Return the variance for each object, and the covariance of two in one group."""
         own, pairs = self.residuals @ self.residuals, self.sizes @ self.sizes - self.objects @ self.objects
@@ -111,10 +117,9 @@ class _Units:
         def sum_of_squares(inside: Floats, of_totals: Floats, of_sizes: Floats) -> Floats:
             """Add up (inside + of_totals * its total + of_sizes * its size)² over the groups."""
             outside = of_totals[slices] * totals[groups] + of_sizes[slices] * sizes[groups]
+            by_totals, by_both, by_sizes = self._products
             everywhere = (
-                of_totals**2 * (totals @ totals)
-                + 2 * of_totals * of_sizes * (totals @ sizes)
-                + of_sizes**2 * (sizes @ sizes)
+                of_totals**2 * by_totals + 2 * of_totals * of_sizes * by_both + of_sizes**2 * by_sizes
             )
             summed: Floats = everywhere + sums_by(slices, inside * (inside + 2 * outside), count)
             return summed.clip(0)
