@@ -6,7 +6,7 @@ import numpy as np
 
 from tests.pages import ROOT
 
-OBJECT_FIELDS = {"iscrowd", "area", "difficult"}
+OBJECT_FIELDS = {"iscrowd", "area", "difficult", "height", "vis_ratio"}
 
 
 def shapes_example():
@@ -32,6 +32,7 @@ def images_of(truth, detections, with_ids=True):
             sample(detections, image, scores="score"),
             sample(truth["annotations"], image, **flags)
             | {name: ids for name, ids in image.items() if name.endswith("_category_ids")}
+            | ({"orig_size": [image["height"], image["width"]]} if "width" in image else {})
             | ({"image_id": image["id"]} if with_ids else {}),
         )
         for image in truth["images"]

@@ -16,6 +16,7 @@ _class_lists = st.lists(st.sampled_from(CLASS_IDS), unique=True)
 _sides = st.sampled_from([2, 4, 6, 1, 3, 5, 8, 10, 0])
 _boxes = st.tuples(st.integers(0, 3), st.integers(0, 3), _sides, _sides)
 _nudges = st.tuples(*[st.sampled_from([0, 0, 0, 1, -1])] * 4)
+_heights, _visible = st.sampled_from([60, 50, 75, 90, 20, 10]), st.sampled_from([1, 0.9, 0.65, 0.2, 0.1])
 _scores = st.sampled_from([0.5, 0.9, 0.1, 0.7, 0.3, 1.0]) | st.floats(0.01, 1)
 
 
@@ -24,14 +25,19 @@ def class_name(class_id):
 
 
 @st.composite
-def scenes(draw, cells=EXACT_CELLS, flags=("iscrowd",), image_lists=()):
-    """Draw (truth, detections). `flags` name 0/1 fields of objects, `image_lists` class lists of images."""
+def scenes(draw, cells=EXACT_CELLS, flags=("iscrowd",), image_lists=(), described=False):
+    """Draw (truth, detections). `flags` name 0/1 fields of objects, `image_lists` class lists of images.
+
+    A `described` scene has what every benchmark needs: the images' sizes, which cut some boxes, the
+    objects' `height` and `vis_ratio`, and boxes that cannot pass for fractions.
+    """
     cell = draw(st.sampled_from(cells))
     image_ids = draw(st.lists(st.integers(0, 12), min_size=1, max_size=4, unique=True))
     anywhere = st.tuples(st.sampled_from(image_ids[:1] + image_ids), _class_ids, _boxes)
 
     def record(image_id, class_id, box):
-        return {"image_id": image_id, "category_id": class_id, "bbox": [value * cell for value in box]}
+        left, *rest = (value * cell for value in box)
+        return {"image_id": image_id, "category_id": class_id, "bbox": [left + 4 * described, *rest]}
 
     def near(image_id, class_id, box):
         moved = [max(value + nudge, 0) for value, nudge in zip(box, draw(_nudges), strict=True)]
@@ -56,6 +62,11 @@ def scenes(draw, cells=EXACT_CELLS, flags=("iscrowd",), image_lists=()):
         "categories": [{"id": key, "name": class_name(key)} for key in draw(st.permutations(CLASS_IDS))],
         "annotations": annotations,
     }
+    if described:
+        for image in truth["images"]:
+            image |= {"width": 9 * cell + 6, "height": 11 * cell + 2}
+        for annotation in annotations:
+            annotation |= {"height": draw(_heights), "vis_ratio": draw(_visible)}
     return truth, [record(*place) | {"score": draw(_scores)} for place in several((1, 20), objects)]
 
 

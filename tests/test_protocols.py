@@ -34,9 +34,10 @@ def test_a_mask_overlap_exactly_on_a_threshold_passes_under_ultralytics(protocol
 
 @pytest.mark.parametrize("name", PROTOCOLS)
 def test_a_pose_without_labelled_points_steals_no_detection(name):
-    poses = [[[10, 10, 2], [30, 30, 2]], [[0, 0, 0], [0, 0, 0]]]
-    true = {"images": [1, 1], "labels": ["cat"] * 2, "keypoints": poses, "boxes": [[0, 0, 40, 40]] * 2}
-    found = {"keypoints": [[[11, 10], [30, 31]]]}
+    poses = [[[10, 10, 2], [30, 60, 2]], [[0, 0, 0], [0, 0, 0]]]
+    true = {"images": [1, 1], "labels": ["cat"] * 2, "keypoints": poses, "boxes": [[0, 0, 40, 70]] * 2}
+    true["attributes"] = {"height": [60, 60], "vis_ratio": [1, 1]}
+    found = {"keypoints": [[[11, 10], [30, 61]]]}
     result = evaluate(true, found, name, iou_type="keypoints", keypoint_sigmas=[0.1, 0.1])
     assert (result.classes["cat"].tp, result.classes["cat"].fn) == (1, name.startswith("ultralytics"))
 

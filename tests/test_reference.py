@@ -25,6 +25,8 @@ INPUTS = {
     "lvis100": ("gt.json", "dt.json"),
     "openimages": ("boxes.csv", "predictions.csv"),
     "imagenet": ("annotations", "predictions.txt"),
+    "citypersons": ("val_gt.json", "dt.json"),
+    "visdrone": ("annotations", "results"),
 }
 
 
@@ -195,3 +197,21 @@ def test_imagenet(evaluate, expected, key, blacklist):
     figures = expected("imagenet")[key]
     assert_aps(result, figures | {"mAP": figures["mean_ap"]})
     assert result.metrics["medianAP"] == exactly(figures["median_ap"])
+
+
+@pytest.mark.parametrize(("key", "suffix"), [("inside", ""), ("clipped", "_clipped")])
+def test_crowdhuman(reference, expected, key, suffix):
+    folder = reference / "crowdhuman"
+    images = folder / "images" if suffix else None
+    result = boxscore.evaluate(
+        folder / f"gt{suffix}.odgt", folder / f"dt{suffix}.json", "crowdhuman", images=images
+    )
+    assert dict(result.metrics) == exactly(expected("crowdhuman")[key]["crowddet"])
+    assert not result.warnings
+
+
+@pytest.mark.parametrize(("name", "options"), [("citypersons", {}), ("visdrone", {"images": "images"})])
+def test_citypersons_and_visdrone(evaluate, expected, name, options):
+    result = evaluate(name, name, **options)
+    assert dict(result.metrics) == exactly(expected(name)["metrics"])
+    assert not result.doubts

@@ -13,7 +13,9 @@ TRUTH, SHARP, BLURRY, PICTURES = (
 SHAPES = TRUTH, BLURRY
 
 flagged_scenes = scenes(
-    flags=("iscrowd", "difficult", "ignore"), image_lists=("neg_category_ids", "not_exhaustive_category_ids")
+    flags=("iscrowd", "difficult", "ignore"),
+    image_lists=("neg_category_ids", "not_exhaustive_category_ids"),
+    described=True,
 )
 box_protocols = st.sampled_from(
     [name for name, rules in boxscore.PROTOCOLS.items() if rules.iou_type == "bbox"]
@@ -70,7 +72,9 @@ def outlined():
         "images": [{"id": image, "width": 320, "height": 60} for image in range(8)],
         "categories": [{"id": 0, "name": "cat"}, {"id": 1, "name": "dog"}],
         "annotations": [
-            record(row, row % 2) | {"id": row, "area": 1000, "num_keypoints": 17, "iscrowd": int(row == 7)}
+            record(row, row % 2)
+            | {"id": row, "area": 1000, "num_keypoints": 17, "iscrowd": int(row == 7)}
+            | {"height": 60, "vis_ratio": 0.5 if row == 9 else 1}
             for row in range(40)
         ],
     }

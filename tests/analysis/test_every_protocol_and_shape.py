@@ -20,7 +20,7 @@ def test_the_analyses_agree_with_the_evaluation(iou_type, protocol):
     found, errors = boxscore.thresholds(result, score=0), boxscore.errors(result, score=0)
     assert (found.combined.tp, found.combined.fp, found.combined.fn) == (tp, fp, fn)
     cells = errors.confusion.totals()
-    assert cells["confused"] > 0
+    assert (cells["confused"] > 0) == (protocol != "citypersons")  # That has one class.
     assert (cells["correct"], cells["confused"] + cells["background"]) == (tp, fp)
     assert [
         np.count_nonzero(each >= 0) for each in (errors.types.detection_type, errors.types.object_type)

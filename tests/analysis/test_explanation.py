@@ -12,7 +12,15 @@ from tests.scenes import close_calls
 
 def test_each_protocol_that_applies_gives_its_own_number():
     explanation = boxscore.explain(*SHAPES)
-    assert set(explanation.skipped) == {"lvis", "lvis-fixed", "openimages", "dota"}
+    assert set(explanation.skipped) == {
+        "lvis",
+        "lvis-fixed",
+        "openimages",
+        "dota",
+        "crowdhuman",
+        "citypersons",
+        "visdrone",
+    }
     assert {*explanation.scores, *explanation.skipped} == set(boxscore.PROTOCOLS)
     for name, scored in explanation.scores.items():
         assert scored.map == boxscore.evaluate(*SHAPES, name).map

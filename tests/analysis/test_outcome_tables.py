@@ -51,8 +51,9 @@ def test_each_verdict_is_that_of_pycocotools(scene, threshold, options):
 @pytest.mark.parametrize("narrowed", [False, True])
 def test_sums_are_those_of_thresholds_and_errors(iou_type, protocol, narrowed):
     truth, detections = outlined()
+    ignored = "cat" if protocol == "citypersons" else "dog"  # That scores only class 1.
     options = (
-        {"ignore": "dog", "image_list": [image["id"] for image in truth["images"][::2]]} if narrowed else {}
+        {"ignore": ignored, "image_list": [image["id"] for image in truth["images"][::2]]} if narrowed else {}
     )
     result = boxscore.evaluate(truth, detections, protocol, iou_type=iou_type, **options)
     counts = boxscore.thresholds(result, score=0.4).combined

@@ -95,7 +95,8 @@ def test_a_slice_of_all_objects_has_the_results_map(iou_type, protocol):
     found = boxscore.slices(result, ["all", "folder"])
     # The closing ramp of one protocol starts from the last false positive, which a slice of objects lacks.
     assert [each.ap for each in found.slices] == pytest.approx(
-        [result.map] * 2, abs=0.02 if "ramp" in result.protocol.integration else 1e-9
+        [result.classes["dog"].ap if protocol == "citypersons" else result.map] * 2,
+        abs=0.02 if "ramp" in result.protocol.integration else 1e-9,
     )
     json.dumps(boxscore.slices(result).to_json(), allow_nan=False)
 

@@ -53,7 +53,9 @@ def test_a_misspelt_keyword():
         evaluate(TRUTH, FOUND, dt_box="xywh")
 
 
-@pytest.mark.parametrize("protocol", [name for name in PROTOCOLS if name != "dota"])
+@pytest.mark.parametrize(
+    "protocol", [name for name in PROTOCOLS if name not in ("dota", "crowdhuman", "citypersons")]
+)
 def test_ap50_is_there_with_one_threshold(protocol):
     result = evaluate(TRUTH, FOUND[::2], protocol, iou=0.5)
     assert result.metrics["AP50"] == result.map == evaluate(TRUTH, FOUND[::2], protocol).metrics["AP50"]

@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import dask
 import numpy as np
@@ -56,6 +56,7 @@ def scene():
     detections.loc[::9, "class_id"] = rng.integers(0, 4, 223)
     detections.loc[::50, "image_id"] = 1
     truth = truth.assign(iscrowd=rng.random(300) < 0.05, difficult=rng.random(300) < 0.05)
+    truth["vis_ratio"] = rng.choice([1, 1, 0.5, 0.1], 300)
     return pd.concat([truth, pd.DataFrame({"image_id": [0, 1, 2]})], ignore_index=True), detections
 
 
@@ -97,6 +98,25 @@ def files(tmp_path_factory):
 def test_every_protocol(client, files, protocol):
     alone, _ = assert_same(client, files, protocol)
     assert 0 < alone.map < 1
+
+
+def test_equal_scores_rank_in_the_truths_order(client, files):
+    alone, _ = assert_same(client, files, "crowdhuman")
+    assert alone.map != boxscore.evaluate(*files, replace(alone.protocol, equal_scores="image-id")).map
+
+
+def test_regions_are_painted_and_others_fill_the_caps(client, files):
+    alone, _ = assert_same(client, files, "visdrone", names=["car", "ignored region", "others", "van"])
+    assert list(alone.classes) == ["car", "van"]
+    assert 0 < alone.metrics["AR1"] < alone.metrics["AR10"] < alone.metrics["AR100"]
+
+
+def test_an_object_without_the_attribute_of_a_subset_is_named(client, tmp_path):
+    truth, detections = scene()
+    truth.loc[truth[truth.class_id == 1].index[-1], "vis_ratio"] = None
+    assert_same_refusal(
+        client, write(tmp_path, truth, detections), "part-1.*vis_ratio", protocol="citypersons"
+    )
 
 
 def test_the_scene_depends_on_the_order_of_rows(files, tmp_path):

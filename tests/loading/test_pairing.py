@@ -103,8 +103,10 @@ def test_a_name_that_two_classes_share():
 
 @pytest.mark.parametrize(("labels", "flag"), [(("cat", 0), "--dt-names"), ((0, "cat"), "with --names")])
 def test_numbers_against_names(labels, flag):
+    names = {"cat": ["cat", "dog"], 0: [0, 1]}[labels[0]]
+    truth = Truth.from_arrays(images=["a", "a"], labels=names, boxes=[[0, 0, 9, 9]] * 2)
     with refused(flag):
-        boxscore.evaluate(*one_box_each(["a"], ["a"], *labels))
+        boxscore.evaluate(truth, one_box_each(["a"], ["a"], *labels)[1])
 
 
 def test_a_class_that_the_truth_lacks():

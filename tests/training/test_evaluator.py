@@ -19,7 +19,9 @@ from tests.pycocotools.libraries import THEIRS, run, scored
 from tests.scenes import class_name, scenes
 
 lvis_scenes = scenes(
-    flags=("iscrowd", "difficult"), image_lists=("neg_category_ids", "not_exhaustive_category_ids")
+    flags=("iscrowd", "difficult"),
+    image_lists=("neg_category_ids", "not_exhaustive_category_ids"),
+    described=True,
 )
 # A cap that the scenes reach. It spans all images, so no shard can apply it.
 CAPPED = replace(boxscore.PROTOCOLS["lvis-fixed"], name="lvis-fixed-3", max_dets_per_class=3)
@@ -53,6 +55,10 @@ def sharded(data, images, make):
 @given(lvis_scenes, options, st.data())
 def test_any_split_and_merge_equals_one_run(protocol, scene, options, data):
     names = class_names(scene[0])
+    if protocol.name == "visdrone":  # Its caps are its own.
+        options.pop("max_dets", None)
+    if protocol.equal_scores == "truth-order":  # Batches have no order but that of their ids.
+        scene[0]["images"].sort(key=lambda image: image["id"])
     merged = sharded(
         data, images_of(*scene), lambda: Evaluator(protocol, names=names, layout="xywh", **options)
     )

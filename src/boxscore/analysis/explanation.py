@@ -122,6 +122,12 @@ def differing_rules(start: Protocol, end: Protocol) -> list[tuple[str, ...]]:
     # A cap is lifted only after the one that replaces it is set, or a crowded image could stop the walk.
     if "max_dets" in steps and not end.max_dets and "max_dets_per_image" in steps:
         steps["max_dets"], steps["max_dets_per_image"] = steps["max_dets_per_image"], steps["max_dets"]
+    # A headline cannot outlive its subset, so the next one comes before it goes, or together with its own.
+    if start.metrics[0].subset is not None and "metrics" in steps:
+        if end.metrics[0].subset is None:
+            steps = {"metrics": steps.pop("metrics")} | steps
+        else:
+            steps["metrics"] += steps.pop("area_ranges", [])
     return list(map(tuple, steps.values()))
 
 

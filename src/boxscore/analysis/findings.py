@@ -8,6 +8,7 @@ import numpy as np
 from boxscore._util.wording import counted
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.types import ErrorType
+from boxscore.analysis.headline import mean_ap
 from boxscore.analysis.slices.slices import Slice, Slices
 
 # A twentieth of a point would be shown as 0.0.
@@ -70,10 +71,10 @@ class Finding:
 def findings(errors: Errors, limit: int = 3, slices: Slices | None = None) -> list[Finding]:
     """Return so many findings and the top weak slices, the costliest first. A faultless detector has none."""
     found = [_of_type(errors, kind) for kind in ErrorType if errors.costs.by_type[kind.name] >= _LEAST_COST]
-    if (gap := errors.costs.base - errors.result.map) >= _LEAST_COST:
+    if (gap := errors.costs.base - mean_ap(errors.result)) >= _LEAST_COST:
         evidence = (
             f"AP is {100 * errors.costs.base:.1f} at a threshold of {errors.iou:g}, "
-            f"but {100 * errors.result.map:.1f} over all thresholds."
+            f"but {100 * mean_ap(errors.result):.1f} over all thresholds."
         )
         advice = "If you need exact positions, give localisation more weight in the training loss."
         found.append(Finding("Hits do not fit tightly", evidence, advice, gap, None))

@@ -95,7 +95,9 @@ class Gallery:
 
 def leads_by_iou(a: Result, b: Result) -> Floats:
     """Return B's lead over A in AP at each IoU threshold."""
-    first, last = (np.array([class_mean(aps) for aps in each.totals.ap[0].T]) for each in (a, b))
+    first, last = (
+        np.array([class_mean(aps, each.totals.weights) for aps in each.totals.ap[0].T]) for each in (a, b)
+    )
     leads: Floats = np.nan_to_num(last - first)
     return leads
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from boxscore.engine.metrics import class_mean
+from boxscore.engine.result import Result
 from boxscore.protocols.rules import Metric, Protocol
 
 
@@ -15,6 +17,13 @@ def is_miss_rate(protocol: Protocol) -> bool:
     """Tell whether the headline is the miss rate, averaged likewise."""
     first = protocol.metrics[0]
     return first == Metric(first.name, "miss-rate", subset=first.subset) and "{" not in first.name
+
+
+def mean_ap(result: Result) -> float:
+    """Return the mean AP, which error costs and slices refer to whatever the headline is."""
+    if is_mean_ap(result.protocol):
+        return result.map
+    return class_mean(result.totals.ap[0].mean(axis=1), result.totals.weights)
 
 
 def headline_only(protocol: Protocol) -> Protocol:

@@ -9,10 +9,10 @@ from boxscore._util.arrays import Floats, Indices, Offsets, offsets_of
 from boxscore._util.errors import InputError
 from boxscore._util.ordering import Groups, grouped
 from boxscore.analysis import _bootstrap
-from boxscore.analysis.headline import is_mean_ap, is_miss_rate
+from boxscore.analysis.headline import is_mean_ap, is_miss_rate, mean_ap
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.integration import Weights, integrate
-from boxscore.engine.metrics import class_mean, weighted_mean
+from boxscore.engine.metrics import weighted_mean
 from boxscore.engine.outcomes import HIT_BITS, WORD_THRESHOLDS, Outcomes, words
 from boxscore.engine.result import Result
 from boxscore.protocols.rules import Protocol
@@ -59,15 +59,10 @@ class Resampler:
         objects = grouped(matches.object_label, len(ranking.by_class)).where(matches.object_counts[0])
         holding = ranking.images_by_class()
         values = (result.totals.miss_rate if miss_rate else result.totals.ap)[0, labels].mean(axis=1)
-        overall = (
-            result.map
-            if miss_rate or is_mean_ap(result.protocol)
-            else class_mean(values, result.totals.weights[labels])
-        )
         return cls(
             result.protocol,
             labels,
-            np.append(overall, values),
+            np.append(result.map if miss_rate else mean_ap(result), values),
             Groups(np.arange(len(firsts), dtype=np.int32), np.searchsorted(starts, class_starts)),
             matches.outcomes[:1].take(firsts, axis=2),
             matches.score[firsts],

@@ -25,8 +25,10 @@ from boxscore.engine.matching import Matches, match
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import refuse_unknown_classes, select_classes
 from boxscore.engine.setup import set_up_matching
+from boxscore.engine.subsets import required_numbers
 from boxscore.loading.checks.digest import Digest
 from boxscore.loading.checks.fit import protocol_problems
+from boxscore.loading.checks.selection import selection_problems
 from boxscore.loading.checks.tables import duplicate_objects
 from boxscore.loading.checks.values import with_inverted_counted
 from boxscore.protocols.rules import Protocol
@@ -52,10 +54,12 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
     refuse_unknown_classes(dataset.classes, protocol)
     selected = select_classes(dataset, protocol)
     shapes = geometry.prepare(selected.truth, selected.detections, protocol)
+    if protocol.attributes:  # Only here can an object that lacks one still be named.
+        required_numbers(set_up_matching(selected, protocol))
     runs = _runs_of_classes(plan, selected, protocol)
     run_of_class = np.repeat(np.arange(len(runs), dtype=np.int32), [len(run) for run in runs])
     pieces = plan.reader.storage.pieces()
-    shards = shards_of(dataset, max(1, -(-len(plan.reader.storage) // storage.TASK_ROWS)))
+    shards = shards_of(dataset, max(1, -(-len(plan.reader.storage) // storage.TASK_ROWS)), protocol)
 
     routes = shared(_Routes(plan.reader, plan.new_image, plan.new_label, len(shards)))
     blank = _frame(columns_of(shards[0].blank, np.empty(0, np.int64)), run_of_class[:0])
@@ -82,11 +86,12 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
         totals=_joined(totals),
         curves=ThinCurves([by_threshold for run in curves for by_threshold in run.by_class]),
         sized=not shapes.detections.bounds.normalised,
-        assumptions=dataset.assumptions,
+        assumptions=selected.assumptions,
         warnings=dataset.warnings,
     )
     found = [
         *protocol_problems(dataset.truth, protocol),
+        *selection_problems(dataset, lambda: plan.class_counts, protocol),
         *duplicate_objects(selected.truth, shapes.truth.bounds),
     ]
     found += plan.paired.problems_of(
@@ -141,7 +146,7 @@ def _match(
     )
     objects = len(matches.object_label)
     columns = {
-        "image": shard.images[np.concatenate([matches.image, matches.object_image])],
+        "image": shard.places[np.concatenate([matches.image, matches.object_image])],
         "label": np.concatenate([matches.label, matches.object_label]),
         "score": np.concatenate([matches.score, np.zeros(objects)]),
         "rank": np.concatenate([matches.rank, np.full(objects, _OBJECT, np.int32)]),

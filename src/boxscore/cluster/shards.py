@@ -9,7 +9,9 @@ from boxscore._util.arrays import Indices
 from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore.cluster.reading import Columns, columns_of, with_columns
-from boxscore.tables.attributes import NO_ATTRIBUTES
+from boxscore.engine.scoring import image_places
+from boxscore.protocols.rules import Protocol
+from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes
 from boxscore.tables.catalogues import ImageLabels, Images
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Detections, Truth
@@ -21,6 +23,8 @@ from boxscore.tables.source import Source
 class ImageShard:
     images: Indices
     """Each image's position in the whole set."""
+    places: Indices
+    """Where each ranks among equal scores."""
     truth: Truth
     blank: Detections
     """No rows, but the kind of shapes that the detections are read as."""
@@ -32,17 +36,20 @@ class ImageShard:
         return Dataset(self.truth, detections)
 
 
-def shards_of(dataset: Dataset, count: int) -> list[ImageShard]:
+def shards_of(dataset: Dataset, count: int, protocol: Protocol) -> list[ImageShard]:
     """Cut paired tables. Their sources stay behind, since those have an entry for every row."""
     truth, blank = dataset.truth, _blank(dataset.detections)
     objects, sizes, shards = grouped(truth.image % count, count), truth.images.known_sizes(), []
+    places = image_places(truth.images, protocol)
+    needed = {name: truth.attributes.numbers(name, len(truth)) for name in protocol.attributes}
     for shard, image_labels in enumerate(_image_labels_by_shard(truth.image_labels, count)):
         members = np.arange(shard, len(truth.images), count, dtype=np.int32)
         images, own = Images(range(len(members)), sizes=sizes[members]), truth.take(objects.of(shard))
         source = Source(truth.source.name, truth.source.format)
-        own = replace(own, attributes=NO_ATTRIBUTES, other_images=None, classes=blank.classes)
+        attributes = Attributes.of({name: values[objects.of(shard)] for name, values in needed.items()})
+        own = replace(own, attributes=attributes, other_images=None, classes=blank.classes, as_read=None)
         own = replace(own, source=source, images=images, image=own.image // count, image_labels=image_labels)
-        shards.append(ImageShard(members, own, replace(blank, images=images)))
+        shards.append(ImageShard(members, places[members], own, replace(blank, images=images)))
     return shards
 
 

@@ -175,17 +175,20 @@ class Integrator:
     @cython.nogil
     @cython.exceptval(check=False)
     def raw_area(self, objects: cython.double) -> cython.double:
-        """Join each detection's point to the next. The curve starts at the first, and not at no recall."""
+        """Join each detection's point to the next. The curve starts at the first, and not at no recall.
+
+        The grid holds the weight of one detection.
+        """
         total: cython.double = 0
-        before: cython.longlong = 0
+        found: cython.double = 0
         index: cython.Py_ssize_t
-        found: cython.longlong
         for index in range(self.point_count):
             wrong: cython.double = self.points[index].seen - self.points[index].found
-            for found in range(before + 1, self.points[index].found + 1):
-                if found + wrong > 1:
-                    total += (found / (found + wrong) + (found - 1) / (found + wrong - 1)) / 2
-            before = self.points[index].found
+            while found < self.points[index].found:
+                before: cython.double = found
+                found = min(found + self.grid[0], self.points[index].found)
+                if before + wrong > 0:
+                    total += (found - before) * (found / (found + wrong) + before / (before + wrong)) / 2
         return total / objects
 
     @cython.cfunc

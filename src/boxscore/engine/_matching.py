@@ -32,6 +32,27 @@ def mark_unmatched(
             lane[row] = ignored * ((areas[row] < low) | (areas[row] > high) | (statuses[row] != 0))
 
 
+def excuse(
+    detections: Ints,
+    truths: Ints,
+    shares: Doubles,
+    labels: Ints,
+    thresholds: DoubleRows,
+    is_region: Bytes,
+    lane: OutWords,
+) -> None:
+    """Mark a detection as ignored at each threshold, of its class, that its share in a region reaches."""
+    pair: cython.Py_ssize_t
+    bit: cython.int
+    with cython.nogil:
+        for pair in range(truths.shape[0]):
+            row: cython.int = detections[pair]
+            bits: cython.uint = 0
+            for bit in range(thresholds.shape[1]):
+                bits |= cython.cast(cython.uint, shares[pair] >= thresholds[labels[row], bit]) << bit
+            lane[row] |= (bits << 16) * is_region[truths[pair]]
+
+
 def match(
     detections: Ints,
     truths: Ints,

@@ -23,6 +23,8 @@ class Weights:
 
     unit: Indices
     counts: Indices
+    scale: int = 1
+    """The count that stands for one detection."""
 
 
 @frozen
@@ -60,6 +62,8 @@ def integrate(
     With `miss_rate_of` so many images, `ap` holds the log-average miss rates instead.
     """
     method, grid = str(protocol.integration), np.array(protocol.recall_grid, np.float64)
+    if method == "raw-trapezoid":
+        grid = np.array([weights.scale if weights else 1], np.float64)
     if miss_rate_of is not None:
         method, grid = "miss-rate", _false_positives_allowed(protocol, miss_rate_of)
     threshold_words = words(len(protocol.iou_thresholds))

@@ -15,6 +15,7 @@ from boxscore._util.threads import TASK_ROWS, in_parallel
 from boxscore.engine import _matching
 from boxscore.engine.outcomes import Outcomes, pack, words
 from boxscore.engine.setup import MatchSetup, ObjectRoles, Role, Status
+from boxscore.engine.subsets import Subsets
 from boxscore.geometry.candidates import Candidates
 from boxscore.protocols.benchmarks import COCO
 from boxscore.protocols.rules import Protocol
@@ -115,20 +116,16 @@ def _unmatched(setup: MatchSetup) -> Outcomes:
 
 
 def _excuse(
-    inside: Candidates, thresholds: Floats, outcomes: Outcomes, is_region: Bools | None = None
+    inside: Candidates, labels: Indices, thresholds: Floats, is_region: Bools, outcomes: Outcomes
 ) -> None:
-    """Ignore a detection, unless it finds an object, at each threshold that its share in a region reaches.
-
-    `is_region` is (area ranges, objects), where that differs between them.
-    """
-    covered = (inside.overlap[:, None] >= thresholds).T[None]
-    for word, marks in enumerate(pack(np.zeros_like(covered), covered)[0]):
-        for area, lanes in enumerate(outcomes):
-            np.bitwise_or.at(
-                lanes[word],
-                inside.detection,
-                marks if is_region is None else marks * is_region[area, inside.truth],
-            )
+    """Ignore a detection in a region, unless it finds an object. `is_region` is (area ranges, objects)."""
+    for word, covered in enumerate(words(thresholds.shape[1])):
+        pairs, own = (
+            (inside.detection, inside.truth, inside.overlap),
+            np.ascontiguousarray(thresholds[:, covered]),
+        )
+        for flags, lanes in zip(is_region, outcomes, strict=True):
+            _matching.excuse(*pairs, labels, own, flags.view(np.uint8), lanes[word])
 
 
 def match_candidates(
@@ -223,13 +220,14 @@ def _match(setup: MatchSetup, winners: Indices | None) -> tuple[Matches, Candida
     protocol, objects = setup.protocol, setup.objects
     truth, detections = setup.dataset.truth, setup.dataset.detections
     thresholds = class_thresholds(protocol, truth.classes.all_names())
-    candidates = setup.candidates(min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1)))
+    floor = min(thresholds.min(initial=1), objects.highest_threshold.min(initial=1))
     counts, outcomes = counted_objects(objects, protocol), _unmatched(setup)
     if inside := setup.within_regions(thresholds.min(initial=1)):
-        _excuse(inside, thresholds[detections.label[inside.detection]], outcomes)
-    allowed = None
+        _excuse(inside, detections.label, thresholds, np.ones_like(counts), outcomes)
     if protocol.subsets or protocol.uncounted_objects == "regions":
-        allowed = _narrow(setup, candidates, thresholds, counts, outcomes)
+        candidates, allowed = _narrowed(setup, floor, thresholds, counts, outcomes)
+    else:
+        candidates, allowed = setup.candidates(floor), None
     match_candidates(
         candidates,
         protocol,
@@ -247,24 +245,26 @@ def _match(setup: MatchSetup, winners: Indices | None) -> tuple[Matches, Candida
     return Matches(*per_detection, outcomes, truth.image, truth.label, counts), candidates
 
 
-def _narrow(
-    setup: MatchSetup, candidates: Candidates, thresholds: Floats, counts: Bools, outcomes: Outcomes
-) -> Bools:
-    """Apply the subsets to `counts` and `outcomes`, and return which candidates each area range allows."""
-    from boxscore.engine.subsets import Subsets
-
+def _narrowed(
+    setup: MatchSetup, floor: float, thresholds: Floats, counts: Bools, outcomes: Outcomes
+) -> tuple[Candidates, Bools]:
+    """Apply the subsets to `counts` and `outcomes`. Return the candidates, and which each range allows."""
     protocol, subsets = setup.protocol, Subsets(setup)
-    allowed = np.ones((len(counts), len(candidates)), np.bool_)
+    takes_part = np.ones((len(counts), len(setup.status)), np.bool_)
     everywhere = np.ones((1, thresholds.shape[1], 1), np.bool_)
     for area, subset in protocol.subsets.items():
         counts[area] &= subsets.objects_in(subset)
-        takes_part = subsets.detections_in(subset)
-        allowed[area] = takes_part[candidates.detection]
-        outcomes[area] |= pack(~everywhere, everywhere)[0] * ~takes_part
-    if protocol.uncounted_objects == "regions":
-        allowed &= counts[:, candidates.truth]
-        is_region = ~counts & (setup.objects.role != Role.ABSENT.value)
-        if is_region.any():
-            inside = setup.inside(is_region.any(axis=0).astype(np.bool_), thresholds.min(initial=1))
-            _excuse(inside, thresholds[setup.dataset.detections.label[inside.detection]], outcomes, is_region)
-    return allowed
+        takes_part[area] = subsets.detections_in(subset)
+        outcomes[area] |= pack(~everywhere, everywhere)[0] * ~takes_part[area]
+    if protocol.uncounted_objects != "regions":
+        candidates = setup.candidates(floor)
+        return candidates, takes_part.take(candidates.detection, axis=1)
+
+    idle, is_region = ~np.logical_or.reduce(takes_part), ~counts & (setup.objects.role != Role.ABSENT.value)
+    if is_region.any():
+        inside = setup.pairs(
+            np.logical_or.reduce(is_region), idle, thresholds.min(initial=1), as_regions=True
+        )
+        _excuse(inside, setup.dataset.detections.label, thresholds, is_region, outcomes)
+    candidates = setup.pairs(np.logical_or.reduce(counts), idle, floor)
+    return candidates, takes_part.take(candidates.detection, axis=1) & counts.take(candidates.truth, axis=1)

@@ -5,19 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Floats, sums_by
+from boxscore._util.arrays import Bools, Floats, Offsets
 from boxscore._util.errors import InputError
-from boxscore._util.messages import Remedy
 from boxscore._util.ordering import grouped
+from boxscore._util.threads import in_parallel, spans
 from boxscore._util.wording import format_list
+from boxscore.engine._painting import Canvas
+from boxscore.engine.subsets import places_in_image
+from boxscore.geometry.boxes import bounds_of
 from boxscore.geometry.masks import reshaped
-from boxscore.geometry.neighbours import Placed, overlapping
 from boxscore.protocols.rules import Preparation, Protocol
-from boxscore.tables.dataset import Dataset
+from boxscore.tables.catalogues import Classes, Images
+from boxscore.tables.dataset import READ_AS_REGIONS, Dataset
 from boxscore.tables.naming import as_number
 from boxscore.tables.objects import AnyTable, Table
+from boxscore.tables.scaling import GIVE_PICTURES, is_normalised
 from boxscore.tables.schema import plain_name
-from boxscore.tables.shapes import Boxes
+from boxscore.tables.selection import without_classes
+
+# The work on an image grows with the square of its regions.
+MAX_REGIONS = 1000
 
 
 def with_true_masks_reshaped(dataset: Dataset, protocol: Protocol) -> Dataset:
@@ -38,123 +45,120 @@ def with_true_masks_reshaped(dataset: Dataset, protocol: Protocol) -> Dataset:
 
 def clip_to_image(dataset: Dataset) -> Dataset:
     """CrowdHuman's full bodies may leave the picture, and its truth states no sizes."""
-    sizes = dataset.images.known_sizes()
-    truth, detections = _clipped(dataset.truth, sizes), _clipped(dataset.detections, sizes)
-    note = "Without the images' sizes no box is clipped. None crosses the left or the top edge."
+    if is_normalised(dataset.truth):
+        limits = np.ones((len(dataset.images), 4))
+    else:  # The left and top edges stay on the last pixel.
+        limits = np.tile(_sizes(dataset.images), 2) - (1, 1, 0, 0)
+    if np.isinf(limits).any():
+        dataset = dataset.assuming(
+            "Without the images' sizes no box is clipped. None crosses the left or top."
+        )
     return replace(
-        dataset,
-        truth=truth,
-        detections=detections,
-        assumptions=dataset.assumptions + (note,) * bool(np.isnan(sizes).any()),
+        dataset, truth=_clipped(dataset.truth, limits), detections=_clipped(dataset.detections, limits)
     )
 
 
-def _clipped(table: AnyTable, sizes: Floats) -> AnyTable:
-    if table.boxes is None:
+def _sizes(images: Images) -> Floats:
+    """Return each width and height, or infinity."""
+    sizes = images.known_sizes()
+    return np.where(sizes > 0, sizes, np.inf)
+
+
+def _clipped(table: AnyTable, limits: Floats) -> AnyTable:
+    if table.boxes is None:  # Masks lie within their picture.
         return table
-    corners, limits = table.boxes.xyxy, sizes.take(table.image, axis=0)
-    if (unknown := np.isnan(limits[:, 0]) & (np.minimum(corners[:, 0], corners[:, 1]) < 0)).any():
+    corners, is_unsized = table.boxes.xyxy, np.isinf(limits[:, 0] + limits[:, 1])
+    if is_unsized.any() and is_unsized[table.image[np.minimum(corners[:, 0], corners[:, 1]) < 0]].any():
         raise InputError(
-            f"{table.where(int(unknown.argmax()))}: the box leaves its picture, so boxes must be clipped, "
-            f"and the picture's size is unknown.",
-            Remedy("images", sentence="Give the pictures with {}."),
+            f"{table.source.name}: boxes leave their pictures, and clipping them needs the pictures' sizes.",
+            GIVE_PICTURES,
         )
-    clipped = np.maximum(corners, 0)
-    for axis in range(4):  # The left and top edges stay on the last pixel.
-        np.fmin(clipped[:, axis], limits[:, axis % 2] - (axis < 2), out=clipped[:, axis])
-    return replace(table, boxes=Boxes(clipped, corners=True))
+    clipped = limits.take(table.image, axis=0)
+    np.maximum(np.minimum(corners, clipped, out=clipped), 0, out=clipped)
+    return replace(table, boxes=replace(table.boxes, values=clipped, corners=True))
 
 
 def without_painted_regions(dataset: Dataset) -> Dataset:
     """VisDrone paints all ignored regions into one mask, and removes each box that lies half in it."""
-    truth = dataset.truth
-    is_region = _called(dataset, "ignoredregion")[truth.label] | (truth.region is not None and truth.region)
-    if truth.boxes is None or not is_region.any():
+    truth, detections = dataset.truth, dataset.detections
+    is_region = _called(dataset.classes, "ignoredregion")[truth.label]
+    is_region |= False if truth.region is None else truth.region
+    if not is_region.any():
         return dataset
+    image, sizes = truth.image[is_region], _sizes(dataset.images)[truth.image[is_region]]
+    if (counts := np.bincount(image)).max() > MAX_REGIONS:
+        raise InputError(
+            f"{truth.source.name}: image {dataset.images.name(int(counts.argmax()))} has {counts.max():,} "
+            f"ignored regions, and at most {MAX_REGIONS:,} are painted. Merge them."
+        )
+    if np.isinf(sizes).any():
+        dataset = dataset.assuming(
+            "Without the images' sizes, regions are not cut at the edge, which can move the score a little."
+        )
     # Pixel n lies from n - 1 to n.
-    left_top, sides = np.hsplit(np.maximum(truth.boxes.xywh[is_region], 1), 2)
-    ends = np.fmin(left_top + sides, dataset.images.known_sizes()[truth.image[is_region]])
-    regions = Placed(
-        truth.image[is_region],
-        truth.label[is_region],
-        np.hstack([left_top - 1, np.maximum(ends, left_top - 1)]),
+    left_top, sides = np.hsplit(np.maximum(bounds_of(truth).xywh[is_region], 1), 2)
+    corners = np.hstack([left_top - 1, np.minimum(left_top + sides, sizes)])
+    has_area = (corners[:, 2] > corners[:, 0]) & (corners[:, 3] > corners[:, 1])
+    by_image = grouped(image, len(dataset.images)).where(has_area)
+    regions = corners[by_image.rows], by_image.starts
+    return replace(
+        dataset,
+        truth=truth.take(~(is_region | _half_inside(truth, *regions))),
+        detections=detections.take(~_half_inside(detections, *regions)),
     )
-    kept, found = ~is_region & ~_half_inside(truth, regions), ~_half_inside(dataset.detections, regions)
-    return replace(dataset, truth=truth.take(kept), detections=dataset.detections.take(found))
 
 
-def _half_inside(table: Table, regions: Placed) -> Bools:
-    if table.boxes is None:
-        return np.zeros(len(table), np.bool_)
-    boxes = Boxes(np.maximum(np.floor(table.boxes.xywh + 0.5), 1), corners=False)
-    corners, halves = boxes.xyxy, boxes.area / 2
-    pairs = overlapping(Placed(table.image, table.label, corners), regions, 1e-12, across_classes=True)
-    own, theirs = corners[pairs.detection], regions.corners[pairs.truth]
-    shared = np.hstack([np.maximum(own[:, :2], theirs[:, :2]), np.minimum(own[:, 2:], theirs[:, 2:])])
-    areas = Boxes(shared, corners=True).area
-    inside = sums_by(pairs.detection, areas >= halves[pairs.detection], len(table)) > 0
-    # Regions may overlap one another, so where only several together could do, their union is measured.
-    by_box = grouped(pairs.detection, len(table))
-    for row in np.flatnonzero(~inside & (sums_by(pairs.detection, areas, len(table)) >= halves)).tolist():
-        inside[row] = _area_of_union(shared[by_box.of(row)]) >= halves[row]
-    return inside
+def _half_inside(table: Table, regions: Floats, starts: Offsets) -> Bools:
+    boxes, inside = np.ascontiguousarray(bounds_of(table).xywh), np.zeros(len(table), np.uint8)
+    by_image = grouped(table.image, len(table.images))
 
+    def mark(span: range) -> None:
+        own = starts[span.start : span.stop + 1]
+        Canvas().mark_half_inside(regions, own, boxes, by_image.rows, by_image.starts_of(span), inside)
 
-def _area_of_union(corners: Floats) -> float:
-    xs, ys = np.sort(corners[:, ::2], axis=None), np.sort(corners[:, 1::2], axis=None)
-    across, down = (
-        (corners[:, [axis]] <= edges[:-1]) & (edges[1:] <= corners[:, [axis + 2]])
-        for axis, edges in enumerate((xs, ys))
-    )
-    return float(np.diff(xs) @ (across.T @ down) @ np.diff(ys))
+    in_parallel(mark, spans(by_image.starts))
+    return inside.view(np.bool_)
 
 
 def first_category_only(dataset: Dataset) -> Dataset:
-    """CityPersons scores only category 1, the pedestrians."""
-    classes = dataset.classes
-    is_scored = _called(dataset, "pedestrian")
-    if not is_scored.any():
-        is_scored = np.array([as_number(key) == 1 for key in classes.keys], np.bool_)
-    if not is_scored.any() and len(dataset.truth) and len(classes) > 1:
+    """CityPersons scores only the pedestrians. Rows of its other categories excuse nothing."""
+    notes = tuple(note for note in dataset.assumptions if not note.endswith(READ_AS_REGIONS))
+    return _without(replace(dataset, assumptions=notes), _all_but_pedestrians(dataset.classes))
+
+
+def _all_but_pedestrians(classes: Classes) -> Bools:
+    """Pedestrians are the class of that name, or else `person`, category 1, or the truth's only class."""
+    is_labelled = ~np.array(classes.unlabelled or [False] * len(classes), np.bool_)
+    is_first = np.array([as_number(key) == 1 for key in classes.keys], np.bool_)
+    for is_scored in _called(classes, "pedestrian"), _called(classes, "person"), is_first:
+        if (is_scored := is_scored & is_labelled).any():
+            return ~is_scored
+    if is_labelled.sum() > 1:
         raise InputError(
-            f"Only pedestrians are scored, but no class is called so or has the id 1: "
-            f"{format_list(classes.all_names())}."
+            "Only pedestrians are scored, but no class is called so or has the id 1: "
+            f"{format_list(classes.all_names())}. Rename theirs to `pedestrian`."
         )
-    return _only(dataset, is_scored) if is_scored.any() else dataset
+    return ~is_labelled
 
 
 def without_others(dataset: Dataset) -> Dataset:
     """VisDrone does not score `others` and `ignored region`, yet their detections count towards its caps."""
-    return _only(dataset, ~(_called(dataset, "others") | _called(dataset, "ignoredregion")))
+    detections = replace(dataset.detections, place=places_in_image(dataset.detections))
+    return _without(replace(dataset, detections=detections), _others(dataset.classes))
 
 
-def _called(dataset: Dataset, name: str) -> Bools:
-    return np.array(
-        [
-            plain_name(each).removesuffix("s") == name.removesuffix("s")
-            for each in dataset.classes.all_names()
-        ],
-        np.bool_,
-    )
+def _others(classes: Classes) -> Bools:
+    return _called(classes, "other") | _called(classes, "ignoredregion")
 
 
-def _only(dataset: Dataset, is_scored: Bools) -> Dataset:
-    """Drop the other classes' objects, and count their detections as neither right nor wrong."""
-    if is_scored.all():
-        return dataset
-    truth = (
-        dataset.truth
-        if is_scored[dataset.truth.label].all()
-        else dataset.truth.take(is_scored[dataset.truth.label])
-    )
-    classes = replace(
-        dataset.classes, unlabelled=(~is_scored | np.array(dataset.classes.unlabelled or False)).tolist()
-    )
-    return replace(
-        dataset,
-        truth=replace(truth, classes=classes),
-        detections=replace(dataset.detections, classes=classes),
-    )
+def _called(classes: Classes, name: str) -> Bools:
+    """Flag the classes of a name, in any spelling and in the plural."""
+    return np.array([plain_name(each).removesuffix("s") == name for each in classes.all_names()], np.bool_)
+
+
+def _without(dataset: Dataset, is_unscored: Bools) -> Dataset:
+    names = [dataset.classes.name(label) for label in np.flatnonzero(is_unscored).tolist()]
+    return without_classes(dataset, set(names)) if names else dataset
 
 
 STEPS: Mapping[Preparation, Callable[[Dataset], Dataset]] = {
@@ -163,3 +167,20 @@ STEPS: Mapping[Preparation, Callable[[Dataset], Dataset]] = {
     "first-category": first_category_only,
     "no-others": without_others,
 }
+_DROPPED_BY: Mapping[Preparation, Callable[[Classes], Bools]] = {
+    "first-category": _all_but_pedestrians,
+    "no-others": _others,
+}
+
+
+def picks_classes(protocol: Protocol) -> bool:
+    """Tell whether a step needs the classes' names."""
+    return not _DROPPED_BY.keys().isdisjoint(protocol.preparation)
+
+
+def unscored_classes(classes: Classes, protocol: Protocol) -> Bools:
+    """Flag the classes that the protocol's steps leave out."""
+    flags = np.zeros(len(classes), np.bool_)
+    for step in _DROPPED_BY.keys() & protocol.preparation:
+        flags |= _DROPPED_BY[step](classes)
+    return flags

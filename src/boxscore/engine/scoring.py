@@ -13,7 +13,7 @@ from boxscore.engine.matching import match
 from boxscore.engine.result import Result
 from boxscore.engine.setup import MatchSetup, set_up_matching
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.catalogues import Classes
+from boxscore.tables.catalogues import Classes, Images
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.selection import pooled, without_classes
 
@@ -78,10 +78,16 @@ def match_and_rank(setup: MatchSetup) -> Ranking:
 def _order_of_ties(setup: MatchSetup) -> Indices:
     if setup.protocol.equal_scores == "image-id":
         return setup.by_image.rows
-    truth = setup.dataset.truth
-    first_row = np.full(len(truth.images), len(truth), np.int32)
-    first_row[truth.image[::-1]] = np.arange(len(truth))[::-1]
-    return grouped(first_row[setup.dataset.detections.image], len(truth) + 1, setup.by_image.rows).rows
+    places = image_places(setup.dataset.images, setup.protocol)
+    of_rows = places.take(setup.dataset.detections.image)
+    return grouped(of_rows, int(places.max(initial=0)) + 1, setup.by_image.rows).rows
+
+
+def image_places(images: Images, protocol: Protocol) -> Indices:
+    """Return a distinct number for each image. Of equal scores, that in the lower ranks first."""
+    if protocol.equal_scores == "image-id" or images.listed_at is None:
+        return np.arange(len(images), dtype=np.int32)
+    return images.listed_at
 
 
 def integrated(ranking: Ranking, classes: Classes, image_count: int, **details: Any) -> Result:

@@ -86,8 +86,8 @@ class MatchSetup:
             across_classes=across_classes,
         )
 
-    def inside(self, objects: Bools, floor: float) -> Candidates:
-        """Find how much of each detection lies in each of some objects of its class."""
+    def pairs(self, objects: Bools, idle: Bools, floor: float, *, as_regions: bool = False) -> Candidates:
+        """Find the candidates among some objects, without the `idle` detections."""
         return find_candidates(
             self.dataset,
             self.geometry,
@@ -96,9 +96,10 @@ class MatchSetup:
             truths=grouped(
                 self.dataset.truth.image, len(self.dataset.images), np.flatnonzero(objects).astype(np.int32)
             ),
-            skipped=self.status >= Status.CAPPED.value,
-            regions=objects,
+            skipped=idle | (self.status >= Status.CAPPED.value),
+            regions=objects if as_regions else self.objects.region,
             floor=floor,
+            by_preference=not as_regions,
         )
 
     def within_regions(self, floor: float) -> Candidates | None:

@@ -40,6 +40,8 @@ class ReadOptions:
     """What a field such as `angle` holds, where the format does not settle it."""
     attributes: bool = False
     """Whether to collect attributes now. A reader that finds them costly leaves them for a second reading."""
+    numbers: tuple[str, ...] = ()
+    """The attributes that scoring needs, which such a reader may have `ready` after the first."""
     truth: Truth | None = None
     """The truth, when detections are read: it can settle what a column or a file name means."""
     faults: Faults = RAISE_FIRST

@@ -9,6 +9,7 @@ from boxscore._util.messages import Remedy
 from boxscore.geometry.base import Drawing, Geometry, Outlines, drawings_of
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.objects import AnyTable, Detections, Table, Truth
+from boxscore.tables.shapes import Boxes
 
 
 def prepare(truth: Truth, detections: Detections, protocol: Protocol) -> Geometry:
@@ -26,6 +27,11 @@ def _outlines(table: Table) -> Outlines:
             Remedy("iou_type", sentence="Name the shapes that it does hold with {}."),
         )
     return Outlines(table.boxes)
+
+
+def bounds_of(table: Table) -> Boxes:
+    """Return the boxes, or else those around the masks."""
+    return _outlines(table).bounds
 
 
 def as_scored(table: AnyTable) -> AnyTable:

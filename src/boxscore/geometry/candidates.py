@@ -47,6 +47,7 @@ def find_candidates(
     regions: Bools,
     floor: float,
     across_classes: bool = False,
+    by_preference: bool = True,
 ) -> Candidates:
     """Find the pairs whose overlap is at least `floor`.
 
@@ -82,6 +83,8 @@ def find_candidates(
             overlap = geometry.measure(detection, truth, regions, floor)
             enough = overlap >= floor
             detection, truth, overlap = detection[enough], truth[enough], overlap[enough]
+        if not by_preference:
+            return Candidates(detection, truth, overlap)
         return Candidates.preferred(detection, truth, overlap, protocol)
 
     # Measuring shapes costs far more a row, so it needs smaller tasks to keep all threads busy.

@@ -12,6 +12,7 @@ from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
 from boxscore.loading.class_maps import find_by_id_or_name, mapped_classes
 from boxscore.loading.links import Link
+from boxscore.loading.non_objects import names_regions
 from boxscore.tables.catalogues import UNKNOWN, Classes, Key, key_order
 from boxscore.tables.naming import as_number, composed, find_classes, has_names, loose_name
 from boxscore.tables.objects import Detections, Truth
@@ -45,6 +46,13 @@ def link_classes(truth: Truth, detections: Detections, table: Mapping[Key, Key])
     classes = replace(known, names=names)
 
     counts = detections.class_counts() if UNKNOWN in found else np.zeros(len(found))
+    is_lone_number = np.count_nonzero(counts) == 1 and (found == UNKNOWN).all() and not has_names(detected)
+    if is_lone_number and not table and (only := _only_named_class(truth)) is not None:
+        found[counts.argmax()] = position[only]
+        assumptions.append(
+            f"{detections.source.name} has only class {detected.name(int(counts.argmax()))}, "
+            f"which is read as {truth.classes.name(only)}, the truth's only one."
+        )
     if strays := [index for index in key_order(detected.keys) if found[index] == UNKNOWN and counts[index]]:
         _refuse_misspelt([mapped[index] for index in strays if index in mapped], known, found)
         _refuse_unpaired(truth, detections, strays, none_found=bool((found == UNKNOWN).all()) and not mapped)
@@ -62,6 +70,21 @@ def link_classes(truth: Truth, detections: Detections, table: Mapping[Key, Key])
         classes = classes.extended(keys, [name for _, name in added], unlabelled=True)
     classes = replace(classes, names=_distinct(classes.all_names(), list(classes.keys), in_use))
     return classes, Link(position, found, assumptions)
+
+
+def _only_named_class(truth: Truth) -> int | None:
+    """Return the one class that is more than regions, if it has a name and no id that could be compared."""
+    rows = truth.class_counts()
+    regions = np.bincount(
+        truth.label[:0] if truth.region is None else truth.label[truth.region], None, len(rows)
+    )
+    labels = [
+        label
+        for label, name in enumerate(truth.classes.all_names())
+        if not (0 < rows[label] == regions[label] or names_regions(name))
+    ]
+    is_named = len(labels) == 1 and isinstance(as_number(truth.classes.keys[labels[0]]), str)
+    return labels[0] if is_named else None
 
 
 def _refuse_misspelt(targets: list[Key], known: Classes, found: Indices) -> None:

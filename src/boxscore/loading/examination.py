@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from boxscore import geometry
 from boxscore._util.arrays import Indices, Offsets, as_indices
 from boxscore._util.errors import InputError
 from boxscore._util.frozen import frozen
 from boxscore._util.threads import run_both
 from boxscore._util.wording import counted, format_list
 from boxscore.engine.result import Result
-from boxscore.engine.scoring import match_and_rank, prepared, result_of
+from boxscore.engine.scoring import match_and_rank, prepared, result_of, select_classes
 from boxscore.engine.setup import MatchSetup
 from boxscore.formats.helpers.pictures import blaming_unreadable
 from boxscore.loading.checks.completeness import LIST_THE_PART, has_one_score
@@ -22,6 +23,7 @@ from boxscore.loading.checks.masks import as_drawn, mask_problems
 from boxscore.loading.checks.outcomes import outcome_problems
 from boxscore.loading.checks.problems import Problem, fault, misreading, refuse_fatal, remark, with_problems
 from boxscore.loading.checks.scene import Reading, Scene
+from boxscore.loading.checks.selection import selection_problems
 from boxscore.loading.checks.tables import duplicate_objects, in_likely_units, unlabelled_problems
 from boxscore.loading.checks.values import finite_rows, value_problems, with_inverted_counted
 from boxscore.loading.class_maps import idle_entries
@@ -61,20 +63,24 @@ class Paired:
         rows = len(dataset.detections)
         try:
             setup = prepared(with_inverted_counted(dataset, protocol), protocol)
+            written = _unclipped(setup, dataset)
             # The checks mostly use one CPU, so they run beside the scoring.
             of_shapes, ranking = run_both(
-                lambda: _shape_problems(dataset, setup), lambda: match_and_rank(setup), rows
+                lambda: _shape_problems(dataset, written), lambda: match_and_rank(setup), rows
             )
         except InputError as error:
             return None, self.judged([], fault(error.message))
         tables = setup.dataset
         of_outcomes, result = run_both(
-            lambda: self.problems_of(Digest.of(setup, ranking.matches), tables, ranking.detections, protocol),
+            lambda: self.problems_of(
+                Digest.of(written, ranking.matches), tables, ranking.detections, protocol
+            ),
             lambda: result_of(setup, ranking),
             rows,
         )
         of_protocol = [] if reading_only else protocol_problems(dataset.truth, protocol)
-        return result, self.judged([*of_protocol, *of_shapes, *of_outcomes])
+        of_selection = selection_problems(dataset, dataset.detections.class_counts, protocol)
+        return result, self.judged([*of_protocol, *of_selection, *of_shapes, *of_outcomes])
 
     def problems_of(
         self, digest: Digest, tables: Dataset, counts: Offsets, protocol: Protocol
@@ -109,6 +115,15 @@ def _shape_problems(as_read: Dataset, setup: MatchSetup) -> list[Problem]:
         *duplicate_objects(tables.truth, shapes.truth.bounds),
         *mask_problems(tables, shapes, setup.protocol.shape),
     ]
+
+
+def _unclipped(setup: MatchSetup, dataset: Dataset) -> MatchSetup:
+    """Give the checks the boxes as they were written, since clipping wipes out the signs of a misreading."""
+    steps = tuple(step for step in setup.protocol.preparation if step != "clip-to-image")
+    if steps == setup.protocol.preparation:
+        return setup
+    written = select_classes(dataset, replace(setup.protocol, preparation=steps))
+    return replace(setup, geometry=geometry.prepare(written.truth, written.detections, setup.protocol))
 
 
 ValueFaults = Callable[[Detections], Iterable[Problem]]

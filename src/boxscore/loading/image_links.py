@@ -81,7 +81,8 @@ def link_images(
 
     order = key_order(known.keys)
     position = np.append(new_positions(len(order), order), np.int32(UNKNOWN))
-    return known.take(order), Link(position[: len(truth.images)], position[found], assumptions, warnings), way
+    in_order = replace(known.take(order), listed_at=as_indices(order))
+    return in_order, Link(position[: len(truth.images)], position[found], assumptions, warnings), way
 
 
 def _hint_of_shift(detected: Images, known: Images) -> str:

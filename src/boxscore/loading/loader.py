@@ -52,6 +52,8 @@ class Loader:
     """Whether attributes will be needed, so that reading them at once is quicker."""
     faults: Faults = RAISE_FIRST
     """Where the readers report faulty records."""
+    numbers: tuple[str, ...] = ()
+    """The attributes of objects that the protocol needs."""
     reader: Callable[[object, ReadOptions, Any], Any] = read
     boxes_by_default: bool = False
     """Whether upright boxes are scored only because no shapes were chosen."""
@@ -63,7 +65,10 @@ class Loader:
         reading = {name: given.pop(name) for name in options_of(Reading) if name in given}
         rules = configure(protocol, **given)
         by_default = rules.shape.is_box and "iou_type" not in given
-        return cls(reading, rules.iou_type, for_scoring=True, boxes_by_default=by_default), rules
+        numbers = tuple(rules.attributes)
+        return cls(
+            reading, rules.iou_type, for_scoring=True, numbers=numbers, boxes_by_default=by_default
+        ), rules
 
     def truth(self, given: object, *, pooled: bool = False) -> Truth:
         """Read the truth. Unless `pooled`, several splits are refused where none is chosen."""
@@ -195,6 +200,7 @@ class Loader:
             iou_type=self.iou_type,
             point_scores=not self.for_scoring,
             attributes=self.attributes,
+            numbers=self.numbers if side == "truth" else (),
             has_names=("names" if side == "truth" else "dt_names") in self.reading,
             truth=truth,
             faults=self.faults,

@@ -9,6 +9,7 @@ import numpy as np
 from boxscore._util.arrays import Bools
 from boxscore._util.wording import counted, format_list
 from boxscore.tables.catalogues import Classes
+from boxscore.tables.dataset import READ_AS_REGIONS
 from boxscore.tables.naming import names_nothing
 from boxscore.tables.objects import Truth
 from boxscore.tables.schema import plain_name
@@ -80,7 +81,7 @@ def with_regions(truth: Truth, is_region: Bools) -> Truth:
     )
     region |= False if truth.region is None else truth.region
     return replace(truth, region=region, classes=_unlabelled(truth.classes, is_region)).assuming(
-        f"Read {shown} as regions, in which no detection counts as a false positive."
+        f"Read {shown} {READ_AS_REGIONS}"
     )
 
 

@@ -66,7 +66,7 @@ def _with_later_attributes(table: AnyTable, source: Any, options: ReadOptions) -
     later = _SecondReading(source.absolute() if isinstance(source, Path) else source, again, _mark_of(table))
     return replace(
         table,
-        attributes=Attributes(later.of_rows),
+        attributes=Attributes(later.of_rows, table.attributes.ready),
         images=table.images
         if table.images.attributes is not NO_ATTRIBUTES
         else replace(table.images, attributes=Attributes(later.of_images)),

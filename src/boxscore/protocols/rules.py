@@ -177,6 +177,7 @@ class Protocol:
             raise unknown_name("step of preparation", step, get_args(Preparation))
         _check_thresholds(self)
         _check_limits(self)
+        _check_subsets(self)
         _check_headline(self)
         if (share := self.oks_box_share) is not None and not (isinstance(share, Real) and 0 < share <= 1):
             raise InputError(f"`oks_box_share` is a number above 0 and at most 1, not {share!r}.")
@@ -197,14 +198,25 @@ class Protocol:
 
     @property
     def needs_pixels(self) -> bool:
-        """Whether overlaps would differ in fractions of the image."""
-        has_right_angles = self.least_rectangles and self.applies("least_rectangles")
-        return self.pixels == "inclusive" or self.shape.needs_pixels or has_right_angles
+        """Whether the score would differ in fractions of the image."""
+        return (
+            self.pixels == "inclusive"
+            or self.shape.needs_pixels
+            or (self.least_rectangles and self.applies("least_rectangles"))
+            or "painted-regions" in self.preparation
+            or "height" in self.attributes
+            or any(subset.detection_heights for subset in self.subsets.values())
+        )
 
     @property
     def reshapes_masks(self) -> bool:
         """Whether masks are scored, and the true ones are changed first."""
         return self.applies("shared_pixels") and (self.shared_pixels != "all" or self.fills_holes)
+
+    @property
+    def attributes(self) -> list[str]:
+        """The attributes of objects that the subsets go by."""
+        return list(dict.fromkeys(name for subset in self.subsets.values() for name, _, _ in subset.where))
 
     @property
     def subsets(self) -> dict[int, Subset]:
@@ -279,8 +291,26 @@ def _check_headline(protocol: Protocol) -> None:
         raise InputError(f"The headline of {protocol.name} is {headline.name}, but it has no area ranges.")
 
 
+def _check_subsets(protocol: Protocol) -> None:
+    names = [area.name for area in protocol.area_ranges]
+    if protocol.subsets and len(set(names)) < len(names):
+        raise InputError("Two of the `area_ranges` have one name. Give each its own.")
+    for subset in protocol.subsets.values():
+        try:
+            ranges = [(low, high) for _, low, high in subset.where] + [subset.detection_heights or (0, 0)]
+            is_sound = all(isinstance(low, Real) and low <= high for low, high in ranges)
+        except (TypeError, ValueError):
+            is_sound = False
+        if not is_sound:
+            raise InputError(
+                f"The subset {subset.name!r}: `where` holds (attribute, lowest, highest) entries, "
+                "and `detection_heights` is (lowest, highest)."
+            )
+
+
 def _check_limits(protocol: Protocol) -> None:
-    for cap in (*protocol.max_dets, protocol.max_dets_per_image, protocol.max_dets_per_class):
+    firsts = (subset.first_detections for subset in protocol.subsets.values())
+    for cap in (*protocol.max_dets, protocol.max_dets_per_image, protocol.max_dets_per_class, *firsts):
         if cap is not None and (not isinstance(cap, Integral) or not 1 <= int(cap) < 2**31):
             raise InputError(f"A detection cap is a whole number from 1 to {2**31 - 1:,}, not {cap!r}.")
     if not 1 <= len(protocol.area_ranges) <= MAX_AREA_RANGES:

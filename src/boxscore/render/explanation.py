@@ -1,18 +1,19 @@
 """An explanation on the terminal."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 
 from boxscore._util.messages import Message, Spelling, as_keyword
 from boxscore._util.wording import format_list
-from boxscore.analysis.explanation import Explanation, Step, Walk
+from boxscore.analysis.explanation import Explanation, Scored, Step, Walk
 from boxscore.protocols.benchmarks import COCO_KEYPOINTS
 from boxscore.protocols.rules import Protocol
 from boxscore.render.terminal import percent, plain, table
 from boxscore.render.wording import (
+    headline_name,
     integration_name,
     iou_range,
     oks_area,
@@ -30,7 +31,9 @@ _VALUES: Mapping[str, Callable[[Protocol], str]] = {
     "integration": integration_name,
     "recall_grid": lambda protocol: str(len(protocol.recall_grid)),
     "max_dets": lambda protocol: f"{max(protocol.max_dets):,}" if protocol.max_dets else "none",
-    "area_ranges": lambda protocol: "{0.low:g} to {0.high:g}".format(protocol.area_ranges[0]),
+    "area_ranges": lambda protocol: (
+        "{0.name}" if 0 in protocol.subsets else "{0.low:g} to {0.high:g}"
+    ).format(protocol.area_ranges[0]),
     "metrics": lambda protocol: protocol.metrics[0].name,
 }
 
@@ -43,7 +46,7 @@ def explanation_summary(explanation: Explanation, spell: Spelling = as_keyword) 
 
 def _scores(explanation: Explanation, spell: Spelling) -> Iterator[RenderableType]:
     rows = [
-        (name, percent(scored.map, 2), percent(scored.ap50, 2), ", ".join(rules_of(scored.protocol)[1:]))
+        (name, _headline(scored), percent(scored.ap50, 2), ", ".join(rules_of(scored.protocol)[1:]))
         for name, scored in explanation.scores.items()
     ]
     shapes = next(iter(explanation.scores.values())).protocol.shape.plural
@@ -51,12 +54,22 @@ def _scores(explanation: Explanation, spell: Spelling) -> Iterator[RenderableTyp
     yield ""
     yield _with_text_last(table(["Protocol", "mAP", "AP50", "Rules"], rows))
     yield ""
+    yield from _miss_rate_note(explanation.scores.values())
     for reason in dict.fromkeys(explanation.skipped.values()):
         names = [name for name, own in explanation.skipped.items() if own == reason]
         yield plain(f"Not {format_list(names, 10)}: {Message(reason).worded(spell)}", "dim")
     if len(names := list(explanation.scores)) > 1:
         ends = f"{spell('start', names[0])} {spell('end', names[1])}"
         yield plain(f"To see which rule does what, add two names: {ends}", "dim")
+
+
+def _headline(scored: Scored) -> str:
+    return "MR " * scored.protocol.metrics[0].lower_is_better + percent(scored.map, 2)
+
+
+def _miss_rate_note(scores: Iterable[Scored]) -> Iterator[RenderableType]:
+    if any(scored.protocol.metrics[0].lower_is_better for scored in scores):
+        yield plain("MR marks a log-average miss rate in place of mAP. Lower is better.", "dim")
 
 
 def _with_text_last(built: Table) -> Table:
@@ -68,17 +81,20 @@ def _walk(walk: Walk) -> Iterator[RenderableType]:
     first, last = protocol_title(walk.start.protocol), protocol_title(walk.end.protocol)
     gap = _signed(walk.start.map, walk.end.map)
     shapes = walk.start.protocol.shape.plural
-    yield plain(f"From {first} to {last} on {shapes}, mAP changes by {gap} points", "bold cyan")
+    before, after = headline_name(walk.start.protocol), headline_name(walk.end.protocol)
+    change = f"{before} changes by {gap} points" if before == after else f"{before} gives way to {after}"
+    yield plain(f"From {first} to {last} on {shapes}, {change}", "bold cyan")
     yield ""
     idle = [step for step in walk.steps if step.idle]
     rows = [
-        (*_described(step), _signed(step.before.map, step.after.map), percent(step.after.map, 2))
+        (*_described(step), _signed(step.before.map, step.after.map), _headline(step.after))
         for step in walk.steps
         if not step.idle
     ]
-    ends = [(first, "", "", "", percent(walk.start.map, 2)), (last, "", "", gap, percent(walk.end.map, 2))]
+    ends = [(first, "", "", "", _headline(walk.start)), (last, "", "", gap, _headline(walk.end))]
     yield table(["Rule", "From", "To", "Change", "mAP"], [ends[0], *rows, ends[1]], text_columns=3)
     yield ""
+    yield from _miss_rate_note([walk.start, walk.end])
     if idle:
         yield plain(f"No effect here: {', '.join(rule_title(step.rules[0]) for step in idle)}.", "dim")
     yield plain(

@@ -7,6 +7,7 @@ from rich.console import Group, RenderableType
 
 from boxscore._util.wording import counted, format_list
 from boxscore.analysis.bootstrap import FEWEST_IMAGES
+from boxscore.analysis.headline import mean_ap
 from boxscore.analysis.slices.slices import Slice, Slices, title_of
 from boxscore.render.intervals import ends, points
 from boxscore.render.mistakes import at_thresholds
@@ -57,7 +58,10 @@ def _rows(found: Slices, slices: Sequence[Slice], top: int, hint: str) -> Iterat
             others = [f"“{title_of(conditions)}”" for conditions in each.same_as]
             yield plain(f"“{each.title}” also explains {format_list(others, 3)}.")
     legend = (
-        f"In percent; mAP is {percent(found.result.map)}. Diff is the AP against the rest, class by class, "
+        f"In percent; mAP is "
+        f"{percent(mean_ap(found.result))}. "
+        f"Diff is the AP against the rest, "
+        f"class by class, "
         "and Cost what the slice takes from mAP. Precision and recall hold at "
         f"{at_thresholds(found.outcomes, found.score_is_given)}."
     )

@@ -78,9 +78,15 @@ def _classes(
         if (index := protocol.threshold_index(metric.iou)) is not None
     }
 
+    miss_rates = {}
+    if result.lower_is_better():
+        miss_rates = dict(zip(result.classes, result.totals.miss_rate[0].mean(axis=1).tolist(), strict=True))
+
     def row(scores: ClassResult) -> Row:
         aps = list(scores.ap_by_iou.values())
         shares = [percent(ap) for ap in (scores.ap, *(aps[index] for index in extra_ious.values()))]
+        if miss_rates:  # The headline's own measure leads, and the interval is of that.
+            shares.insert(0, percent(miss_rates[scores.name]))
         if intervals:
             shares.insert(1, ends(intervals.classes[scores.name]) if scores.objects else "-")
         return (scores.name, *shares, scores.objects, scores.detections, scores.tp, scores.fp, scores.fn)
@@ -88,8 +94,13 @@ def _classes(
     whole = all_classes or len(scored) + len(unscored) <= MOST_CLASSES
     if rows := both_ends(scored + unscored if whole else scored, row, hint, whole=whole):
         interval = [interval_title(intervals.bootstrap)] if intervals else []
-        yield table(["Class", "AP", *interval, *extra_ious, "Objects", "Dets", "TP", "FP", "FN"], rows)
+        first, *others = ["MR"] * bool(miss_rates) + ["AP", *extra_ious]
+        yield table(["Class", first, *interval, *others, "Objects", "Dets", "TP", "FP", "FN"], rows)
         yield ""
-        yield plain(f"Scores in percent. TP, FP and FN at {at_overlap(protocol)}, for all scores.", "dim")
+        first_subset = protocol.subsets.get(0)
+        part = f" Classes are scored on {first_subset.name!r}." if first_subset and first_subset.where else ""
+        yield plain(
+            f"Scores in percent. TP, FP and FN at {at_overlap(protocol)}, for all scores.{part}", "dim"
+        )
     if unscored and not whole:
         yield plain(f"Classes with detections but no objects: {len(unscored):,}.", "dim")

@@ -45,6 +45,8 @@ _RULE_TITLES = {
     "max_dets_per_class": "cap per class",
     "recall_grid": "recall points",
     "metrics": "metrics reported",
+    "area_ranges": "part that is scored",
+    "equal_scores": "order of equal scores",
 }
 
 _STEPS = {
@@ -114,6 +116,7 @@ def _shape_rules(protocol: Protocol) -> list[tuple[str, str, bool]]:
 def rules_of(protocol: Protocol) -> list[str]:
     overlap = protocol.shape.similarity
     own = format_list([f"{name}={iou:g}" for name, iou in protocol.class_iou])
+    in_file_order = protocol.subsets[0].first_detections if 0 in protocol.subsets else None
     optional = {
         f"own {overlap} for {own}": protocol.class_iou,
         "eased for small objects": protocol.small_object_margin,
@@ -122,6 +125,7 @@ def rules_of(protocol: Protocol) -> list[str]:
         f"top {max(protocol.max_dets, default=0):,} per image and class": protocol.max_dets,
         f"top {protocol.max_dets_per_image or 0:,} per image": protocol.max_dets_per_image,
         f"top {protocol.max_dets_per_class or 0:,} per class": protocol.max_dets_per_class,
+        f"first {in_file_order or 0:,} per image": in_file_order,
         **{_STEPS[step]: True for step in protocol.preparation},
         "classes weighted by their images": protocol.class_weights == "images",
         "verified classes only": protocol.verified_labels_only,
@@ -132,7 +136,7 @@ def rules_of(protocol: Protocol) -> list[str]:
     return [
         protocol.shape.plural,
         f"{overlap} {protocol.passes} {iou_range(protocol)}",
-        integration_name(protocol),
+        "log-average miss rate" if protocol.metrics[0].lower_is_better else integration_name(protocol),
         *(words for words, applies in optional.items() if applies),
     ]
 
@@ -180,6 +184,11 @@ def verdict_words(difference: "Difference") -> str:
     if difference.verdict != "not shown":
         return difference.verdict
     return "no clear difference" if difference.has_interval else "too few images"
+
+
+def headline_name(protocol: Protocol) -> str:
+    """Name a protocol's headline where there is no result."""
+    return protocol.metrics[0].name if protocol.metrics[0].lower_is_better else "mAP"
 
 
 def headline_title(result: Result) -> str:

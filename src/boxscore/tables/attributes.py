@@ -25,8 +25,12 @@ class Attributes(Mapping[str, Attribute]):
     # Arrays do not compare as a whole, and comparing would build the columns.
     __eq__, __hash__ = object.__eq__, object.__hash__
 
-    def __init__(self, load: Callable[[], Mapping[str, Attribute]] = dict) -> None:
+    def __init__(
+        self, load: Callable[[], Mapping[str, Attribute]] = dict, ready: Mapping[str, Attribute] | None = None
+    ) -> None:
         self._load = load
+        self.ready = ready or {}
+        """Columns of numbers that scoring needs, if the reader had them at little cost."""
 
     @classmethod
     def of(cls, columns: Mapping[str, Attribute]) -> "Attributes":
@@ -53,9 +57,19 @@ class Attributes(Mapping[str, Attribute]):
             raise unknown_name("attribute", name, self)
         return self[name]
 
+    def numbers(self, name: str, count: int) -> Attribute:
+        """Return a column of so many floats, with NaN where a row has no number."""
+        if (values := self.ready[name] if name in self.ready else self.get(name)) is None:
+            return np.full(count, np.nan)
+        if values.dtype != object:
+            return values.astype(np.float64)
+        return np.array([each if isinstance(each, int | float) else np.nan for each in values], np.float64)
+
     def take(self, rows: ArrayLike) -> "Attributes":
         """Return these rows. A row of -1 has no values."""
-        return self if self is NO_ATTRIBUTES else Attributes(partial(_taken, self, rows))
+        if self is NO_ATTRIBUTES:
+            return self
+        return Attributes(partial(_taken, self, rows), _taken(self.ready, rows) if self.ready else None)
 
     def __or__(self, other: "Attributes") -> "Attributes":
         """Join the columns of the same rows. Of two with one name, the later fills all but its own gaps."""
@@ -127,7 +141,7 @@ def _as_scalar(value: Any) -> Any:
     return item if type(item) in _SCALARS else None
 
 
-def _taken(attributes: Attributes, given: ArrayLike) -> dict[str, Attribute]:
+def _taken(attributes: Mapping[str, Attribute], given: ArrayLike) -> dict[str, Attribute]:
     rows = np.asarray(given, np.intp)
     if rows.min(initial=0) >= 0:
         return {name: column[rows] for name, column in attributes.items()}

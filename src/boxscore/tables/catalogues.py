@@ -45,6 +45,8 @@ class Images:
     attributes: Attributes = NO_ATTRIBUTES
     splits: Sequence[str] | None = None
     """The part of the dataset, such as `train`, that the source puts each image in; empty for none."""
+    listed_at: Indices | None = None
+    """Each image's position in the truth's source, once they are sorted by key."""
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -74,8 +76,14 @@ class Images:
     def take(self, positions: Sequence[int]) -> "Images":
         sizes = None if self.sizes is None else self.sizes.take(np.fromiter(positions, np.intp), axis=0)
         keys, file_names = [self.keys[index] for index in positions], _picked(self.file_names, positions)
+        listed_at = None if self.listed_at is None else self.listed_at.take(np.fromiter(positions, np.intp))
         return Images(
-            keys, file_names, sizes, self.attributes.take(positions), _picked(self.splits, positions)
+            keys,
+            file_names,
+            sizes,
+            self.attributes.take(positions),
+            _picked(self.splits, positions),
+            listed_at,
         )
 
 

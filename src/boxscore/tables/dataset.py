@@ -7,6 +7,9 @@ from boxscore.tables.catalogues import Classes, Images
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.scaling import in_common_units
 
+READ_AS_REGIONS = "as regions, in which no detection counts as a false positive."
+"""Ends the note on such classes, which a protocol that passes over them takes back."""
+
 
 @frozen
 class Dataset:
@@ -24,6 +27,9 @@ class Dataset:
     @property
     def classes(self) -> Classes:
         return self.truth.classes
+
+    def assuming(self, note: str) -> "Dataset":
+        return replace(self, assumptions=(*self.assumptions, note))
 
     def in_common_units(self) -> "Dataset":
         truth, detections = in_common_units(self.truth, self.detections)

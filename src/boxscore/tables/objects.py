@@ -229,6 +229,8 @@ class Detections(Table):
             signed=True,
         )
     )
+    place: Indices | None = None
+    """Each row's place in its image, once rows have been dropped that a cap in file order counts."""
 
     @classmethod
     def from_arrays(

@@ -9,12 +9,13 @@ from typing import Any, Self, Unpack
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.options import documented, switch
 from boxscore._util.wording import format_list
+from boxscore.engine.preparation import picks_classes, unscored_classes
 from boxscore.engine.result import Result
 from boxscore.formats.batches.batch import Batch
 from boxscore.loading.checks.problems import warn_of
 from boxscore.protocols.rules import Protocol
 from boxscore.protocols.settings import Settings, configure
-from boxscore.tables.catalogues import Key
+from boxscore.tables.catalogues import Classes, Key
 from boxscore.tables.inputs import Samples
 from boxscore.tables.keys import as_key
 from boxscore.tables.naming import as_number
@@ -70,6 +71,7 @@ class Evaluator:
         self.keep, self.as_is = switch("keep", keep), switch("as_is", as_is)
         self._lock = threading.RLock()
         self.names = _names(names, self.protocol)
+        self._scored_names = _scored_names(self.names, self.protocol)
         self.frequencies: dict[Key, str] = dict((frequencies or {}).items())
         for frequency in set(self.frequencies.values()).difference("rcf"):
             raise unknown_name("frequency", frequency, "rcf")
@@ -106,6 +108,7 @@ class Evaluator:
         `masks`, `keypoints` or `quads`.
         `preds` also hold `scores`; `targets` may hold `image_id`, `iscrowd`, `area`, `difficult` and
         `ignore`. Rows of -1 or 0 that pad an image are left out.
+        `crowdhuman` needs each target's `orig_size`, and `citypersons` its `vis_ratio`.
         An `image_id` that comes again with the same truth counts once.
 
         Raises:
@@ -113,11 +116,16 @@ class Evaluator:
         """
         if not len(batch := self._intake.batch(preds, targets)):
             return
+        # These rules can refuse a batch, which must then happen before it is kept.
+        matched = self._match([batch]) if self.protocol.preparation or self.protocol.attributes else None
         with self._lock:
             counts = one_skeleton(self._point_counts | point_counts(batch))
             self._seen.admit(batch)
             self._point_counts = counts
-            self._hold(batch)
+            if matched is None or self.keep:
+                self._hold(batch)
+            else:
+                self._matched.append(matched)
 
     def merge(self, other: "Evaluator") -> Self:
         """Add the images of another evaluator with the same settings, and return this one."""
@@ -146,16 +154,11 @@ class Evaluator:
         with self._lock:
             self._match_pending()
             parts = [self._match(self._pending)] if self._pending else list(self._matched)
-        names: Mapping[Key, str]
-        names, frequencies = (
-            ({POOLED: POOLED}, {}) if self.protocol.class_agnostic else (self.names, self.frequencies)
-        )
-        scored = {key: name for key, name in names.items() if name not in self.protocol.ignored_classes}
         result = checked_result(
             parts or [self._nothing_matched()],
             self.protocol,
-            scored,
-            frequencies,
+            self._scored_names,
+            {} if self.protocol.class_agnostic else self.frequencies,
             layout=self.layout,
             as_is=self.as_is,
             true_layout=self._true_layout,
@@ -210,6 +213,20 @@ class Evaluator:
         if self._pending and not self.keep:
             self._matched.append(self._match(self._pending))
             self._pending, self._pending_rows, self._pending_forms = [], 0, {}
+
+
+def _scored_names(names: Mapping[Key, str], protocol: Protocol) -> dict[Key, str]:
+    """Return the named classes that a result lists."""
+    if picks_classes(protocol) and not names:
+        raise InputError(f"{protocol.name} scores only some classes, by their names. Give them with `names`.")
+    unscored = unscored_classes(Classes(list(names), list(names.values())), protocol)
+    if protocol.class_agnostic:
+        return {POOLED: POOLED}
+    return {
+        key: name
+        for (key, name), is_unscored in zip(names.items(), unscored, strict=True)
+        if not is_unscored and name not in protocol.ignored_classes
+    }
 
 
 def _names(given: ClassNames | None, protocol: Protocol) -> dict[Key, str]:

@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
 from boxscore.formats.batches.batch import Batch, read_batch
+from boxscore.formats.batches.frameworks import size_of
 from boxscore.formats.batches.sides import (
     LABELS_OF_TEXT,
     Vocabulary,
@@ -47,6 +51,8 @@ class Intake:
             preds, targets, texts = self._plain(preds, targets)
         batch = read_batch(preds, targets, [self.protocol], layout, keep=self.keep, true_layout=true_layout)
         check_batch(batch, [self.protocol], layout, true_layout)
+        if self.protocol.preparation:
+            batch = replace(batch, sizes=self._sizes(preds, targets))
         if texts:
             batch = replace(batch, texts=texts)
         if self.names or texts:
@@ -66,6 +72,19 @@ class Intake:
             refuse_other_numbering(found, true)
         vocabulary = Vocabulary(self.names)
         return vocabulary.numbered(found), vocabulary.numbered(true), vocabulary.texts
+
+    def _sizes(self, preds: Any, targets: Any) -> Floats:
+        sizes = np.full((len(targets), 2), np.nan)
+        must_have = "clip-to-image" in self.protocol.preparation and not self.layouts[1].endswith("n")
+        for index, (found, true) in enumerate(zip(preds, targets, strict=True)):
+            if (size := size_of(true)) is not None or (size := size_of(found)) is not None:
+                sizes[index] = size
+            elif must_have:
+                raise InputError(
+                    f"targets[{index}]: {self.protocol.name} clips boxes to their image. "
+                    "Give each target its `orig_size`, as (height, width)."
+                )
+        return sizes
 
     def _check_labels(self, batch: Batch) -> None:
         """A detected class of text that is not in `names` is one that the truth does not label."""

@@ -12,6 +12,7 @@ from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import Matches, match
+from boxscore.engine.preparation import picks_classes
 from boxscore.engine.result import Result
 from boxscore.engine.scoring import integrated, select_classes
 from boxscore.engine.setup import set_up_matching
@@ -45,7 +46,10 @@ class MatchedImages:
     def of(
         cls, batch: Batch, protocol: Protocol, names: Mapping[Key, str], layout: str, *, keep: bool = False
     ) -> Self:
-        dataset = select_classes(with_inverted_counted(batch.dataset(names, layout), protocol), protocol)
+        dataset = batch.dataset(names, layout)
+        if picks_classes(protocol):
+            dataset = _with_all_classes(dataset, names)
+        dataset = select_classes(with_inverted_counted(dataset, protocol), protocol)
         setup = set_up_matching(dataset, protocol)
         matches = match(setup)
         return cls(
@@ -102,7 +106,8 @@ class MatchedImages:
             self._renumbered(new_image, new_label), image_count=len(images), class_keys=classes.keys
         )
         if self.dataset is not None:
-            images = replace(images, attributes=self.dataset.images.attributes.take(kept))
+            own = self.dataset.images.take(kept)
+            images = replace(images, attributes=own.attributes, sizes=own.sizes)
             whole = replace(
                 whole,
                 dataset=Dataset(
@@ -170,3 +175,10 @@ class MatchedImages:
             if copies[key] > 1:
                 chosen[key] = max(chosen[key], position, key=content)
         return chosen
+
+
+def _with_all_classes(dataset: Dataset, names: Mapping[Key, str]) -> Dataset:
+    """List every named class, so that which are scored does not depend on those that a batch holds."""
+    absent = [key for key in names if key not in dataset.classes.keys]
+    classes = dataset.classes.extended(absent, [names[key] for key in absent])
+    return Dataset(replace(dataset.truth, classes=classes), replace(dataset.detections, classes=classes))

@@ -13,7 +13,7 @@ from boxscore._util.ordering import Groups, grouped, ranked
 from boxscore.engine.matching import class_thresholds, match_candidates
 from boxscore.engine.outcomes import unpack
 from boxscore.engine.result import Result
-from boxscore.engine.setup import ObjectRoles, Status, roles_of
+from boxscore.engine.setup import ObjectRoles, Role, Status, roles_of
 from boxscore.engine.verdicts import at_one_threshold, right_and_wrong
 from boxscore.geometry.base import Geometry
 from boxscore.geometry.candidates import Candidates, find_candidates
@@ -86,6 +86,8 @@ class Evidence:
     ) -> Candidates:
         """Find the pairs among the flagged rows."""
         truth = self.dataset.truth
+        if self.protocol.crowds_are_missed:  # They are wanted, yet no detection could have found one.
+            objects = objects & (self.objects.role != Role.ABSORBS_ANY.value)
         return find_candidates(
             self.dataset,
             self.shapes,

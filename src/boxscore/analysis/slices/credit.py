@@ -95,7 +95,7 @@ class Credit:
         to_find = weight * np.tile(inside, len(self.hits))
         rules = at_one_threshold(result.protocol, 0)
         ap = integrate(
-            ranking, is_hit, np.empty(0), to_find[None], rules, weights=Weights(ranking.rows, weights)
+            ranking, is_hit, np.empty(0), to_find[None], rules, weights=Weights(ranking.rows, weights, _UNIT)
         ).ap
         return class_mean(ap.reshape(len(self.hits), -1).mean(axis=0), result.totals.weights)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from boxscore._util.arrays import Bools, Offsets
 from boxscore.analysis.groups import ImageGroups, groups_of
+from boxscore.analysis.headline import mean_ap
 from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.analysis.resampler import Resampler
 from boxscore.analysis.slices.contrast import Residuals
@@ -207,7 +208,7 @@ class Slices:
         return {
             "format_version": FORMAT_VERSION,
             "protocol": self.result.protocol.settings(),
-            "map": defined(self.result.map),
+            "map": defined(mean_ap(self.result)),
             "iou": self.outcomes.iou,
             "score": self.outcomes.score,
             "confidence": self.confidence,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Indices, Offsets
+from boxscore._util.arrays import Bools, Floats, Indices, Offsets
 from boxscore._util.errors import InputError
 from boxscore._util.frozen import frozen
 from boxscore._util.wording import counted
@@ -145,6 +145,8 @@ class Batch:
     """The classes in each of LVIS's two lists, where the protocol uses them."""
     texts: Mapping[Key, str] | None = None
     """The labels that stand for text."""
+    sizes: Floats | None = None
+    """Each image's width and height, or NaN, where the protocol uses them."""
 
     @classmethod
     def concatenate(cls, parts: Sequence["Batch"]) -> "Batch":
@@ -157,7 +159,10 @@ class Batch:
         if 0 < len(ids) < len(truth.counts):
             raise InputError(MIXED_IDS)
         texts = {label: text for part in parts if part.texts for label, text in part.texts.items()}
-        return cls(ids or None, truth, detections, tuple(image_labels), texts)
+        sizes = [part.sizes for part in parts if part.sizes is not None]
+        return cls(
+            ids or None, truth, detections, tuple(image_labels), texts, np.vstack(sizes) if sizes else None
+        )
 
     def __len__(self) -> int:
         return len(self.truth.counts)
@@ -195,7 +200,8 @@ class Batch:
         detections = self.detections.table(
             Detections, Source("preds", "batch", layout, "object"), classes, found_label
         )
-        images = replace(truth.images, attributes=detections.images.attributes | truth.images.attributes)
+        attributes = detections.images.attributes | truth.images.attributes
+        images = replace(truth.images, attributes=attributes, sizes=self.sizes)
         return Dataset(
             replace(truth, images=images, image_labels=image_labels), replace(detections, images=images)
         )
@@ -239,7 +245,8 @@ def read_batch(
         [rules.shape.column for rules in protocols], not all(map(_sizes_by_pixels, protocols))
     )
     detections = rows_of(found, Detections, shapes, layout, keep)
-    truth = rows_of(true, Truth, shapes, true_layout or layout, keep)
+    needed = [name for rules in protocols for name in rules.attributes]
+    truth = rows_of(true, Truth, shapes, true_layout or layout, keep, needed)
     for samples, rows in (found, detections), (true, truth):
         if (angles := rows.columns.pop(ANGLE, None)) is not None and np.nan_to_num(angles).any():
             raise InputError(
@@ -270,7 +277,15 @@ class ShapeFields(NamedTuple):
     """Whether boxes beside other shapes are read too."""
 
 
-def rows_of(samples: Samples, kind: type[Table], shapes: ShapeFields, layout: str, keep: bool) -> BatchRows:
+def rows_of(
+    samples: Samples,
+    kind: type[Table],
+    shapes: ShapeFields,
+    layout: str,
+    keep: bool,
+    needed: Sequence[str] = (),
+) -> BatchRows:
+    """Copy one side. Of its other fields, `keep` copies all, and else only the `needed` ones."""
     columns, fields = {}, _fields_of_columns(kind.side, samples.fields())
     for column, field in fields:
         columns[column.name] = column.typed(samples.numbers(field, None if column.required else np.nan))
@@ -278,12 +293,13 @@ def rows_of(samples: Samples, kind: type[Table], shapes: ShapeFields, layout: st
         # An angle that is not one number an object, such as that of an augmentation, turns no box.
         with suppress(InputError):
             columns[ANGLE] = samples.numbers(angle, 0)
-    known = _KNOWN_FIELDS.union(field for _, field in fields) if keep else ()
+    known = samples.fields().difference(needed) if needed else frozenset()
+    known = _KNOWN_FIELDS.union(field for _, field in fields) if keep else known
     rows = BatchRows(
         samples.counts,
         samples.labels(),
         _shapes(samples, shapes, layout) | columns,
-        samples.extras(known) if keep else None,
+        samples.extras(known) if keep or needed else None,
     )
     return rows.without(_padding(rows, layout))
 

@@ -15,7 +15,7 @@ from boxscore.formats.coco.camera_traps import may_lack_boxes, without_image_lev
 from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.document import Document, read_file, read_opened, read_value
 from boxscore.formats.coco.exports import as_exported, is_from_label_studio
-from boxscore.formats.coco.fields import ANGLE_FIELDS, NESTED, Kind, fields_for
+from boxscore.formats.coco.fields import ANGLE_FIELDS, NESTED, Field, Kind, fields_for
 from boxscore.formats.coco.header import IMAGE_FIELDS, listed_classes, listed_images, lvis_image_labels
 from boxscore.formats.helpers.contents import opener_of, read_from
 from boxscore.formats.helpers.drags import with_drags_undone
@@ -28,6 +28,9 @@ from boxscore.tables.naming import as_number, has_names, positions_of
 from boxscore.tables.objects import TABLE_TYPES, AnyTable, Detections, Truth, with_visibility
 from boxscore.tables.schema import filled
 from boxscore.tables.shapes import Boxes
+
+# The parser takes few fields. Further attributes come with the second reading.
+_MOST_NUMBERS = 4
 
 
 def read_truth(given: Path | object, options: ReadOptions) -> Truth:
@@ -56,6 +59,13 @@ def _with_other_fields(table: AnyTable, document: Document, options: ReadOptions
     )
     if options.attributes and has_attributes:
         table = _with_attributes(table, document, options)
+    elif ready := {
+        name: values
+        for name in options.numbers
+        if document.columns.kinds.get(name) == Kind.NUMBER
+        if (values := document.columns.numbers(name)) is not None and not np.isnan(values).any()
+    }:
+        table = replace(table, attributes=Attributes(ready=ready))
     return without_faulty(as_exported(table, document, options), document.faulty)
 
 
@@ -72,6 +82,9 @@ def _with_attributes(table: AnyTable, document: Document, options: ReadOptions) 
 def _document(given: Path | object, options: ReadOptions) -> Document:
     def read(iou_type: str) -> Document:
         fields = fields_for(options.side, iou_type, point_scores=options.point_scores or _has_pairs(options))
+        if not options.attributes:
+            names = sorted(set(options.numbers).difference(field.name for field in fields))
+            fields += tuple(Field(name, Kind.NUMBER, foreign=True) for name in names[:_MOST_NUMBERS])
         if not options.needs_scores:
             fields = tuple(
                 replace(field, required=False) if field.name == "score" else field for field in fields

@@ -1,7 +1,7 @@
 """The layouts that are known by name. Each is data: how it shows, and what its fields mean."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from boxscore.tables.objects import Side
@@ -10,11 +10,19 @@ from boxscore.tables.shapes import BoxLayout
 
 
 @dataclass(frozen=True)
+class AllBut:
+    value: str
+
+    def __contains__(self, value: object) -> bool:
+        return value != self.value
+
+
+@dataclass(frozen=True)
 class Rows:
     """The rows in which a column has one of some values, in lower case."""
 
     column: str
-    values: tuple[str, ...]
+    values: Container[str]
     and_also: "Rows | None" = None
 
 
@@ -75,7 +83,7 @@ _VISDRONE_TRUTH = Layout(
     name="visdrone",
     about="VisDrone's annotations. Class 0 is a region, and a box that is not `considered` is a crowd",
     side="truth",
-    line=rf"{_BOX},[01],(?:\d|1[01]),[01],[012]",
+    line=rf"{_BOX},[01](?:\.0*)?,(?:\d|1[01])(?:\.0*)?,[01](?:\.0*)?,[012](?:\.0*)?",
     columns="left,top,w,h,considered,class,truncation,occlusion",
     names=(
         *("ignored region", "pedestrian", "people", "bicycle", "car", "van", "truck", "tricycle"),
@@ -141,7 +149,7 @@ LAYOUTS = (
         marks=("gtboxes.fbox",),
         side="truth",
         columns="image=ID,class=gtboxes.tag,xywh=gtboxes.fbox,ignore_region=gtboxes.extra.ignore",
-        regions=Rows("class", ("mask",)),
+        regions=Rows("class", AllBut("person")),
     ),
     Layout(
         name="crowdhuman",
@@ -283,7 +291,7 @@ LAYOUTS = (
         name="visdrone",
         about="VisDrone's results",
         side="detections",
-        line=rf"{_BOX},{_NUMBER},\d+(?:,(?:-1|[012])){{2}}",
+        line=rf"{_BOX},{_NUMBER},\d+(?:\.0*)?(?:,(?:-1|[012])(?:\.0*)?){{2}}",
         columns="left,top,w,h,score,class",
     ),
 )

@@ -42,7 +42,8 @@ class Contents:
         sizes = Counter(tuple(size) for size in table.images.known_sizes().tolist() if size[0] > 0 < size[1])
         scores = table.score[np.isfinite(table.score)] if isinstance(table, Detections) else np.empty(0)
         areas = _areas(table)
-        ranges = () if areas is None else protocol.area_ranges[1:] or COCO.area_ranges[1:]
+        own = () if protocol.subsets else protocol.area_ranges[1:]
+        ranges = () if areas is None else own or COCO.area_ranges[1:]
         return cls(
             name=source.name,
             format=source.format,

@@ -9,6 +9,7 @@ from boxscore._util.arrays import Bools
 from boxscore._util.messages import Remedy, either
 from boxscore._util.wording import counted, format_list
 from boxscore.loading.checks.problems import Problem, fault, remark
+from boxscore.loading.non_objects import names_regions
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import Presence
 from boxscore.tables.objects import Truth
@@ -32,7 +33,8 @@ def truth_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]:
     yield from _image_label_problems(truth, protocol)
     if not protocol.class_agnostic:
         yield from _twin_classes(truth)
-    if len(protocol.area_ranges) > 1 and len(truth) > 1 and truth.area is not None and not truth.area.any():
+    has_sizes = any(area.low > 0 or area.high < np.inf for area in protocol.area_ranges[1:])
+    if has_sizes and len(truth) > 1 and truth.area is not None and not truth.area.any():
         yield remark(
             f"{name}: every `area` is 0, so all objects count as the smallest size. "
             "Remove the field, and the shapes' own areas are used."
@@ -46,8 +48,17 @@ def truth_problems(truth: Truth, protocol: Protocol) -> Iterator[Problem]:
             Remedy("protocol", "dota", "For DOTA's number pass {}."),
             Remedy("iou_type", "obb", "To compare oriented boxes pass {}."),
         )
+    if "painted-regions" in protocol.preparation and not _may_hold_regions(truth):
+        yield remark(
+            f"{name} has no class called `ignored region`, so {protocol.name} removes nothing, and every "
+            "numbered class is scored. For the benchmark's number, give its own annotations."
+        )
     if not len(truth):
         yield no_objects(name)
+
+
+def _may_hold_regions(truth: Truth) -> bool:
+    return truth.region is not None or any(map(names_regions, truth.classes.all_names()))
 
 
 def no_objects(name: str) -> Problem:
@@ -56,13 +67,16 @@ def no_objects(name: str) -> Problem:
 
 def idle_flags(truth: Truth, protocol: Protocol) -> dict[str, Bools]:
     """Return the flags that the protocol takes no notice of."""
-    honoured = {"difficult": protocol.honours_difficult, "ignore": protocol.honours_ignore}
-    # Exporters often repeat `iscrowd` in these flags, and crowds are set aside anyway.
-    return {
-        name: flags if truth.crowd is None else flags & ~truth.crowd
-        for name in honoured
-        if (flags := getattr(truth, name)) is not None and not honoured[name]
-    }
+    flags = {"iscrowd": truth.crowd, "difficult": truth.difficult, "ignore": truth.ignore}
+    honoured = protocol.crowds != "ordinary", protocol.honours_difficult, protocol.honours_ignore
+    idle, set_aside = {}, np.zeros(len(truth), np.bool_)
+    for (name, flagged), is_honoured in zip(flags.items(), honoured, strict=True):
+        if flagged is not None and is_honoured:
+            set_aside |= flagged
+        elif flagged is not None:
+            idle[name] = flagged
+    # Exporters often repeat one flag in another, and such an object is set aside anyway.
+    return {name: flagged & ~set_aside for name, flagged in idle.items()}
 
 
 def flag_problems(counts: Mapping[str, int], protocol: Protocol) -> Iterator[Problem]:

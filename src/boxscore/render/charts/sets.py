@@ -55,7 +55,11 @@ def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str
         case Explanation(walk=walk) if walk:
             return {"steps": changes.walk_steps(walk)}
         case Explanation():
-            maps = {name: scored.map for name, scored in subject.scores.items()}
+            maps = {
+                name: scored.map
+                for name, scored in subject.scores.items()
+                if not scored.protocol.metrics[0].lower_is_better
+            }
             return {"protocols": classes.ap_bars(maps, "mAP by protocol", "The same detections each time.")}
     raise InputError(f"A {type(subject).__name__} has no charts. Give a result, a comparison or an analysis.")
 

@@ -15,10 +15,10 @@ from boxscore._util.messages import Message, Spelling
 from boxscore._util.threads import in_parallel, run_both
 from boxscore._util.wording import counted, printable
 from boxscore.analysis.bootstrap import Bootstrap, Intervals
-from boxscore.analysis.comparison import Comparison, Difference
+from boxscore.analysis.comparison import Comparison
+from boxscore.analysis.difference import Difference
 from boxscore.analysis.findings import findings
 from boxscore.analysis.gallery import Gallery, leads_by_iou, telling_iou
-from boxscore.analysis.model_names import names_of
 from boxscore.analysis.slices.slices import Slice, Slices
 from boxscore.api.compare import interval
 from boxscore.api.errors import errors
@@ -31,7 +31,7 @@ from boxscore.render.report.paths import without_folders
 from boxscore.render.report.pictures import Pictures
 from boxscore.render.report.templates import filled, script, security_policy, styles
 from boxscore.render.report.thumbnails import SIDE
-from boxscore.render.wording import ERROR_NAMES
+from boxscore.render.wording import ERROR_NAMES, verdict_words
 from boxscore.tables.scaling import is_normalised
 
 MOST_BOXES_IN_A_FILE = 600_000
@@ -122,7 +122,7 @@ class Page:
             table.source.name for each in results for table in (each.tables.truth, each.tables.detections)
         ]
         warnings = self._warnings + (estimates.warnings if estimates else ()) + self.picture_warnings
-        group_notes: Sequence[str] = ()
+        group_notes = drawn.groups.notes if (drawn := self._compared or estimates) else ()
         assumptions = dict.fromkeys([*(note for each in results for note in each.assumptions), *group_notes])
         classes = self._classes(lambda each: each.objects + each.fp)
         ious = [round(iou, 10) for iou in results[0].protocol.iou_thresholds]
@@ -131,11 +131,13 @@ class Page:
             "compared": self._compared,
             "estimates": estimates,
             "names": self._names(),
-            "verdict_words": _verdict_words,
+            "verdict_words": verdict_words,
             "reach_of": _reach_of,
             "images_option": self._spell("images", None),
             "warnings": without_folders((Message(each).worded(self._spell) for each in warnings), sources),
-            "assumptions": without_folders((Message(note).worded(spell) for note in assumptions), sources),
+            "assumptions": without_folders(
+                (Message(note).worded(self._spell) for note in assumptions), sources
+            ),
             "to_find": int(results[0].totals.objects[0].sum()),
             "advice": advice(last.best_f1.overall),
             "findings": self._findings,
@@ -170,8 +172,9 @@ class Page:
         }
 
     def _names(self) -> list[str]:
-        paths = [Path(result.tables.detections.source.name).absolute() for result in self._results]
-        return names_of(list(map(str, paths))) if self._compared else [paths[0].name]
+        if self._compared:
+            return self._compared.names
+        return [Path(self._results[0].tables.detections.source.name).absolute().name]
 
     def _classes(self, count: Callable[[ClassResult], int]) -> Mapping[str, int]:
         """Return the labels of the classes with a count above 0 by name, the commonest first."""
@@ -224,12 +227,6 @@ class Page:
         if len(self._ious) < len(self._leads):
             yield f"The filters offer {len(self._ious)} of the {len(self._leads):,} overlap thresholds."
         yield "Coordinates are rounded to a tenth of a pixel, and overlaps down to a hundredth."
-
-
-def _verdict_words(difference: Difference) -> str:
-    if difference.verdict in ("better", "worse"):
-        return difference.verdict
-    return "too few images" if math.isnan(difference.low) else "no clear difference"
 
 
 def _reach_of(differences: Iterable[Difference | Slice]) -> float:

@@ -8,6 +8,7 @@ from boxscore._util.messages import Spelling, as_keyword
 from boxscore._util.output_kinds import OutputKind, starting_with
 from boxscore.analysis.bootstrap import Bootstrap, Intervals
 from boxscore.analysis.comparison import Comparison
+from boxscore.analysis.leaderboard import Leaderboard
 from boxscore.engine.result import Result
 from boxscore.loading.checks.problems import warn_of
 from boxscore.render.report.contents import Page
@@ -16,14 +17,14 @@ REPORT = OutputKind("report", starting_with(r"(?s)<!doctype html>.*? · boxscore
 
 
 def write_report(
-    subject: Result | Comparison,
+    subject: Result | Comparison | Leaderboard,
     path: PathLike,
     *,
     images: PathLike | None = None,
     intervals: Intervals | None = None,
     spell: Spelling = as_keyword,
 ) -> None:
-    """Write one HTML file, which needs no network, about what `evaluate` or `compare` returned.
+    """Write one HTML file, which needs no network, about a result, a comparison or a leaderboard.
 
     Args:
         path: A name that ends in `.html`. An earlier report is replaced, and any other file refused.
@@ -40,7 +41,7 @@ def write_report(
 
 
 def save_report(
-    subject: Result | Comparison,
+    subject: Result | Comparison | Leaderboard,
     path: PathLike,
     images: PathLike | None,
     intervals: Intervals | None,
@@ -48,8 +49,15 @@ def save_report(
 ) -> tuple[str, ...]:
     """Write the file, and return the warnings about its pictures."""
     check_report_path(path)
+    if isinstance(subject, Leaderboard):
+        from boxscore.render.report.standings import leaderboard_page  # Its chart library is slow to import.
+
+        REPORT.write_text(path, leaderboard_page(subject, spell))
+        return ()
     if not isinstance(subject, Result | Comparison):
-        raise InputError(f"A report is about a result or a comparison, not a {type(subject).__name__}.")
+        raise InputError(
+            f"A report is about a result, a comparison or a leaderboard, not a {type(subject).__name__}."
+        )
     folder = None if images is None else Path(images).expanduser()
     page = Page(subject, folder, intervals or Bootstrap(), spell, served=False)
     REPORT.write_text(path, page.html())

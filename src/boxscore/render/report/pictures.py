@@ -12,7 +12,7 @@ from boxscore._util.errors import InputError
 from boxscore._util.files import real_path
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.wording import counted, format_list
-from boxscore.formats.helpers.pictures import picture_paths, sizes_of
+from boxscore.formats.helpers.pictures import picture_paths, size_of
 from boxscore.render.report.thumbnails import full_size, stored_size, thumbnails
 from boxscore.tables.catalogues import Images
 
@@ -102,8 +102,7 @@ class Pictures:
     def _own_size(self, image: int) -> Floats:
         with suppress(InputError):
             if path := self.path(image):
-                size: Floats = sizes_of([path])[0]
-                return size
+                return np.array(size_of(path), np.float64)
         return np.full(2, np.nan)
 
     def _differs(self, image: int, size: Floats) -> bool:
