@@ -38,15 +38,15 @@ def test_normalised_boxes_cannot_be_measured_in_pixels():
 @settings(max_examples=50)
 @given(flagged_scenes, box_protocols, box_protocols)
 def test_steps_are_real_evaluations_that_sum_to_the_gap(scene, start, end):
-    walk = boxscore.explain(*scene, start, end).walk
-    first, last = (boxscore.evaluate(*scene, name).map for name in (start, end))
+    walk = boxscore.explain(*scene, start, end, as_is=True).walk
+    first, last = (boxscore.evaluate(*scene, name, as_is=True).map for name in (start, end))
     assert walk.gap == pytest.approx(last - first, abs=1e-15, nan_ok=True)
     changes = [step.change for step in walk.steps]
     if all(change == change for change in (walk.gap, *changes)):
         assert sum(changes) == walk.gap
     for step in walk.steps:
         assert step.after.map == pytest.approx(
-            boxscore.evaluate(*scene, step.after.protocol).map, abs=0, nan_ok=True
+            boxscore.evaluate(*scene, step.after.protocol, as_is=True).map, abs=0, nan_ok=True
         )
     reached = walk.steps[-1].after if walk.steps else walk.start
     assert replace(reached.protocol, name=end) == walk.end.protocol

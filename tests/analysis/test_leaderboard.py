@@ -1,5 +1,6 @@
 import json
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,3 +116,20 @@ def test_real_checkpoints_rank_as_their_single_scores(reference):
 def test_the_command_with_three_models():
     assert "| blurry |" in run("compare", TRUTH, SHARP, BLURRY, SHARP, "--markdown").stdout
     assert "two models" in run("compare", TRUTH, SHARP, BLURRY, SHARP, "--fail-if-worse", status=2).stderr
+
+
+def test_the_report_holds_names_as_text_and_no_folder(tmp_path):
+    model = tmp_path / "private" / "<b>late.json"
+    model.parent.mkdir()
+    records = json.loads(Path(SHARP).read_bytes())
+    model.write_text(json.dumps(records + records))
+    page = tmp_path / "board.html"
+    board = boxscore.leaderboard(TRUTH, {"<i>sharp": SHARP, "blurry": BLURRY, "twice": model})
+    for _ in range(2):  # The second replaces the first.
+        boxscore.write_report(board, page)
+    text = page.read_text("utf-8")
+    assert "<b>&lt;i&gt;sharp leads.</b>" in text
+    assert "data:image/svg+xml" in text
+    assert "private" in "".join(board.warnings)
+    assert "&lt;b&gt;late.json" in text
+    assert "private" not in text

@@ -217,3 +217,13 @@ def test_a_subset_of_ones_own():
     for wrong in {"where": ("distance", 0, 30)}, {"detection_heights": (9, 1)}, {"first_detections": 0}:
         with refused("subset 'near'|detection cap"):
             replace(rules, area_ranges=(Subset("near", **wrong),))
+
+
+def test_an_object_of_another_subset_takes_no_detection_from_the_best_overall():
+    rows = {"images": [1, 1], "labels": ["car"] * 2, "boxes": [[0, 0, 10, 8], [0, 0, 10, 10]]}
+    truth = Truth.from_arrays(**rows, attributes={"distance": [10, 80]})
+    detections = Detections.from_arrays(images=[1], labels=["car"], boxes=[[0, 0, 10, 10]], scores=[1])
+    near = Subset("near", where=(("distance", 0, 30),))
+    rules = replace(PROTOCOLS["voc12"], uncounted_objects="regions", metrics=(Metric("AP"),))
+    for subsets in (near,), (near, Subset("all")):
+        assert evaluate(truth, detections, replace(rules, area_ranges=subsets)).map == 1

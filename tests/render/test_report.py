@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import re
 import shutil
 from pathlib import Path
@@ -214,7 +215,10 @@ def test_slices_that_cannot_be_had_do_not_stop_the_report(tmp_path, monkeypatch)
     "protocol", [name for name, each in boxscore.PROTOCOLS.items() if each.iou_type == "bbox"]
 )
 def test_every_protocol_has_a_page_with_its_counts(tmp_path, protocol):
-    result = boxscore.evaluate(TRUTH, BLURRY, protocol)
+    truth = json.loads(Path(TRUTH).read_bytes())
+    for record in truth["annotations"]:
+        record["vis_ratio"] = 1
+    result = boxscore.evaluate(truth, BLURRY, protocol)
     page = written(result, tmp_path, intervals=boxscore.interval(result, resamples=20))
     kinds = np.bincount(part_of(page, "verdicts/0/0")["kind"], minlength=7)
     assert kinds[:5].tolist() == list(boxscore.errors(result).types.counts.values())[:5]

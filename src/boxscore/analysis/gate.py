@@ -8,7 +8,6 @@ import numpy as np
 
 from boxscore._util.arrays import Bools, Offsets
 from boxscore._util.errors import InputError, unknown_name
-from boxscore._util.messages import Message, Remedy
 from boxscore.analysis.bootstrap import FEWEST_IMAGES
 from boxscore.analysis.difference import ROUNDING
 from boxscore.analysis.shared_draws import SharedDraws
@@ -41,12 +40,7 @@ def below_floors(
         value, is_ceiling = scores[name], name in lower_is_better
         if not (value <= floor if is_ceiling else value >= floor):
             stated = "undefined" if np.isnan(value) else f"{value:.6g}"
-            failures.append(
-                Message(
-                    f"{name} is {stated},",
-                    Remedy("fail_under", sentence=f"and {{}} asks for {'at most ' * is_ceiling}{floor:g}."),
-                )
-            )
+            failures.append(f"{name} is {stated}, and the gate asks for {'at most ' * is_ceiling}{floor:g}.")
     return failures
 
 

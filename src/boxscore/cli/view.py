@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 import boxscore
+from boxscore._util.errors import InputError
 from boxscore.analysis.bootstrap import Bootstrap
 from boxscore.cli.flags import as_flag
 from boxscore.cli.options import PATH, bootstrap_flags, evaluation_flags, truth_and_detections
@@ -37,7 +38,13 @@ def command(
 
     bootstrap = {name: options.pop(name) for name in ("resamples", "confidence", "seed")}
     settings = Bootstrap(**bootstrap)
-    with Server(port) as server:
+    try:
+        server = Server(port)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port, or leave that out."
+        ) from None
+    with server:
         with working("Scoring"):
             subject: boxscore.Result | boxscore.Comparison
             if other is None:

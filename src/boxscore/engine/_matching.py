@@ -59,7 +59,7 @@ def match(
     passes: Words,
     counts: Bytes,
     reusable: Bytes,
-    fallback: Bytes,
+    stages: Bytes,
     best_overall: cython.bint,
     lane: OutWords,
     winners: OutIntRows,
@@ -67,8 +67,8 @@ def match(
     """Let each detection in turn take the first of its candidates that it may have.
 
     Per object: `counts` if finding it is a hit, `reusable` if it takes any number of detections,
-    `fallback` if it is tried only after the others. `winners`, unless it has no rows, gets
-    the winning candidate for each threshold and detection.
+    `stages` 1 if it is tried only after the others, and 2 if never. `winners`, unless it has no rows,
+    gets the winning candidate for each threshold and detection.
     """
     taken: vector[cython.uint] = cython.declare(vector[cython.uint])
     first: cython.Py_ssize_t = 0
@@ -87,7 +87,7 @@ def match(
             for stage in range(2):
                 for pair in range(first, end):
                     truth: cython.int = truths[pair]
-                    if fallback[truth] != stage:
+                    if stages[truth] != stage:
                         continue
                     won: cython.uint = passes[pair] & ~matched
                     fresh: cython.uint = won & ~taken[truth]

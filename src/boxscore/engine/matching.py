@@ -22,6 +22,7 @@ from boxscore.protocols.rules import Protocol
 
 # Rounding can leave identical shapes just short of an overlap of 1.
 HIGHEST_THRESHOLD = 1 - 1e-10
+_TRIED_LAST, _NEVER_TRIED = 1, 2
 
 
 @frozen
@@ -158,14 +159,18 @@ def match_candidates(
     def match_lane(lane: tuple[int, ...]) -> None:
         area, word = lane
         counts = object_counts[area]
-        fallback = (reusable | ~counts) & (protocol.uncounted_objects == "fallback")
+        stages = np.zeros(len(counts), np.uint8)
+        if protocol.uncounted_objects == "fallback":
+            stages[reusable | ~counts] = _TRIED_LAST
+        elif protocol.uncounted_objects == "regions":
+            stages[~counts] = _NEVER_TRIED
         _matching.match(
             candidates.detection,
             candidates.truth,
             passes[word] if allowed is None else passes[word] * allowed[area],
             counts.view(np.uint8),
             reusable.view(np.uint8),
-            fallback.view(np.uint8),
+            stages,
             protocol.matcher == "best-overall",
             outcomes[lane],
             np.empty((0, 0), np.int32) if winners is None else winners[area, threshold_words[word]],
@@ -267,4 +272,4 @@ def _narrowed(
         )
         _excuse(inside, setup.dataset.detections.label, thresholds, is_region, outcomes)
     candidates = setup.pairs(np.logical_or.reduce(counts), idle, floor)
-    return candidates, takes_part.take(candidates.detection, axis=1) & counts.take(candidates.truth, axis=1)
+    return candidates, takes_part.take(candidates.detection, axis=1)

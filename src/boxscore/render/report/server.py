@@ -10,8 +10,6 @@ from socketserver import ThreadingTCPServer
 from threading import Thread
 from typing import Any
 
-from boxscore._util.errors import InputError
-from boxscore._util.messages import Remedy
 from boxscore.render.report.contents import Page
 from boxscore.render.report.templates import security_policy
 
@@ -31,11 +29,7 @@ class Server(ThreadingTCPServer):
     request_queue_size = 64
 
     def __init__(self, port: int = 0) -> None:
-        try:
-            super().__init__((HOST, port), _Handler)
-        except OSError as error:
-            remedy = Remedy("port", sentence="Choose another with {}, or leave that out.")
-            raise InputError(f"Cannot listen on port {port}: {error.strerror}.", remedy) from None
+        super().__init__((HOST, port), _Handler)
         self.token = secrets.token_urlsafe(24)
 
     @property
