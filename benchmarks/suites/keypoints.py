@@ -8,7 +8,8 @@ import numpy as np
 from benchmarks.suites.files import on_files
 from benchmarks.workloads import Workload
 
-WORKLOADS = (Workload("people", classes=1, objects=2.2, detections=20),)
+PEOPLE = Workload("people", classes=1, objects=2.2, detections=20)
+WORKLOADS = (PEOPLE,)
 
 POINTS = 17
 
@@ -34,6 +35,10 @@ def write(folder, truth, detections):
     (folder / "dt.json").write_text(json.dumps(detections))
 
 
-def contenders(workload):
+def posed_files(workload):
     folder = workload.derived("keypoints", write)
-    return on_files(replace(workload, iou_type="keypoints"), (folder / "gt.json", folder / "dt.json"))
+    return folder / "gt.json", folder / "dt.json"
+
+
+def contenders(workload):
+    return on_files(replace(workload, iou_type="keypoints"), posed_files(workload))

@@ -22,11 +22,14 @@ from boxscore.tables.naming import as_number
 from boxscore.tables.objects import ClassNames
 from boxscore.tables.selection import POOLED
 from boxscore.tables.shapes import BOX_LAYOUTS, BoxLayout
+from boxscore.training._tray import Tray
 from boxscore.training.checking import one_skeleton, point_counts
 from boxscore.training.intake import Intake
 from boxscore.training.matched import MatchedImages
 from boxscore.training.outcome import checked_result
 from boxscore.training.seen import SeenImages
+
+_IMAGES_ON_A_TRAY = 256
 
 
 class Evaluator:
@@ -97,6 +100,7 @@ class Evaluator:
             self._pending: list[Batch] = []
             self._pending_rows = 0
             self._pending_forms: dict[str, bool | None] = {}
+            self._tray: Tray | None = None
             self._seen = SeenImages()
             self._point_counts: set[int] = set()
 
@@ -114,11 +118,17 @@ class Evaluator:
         Raises:
             InputError: If the batch cannot be scored. Nothing of it is kept.
         """
+        with self._lock:
+            if self._tray is not None and self._tray.takes(preds, targets, self._seen):
+                if len(self._tray.true.counts) >= _IMAGES_ON_A_TRAY:
+                    self._empty_tray()
+                return
         if not len(batch := self._intake.batch(preds, targets)):
             return
         # These rules can refuse a batch, which must then happen before it is kept.
         matched = self._match([batch]) if self.protocol.preparation or self.protocol.attributes else None
         with self._lock:
+            self._empty_tray()
             counts = one_skeleton(self._point_counts | point_counts(batch))
             self._seen.admit(batch)
             self._point_counts = counts
@@ -126,6 +136,8 @@ class Evaluator:
                 self._hold(batch)
             else:
                 self._matched.append(matched)
+            if self._tray is None and len(batch) == 1:
+                self._tray = self._intake.tray_like(preds, targets)
 
     def merge(self, other: "Evaluator") -> Self:
         """Add the images of another evaluator with the same settings, and return this one."""
@@ -137,6 +149,7 @@ class Evaluator:
         # Never both locks at once, or two evaluators that merge each other would wait for ever.
         state = other.__getstate__()
         with self._lock:
+            self._empty_tray()
             self._match_pending()
             counts = one_skeleton(self._point_counts | state["_point_counts"])
             self._seen.merge(state["_seen"])
@@ -152,6 +165,7 @@ class Evaluator:
             InputError: If the batches are shown to be misread, as `evaluate` would show it.
         """
         with self._lock:
+            self._empty_tray()
             self._match_pending()
             parts = [self._match(self._pending)] if self._pending else list(self._matched)
         result = checked_result(
@@ -168,12 +182,14 @@ class Evaluator:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
+            self._empty_tray()
             # Matches are smaller than boxes, and each process should do its own matching.
             self._match_pending()
             held = {
                 "_matched": list(self._matched),
                 "_pending": list(self._pending),
                 "_seen": self._seen.copy(),
+                "_tray": None,
             }
         return {name: value for name, value in vars(self).items() if name != "_lock"} | held
 
@@ -188,6 +204,11 @@ class Evaluator:
             "layout": self._intake.layouts,
             "keep": self.keep,
         }
+
+    def _empty_tray(self) -> None:
+        if self._tray is not None and self._tray.true.counts:
+            self._seen.admit(batch := self._intake.emptied(self._tray))
+            self._hold(batch)
 
     def _hold(self, batch: Batch) -> None:
         if not self.protocol.shape.is_box:  # Boxes are then optional.

@@ -9,7 +9,7 @@ import numpy as np
 from boxscore._util.arrays import Floats
 from boxscore._util.errors import InputError
 from boxscore._util.wording import format_list
-from boxscore.formats.batches.batch import Batch, read_batch
+from boxscore.formats.batches.batch import Batch, angle_field, fields_of_columns, read_batch
 from boxscore.formats.batches.frameworks import size_of
 from boxscore.formats.batches.sides import (
     LABELS_OF_TEXT,
@@ -22,6 +22,8 @@ from boxscore.formats.batches.sides import (
 )
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import Key
+from boxscore.tables.objects import Side
+from boxscore.training._tray import Stack, Tray
 from boxscore.training.checking import check_batch
 
 
@@ -43,11 +45,14 @@ class Intake:
             else (true.rstrip("n"), found.rstrip("n"))
         )
 
+    @property
+    def _is_scaled(self) -> bool:
+        return (self.gt_boxes or "xyxy", self.dt_boxes or "xyxy") != self.layouts
+
     def batch(self, preds: Any, targets: Any) -> Batch:
         true_layout, layout = self.layouts
         texts = None
-        is_scaled = (self.gt_boxes or "xyxy", self.dt_boxes or "xyxy") != self.layouts
-        if is_scaled or not (are_plain(preds) and are_plain(targets)):
+        if self._is_scaled or not (are_plain(preds) and are_plain(targets)):
             preds, targets, texts = self._plain(preds, targets)
         batch = read_batch(preds, targets, [self.protocol], layout, keep=self.keep, true_layout=true_layout)
         check_batch(batch, [self.protocol], layout, true_layout)
@@ -58,6 +63,36 @@ class Intake:
         if self.names or texts:
             self._check_labels(batch)
         return batch
+
+    def tray_like(self, preds: Any, targets: Any) -> Tray | None:
+        """Return a tray for images like one that was just read, if only their numbers matter."""
+        rules = self.protocol
+        needs_more = self.keep or rules.preparation or rules.attributes or rules.verified_labels_only
+        if needs_more or self._is_scaled or rules.shape.column not in ("boxes", "keypoints"):
+            return None
+        if not (are_plain(preds) and are_plain(targets)):
+            return None
+        found = self._stack_like(preds[0], "detections", self.layouts[1])
+        true = self._stack_like(targets[0], "truth", self.layouts[0])
+        return Tray(found, true) if found and true else None
+
+    def _stack_like(self, sample: dict[str, Any], side: Side, layout: str) -> Stack | None:
+        names = frozenset(sample)
+        fields = [field for _, field in fields_of_columns(side, names)]
+        fields += names & {"boxes", self.protocol.shape.column}
+        if not len(sample["labels"]) or angle_field(names) or any(sample[field] is None for field in fields):
+            return None
+        return Stack(sample, fields, layout.startswith("xyxy"), self.names)
+
+    def emptied(self, tray: Tray) -> Batch:
+        (found, found_counts), (true, true_counts) = tray.found.emptied(), tray.true.emptied()
+        whole, ids = self.batch([found], [true]), list(tray.ids)
+        tray.ids.clear()
+        return Batch(
+            ids or None,
+            replace(whole.truth, counts=true_counts),
+            replace(whole.detections, counts=found_counts),
+        )
 
     def _plain(self, preds: Any, targets: Any) -> tuple[list[Any], list[Any], Mapping[Key, str]]:
         found = samples_of(preds, "preds", self.protocol.shape, self.dt_boxes, "dt_boxes")

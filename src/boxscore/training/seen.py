@@ -14,6 +14,9 @@ class SeenImages:
         self._fingerprints: dict[Key, bytes] = {}
         self._lack_ids = False
 
+    def __contains__(self, key: object) -> bool:
+        return key in self._fingerprints
+
     def admit(self, batch: Batch) -> None:
         if batch.ids:
             self._add(list(zip(batch.ids, batch.truth_fingerprints(), strict=True)), lack_ids=False)

@@ -286,7 +286,7 @@ def rows_of(
     needed: Sequence[str] = (),
 ) -> BatchRows:
     """Copy one side. Of its other fields, `keep` copies all, and else only the `needed` ones."""
-    columns, fields = {}, _fields_of_columns(kind.side, samples.fields())
+    columns, fields = {}, fields_of_columns(kind.side, samples.fields())
     for column, field in fields:
         columns[column.name] = column.typed(samples.numbers(field, None if column.required else np.nan))
     if "boxes" in shapes.scored and (angle := angle_field(samples.fields())):
@@ -305,7 +305,7 @@ def rows_of(
 
 
 @lru_cache(64)
-def _fields_of_columns(side: Side, fields: frozenset[Any]) -> list[tuple[Column, str]]:
+def fields_of_columns(side: Side, fields: frozenset[Any]) -> list[tuple[Column, str]]:
     """Return the field that holds each of a side's columns. A loop names them in the plural."""
     spelt = {
         plain_name(field): field for field in sorted(field for field in fields if isinstance(field, str))
