@@ -122,7 +122,7 @@ if __name__ == "__main__":
     # A clip in which the detector finds nothing is rightly pointed out.
     warnings.simplefilter("ignore", boxscore.InputWarning)
     for row, (name, settings) in enumerate(list(SETS.items())[arguments.first :]):
-        shares = study(*settings, trials=arguments.trials, resamples=96)
+        shares = study(*settings, trials=arguments.trials, resamples=1000)
         if not row:
             print("| test set |", *(f"{heading} |" for heading in shares), f"\n|---|{'--:|' * len(shares)}")
         print(f"| {name} |", *(f"{share:.1%} |" for share in shares.values()), flush=True)
