@@ -50,19 +50,17 @@ def _scored_or_not(given: object, options: ReadOptions) -> Table:
     options = replace(options, prefix=options.option("").rstrip("_"))
     if isinstance(given, Truth | Detections):
         return read(given, options, type(given))
-    as_detections = replace(options, side="detections")
+    as_truth = replace(options, side="truth")
     try:
-        return read(given, as_detections, Detections)
+        table = read(given, replace(options, side="detections", needs_scores=False), Detections)
     except InputError as refusal:
         try:
-            return read(given, replace(options, side="truth"), Truth)
+            return read(given, as_truth, Truth)
         except InputError as other:
-            if WITHOUT_SCORES not in refusal.message:
-                raise refusal from None
-            try:  # A list of COCO results is never a truth.
-                return read(given, replace(as_detections, needs_scores=False), Detections)
-            except InputError as last:
-                raise other if WITHOUT_SCORES in last.message else last from None
+            raise other if WITHOUT_SCORES in refusal.message else refusal from None
+    # A whole COCO dataset without scores is a truth, and may have crowds. A list of results never is.
+    is_dataset = (table.source.format, table.source.unit) == ("coco", "annotation")
+    return read(given, as_truth, Truth) if is_dataset and (table.score == 1).all() else table
 
 
 def _as(kind: type[AnyTable], table: Table) -> AnyTable:
