@@ -4,6 +4,7 @@ import math
 from itertools import combinations
 
 import numpy as np
+from scipy.integrate import trapezoid
 from scipy.ndimage import binary_fill_holes
 
 from tests.oracles.common import area, best, classes, curve, intersection, mean, select
@@ -86,7 +87,7 @@ def trapezoid_ap(ranking, objects, old):
     points += [(1, 0)] if old else [(points[-1][0], 0), (1, 0)]
     recalls, precisions = zip(*points, strict=True)
     highest_from = [max(precisions[start:]) for start in range(len(points))]
-    return np.trapezoid(np.interp(GRID, recalls, highest_from), GRID)
+    return trapezoid(np.interp(GRID, recalls, highest_from), GRID)
 
 
 def class_aps(truth, detections, old, measure=float32_iou, thresholds=THRESHOLDS):

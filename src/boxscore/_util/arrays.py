@@ -94,6 +94,12 @@ def looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
     return found
 
 
+def cell_numbers(rows: Rows, columns: Rows, width: int) -> Offsets:
+    """Return `rows * width + columns` in 64 bits, to which a 64-bit `width` would not widen it in NumPy 1."""
+    cells: Offsets = np.multiply(rows, width, dtype=np.int64) + columns
+    return cells
+
+
 def as_indices(positions: Sequence[int]) -> Indices:
     return np.fromiter(positions, np.int32, len(positions))
 

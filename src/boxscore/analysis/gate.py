@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Offsets
+from boxscore._util.arrays import Bools, Offsets, cell_numbers
 from boxscore._util.errors import InputError, unknown_name
 from boxscore.analysis.bootstrap import FEWEST_IMAGES
 from boxscore.analysis.difference import ROUNDING
@@ -106,7 +106,7 @@ def lost_classes(a: Result, b: Result, draws: SharedDraws) -> dict[str, int]:
             draws.of_images(result)[matches.image[rows]],
             np.cumsum(has_objects)[matches.label[rows]] - 1,
         )
-        return np.unique(group * np.int64(len(labels)) + place)
+        return np.unique(cell_numbers(group, place, len(labels)))
 
     found = cells(a, right_and_wrong(a.ranking, 0)[0])
     others = found[~suspects[found % len(labels)]]

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from boxscore._util.arrays import Floats, Indices, Offsets, offsets_of
+from boxscore._util.arrays import Floats, Indices, Offsets, cell_numbers, offsets_of
 from boxscore._util.errors import InputError
 from boxscore._util.ordering import Groups, grouped
 from boxscore.analysis import _bootstrap
@@ -115,7 +115,7 @@ class Resampler:
         """Count them for all classes together, then for each."""
         images, classes = self.object_images.rows, len(self.labels)
         labels = np.repeat(np.arange(classes), np.diff(self.object_images.starts))
-        cells = np.unique(images * np.int64(classes) + labels)
+        cells = np.unique(cell_numbers(images, labels, classes))
         return np.append(len(np.unique(images)), np.bincount(cells % classes))
 
 

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Floats, Offsets
+from boxscore._util.arrays import Bools, Floats, Offsets, cell_numbers
 from boxscore._util.frozen import frozen
 from boxscore._util.ordering import Groups, grouped, ranked
 from boxscore._util.threads import run_both
@@ -91,9 +91,10 @@ class Ranking:
 
     def images_by_class(self) -> Groups:
         """Return for each class the images that hold objects of it which have to be found."""
-        matches, span = self.matches, np.int64(self.matches.object_image.max(initial=0)) + 1
+        matches, span = self.matches, int(self.matches.object_image.max(initial=0)) + 1
         cells = np.unique(
-            (matches.object_label * span + matches.object_image)[matches.object_counts[0]], return_counts=True
+            cell_numbers(matches.object_label, matches.object_image, span)[matches.object_counts[0]],
+            return_counts=True,
         )[0]
         starts = np.searchsorted(cells, np.arange(len(self.by_class) + 1) * span).astype(np.int64)
         return Groups((cells % span).astype(np.int32), starts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boxscore._util.arrays import Floats, Ragged
+from boxscore._util.arrays import Floats, Ragged, cell_numbers
 from boxscore.engine.setup import MatchSetup, Status
 
 
@@ -13,10 +13,10 @@ class Cells:
 
     def __init__(self, setup: MatchSetup) -> None:
         truth, detections = setup.dataset.truth, setup.dataset.detections
-        images = np.int64(len(truth.images))
-        self.of_object = truth.label * images + truth.image
+        images = len(truth.images)
+        self.of_object = cell_numbers(truth.label, truth.image, images)
         """A number for each object that sorts as its cell does."""
-        of_detection = detections.label * images + detections.image
+        of_detection = cell_numbers(detections.label, detections.image, images)
         ranked = setup.by_image.rows[setup.status[setup.by_image.rows] < Status.CAPPED.value]
         self.detections = ranked[of_detection[ranked].argsort(kind="stable")]
         """The rows within the cap, by cell and falling score."""

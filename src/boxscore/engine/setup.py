@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from boxscore import geometry
-from boxscore._util.arrays import Bools, Floats, Indices, uninitialised
+from boxscore._util.arrays import Bools, Floats, Indices, cell_numbers, uninitialised
 from boxscore._util.frozen import frozen
 from boxscore._util.ordering import Groups, grouped, ranked
 from boxscore._util.threads import in_parallel, run_both, spans
@@ -208,10 +208,10 @@ def _blacklisted(truth: Truth) -> Bools | None:
         or not (listed := truth.image_labels.presence == Presence.BLACKLISTED).any()
     ):
         return None
-    classes = np.int64(len(truth.classes))
+    classes = len(truth.classes)
     return np.isin(
-        truth.image * classes + truth.label,
-        (truth.image_labels.image * classes + truth.image_labels.label)[listed],
+        cell_numbers(truth.image, truth.label, classes),
+        cell_numbers(truth.image_labels.image, truth.image_labels.label, classes)[listed],
     )
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from boxscore._util.arrays import sums_by
+from boxscore._util.arrays import cell_numbers, sums_by
 from boxscore._util.ordering import grouped
 from boxscore.analysis.agreement.drift import Drift
 from boxscore.analysis.agreement.partners import Partners
@@ -92,7 +92,7 @@ class Agreement(Agreed):
             for table, rows in ((a, partners.only_a), (b, partners.only_b))
         )
         cells, cell = np.unique(
-            np.append(a_image, b_image) * np.int64(count) + np.append(a_label, b_label), return_inverse=True
+            cell_numbers(np.append(a_image, b_image), np.append(a_label, b_label), count), return_inverse=True
         )
         surplus = sums_by(cell, np.repeat([-1.0, 1.0], [len(a_label), len(b_label)]))
         apart = sums_by(cells % max(count, 1), abs(surplus), count) / (len(a.images) or 1)

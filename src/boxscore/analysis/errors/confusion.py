@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Indices, Offsets, Rows
+from boxscore._util.arrays import Bools, Indices, Offsets, Rows, cell_numbers
 from boxscore._util.threads import run_both
 from boxscore.analysis.errors.evidence import Evidence
 
@@ -49,8 +49,8 @@ class Confusion:
         )
 
         # A cell's number is its place in the dense matrix.
-        side, labels = np.int64(classes + 1), np.arange(classes)
-        between, confused = np.unique(true * side + taken_for, return_counts=True)
+        side, labels = classes + 1, np.arange(classes)
+        between, confused = np.unique(cell_numbers(true, taken_for, side), return_counts=True)
         cells = np.concatenate(
             [between, labels * (side + 1), labels * side + classes, classes * side + labels]
         )

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from boxscore._util.arrays import Floats, Indices, Offsets
+from boxscore._util.arrays import Floats, Indices, Offsets, cell_numbers
 from boxscore.analysis.errors import _types
 from boxscore.analysis.errors.evidence import Evidence
 
@@ -65,7 +65,7 @@ class ErrorTypes:
 
         classes = len(truth.classes)
         # Shifted by one, so that what is no error falls into a first row that is then dropped.
-        cells = (types + np.int64(1)) * classes + detections.label
+        cells = cell_numbers(types + 1, detections.label, classes)
         counts = np.bincount(cells, minlength=(len(ErrorType) + 1) * classes)[classes:]
         counts = counts.reshape(len(ErrorType), classes)
         counts[ErrorType.Miss] = np.bincount(

@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from boxscore._util.arrays import Floats, Indices, Offsets, Rows, sums_by
+from boxscore._util.arrays import Floats, Indices, Offsets, Rows, cell_numbers, sums_by
 from boxscore.analysis.bootstrap import FEWEST_IMAGES, student_t
 from boxscore.analysis.groups import ImageGroups
 from boxscore.analysis.slices.credit import Credit
@@ -202,7 +202,7 @@ def _centred(values: Floats, label: Indices) -> Floats:
 
 def _cell_sums(first: Rows, count: int, second: Rows, *weights: Floats) -> tuple[Rows, Rows, list[Floats]]:
     """Return the pairs of codes that occur, with the sums of their weights."""
-    cells = second * np.int64(count) + first
+    cells = cell_numbers(second, first, count)
     # Counting is faster than sorting, unless most cells are empty.
     if cells.max(initial=0) < 16 * len(cells):
         occurs = np.zeros(cells.max(initial=0) + 1, np.bool_)
@@ -223,11 +223,11 @@ def _false_positive_residuals(credit: Credit, image: Indices, label: Indices) ->
     """
     dataset = credit.outcomes.result.tables
     images, classes, found = len(dataset.images), len(dataset.classes), dataset.detections
-    cells, objects = np.unique(image * np.int64(classes) + label, return_counts=True)
+    cells, objects = np.unique(cell_numbers(image, label, classes), return_counts=True)
     cell_image, cell_label = np.divmod(cells, classes)
     rows = np.flatnonzero(credit.of_false_positives)
     losses = credit.of_false_positives[rows]
-    own_cells = found.image[rows] * np.int64(classes) + found.label[rows]
+    own_cells = cell_numbers(found.image[rows], found.label[rows], classes)
     places = np.minimum(np.searchsorted(cells, own_cells), len(cells) - 1)
     is_present = cells[places] == own_cells
 

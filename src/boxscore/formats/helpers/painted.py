@@ -5,6 +5,7 @@ order a mask is held as its *flips*: the ascending positions at which a foregrou
 """
 
 import base64
+from array import array
 from collections.abc import Sequence
 from io import BytesIO
 
@@ -116,7 +117,7 @@ def from_runs(text: str, left: int, top: int, width: int, height: int) -> Painte
     """Decode CVAT's `rle`: run lengths between commas, background first."""
     check_size("the mask", width, height)
     try:
-        runs = np.array(text.split(","), np.uint32)
+        runs = np.array(array("I", map(int, text.split(","))))  # NumPy 1 would wrap a count out of range.
     except (ValueError, OverflowError):
         raise ValueError(f"the mask's rle must be counts between commas, but is {text!r:.60}") from None
     # Runs that fill a box one pixel larger show that its size was counted without the last pixel.

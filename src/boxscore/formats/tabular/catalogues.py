@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from boxscore._util.arrays import Indices
+from boxscore._util.arrays import Indices, cell_numbers
 from boxscore.formats.helpers.spelling import keys_of
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.tables.catalogues import Classes, Images, Key
@@ -84,7 +84,7 @@ def _apart_by_split(
     """Where each split counts its images afresh, call them `train/0001` and `val/0001`."""
     stated = image >= 0
     cells, positions = np.unique(
-        image[stated] * np.int64(len(splits) + 1) + split[stated] + 1, return_inverse=True
+        cell_numbers(image[stated], split[stated] + 1, len(splits) + 1), return_inverse=True
     )
     owners, parts = np.divmod(cells, len(splits) + 1)
     if np.bincount(owners[parts > 0]).max(initial=0) <= 1:

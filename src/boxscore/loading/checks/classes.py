@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
+from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows, cell_numbers
 from boxscore._util.frozen import frozen
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
@@ -80,7 +80,7 @@ class Votes:
     def favourites(self, classes: int, *, of_true: bool = False) -> tuple[Offsets, Offsets, Offsets]:
         """For each detected or true class: its commonest counterpart, their votes, and all its votes."""
         own, other = (self.true, self.said) if of_true else (self.said, self.true)
-        cells, counts = np.unique(own * np.int64(classes) + other, return_counts=True)
+        cells, counts = np.unique(cell_numbers(own, other, classes), return_counts=True)
         owners, others = np.divmod(cells, classes)
         # The last to be written is the commonest, and of equals the one that agrees.
         order = np.argsort(2 * counts + (owners == others), kind="stable")
