@@ -1,6 +1,6 @@
 """The driver's part: the usual pairing, run on the outline of the detections."""
 
-from dataclasses import KW_ONLY, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,7 @@ class Plan:
     """The detections of each class in `dataset`, those on images that are left out included."""
 
 
-@frozen
+@dataclass(frozen=True, eq=False, repr=False)
 class _Outline(Detections):
     """Stands in for all detections: a row or two for each image, and the counts of the whole."""
 
