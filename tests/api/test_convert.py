@@ -52,6 +52,14 @@ def test_the_extension_chooses_gzip_or_tabs(tmp_path, name):
     assert objects(detections_at(tmp_path / name))[0][1:] == ("cat", 8, 8, 24, 16)
 
 
+@pytest.mark.parametrize("objects", [0, 1])
+def test_a_csv_holds_each_line_once(tmp_path, objects):
+    source = dataset(["a.jpg"], ["cat"])
+    del source["annotations"][objects:]
+    _, *rows = converted(source, tmp_path, "csv").read_text().splitlines()
+    assert len(rows) == (1 if objects else 2)  # Without an object, the image and the class get a row each.
+
+
 def test_no_csv_cell_is_a_formula(tmp_path):
     text = converted(dataset(["@a.jpg"], ["=1+1"]), tmp_path, "csv").read_text()
     assert '''"'@a.jpg",3,"'=1+1"''' in text

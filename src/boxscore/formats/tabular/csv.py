@@ -77,7 +77,8 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new file, gzipped if its name ends in `.gz`, and return what the format could not hold."""
     with pa.output_stream(path) as file:
         options = arrow_csv.WriteOptions(delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-        arrow_csv.write_csv(arrow_table(table, spreadsheet_text), file, options)
+        # For an empty chunk, PyArrow before 24 writes again what it wrote last.
+        arrow_csv.write_csv(arrow_table(table, spreadsheet_text).combine_chunks(), file, options)
     return losses(table, "csv", kept(table))
 
 
