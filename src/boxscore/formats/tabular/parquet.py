@@ -52,7 +52,10 @@ def load_parquet_part(folder: Path, name: str, row_groups: Sequence[int] | None 
         groups = range(file.num_row_groups) if row_groups is None else row_groups
         check_size(folder / name, file, groups)
         threaded = thread_count() > 1 and file.metadata.num_rows > THREADED_ROWS
-        part = file.read_row_groups(groups, use_threads=threaded)
+        # PyArrow 18 fails to read no groups.
+        part = (
+            file.read_row_groups(groups, use_threads=threaded) if groups else file.schema_arrow.empty_table()
+        )
     check_text(folder / name, part)
     # Spark and Dask move the columns that they partition by into the folders' names.
     for column, value in re.findall(r"([^/=]+)=([^/]*)/", name):
