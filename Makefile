@@ -1,14 +1,18 @@
 PYTHON ?= python3
 VENV ?= .venv
 EXTRAS_VENV ?= .venv-extras
+FLOORS_VENV ?= .venv-floors
 BIN := $(VENV)/bin
 EXAMPLE := examples/shapes/truth.json examples/shapes/sharp.json
 SCRIPTS := src/boxscore/render/report/page/scripts
-PYTEST := $(BIN)/pytest -q --numprocesses auto --dist worksteal
+PARALLEL := --numprocesses auto --dist worksteal
+PYTEST := $(BIN)/pytest -q $(PARALLEL)
 # These start many processes.
 SLOW_TESTS := tests/robustness tests/test_docs.py
+# These spend most of their time on simulation and random scenes.
+LONG_TESTS := $(addprefix tests/analysis/test_,explanation.py slices.py bootstrap.py) tests/benchmarks
 
-.PHONY: build demo test test-slow test-extras test-wheel lint docs bench fuzz clean
+.PHONY: build demo test test-slow test-extras test-floors test-wheel lint docs bench fuzz clean
 
 $(BIN)/boxscore: WANTED = --editable ".[report]"
 $(EXTRAS_VENV)/bin/boxscore: WANTED = --editable ".[report,torch,dask]" --group test-extras --no-compile
@@ -40,6 +44,19 @@ test-slow: build $(VENV)/group-test
 test-extras: build $(VENV)/group-test $(EXTRAS_VENV)/bin/boxscore
 	BOXSCORE_REFERENCE_PYTHON="$(abspath $(BIN))/python" $(EXTRAS_VENV)/bin/pytest -q tests/extras
 
+# Pins each dependency to the lowest version that pyproject.toml allows. What those need in turn is the newest.
+$(FLOORS_VENV)/bin/boxscore: $(VENV)/group-floors
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FLOORS_VENV)
+	$(BIN)/uv pip compile --quiet --python $(FLOORS_VENV) --resolution lowest-direct --no-deps --only-binary :all: \
+		--extra report --extra dask pyproject.toml --no-header --no-annotate --output-file $(FLOORS_VENV)/floors.txt
+	BOXSCORE_SKIP_KERNELS=1 $(BIN)/uv pip install --quiet --python $(FLOORS_VENV) \
+		--constraints $(FLOORS_VENV)/floors.txt --editable ".[report,dask]" --group test
+
+test-floors: build $(FLOORS_VENV)/bin/boxscore
+	cat $(FLOORS_VENV)/floors.txt
+	$(FLOORS_VENV)/bin/pytest -q $(PARALLEL) $(addprefix --ignore ,$(SLOW_TESTS) $(LONG_TESTS))
+	$(FLOORS_VENV)/bin/pytest -q "tests/extras/test_cluster.py::test_every_protocol[coco]"
+
 # Builds the sdist, a wheel from it, and scores the example with that wheel alone, away from the checkout.
 test-wheel: $(VENV)/group-package
 	rm -rf dist
@@ -47,6 +64,8 @@ test-wheel: $(VENV)/group-package
 	$(PYTHON) -m venv dist/venv
 	dist/venv/bin/python -m pip install --quiet dist/*.whl
 	cd dist && venv/bin/boxscore eval $(addprefix ../,$(EXAMPLE)) --fail-under 0.6
+	dist/venv/bin/python -m pip install --quiet "$$(echo dist/*.whl)[report]"
+	cd dist && venv/bin/boxscore eval $(addprefix ../,$(EXAMPLE)) --report report.html
 
 # Needs Node.js, to check the report's scripts.
 lint: $(VENV)/group-lint
@@ -74,5 +93,5 @@ fuzz: $(VENV)/group-test
 		"$(abspath $(BIN))/python" -m fuzz $(FUZZ)
 
 clean:
-	rm -rf build dist demo $(VENV) $(EXTRAS_VENV)
+	rm -rf build dist demo $(VENV) $(EXTRAS_VENV) $(FLOORS_VENV)
 	find src -name '*.so' -delete
