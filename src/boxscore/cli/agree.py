@@ -10,6 +10,7 @@ from boxscore._util.reads import note_reads
 from boxscore._util.wording import counted
 from boxscore.analysis.gate import Floor, below_floors
 from boxscore.api.agree import RANKING_OPTIONS, agree
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import (
     PATH,
     all_classes_flag,
@@ -25,7 +26,7 @@ from boxscore.loading.options import Options
 from boxscore.render.agreement import agreement_summary
 
 
-@click.command("agree")
+@click.command("agree", cls=Subcommand)
 @click.argument("a", type=PATH)
 @click.argument("b", type=PATH)
 @click.option(

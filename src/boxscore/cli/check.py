@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from boxscore.api.check import check
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import PATH, evaluation_flags, json_flag
 from boxscore.cli.output import say, show, show_json, working
 
 
-@click.command("check")
+@click.command("check", cls=Subcommand)
 @click.argument("truth", metavar="GT", type=PATH)
 @click.argument("detections", metavar="[DT]", type=PATH, required=False)
 @evaluation_flags

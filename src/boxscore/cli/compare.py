@@ -7,6 +7,7 @@ import click
 
 from boxscore.api.compare import compare, leaderboard
 from boxscore.cli.figures import Figures, plot_flags, report_flag
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import (
     PATH,
     all_classes_flag,
@@ -30,7 +31,7 @@ def _margin(text: str) -> float:
     return margin
 
 
-@click.command("compare")
+@click.command("compare", cls=Subcommand)
 @click.argument("truth", metavar="GT", type=PATH)
 @click.argument("models", metavar="A B [C ...]", nargs=-1, type=PATH)
 @evaluation_flags

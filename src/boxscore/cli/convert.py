@@ -8,6 +8,7 @@ import click
 from boxscore._util.wording import counted, printable
 from boxscore.api.convert import convert
 from boxscore.cli.flags import with_flags
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import PATH, flags_of
 from boxscore.cli.output import warn, working
 from boxscore.formats import WRITERS
@@ -16,7 +17,7 @@ from boxscore.protocols.settings import Settings
 from boxscore.tables.objects import Side, Truth
 
 
-@click.command("convert")
+@click.command("convert", cls=Subcommand)
 @click.argument("source", metavar="IN", type=PATH)
 @click.argument("target", metavar="OUT", type=PATH)
 @click.option("--to", required=True, type=click.Choice(list(WRITERS)), help="The format to write.")

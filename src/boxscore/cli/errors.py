@@ -8,6 +8,7 @@ import click
 from boxscore.api.errors import errors
 from boxscore.api.evaluate import evaluate
 from boxscore.cli.figures import Figures, plot_flags
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import evaluation_flags, json_flag, parsed_by, truth_and_detections
 from boxscore.cli.output import show, show_json, warn, working
 
@@ -19,7 +20,7 @@ def _subsets(texts: tuple[str, ...]) -> dict[str, Path]:
     return subsets
 
 
-@click.command("errors")
+@click.command("errors", cls=Subcommand)
 @truth_and_detections
 @click.option(
     "--score",

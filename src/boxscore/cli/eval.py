@@ -10,6 +10,7 @@ import boxscore
 from boxscore._util.wording import counted
 from boxscore.api.evaluate import evaluate
 from boxscore.cli.figures import Figures, plot_flags, report_flag
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import (
     PATH,
     all_classes_flag,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 
-@click.command("eval")
+@click.command("eval", cls=Subcommand)
 @truth_and_detections
 @evaluation_flags
 @json_flag

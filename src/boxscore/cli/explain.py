@@ -8,6 +8,7 @@ import click
 from boxscore.api.explain import explain
 from boxscore.cli.figures import Figures, plot_flags
 from boxscore.cli.flags import as_flag
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import (
     flags_of,
     json_flag,
@@ -20,7 +21,7 @@ from boxscore.protocols.benchmarks import PROTOCOLS
 _PROTOCOL = click.Choice(list(PROTOCOLS))
 
 
-@click.command("explain")
+@click.command("explain", cls=Subcommand)
 @truth_and_detections
 @click.option(
     "--from", "start", type=_PROTOCOL, metavar="NAME", help=f"Where the walk starts: {', '.join(PROTOCOLS)}."

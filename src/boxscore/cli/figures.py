@@ -27,7 +27,9 @@ report_flag: Callable[[Any], Any] = click.option(
 
 def plot_flags(command: Command) -> Command:
     formats = click.Choice(["png", "svg", "pdf"], case_sensitive=False)
-    command = click.option("--plot-format", type=formats, default="png", help="The default is png.")(command)
+    command = click.option(
+        "--plot-format", type=formats, default="png", help="The charts' file type. The default is png."
+    )(command)
     return click.option("--plots", type=PATH, metavar="DIR", help="Write charts into a folder.")(command)
 
 

@@ -18,6 +18,7 @@ from boxscore.analysis.mistakes import REVIEWED, Mistakes
 from boxscore.analysis.outcomes.files import check_mistakes_file
 from boxscore.api.evaluate import evaluate
 from boxscore.api.mistakes import mistakes
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import (
     PATH,
     evaluation_flags,
@@ -58,7 +59,7 @@ def _counting(activity: str) -> Iterator[Callable[[int, int], object] | None]:
         yield lambda done, total: progress.update(task, completed=done, total=total)
 
 
-@click.command("mistakes")
+@click.command("mistakes", cls=Subcommand)
 @truth_and_detections
 @click.option(
     "--class", "classes", metavar="C", multiple=True, help="Only this class, on either side. Repeatable."

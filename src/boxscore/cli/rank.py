@@ -7,6 +7,7 @@ import click
 
 from boxscore.api.rank import rank
 from boxscore.cli.figures import Figures, plot_flags
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import PATH, json_flag, parsed_by
 from boxscore.cli.output import show, show_json, warn, working
 from boxscore.rankings.results import METHODS
@@ -22,7 +23,7 @@ def _cutoffs(texts: tuple[str, ...]) -> list[int]:
     return [int(cutoff) for text in texts for cutoff in text.split(",")]
 
 
-@click.command("rank")
+@click.command("rank", cls=Subcommand)
 @click.argument("file", type=PATH)
 @click.argument("scores", type=PATH, required=False)
 @click.option(

@@ -8,6 +8,7 @@ import click
 from boxscore.api.evaluate import evaluate
 from boxscore.api.slices import slices
 from boxscore.cli.figures import Figures, plot_flags
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import (
     confidence_flag,
     evaluation_flags,
@@ -22,7 +23,7 @@ from boxscore.cli.output import answer, working
 from boxscore.render.slices import slices_summary
 
 
-@click.command("slices")
+@click.command("slices", cls=Subcommand)
 @truth_and_detections
 @click.option(
     "--by",

@@ -9,6 +9,7 @@ from boxscore.analysis.threshold_file import THRESHOLD_FILE
 from boxscore.api.evaluate import evaluate
 from boxscore.api.thresholds import thresholds
 from boxscore.cli.figures import Figures, plot_flags
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import (
     PATH,
     all_classes_flag,
@@ -23,7 +24,7 @@ from boxscore.cli.output import show, show_json, warn, working
 _SHARE = parsed_by(share, "0.9 or 90%")
 
 
-@click.command("thresholds")
+@click.command("thresholds", cls=Subcommand)
 @truth_and_detections
 @click.option("--beta", type=float, metavar="B", help="Aim for the best F-beta. The default is F1.")
 @click.option("--precision", metavar="P", callback=_SHARE, help="Aim for the most recall at this precision.")

@@ -12,11 +12,12 @@ import boxscore
 from boxscore._util.errors import InputError
 from boxscore.analysis.bootstrap import Bootstrap
 from boxscore.cli.flags import as_flag
+from boxscore.cli.help import Subcommand
 from boxscore.cli.options import PATH, bootstrap_flags, evaluation_flags, truth_and_detections
 from boxscore.cli.output import warn, working
 
 
-@click.command("view")
+@click.command("view", cls=Subcommand)
 @truth_and_detections
 @click.argument("other", metavar="[DT]", type=PATH, required=False)
 @evaluation_flags

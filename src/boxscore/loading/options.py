@@ -21,11 +21,13 @@ class Reading(TypedDict, total=False):
     """A reader gets an option if `ReadOptions` has a field of its name, less any `gt_` or `dt_`."""
 
     gt_format: Annotated[FormatName | None, Option("The truth's format, if it is not recognised.", "NAME")]
-    dt_format: Annotated[FormatName | None, Option("The detections' format, likewise.", "NAME")]
+    dt_format: Annotated[
+        FormatName | None, Option("The detections' format, if it is not recognised.", "NAME")
+    ]
     gt_boxes: Annotated[
         BoxLayout | None, Option("The truth's box layout. A final n means fractions of the image.", "LAYOUT")
     ]
-    dt_boxes: Annotated[BoxLayout | None, Option("The detections' box layout, likewise.", "LAYOUT")]
+    dt_boxes: Annotated[BoxLayout | None, Option("The detections' box layout.", "LAYOUT")]
     gt_columns: Annotated[
         ColumnsSpec | None,
         Option(
@@ -35,7 +37,7 @@ class Reading(TypedDict, total=False):
         ),
     ]
     dt_columns: Annotated[
-        ColumnsSpec | None, Option("The detections' fields, likewise, with a score.", "SPEC")
+        ColumnsSpec | None, Option("The detections' fields, written as for the truth, with a score.", "SPEC")
     ]
     gt_angles: Annotated[
         Angles | None,
@@ -44,7 +46,7 @@ class Reading(TypedDict, total=False):
             "UNIT",
         ),
     ]
-    dt_angles: Annotated[Angles | None, Option("The same for the detections.", "UNIT")]
+    dt_angles: Annotated[Angles | None, Option("How such a field turns the detections' boxes.", "UNIT")]
     gt_offset: Annotated[
         float | Sequence[float] | str | None,
         Option(
@@ -56,7 +58,9 @@ class Reading(TypedDict, total=False):
     names: Annotated[
         Names | None, Option("Names for numbered classes. In Python, also a list or a mapping.", "FILE")
     ]
-    dt_names: Annotated[Names | None, Option("The same, where the detections number them otherwise.", "FILE")]
+    dt_names: Annotated[
+        Names | None, Option("Names for the detections' classes, if they are numbered otherwise.", "FILE")
+    ]
     class_map: Annotated[
         int | PathLike | Mapping[Any, Any] | None,
         Option(
