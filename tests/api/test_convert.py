@@ -114,7 +114,10 @@ def test_scores_are_never_dropped_in_silence(tmp_path):
     source = saved(tmp_path / "dt.csv", SCORED + "a.jpg,cat,1,1,2,2,\n")
     with refused("line 3: score is empty"):
         converted(source, tmp_path, "coco")
-    assert "scores play no part" in boxscore.convert(source, tmp_path / "a", "txt", side="truth").warnings[0]
+    assert (
+        f"The scores in {source} play no part"
+        in boxscore.convert(source, tmp_path / "a", "txt", side="truth").warnings[0]
+    )
 
 
 def test_a_file_with_both_sides_needs_a_choice(tmp_path):

@@ -299,7 +299,7 @@ def test_planted_faults_are_listed_and_nothing_else(tmp_path, format_name, seed)
     assert [problem.fatal for problem in problems] == [True] * len(expected), "\n".join(messages)
     for records in expected:
         first, *others = sorted(records, key=reading_order)
-        side = "(gt|the truth)" if "gt" in first else "(dt|the detections)"
+        side = "(gt|`truth`)" if "gt" in first else "(dt|`detections`)"
         opening = rf"({re.escape(str(tmp_path))}/)?{side}/?{re.escape(first['place'])}: "
         (message,) = (message for message in messages if re.match(opening, message))
         assert not others or re.search(

@@ -117,4 +117,4 @@ def test_printing_in_python_shows_the_warnings_too():
     inputs = tables([], [("cat", box(0), 0.9)])
     result = boxscore.evaluate(*inputs)
     for shown in result, boxscore.thresholds(result), boxscore.errors(result), boxscore.explain(*inputs):
-        assert "Warning: the truth arrays holds no objects" in str(shown)
+        assert "Warning: `truth` holds no objects" in str(shown)

@@ -84,7 +84,7 @@ def test_the_schemas_columns_are_known_in_every_tool(tmp_path, write):
         [False, True],
         None,
     )
-    assert "its scores play no part" in truth.source.warnings[0]
+    assert "play no part. Check that it holds true objects" in truth.source.warnings[0]
     assert detections_at(path).score.tolist() == [0.5, 0.25]
     assert both_readings(path)[0] == {"Confidence": [0.5, None], "score": [None, 0.25]}
 

@@ -136,7 +136,7 @@ def test_polygons_borrow_the_size_of_run_length_masks():
     ],
 )
 def test_bad_masks_are_named(segmentation, message):
-    with pytest.raises(InputError, match=f"the detection arrays, row 2: .*{message}"):
+    with pytest.raises(InputError, match=f"`detections`, row 2: .*{message}"):
         geometry.prepare(table(Truth, [RECTANGLE]), table(Detections, [RECTANGLE, segmentation]), SEGM)
 
 

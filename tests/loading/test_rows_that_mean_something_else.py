@@ -198,16 +198,16 @@ EMPTY_POLYGONS = {
 
 @pytest.mark.parametrize("polygon", EMPTY_POLYGONS.values(), ids=EMPTY_POLYGONS)
 def test_polygons_that_cover_nothing(polygon):
-    with refused("^the truth, annotation 1: the polygon covers no pixel"):
+    with refused("^`truth`, annotation 1: the polygon covers no pixel"):
         evaluate(masked(polygon, 3), results(masked()), iou_type="segm")
-    with refused("^the detections, record 1: the polygon covers no pixel"):
+    with refused("^`detections`, record 1: the polygon covers no pixel"):
         evaluate(masked(), results(masked(polygon)), iou_type="segm")
     (doubt,) = evaluate(masked(), results(masked(polygon, 5)), iou_type="segm").doubts
     assert "5 of 21 are like this" in doubt
 
 
 def test_blank_masks_are_refused_in_the_truth_and_doubted_in_detections():
-    with refused("^the truth, annotation 1: the mask has no pixel.*3 of 21"):
+    with refused("^`truth`, annotation 1: the mask has no pixel.*3 of 21"):
         evaluate(masked(blank, 3), results(masked()), iou_type="segm")
     assert "the mask has no pixel" in evaluate(masked(), results(masked(blank)), iou_type="segm").doubts[0]
     assert evaluate(masked(), results(masked(blank, 3)), iou_type="segm").warnings == ()

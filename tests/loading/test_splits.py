@@ -110,7 +110,7 @@ def test_splits_that_only_the_detections_state():
     found = frame_of(BOTH).assign(score=found_in(BOTH).score)
     assert evaluate(coco_of(VAL), found, split="val").map == PERFECT
     for detections in found, found_in(BOTH):
-        with refused("the truth does not say which split"):
+        with refused("`truth` does not say which split"):
             evaluate(coco_of(TRAIN + VAL), detections, split="val")
 
 

@@ -17,6 +17,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
+def in_memory(role: str) -> str:
+    """Name an input that has no file after its role, as in `detections`.
+
+    It is quoted as an argument is, so that it stands wherever a file's name does: as a singular subject, and
+    at the start of a sentence.
+    """
+    return f"`{role}`"
+
+
 def printable(text: str) -> str:
     """Spell out the characters that a terminal or an SVG would act on or choke on."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", lambda found: ascii(found[0])[1:-1], text)

@@ -62,4 +62,4 @@ class ReadOptions:
 
 def scores_in_truth(name: object) -> str:
     """Return the warning for truth that carries scores."""
-    return f"{name} was read as truth, so its scores play no part. Check that it does not hold detections."
+    return f"The scores in {name} play no part. Check that it holds true objects and not detections."

@@ -13,7 +13,7 @@ import numpy as np
 from boxscore import formats
 from boxscore._util.errors import InputError
 from boxscore._util.messages import Remedy
-from boxscore._util.wording import format_list
+from boxscore._util.wording import format_list, in_memory
 from boxscore.formats import coco
 from boxscore.formats.helpers.rotation import watching_angles
 from boxscore.formats.options import ReadOptions
@@ -91,7 +91,7 @@ def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> A
         if not _is_of_records(options.format):
             raise _cannot_follow(options, "format", "A data frame is read as a table.")
         # As an Arrow table it can be read twice, and the user's later edits do not reach it.
-        return import_module("boxscore.formats.tabular.frames").table_of_frame(given, f"the {options.side}")
+        return import_module("boxscore.formats.tabular.frames").table_of_frame(given, in_memory(options.side))
     raise InputError(
         f"Cannot read the {options.side} from a {type(given).__name__}. Give a path, "
         f"a list or a mapping of records or of images, "
@@ -167,7 +167,7 @@ def _read_again(table: AnyTable, options: ReadOptions) -> AnyTable:
     if table.source_rows is None:
         return table
     # Number the rows of `table.take(...)` afresh, so that verdicts and messages line up with them.
-    name = f"the selection from {source.name}"
+    name = f"{source.name} (selected rows)"
     source = replace(
         source, name=name, unit="row", files=(), file_starts=None, numbers=None, file_per_image=False
     )

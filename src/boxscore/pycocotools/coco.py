@@ -12,6 +12,7 @@ import numpy as np
 
 from boxscore._util.errors import InputError
 from boxscore._util.files import PathLike
+from boxscore._util.wording import in_memory
 from boxscore.pycocotools import index, results
 from boxscore.pycocotools import mask as maskUtils
 from boxscore.pycocotools.annotations import Record
@@ -167,7 +168,7 @@ class COCO:
             lazy = load_results(Path(resFile), header, self.imgs)
         else:
             records = self.loadNumpyAnnotations(resFile) if isinstance(resFile, np.ndarray) else resFile
-            lazy = ResultsList("the results", records, header, self.imgs)
+            lazy = ResultsList(in_memory("resFile"), records, header, self.imgs)
         loaded = COCO()
         loaded._hold(lazy)
         return loaded

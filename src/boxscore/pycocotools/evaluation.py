@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from boxscore._util.arrays import Indices
+from boxscore._util.wording import in_memory
 from boxscore.engine.setup import MatchSetup, set_up_matching
 from boxscore.formats.coco.header import LVIS_LISTS
 from boxscore.loading.checks.values import value_problems
@@ -75,7 +76,7 @@ def _annotations(coco: Any, side: Side, params: Params) -> AnnotationTable:
     if lazy and lazy.side == side and (annotations := lazy.annotations(params.iouType)):
         return annotations
     records = selected_records(coco, params) if len(params.imgIds) else []
-    table = read_records(f"the {side} being evaluated", records, side, params.iouType)
+    table = read_records(in_memory("cocoGt" if side == "truth" else "cocoDt"), records, side, params.iouType)
     return AnnotationTable(table, [record.get("id") for record in records])
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from boxscore._util.arrays import Indices
 from boxscore._util.errors import InputError
-from boxscore._util.wording import counted, format_list
+from boxscore._util.wording import counted, format_list, in_memory
 from boxscore.formats.helpers.spelling import FLAGS
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.rankings.columns import (
@@ -51,14 +51,14 @@ def read_items(first: Any, second: Any = None) -> Items:
     """Read one table of items, qrels and a run, or labels and scores. Each is a path or a data frame."""
     if second is None:
         try:
-            return _read_lists(sheet_of(first, "the ranking"))
+            return _read_lists(sheet_of(first, in_memory("ranking")))
         except InputError:
             if not opens_as_trec(first):
                 raise
         raise InputError(f"{first} looks like a TREC file. Give two: the qrels first, then the run.")
     if opens_as_trec(first, second):
         return read_run(first, second)
-    sheets = sheet_of(first, "the labels"), sheet_of(second, "the scores")
+    sheets = sheet_of(first, in_memory("labels")), sheet_of(second, in_memory("scores"))
     return read_run(*sheets) if all(map(lists_documents, sheets)) else _read_classes(*sheets)
 
 

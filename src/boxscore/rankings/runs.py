@@ -13,7 +13,7 @@ from boxscore._util._numbering import Numbering
 from boxscore._util.arrays import Floats, Indices, Offsets, Ragged
 from boxscore._util.errors import InputError
 from boxscore._util.ordering import Groups, ranked
-from boxscore._util.wording import format_list
+from boxscore._util.wording import format_list, in_memory
 from boxscore.formats.helpers.arrow import as_bools
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.rankings import columns, trec_files
@@ -162,7 +162,7 @@ def _blocks(given: Any, layout: Layout) -> Iterable[Block]:
     if isinstance(given, str | os.PathLike):
         sheet = _table_in(Path(given))
         return [_block_of(sheet, layout)] if sheet else trec_files.read_blocks(Path(given), layout)
-    sheet = given if isinstance(given, Sheet) else columns.sheet_of(given, f"the {layout.name}")
+    sheet = given if isinstance(given, Sheet) else columns.sheet_of(given, in_memory(layout.name))
     return [_block_of(sheet, layout)]
 
 

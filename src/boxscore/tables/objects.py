@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
 from boxscore._util.errors import InputError
+from boxscore._util.wording import counted, in_memory
 from boxscore.tables.attributes import NO_ATTRIBUTES, Attribute, Attributes, attributes_of
 from boxscore.tables.catalogues import Classes, ImageLabels, Images, Key
 from boxscore.tables.keys import number_keys
@@ -72,8 +73,9 @@ class Table:
         return len(self.image)
 
     def __repr__(self) -> str:
-        counts = f"{len(self)} rows, {len(self.images)} images, {len(self.classes)} classes"
-        return f"<{type(self).__name__} from {self.source.name}: {counts}>"
+        counts = map(counted, (len(self), len(self.images), len(self.classes)), ("row", "image", "class"))
+        origin = "arrays" if self.source.format == "arrays" else self.source.name
+        return f"<{type(self).__name__} from {origin}: {', '.join(counts)}>"
 
     def columns(self) -> dict[str, Any]:
         """Return, by name, the fields that hold one entry a row."""
@@ -204,11 +206,11 @@ class Truth(Table):
         if all are visible, and the (n, 4, 2) corners of `quads`. `attributes` holds further columns by name.
 
         >>> Truth.from_arrays(images=["porch"], labels=["cat"], boxes=[[10, 10, 50, 50]])
-        <Truth from the truth arrays: 1 rows, 1 images, 1 classes>
+        <Truth from arrays: 1 row, 1 image, 1 class>
         """
         given = locals()
         return cls(
-            **_common_columns("the truth arrays", images, labels, layout, names, all_images, attributes),
+            **_common_columns("truth", images, labels, layout, names, all_images, attributes),
             **shape_columns(boxes, layout, masks, keypoints, quads),
             **filled(cls, lambda each: _column(each.name, given.get(each.name))),
         )
@@ -248,7 +250,7 @@ class Detections(Table):
         names: ClassNames | None = None,
     ) -> Self:
         """Build the table from one entry a detection; see `Truth.from_arrays`."""
-        columns = _common_columns("the detection arrays", images, labels, layout, names, (), attributes)
+        columns = _common_columns("detections", images, labels, layout, names, (), attributes)
         columns |= shape_columns(boxes, layout, masks, keypoints, quads)
         return cls(**columns, score=_numbers("scores", scores, dimensions=1))
 
@@ -272,7 +274,7 @@ def _column(name: str, values: ArrayLike | None) -> Floats | None:
 
 
 def _common_columns(
-    description: str,
+    side: Side,
     images: ArrayLike,
     labels: ArrayLike,
     layout: str,
@@ -285,7 +287,7 @@ def _common_columns(
     class_keys, label = number_keys("labels", labels, known=list(named))
     class_names = [named.get(key, str(key)) if isinstance(key, int) else key for key in class_keys]
     return {
-        "source": Source(description, "arrays", layout, unit="row"),
+        "source": Source(in_memory(side), "arrays", layout, unit="row"),
         "images": Images(image_keys),
         "classes": Classes(class_keys, class_names if named else None),
         "image": image,

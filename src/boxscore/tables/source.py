@@ -21,7 +21,7 @@ class GuessedClass(NamedTuple):
 @frozen
 class Source:
     name: str
-    """The path as the user gave it, or a description of data in memory."""
+    """The path as the user gave it, or what `in_memory` calls data that has no file."""
     format: str
     layout: str | None = None
     """The box layout that the numbers were read in, where the user can choose another."""

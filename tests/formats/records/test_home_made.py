@@ -226,7 +226,7 @@ def test_a_lone_column_of_text_is_the_class_if_the_other_side_agrees(truth, dete
             "class=kind or --gt-columns class=colour or --gt-columns class=_",
         ),
         ({"species": [1.0, 2.0] * 2}, {}, "class=species or --gt-columns class=_"),
-        ({"label": VARYING}, {}, "names no classes, but the truth has cat, dog"),
+        ({"label": VARYING}, {}, "names no classes, but `truth` has cat, dog"),
     ],
 )
 def test_a_doubtful_class_is_asked_about(truth, detections, message):
@@ -248,7 +248,7 @@ def test_lists_pair_by_order_only_where_nothing_names_the_images():
     assert evaluate(TRUTH[:1], found[:1], "voc12").map == 1
     with refused("no column holds the image"):
         evaluate(TRUTH, {"predictions": [CAT, CAT]})
-    with refused("has 3 images, but the truth has 2"):
+    with refused("has 3 images, but `truth` has 2"):
         evaluate(TRUTH, [*found, []])
     with refused("no entry says which image it is of"):
         evaluate(rows(label="cat"), found)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from boxscore._util.errors import InputError
+from boxscore._util.wording import in_memory
 from boxscore.formats.batches._samples import Samples
 from boxscore.formats.batches.batch import (
     ANGLE,
@@ -38,7 +39,7 @@ def holds_samples(given: Mapping[Any, Any] | Sequence[Any]) -> bool:
 
 
 def read_samples(given: Any, options: ReadOptions) -> Table:
-    name, layout, vocabulary = f"the {options.side}", options.boxes or "xyxy", Vocabulary({})
+    name, layout, vocabulary = in_memory(options.side), options.boxes or "xyxy", Vocabulary({})
     fields = samples_of(given, name, options.shape, options.boxes, options.option("boxes"))
     samples = Samples(name, vocabulary.numbered(fields))
     kind = TABLE_TYPES[options.side]

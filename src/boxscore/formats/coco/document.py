@@ -120,8 +120,8 @@ def read_value(
         else f"{value!r:.40}"
     )
     raise InputError(
-        f"{name} is not COCO: expected a list of results or an object with a list of `annotations`, "
-        f"but found {found}."
+        f"Cannot read {name} as COCO. It must be a list of results or an object with a list of "
+        f"`annotations`, but is {found}."
     )
 
 

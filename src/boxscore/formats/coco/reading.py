@@ -9,6 +9,7 @@ import numpy as np
 
 from boxscore._util.arrays import Floats, Indices, looked_up
 from boxscore._util.errors import InputError
+from boxscore._util.wording import in_memory
 from boxscore.formats.coco.attributes import of_images, other_fields, without_polygons
 from boxscore.formats.coco.boxes import boxes_of, layout_of
 from boxscore.formats.coco.camera_traps import may_lack_boxes, without_image_level_labels
@@ -90,7 +91,7 @@ def _document(given: Path | object, options: ReadOptions) -> Document:
                 replace(field, required=False) if field.name == "score" else field for field in fields
             )
         if not isinstance(given, Path):
-            return read_value(f"the {options.side}", given, fields, IMAGE_FIELDS, options.faults)
+            return read_value(in_memory(options.side), given, fields, IMAGE_FIELDS, options.faults)
         if not options.attributes or given.is_dir():
             return read_file(given, fields, IMAGE_FIELDS, options.faults)
         document = read_opened(str(given), opener := opener_of(given), fields, IMAGE_FIELDS, options.faults)

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from boxscore._util.wording import in_memory
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.records import cells
 from boxscore.formats.records.columns import Columns
@@ -36,7 +37,7 @@ def read_values(given: Any, options: ReadOptions) -> Table:
     """Read Python lists and dicts, as their JSON would be read."""
     from boxscore.formats.records.documents import table_of_document
 
-    name = f"the {options.side}"
+    name = in_memory(options.side)
     table = table_of_document(given, name, Columns.of(options).outer_fields)
     return read_table(with_origin(table, name, "record"), replace(options, format=options.format or "json"))
 

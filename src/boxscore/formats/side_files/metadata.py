@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from boxscore._util.errors import InputError
-from boxscore._util.wording import counted, format_list
+from boxscore._util.wording import counted, format_list, in_memory
 from boxscore.formats.records.sources import load_table
 from boxscore.formats.tabular.attributes import attribute_in, other_columns
 from boxscore.formats.tabular.catalogues import images_of
@@ -20,7 +20,9 @@ from boxscore.tables.objects import AnyTable
 
 def with_metadata(table: AnyTable, given: Path | object) -> AnyTable:
     """Give each image the values in its row. They prevail over attributes of the same name."""
-    sheet = Sheet(load_table(given) if isinstance(given, Path) else table_of_frame(given, "the metadata"))
+    sheet = Sheet(
+        load_table(given) if isinstance(given, Path) else table_of_frame(given, in_memory("metadata"))
+    )
     listed, image = images_of(sheet)
     columns = {name: attribute_in(sheet, name) for name in other_columns(sheet)}
     if not columns:
