@@ -1,16 +1,15 @@
-"""Draw the synthetic example in `shapes/`: pictures, their truth and two simulated detectors.
+"""Draw the synthetic examples in `shapes/` and `toys/`: pictures, their truth and simulated detectors.
 
 No model runs here. A "detector" is the truth with seeded mistakes of every kind.
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
 
-FOLDER = Path(__file__).parent / "shapes"
 SEED = 7
 PICTURES = 24
 CROWDED_PICTURES = (5, 17)
@@ -51,12 +50,26 @@ class Detector:
     duplicates: float
     phantoms: float
     """Boxes on the background, for each picture."""
+    doubt: float = 1
+    """Scales the scores of wrong classes and misplaced boxes."""
+    overlooks: str | None = None
+    """A class of which it misses most objects."""
 
 
 DETECTORS = {
     "sharp": Detector(jitter=0.03, misses=0.05, confusions=0.06, slips=0.06, duplicates=0.1, phantoms=0.7),
     "blurry": Detector(jitter=0.06, misses=0.12, confusions=0.14, slips=0.14, duplicates=0.2, phantoms=1.8),
 }
+
+# The tutorial's set. Its old model is weak at night. Its new one is not, but has unlearnt the stars.
+TOY_PICTURES = 48
+KEEN = Detector(
+    jitter=0.03, misses=0.02, confusions=0.02, slips=0.02, duplicates=0.05, phantoms=0.3, doubt=0.6
+)
+DAZED = replace(KEEN, jitter=0.05, misses=0.3, confusions=0.08, slips=0.08)
+RETRAINED = replace(KEEN, jitter=0.012, overlooks="star")
+TOY_DETECTORS = {"old": {"day": KEEN, "night": DAZED}, "new": {"day": RETRAINED, "night": RETRAINED}}
+WRONG_LABELS = {14: "wrong-class", 18: "unlabelled", 40: "misplaced"}
 
 
 @dataclass(frozen=True)
@@ -110,20 +123,26 @@ def compose(rng, number):
         return things
     if number in CROWDED_PICTURES:
         things.append(crowd(rng, str(rng.choice(["star", "triangle"])), free_centre(rng, 85, taken)))
-    for radius in np.sort(np.exp(rng.uniform(np.log(13), np.log(100), rng.integers(5, 11))))[::-1]:
+    return things + scatter(rng, taken, smallest=13)
+
+
+def scatter(rng, taken, smallest):
+    """Place some single shapes, the largest first."""
+    things = []
+    for radius in np.sort(np.exp(rng.uniform(np.log(smallest), np.log(100), rng.integers(5, 11))))[::-1]:
         name = str(rng.choice(list(KINDS), p=[kind.share for kind in KINDS.values()]))
         if (centre := free_centre(rng, radius, taken)) is not None:
             things.append(Thing(name, [outline(rng, name, centre, radius)]))
     return things
 
 
-def paint(rng, things):
+def paint(rng, things, colours=128):
     canvas = Image.new("RGB", tuple(SIZE * OVERSAMPLING), rng.choice(PAPERS))
     pen = ImageDraw.Draw(canvas)
     for thing, ink in zip(things, np.resize(rng.permutation(INKS), len(things)), strict=True):
         for points in thing.outlines:
             pen.polygon((points * OVERSAMPLING).ravel().tolist(), fill=ink)
-    return canvas.reduce(OVERSAMPLING).quantize(128, Image.Quantize.MAXCOVERAGE)
+    return canvas.reduce(OVERSAMPLING).quantize(colours, Image.Quantize.MAXCOVERAGE)
 
 
 def jittered(rng, box, spread):
@@ -142,12 +161,12 @@ def sightings(rng, detector, thing):
     difficulty = kind.difficulty * (1.6 if box[2:].prod() < 40**2 else 1)
     rates = np.array([detector.misses, detector.confusions, detector.slips, detector.duplicates])
     missed, confused, slipped, duplicated = rng.random(4) < rates * difficulty
-    if missed:
+    if missed or (thing.name == detector.overlooks and rng.random() < 0.7):
         return
     name = kind.mistaken_for if confused else thing.name
     if slipped:
         box = box + np.r_[rng.choice([-0.25, 0.25], 2) * box[2:], 0, 0]
-    score = rng.beta(4, 3) if confused or slipped else rng.beta(7, 1.8)
+    score = detector.doubt * rng.beta(4, 3) if confused or slipped else rng.beta(7, 1.8)
     yield name, jittered(rng, box, detector.jitter * np.sqrt(difficulty)), score
     if duplicated:
         yield name, jittered(rng, box, 2 * detector.jitter), score * rng.uniform(0.4, 0.9)
@@ -177,16 +196,17 @@ def one_a_line(records):
     return "[\n" + ",\n".join(map(json.dumps, records)) + "\n]"
 
 
-def main():
-    rng = np.random.default_rng(SEED)
-    scenes = {number: compose(rng, number) for number in range(1, PICTURES + 1)}
-    (FOLDER / "images").mkdir(parents=True, exist_ok=True)
+def save_pictures(folder, pictures):
+    """Save each numbered picture, and return its COCO record."""
+    (folder / "images").mkdir(parents=True, exist_ok=True)
     width, height = SIZE.tolist()
-    images = [{"id": n, "file_name": f"shapes-{n:02}.png", "width": width, "height": height} for n in scenes]
-    for image in images:
-        paint(rng, scenes[image["id"]]).save(FOLDER / "images" / image["file_name"], optimize=True)
+    for number, picture in pictures.items():
+        name = f"{folder.name}-{number:02}.png"
+        picture.save(folder / "images" / name, optimize=True)
+        yield {"id": number, "file_name": name, "width": width, "height": height}
 
-    annotations = [annotation(number, thing) for number, things in scenes.items() for thing in things]
+
+def save_truth(folder, images, annotations):
     sections = {
         "info": json.dumps({"description": "Synthetic shapes, drawn by examples/draw_shapes.py"}),
         "categories": one_a_line({"id": number, "name": name} for name, number in CLASS_IDS.items()),
@@ -194,16 +214,63 @@ def main():
         "annotations": one_a_line({"id": number} | fields for number, fields in enumerate(annotations, 1)),
     }
     body = ",\n".join(f'"{name}": {text}' for name, text in sections.items())
-    (FOLDER / "truth.json").write_text(f"{{\n{body}\n}}\n")
+    (folder / "truth.json").write_text(f"{{\n{body}\n}}\n")
 
+
+def save_detections(path, found):
+    results = [
+        record(number, name, box) | {"score": round(score, 4)}
+        for number, sightings in found.items()
+        for name, box, score in sightings
+    ]
+    path.write_text(one_a_line(results) + "\n")
+
+
+def draw_shapes(folder):
+    rng = np.random.default_rng(SEED)
+    scenes = {number: compose(rng, number) for number in range(1, PICTURES + 1)}
+    images = save_pictures(folder, {number: paint(rng, things) for number, things in scenes.items()})
+    annotations = [annotation(number, thing) for number, things in scenes.items() for thing in things]
+    save_truth(folder, images, annotations)
     for title, detector in DETECTORS.items():
-        results = [
-            record(number, name, box) | {"score": round(score, 4)}
-            for number, things in scenes.items()
-            for name, box, score in detect(rng, detector, things)
-        ]
-        (FOLDER / f"{title}.json").write_text(one_a_line(results) + "\n")
+        found = {number: detect(rng, detector, things) for number, things in scenes.items()}
+        save_detections(folder / f"{title}.json", found)
+
+
+def toy_labels(scenes):
+    """Yield a box for each toy, but for the wrong labels. Each of those is of its picture's largest toy."""
+    for number, things in scenes.items():
+        for place, thing in enumerate(things):
+            name, box = thing.name, box_around(thing.outlines)
+            fault = None if place else WRONG_LABELS.get(number)
+            if fault == "wrong-class":
+                name = KINDS[name].mistaken_for
+            if fault == "misplaced":
+                box = box + np.r_[np.sign(SIZE / 2 - box[:2] - box[2:] / 2) * 0.25 * box[2:], 0, 0]
+            if fault != "unlabelled":
+                yield record(number, name, box) | {"area": round(box[2:].prod(), 1), "iscrowd": 0}
+
+
+def draw_toys(folder):
+    rng = np.random.default_rng(SEED)
+    scenes = {number: scatter(rng, [], smallest=22) for number in range(1, TOY_PICTURES + 1)}
+    light = {number: "night" if rng.random() < 0.3 else "day" for number in scenes}
+    pictures = {}
+    for number, things in scenes.items():
+        picture = paint(rng, things, colours=12)
+        if light[number] == "night":
+            picture.putpalette([round(0.35 * level) for level in picture.getpalette()])
+        pictures[number] = picture
+    images = [
+        image | {"light": light[image["id"]], "camera": str(rng.choice(["shelf", "floor"]))}
+        for image in save_pictures(folder, pictures)
+    ]
+    save_truth(folder, images, toy_labels(scenes))
+    for title, by_light in TOY_DETECTORS.items():
+        found = {number: detect(rng, by_light[light[number]], things) for number, things in scenes.items()}
+        save_detections(folder / f"{title}.json", found)
 
 
 if __name__ == "__main__":
-    main()
+    draw_shapes(Path(__file__).parent / "shapes")
+    draw_toys(Path(__file__).parent / "toys")
