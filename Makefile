@@ -12,7 +12,7 @@ SLOW_TESTS := tests/robustness tests/test_docs.py
 # These spend most of their time on simulation and random scenes.
 LONG_TESTS := $(addprefix tests/analysis/test_,explanation.py slices.py bootstrap.py) tests/benchmarks
 
-.PHONY: build demo test test-slow test-extras test-floors test-wheel lint docs bench fuzz clean
+.PHONY: build demo test test-slow test-extras test-floors test-wheel lint docs site bench fuzz clean
 
 $(BIN)/boxscore: WANTED = --editable ".[report]"
 $(EXTRAS_VENV)/bin/boxscore: WANTED = --editable ".[report,torch,dask]" --group test-extras --no-compile
@@ -78,6 +78,9 @@ lint: $(VENV)/group-lint
 
 docs: build
 	$(BIN)/python docs/generate.py
+
+site: $(VENV)/group-docs
+	$(BIN)/mkdocs build --strict
 
 bench: build $(VENV)/group-bench
 	$(BIN)/python -m benchmarks --skip-slow

@@ -21,9 +21,15 @@ def blocks(page, language):
     return [textwrap.dedent(block) for block in found]
 
 
-def example_commands(page):
-    lines = (line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines())
-    return [line for line in lines if line.startswith("boxscore ") and "examples/" in line]
+def example_sessions(page):
+    """Return each block's commands on the examples, with the output that the page shows right after it."""
+    pattern = r"^ *```sh\n(.*?)^ *```\n(?:\n```text\n(.*?)^```)?"
+    sessions = []
+    for block, shown in re.findall(pattern, page.read_text(encoding="utf-8"), re.M | re.S):
+        lines = textwrap.dedent(block).replace("\\\n", " ").splitlines()
+        if commands := [line for line in lines if line.startswith("boxscore ") and "examples/" in line]:
+            sessions.append((commands, shown))
+    return sessions
 
 
 def frameworks_in(code):

@@ -1,4 +1,4 @@
-"""The examples in the README and docs/ really run."""
+"""The examples in the README and docs/ really run, and print what the pages show."""
 
 import re
 
@@ -8,7 +8,7 @@ import pytest
 import boxscore
 from boxscore.cli import main
 from docs.generate import renewed
-from tests.pages import PAGES, ROOT, assert_runs, example_commands, python_examples, run_beside_examples
+from tests.pages import PAGES, ROOT, assert_runs, example_sessions, python_examples, run_beside_examples
 
 
 @pytest.mark.parametrize("code", python_examples(with_frameworks=False))
@@ -16,13 +16,22 @@ def test_python_example(code, tmp_path):
     assert_runs(code, tmp_path)
 
 
-@pytest.mark.parametrize("page", list(filter(example_commands, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(example_sessions, PAGES)), ids=lambda page: page.name)
 def test_commands(page, tmp_path):
-    for command in example_commands(page):
-        finished = run_beside_examples(command, tmp_path)
-        gate_failed = finished.returncode == 1 and "--fail-" in command
-        assert finished.returncode == 0 or gate_failed, f"{command}\n{finished.stderr}"
-        assert "Traceback" not in finished.stderr
+    for commands, shown in example_sessions(page):
+        printed = ""
+        for command in commands:
+            finished = run_beside_examples(command, tmp_path)
+            gate_failed = finished.returncode == 1 and "--fail-" in command
+            assert finished.returncode == 0 or gate_failed, f"{command}\n{finished.stderr}"
+            assert "Traceback" not in finished.stderr
+            printed += finished.stdout + finished.stderr
+        # Lines wrap with the terminal's width.
+        rest = " ".join(printed.split())
+        for part in re.split(r"(?m)^\.\.\.$", shown):
+            words = " ".join(part.split())
+            assert words in rest, printed
+            rest = rest[rest.index(words) + len(words) :]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -33,7 +42,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_names_every_command_flag_and_export():
-    text = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    text = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("reference.md", "api.md"))
     commands = [main.get_command(None, name) for name in main.list_commands(None)]
     options = [
         option for command in commands for option in command.params if isinstance(option, click.Option)
@@ -43,7 +52,7 @@ def test_the_reference_names_every_command_flag_and_export():
         *(max(option.opts, key=len) for option in options),
         *boxscore._MODULES,
     }
-    assert {name for name in names if not re.search(rf"`{name}[` (.\[]", text)} == set()
+    assert {name for name in names if not re.search(rf"`{name}[` (.\[]|### {name}\n", text)} == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
