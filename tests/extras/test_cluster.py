@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import fields, replace
 
 import dask
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 from distributed import Client, WorkerPlugin
-from pyarrow.parquet import write_table
+from pyarrow.parquet import read_table, write_table
 
 import boxscore
 from benchmarks.faults.planted import FAULTS
@@ -23,7 +24,7 @@ from benchmarks.faults.sets import sound_set
 from boxscore import InputError, InputWarning
 from boxscore.cli import main
 from boxscore.cluster import storage
-from boxscore.cluster.connection import local_cluster
+from boxscore.cluster.connection import connected, local_cluster
 from boxscore.protocols.benchmarks import COCO, PROTOCOLS
 from tests.refusals import refused
 
@@ -41,6 +42,7 @@ def client():
 @pytest.fixture(autouse=True)
 def several_tasks(monkeypatch):
     monkeypatch.setattr(storage, "TASK_ROWS", 700)
+    monkeypatch.setattr("boxscore.analysis.outcomes.parts.PART_ROWS", 50)
 
 
 def scene():
@@ -81,6 +83,21 @@ def assert_same(client, files, *arguments, **options):
     return alone, together
 
 
+def assert_same_tables(client, files, folder, *arguments, **options):
+    """Return the table of detections."""
+    alone = boxscore.evaluate(*files, *arguments, **options)
+    together = boxscore.evaluate(*files, *arguments, client=client, tables=folder, **options)
+    assert together.to_json() == alone.to_json()
+    for kind in "detections", "objects", "images":
+        whole, parts = alone.table(kind), sorted((folder / f"{kind}.parquet").iterdir())
+        stored = pa.concat_tables(map(read_table, parts))
+        assert stored.schema == whole.schema
+        assert stored.to_pydict() == whole.to_pydict()
+        notes = [json.loads(table.schema.metadata[b"boxscore.outcomes"]) for table in (whole, stored)]
+        assert notes[1] == notes[0] | {"columns": whole.column_names, "part": 0, "parts": len(parts)}
+    return alone.table("detections")
+
+
 def assert_same_refusal(client, files, pattern, **options):
     with refused(pattern) as alone:
         boxscore.evaluate(*files, **options)
@@ -105,8 +122,10 @@ def test_equal_scores_rank_in_the_truths_order(client, files):
     assert alone.map != boxscore.evaluate(*files, replace(alone.protocol, equal_scores="image-id")).map
 
 
-def test_regions_are_painted_and_others_fill_the_caps(client, files):
-    alone, _ = assert_same(client, files, "visdrone", names=["car", "ignored region", "others", "van"])
+def test_regions_are_painted_and_others_fill_the_caps(client, files, tmp_path):
+    names = ["car", "ignored region", "others", "van"]
+    alone, _ = assert_same(client, files, "visdrone", names=names)
+    assert len(assert_same_tables(client, files, tmp_path, "visdrone", names=names)) == 2000
     assert list(alone.classes) == ["car", "van"]
     assert 0 < alone.metrics["AR1"] < alone.metrics["AR10"] < alone.metrics["AR100"]
 
@@ -374,6 +393,109 @@ def test_a_split_of_the_detections(client, tmp_path):
     assert assert_same(client, files, split="val", unknown_images="drop")[0].image_count == IMAGES // 2
 
 
+def scene_with_attributes():
+    """Some describe the images, some only seem to until a late row, and some have a value in one part."""
+    truth, detections = scene()
+    truth["class"] = truth.class_id.map(dict(enumerate(NAMES)))
+    truth["supercategory"] = truth.class_id.map({0: "pet", 1: "pet", 2: "wild"})
+    truth["occluded"] = truth.index % 3 == 0
+    detections["camera"] = pd.Categorical(np.array(["north", " south"])[detections.image_id % 2])
+    detections["shift"] = (detections.image_id % 5).where(detections.index != 1300, 9)
+    detections["light"] = (detections.image_id / 8).where(detections.index != 1900)
+    detections["track"] = pd.array([7 if row == 100 else None for row in range(2000)], "Int64")
+    detections["hash"] = np.where(detections.index == 1500, np.uint64(2**63), np.uint64(1))
+    detections["verdict"] = detections.index % 2 == 0
+    detections["nothing"] = None
+    # A row without a box is counted in a file, but not in a folder.
+    bare = pd.DataFrame({"image_id": [7], "camera": ["west"]})
+    kept = detections.dtypes[["camera", "track", "nothing"]].to_dict() | {"hash": "UInt64"}
+    kept |= {"camera": "category", "shift": "Int64", "verdict": "boolean"}
+    detections = detections.astype(kept)
+    return truth, pd.concat([detections[:500], bare, detections[500:]], ignore_index=True).astype(kept)
+
+
+def test_tables_have_the_attributes_and_rows_of_one_process(client, tmp_path):
+    truth, detections = scene_with_attributes()
+    files, out = write(tmp_path, truth, detections), tmp_path / "out"
+    table = assert_same_tables(client, files, out)
+    assert table.column_names[13:] == [
+        "supercategory",
+        "camera",
+        "shift",
+        "light",
+        "track",
+        "hash",
+        "attribute_verdict",
+    ]
+    assert (table["row"][-1].as_py(), len(set(table["error"].to_pylist()))) == (1999, 6)
+    assert read_table(out / "images.parquet").column_names[8:] == ["camera"]
+    assert all(len(list(folder.iterdir())) > 1 for folder in out.iterdir())
+
+    detections.to_parquet(tmp_path / "one.parquet", row_group_size=400)
+    table = assert_same_tables(
+        client, (files[0], tmp_path / "one.parquet"), out, class_agnostic=True, ignore="dog"
+    )
+    assert table["row"][-1].as_py() == 2000
+
+
+def test_tables_of_text_alone_and_a_cap_on_each_class(client, tmp_path):
+    truth, detections = scene()
+    detections["code"] = np.where(detections.index == 1500, "007", "1.50")
+    detections["depth"] = np.where(detections.index == 100, "2.5", "2")
+    files = write(tmp_path, truth, detections.astype(str))
+    rules = replace(PROTOCOLS["lvis-fixed"], max_dets_per_class=150, verified_labels_only=False)
+    rules = replace(rules, equal_scores=PROTOCOLS["crowdhuman"].equal_scores)
+    table = assert_same_tables(client, files, tmp_path / "out", rules)
+    assert (table["code"].type, table["depth"].type) == (pa.string(), pa.float64())
+    assert table["verdict"].to_pylist().count("ignored") >= 2000 - 4 * 150
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"ignore": "2"}, {"ignore": "2", "image_list": list(range(5, 40))}, {"class_map": "-1,coco80-91,-1"}],
+)
+def test_tables_keep_the_rows_that_were_left_out(client, tmp_path, options):
+    truth, detections = scene()
+    detections[BOX] /= 640
+    truth = truth.assign(image_width=640, image_height=640)
+    if "class_map" in options:
+        detections["class_id"] = (detections.class_id + 1).where(detections.index % 7 > 0, 0)
+    assert (
+        len(assert_same_tables(client, write(tmp_path, truth, detections), tmp_path / "out", **options))
+        == 2000
+    )
+
+
+def test_tables_replace_earlier_ones_whole(client, files, tmp_path, monkeypatch):
+    def names():
+        return sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file())
+
+    whole = ["detections.parquet", "images.parquet", "notes.txt", "objects.parquet"]
+    (tmp_path / "notes.txt").write_text("mine")
+    boxscore.evaluate(*files, tables=tmp_path)
+    (tmp_path / "detections.parquet").chmod(0o600)
+    boxscore.evaluate(*files, client=client, tables=tmp_path)
+    before, part = names(), tmp_path / "detections.parquet/part-00001.parquet"
+    assert part.stat().st_mode & 0o777 == 0o600
+
+    with refused("part-00000.parquet is one of the inputs"):
+        boxscore.evaluate(files[0], part.parent, as_is=True, tables=tmp_path)
+    with refused("Unknown class"):
+        boxscore.evaluate(*files, ignore="cow", client=client, tables=tmp_path)
+    for name, content in ("part-00009.parquet", b"PAR1"), ("kept.parquet", part.read_bytes()):
+        part.with_name(name).write_bytes(content)
+        with refused(f"holds {name}, which is not recognised"):
+            boxscore.evaluate(*files, client=client, tables=tmp_path)
+        part.with_name(name).unlink()
+    assert names() == before
+
+    monkeypatch.setattr(storage, "TASK_ROWS", 10_000)
+    assert_same_tables(client, files, tmp_path)
+    assert not part.exists()
+    boxscore.evaluate(*files, tables=tmp_path)
+    assert names() == whole
+
+
 def test_progress_is_shown_on_a_terminal_only(client, files, capsys, monkeypatch):
     boxscore.evaluate(*files, client=client)
     assert capsys.readouterr() == ("", "")
@@ -391,11 +513,13 @@ def test_nothing_listens_beyond_loopback(client):
 
 
 def test_a_local_cluster_leaves_the_environment_as_it_was(monkeypatch):
-    for name in "MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS", "PYTHONHASHSEED":
+    for name in "MALLOC_TRIM_THRESHOLD_", "OMP_NUM_THREADS":
         monkeypatch.delenv(name, raising=False)
-    before = dict(os.environ)
-    with local_cluster(n_workers=1):
-        pass
+    monkeypatch.setenv("PYTHONHASHSEED", "0")  # Dask overwrites this value.
+    before, settings = dict(os.environ), deepcopy(dask.config.config)
+    with local_cluster(n_workers=1) as cluster, connected(cluster.scheduler_address) as client:
+        assert dask.config.config == settings
+        assert client.submit(os.getenv, "MALLOC_TRIM_THRESHOLD_").result() == str(8 << 20)
     assert os.environ == before
 
 

@@ -1,8 +1,8 @@
-"""Filling a folder whole or not at all. Only files of the names that are written are ever replaced."""
+"""Filling a folder whole or not at all. Only what has the names that are written is ever replaced."""
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -73,6 +73,37 @@ def filling(path: PathLike, overwrite: bool) -> Iterator[Path]:
             _move(list(names), new, target, scratch)
         else:
             new.rename(target)
+
+
+@contextmanager
+def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
+    """Yield scratch paths for files or folders. If the block completes, all take their places, or none.
+
+    What lies there is replaced whole, so the caller checks that it may be.
+    """
+    targets = list(map(real_path, paths))
+    with naming_failures(paths[0].parent), ExitStack() as scratching:
+        folders = [scratching.enter_context(scratch_folder(target.parent)) for target in targets]
+        yield [folder / "new" for folder in folders]
+        with ExitStack() as undoing:
+            for target, folder in zip(targets, folders, strict=True):
+                new, old = folder / "new", folder / "old"
+                if target.exists():
+                    _copy_all_permissions(target, new)
+                    undoing.callback(_move_back, old, target)
+                    target.rename(old)
+                undoing.callback(_move_back, target, new)
+                new.rename(target)
+            undoing.pop_all()
+
+
+def _copy_all_permissions(old: Path, new: Path) -> None:
+    """Give the new file, or each in the new folder, the permissions of the old file or of the first."""
+    if model := min(old.iterdir(), default=None) if old.is_dir() else old:
+        for file in new.iterdir() if new.is_dir() else [new]:
+            copy_permissions(model, file)
+    if old.is_dir() and new.is_dir():
+        copy_permissions(old, new)
 
 
 def _entries(

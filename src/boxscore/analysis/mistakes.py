@@ -19,7 +19,8 @@ from boxscore.analysis.errors.types import NO_ERROR, ErrorType
 from boxscore.analysis.outcomes import cells
 from boxscore.analysis.outcomes.columns import Outcomes, Side
 from boxscore.analysis.outcomes.conditions import Entries, meeting
-from boxscore.analysis.outcomes.tables import source_rows, with_description
+from boxscore.analysis.outcomes.rows import source_rows
+from boxscore.analysis.outcomes.tables import with_description
 from boxscore.engine.result import Result
 from boxscore.engine.verdicts import Verdict
 from boxscore.loading.checks.problems import warn_of

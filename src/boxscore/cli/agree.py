@@ -7,7 +7,6 @@ import click
 
 from boxscore._util.options import options_of
 from boxscore._util.reads import note_reads
-from boxscore._util.wording import counted
 from boxscore.analysis.gate import Floor, below_floors
 from boxscore.api.agree import RANKING_OPTIONS, agree
 from boxscore.cli.help import Subcommand
@@ -64,6 +63,7 @@ def command(
     }
     failures = below_floors(overall | by_class, floors or ())
     if tables is not None:
-        wrote(counted(len(write_tables(agreed.table, tables)), "table"), tables)
+        write_tables(agreed.table, tables)
+        wrote("3 tables", tables)
     answer(form, agreed, lambda: agreement_summary(agreed, all_classes=all_classes, hint="--all-classes"))
     exit_if_failed(failures, form)

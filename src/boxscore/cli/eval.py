@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import boxscore
-from boxscore._util.wording import counted
 from boxscore.api.evaluate import evaluate
 from boxscore.cli.figures import Figures, plot_flags, report_flag
 from boxscore.cli.help import Subcommand
@@ -65,17 +64,13 @@ def command(
     resampling = {name: options.pop(name) for name in ("resamples", "confidence", "seed", "group_by")}
     if csv_path is not None:
         CLASSES_CSV.check(csv_path)
-    if tables is not None:
-        from boxscore.analysis.outcomes.files import check_tables, write_tables
-
-        check_tables(tables)
     interval = interval or any_given(*resampling)
     if scheduler is not None and (interval or figures.report):
         raise click.UsageError(
             "--interval and --report need each detection's outcome, which --scheduler does not keep."
         )
     with working("Scoring") if scheduler is None else nullcontext():  # A cluster shows its own progress.
-        result = evaluate(truth, detections, client=scheduler, **options)
+        result = evaluate(truth, detections, client=scheduler, tables=tables, **options)
         intervals = None
         if interval or figures.report:
             intervals = boxscore.interval(result, **resampling)
@@ -88,7 +83,7 @@ def command(
     if csv_path is not None:
         CLASSES_CSV.write_text(csv_path, classes_csv(result))
     if tables is not None:
-        wrote(counted(len(write_tables(result.table, tables)), "table"), tables)
+        wrote("3 tables", tables)
 
     def lay_out() -> "RenderableType":
         from boxscore.render.summary import summary

@@ -4,24 +4,28 @@ The driver reads the truth. Workers read the detections three times: for their o
 and count them, and to score them. Dask schedules, shuffles, spills and retries.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from distributed import Client
 
 from boxscore.cluster.connection import connected
 from boxscore.cluster.planning import plan
+from boxscore.cluster.run import Run
 from boxscore.cluster.scoring import score
 from boxscore.cluster.storage import Storage
-from boxscore.engine.result import Result
 from boxscore.loading.loader import Loader
 from boxscore.protocols.rules import Protocol
 
-__all__ = ["evaluate_on"]
+__all__ = ["scored_on"]
 
 
-def evaluate_on(
+@contextmanager
+def scored_on(
     client: Client | str, loader: Loader, truth: object, detections: object, protocol: Protocol
-) -> Result:
-    """Give what one process would give for the same inputs, less the verdicts."""
+) -> Iterator[Run]:
+    """Yield a run whose result is that of one process, less the verdicts. The cluster lasts for the block."""
     storage = Storage.of(detections, loader.reading.get("dt_format"))
     true = loader.truth(truth)
     with connected(client) as ready:
-        return score(ready, plan(ready, loader, true, storage, protocol), protocol)
+        yield score(ready, plan(ready, loader, true, storage, protocol), protocol)

@@ -14,11 +14,6 @@ from boxscore._util.errors import InputError
 from boxscore._util.threads import thread_count
 
 LOOPBACK = "127.0.0.1"
-_SETTINGS = {
-    # The truth travels in the graph, so that Dask can replace a lost worker's share of it.
-    "distributed.admin.large-graph-warning-threshold": sys.maxsize,
-    "dataframe.shuffle.method": "p2p",
-}
 # In place of Dask's own, under which malloc maps fresh memory for all but the smallest arrays, and Arrow
 # keeps what a shuffle has freed. Dask counts that against a worker's limit.
 _WORKER_ENVIRONMENT = {
@@ -33,12 +28,11 @@ _WORKER_ENVIRONMENT = {
 def local_cluster(**options: Any) -> Iterator[LocalCluster]:
     """Run a worker process for each CPU, out of reach of other machines and with no dashboard."""
     defaults = {"n_workers": thread_count(), "threads_per_worker": 1, "silence_logs": logging.ERROR}
-    # Dask puts these into this process's environment, for the workers to inherit, and leaves them there.
-    added = _WORKER_ENVIRONMENT.keys() - os.environ.keys()
-    try:
-        with (
-            dask.config.set({"distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT}),
-            LocalCluster(
+    with _restoring_worker_variables():
+        # malloc reads its variables as a process starts, before `env` takes effect. Dask takes such
+        # variables from its configuration alone.
+        with dask.config.set({"distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT}):
+            cluster = LocalCluster(
                 host=LOOPBACK,
                 dashboard_address=None,
                 # Even without a dashboard, the scheduler would take port 8787 for its health checks.
@@ -47,26 +41,36 @@ def local_cluster(**options: Any) -> Iterator[LocalCluster]:
                 # A shuffle's buffers take over a gigabyte otherwise, whatever a worker's limit.
                 config={"distributed.p2p.comm.buffer": "32 MiB", "distributed.p2p.storage.buffer": "32 MiB"},
                 **defaults | options,
-            ) as cluster,
-        ):
+            )
+        with cluster:
             yield cluster
+
+
+@contextmanager
+def _restoring_worker_variables() -> Iterator[None]:
+    """Dask sets them in this process whenever it starts or restarts a worker, and leaves them there."""
+    before = {name: os.environ.get(name) for name in _WORKER_ENVIRONMENT}
+    try:
+        yield
     finally:
-        for name in added:
-            os.environ.pop(name, None)
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
 
 
 @contextmanager
 def connected(given: Client | str) -> Iterator[Client]:
     """Yield the caller's client, or one that lasts for the block: to an address, or to a `local` cluster."""
-    with dask.config.set(_SETTINGS):
-        if isinstance(given, Client):
-            yield given
-        elif given == "local":
-            with local_cluster() as cluster, Client(cluster, set_as_default=False) as client:
-                yield client
-        else:
-            with _client_at(given) as client:
-                yield client
+    if isinstance(given, Client):
+        yield given
+    elif given == "local":
+        with local_cluster() as cluster, Client(cluster, set_as_default=False) as client:
+            yield client
+    else:
+        with _client_at(given) as client:
+            yield client
 
 
 def _client_at(address: object) -> Client:
@@ -113,7 +117,10 @@ def folded(join: Callable[..., Any], tasks: Sequence[Any], *context: Any) -> Any
 
 def computed(client: Client, activity: str, tasks: Sequence[Any]) -> Sequence[Any]:
     """Return the tasks' answers, showing progress on a terminal."""
-    futures = client.compute(list(tasks))
+    # The truth travels in the graph, so that Dask can replace a lost worker's share of it. Dask warns of
+    # that, and has no argument to turn the warning off.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+        futures = client.compute(list(tasks))
     if sys.stderr.isatty():
         with redirect_stdout(sys.stderr):
             print(activity)

@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boxscore._util.arrays import Bools, Floats, Rows
-from boxscore.cluster.storage import Excerpt, Storage
+from boxscore.cluster.attributes import rows_that_give_types, rows_that_vary
+from boxscore.cluster.storage import Excerpt, Storage, without_views
 from boxscore.formats.helpers.arrow import as_bools
+from boxscore.formats.tabular.attributes import other_columns
 from boxscore.formats.tabular.box_columns import coordinates, find_box_columns
 from boxscore.formats.tabular.catalogues import SPLITTING_COLUMNS, class_column, image_column
 from boxscore.formats.tabular.objects import score_column
@@ -24,32 +26,40 @@ from boxscore.tables.schema import CLASSES, IMAGE_SIZES, IMAGES, SPLITS, plain_n
 _IMAGE_DETAILS = (*IMAGES, *SPLITS, *chain(*IMAGE_SIZES, *SPLITTING_COLUMNS))
 
 
-def outline_piece(storage: Storage, piece: range) -> Excerpt:
-    return _outline(storage.load(piece), storage)
+def outline_piece(storage: Storage, piece: range, attributes: bool) -> Excerpt:
+    return _outline(storage.load(piece), storage, attributes)
 
 
-def join_outlines(first: Excerpt, second: Excerpt, storage: Storage) -> Excerpt:
+def join_outlines(first: Excerpt, second: Excerpt, storage: Storage, attributes: bool) -> Excerpt:
     table = pa.concat_tables([first.table, second.table])
-    return _outline(Excerpt(table, np.concatenate([first.positions, second.positions])), storage)
+    return _outline(Excerpt(table, np.concatenate([first.positions, second.positions])), storage, attributes)
 
 
-def _outline(excerpt: Excerpt, storage: Storage) -> Excerpt:
+def _outline(excerpt: Excerpt, storage: Storage, attributes: bool) -> Excerpt:
     sheet = Sheet(storage.located(excerpt))
     scores, boxes = sheet.numbers(score_column(sheet)), find_box_columns(sheet)
     values = coordinates(sheet, boxes)
     has_box = ~np.isnan(values[:, 0])  # A box that lacks only some numbers is refused later.
     kept = np.zeros(len(sheet), np.bool_)
-    for key, spellings in (image_column(sheet), _IMAGE_DETAILS), (class_column(sheet), CLASSES):
+    keys = image_column(sheet), class_column(sheet)
+    for key, spellings in zip(keys, (_IMAGE_DETAILS, CLASSES), strict=True):
         others = set(sheet.table.column_names) - {key, *boxes.names}
         details = [column for column in others if plain_name(column) in spellings]
         for rows in _telling_rows(sheet, key, details, has_box):
+            kept[rows] = True
+    if attributes:
+        sheet.used.update([*keys, *boxes.names, score_column(sheet)])
+        names = other_columns(sheet)
+        for rows in chain(rows_that_give_types(sheet, names, has_box), rows_that_vary(sheet, names, keys)):
             kept[rows] = True
     with np.errstate(invalid="ignore"):
         # Whether a `bbox` holds corners shows in how far its first two numbers pass its last two.
         excess = values[:, :2] - values[:, 2:4]
         for numbers in values, excess, np.abs(values - np.trunc(values)), scores[:, None], -scores[:, None]:
             kept[_row_of_highest(numbers)] = True
-    return Excerpt(_filtered(sheet.table, kept), excerpt.positions[kept])
+    return Excerpt(
+        without_views(sheet.table).filter(pa.array(kept)).combine_chunks(), excerpt.positions[kept]
+    )
 
 
 def _telling_rows(sheet: Sheet, key: str, details: list[str], has_box: Bools) -> Iterator[Rows]:
@@ -85,10 +95,3 @@ def _firsts(keys: Rows, among: Bools) -> Rows:
 
 def _row_of_highest(values: Floats) -> list[int]:
     return [int(np.fmax(values, -np.inf).argmax()) // values.shape[1]] if values.size else []
-
-
-def _filtered(table: pa.Table, kept: Bools) -> pa.Table:
-    # Arrow cannot filter views, in which Polars stores text.
-    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-    columns = [field.with_type(plain.get(field.type, field.type)) for field in table.schema]
-    return table.cast(pa.schema(columns, table.schema.metadata)).filter(pa.array(kept)).combine_chunks()

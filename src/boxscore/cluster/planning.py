@@ -28,7 +28,7 @@ from boxscore.loading.loader import Loader
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import UNKNOWN, Images
 from boxscore.tables.dataset import Dataset
-from boxscore.tables.objects import Detections, Truth
+from boxscore.tables.objects import Detections, Table, Truth
 
 
 @frozen
@@ -42,6 +42,17 @@ class Plan:
     new_label: Indices
     class_counts: Offsets
     """The detections of each class in `dataset`, those on images that are left out included."""
+    piece_counts: Offsets
+    outline: Detections
+    """As it was read."""
+
+    def moves_to(self, later: Table) -> tuple[Indices, Indices]:
+        """Return where each image and class, as it is read, stands in a later form of the whole outline."""
+        outline, rows = self.outline, later.rows_as_read()
+        return (
+            _moves(len(outline.images), outline.image[rows], later.image),
+            _moves(len(outline.classes), outline.label[rows], later.label),
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +90,8 @@ def plan(client: Client, loader: Loader, truth: Truth, storage: Storage, protoco
     # A row whose class is left out stays, under any class, since its image may have no other row here.
     label = new_label[read.label[rows]].clip(0)
     moved = replace(read.take(rows), source=mapped.source, classes=mapped.classes, label=label)
+    # Unless the class map has left rows out, `take` has dropped none.
+    moved = replace(moved, as_read=mapped.as_read)
     outline = _Outline(**_fields(moved), counts=counts, counted_images=read.images)
 
     (paired,) = pair_all(loader, truth, [outline], protocol, lambda _: survey.faults)
@@ -102,21 +115,25 @@ def plan(client: Client, loader: Loader, truth: Truth, storage: Storage, protoco
         _moves(len(read.images), read.image[dataset.detections.rows_as_read()], dataset.detections.image),
         new_label,
         _regrouped(survey.by_class, new_label, len(dataset.classes)),
+        np.array(survey.by_piece, np.int64),
+        read,
     )
 
 
 def _outline(client: Client, storage: Storage, loader: Loader) -> tuple[Detections, PieceReader]:
     _refuse_other_layouts(storage, given := loader.options("detections"))
     files = shared(storage)
-    tasks = [task(outline_piece, files, piece) for piece in storage.pieces()]
-    (outline,) = computed(client, "1/3 Listing images and classes", [folded(join_outlines, tasks, files)])
+    tasks = [task(outline_piece, files, piece, given.attributes) for piece in storage.pieces()]
+    whole = folded(join_outlines, tasks, files, given.attributes)
+    (outline,) = computed(client, "1/3 Listing images and classes", [whole])
     table = storage.located(outline)
     options = ReadOptions(
         side="detections", format="parquet", boxes=given.boxes, angles="none", iou_type=loader.iou_type
     )
     _refuse_what_needs_all_rows(Sheet(table), given)
-    read = detections_of(table, options)
-    return read, PieceReader.of(storage, table, replace(options, boxes=read.source.layout))
+    read = detections_of(table, replace(options, attributes=given.attributes))
+    options = replace(options, boxes=read.source.layout)
+    return read, PieceReader.of(storage, table, options, list(read.attributes))
 
 
 def _refuse_other_layouts(storage: Storage, options: ReadOptions) -> None:

@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 
 from boxscore._util.arrays import Indices, Offsets
 from boxscore._util.frozen import frozen
-from boxscore.cluster.storage import Excerpt, Storage
+from boxscore.cluster.attributes import rows_that_give_types
+from boxscore.cluster.storage import Excerpt, Storage, without_views
 from boxscore.formats.options import ReadOptions
+from boxscore.formats.tabular.attributes import attribute_in
 from boxscore.formats.tabular.box_columns import find_box_columns
 from boxscore.formats.tabular.catalogues import class_column, classes_of, image_column, images_of
 from boxscore.formats.tabular.objects import detections_of, score_column
 from boxscore.formats.tabular.sheet import Sheet
+from boxscore.tables.attributes import Attributes
 from boxscore.tables.catalogues import Classes, Images
 from boxscore.tables.objects import Detections
 from boxscore.tables.shapes import Boxes
@@ -51,16 +54,32 @@ class PieceReader:
     images: Lookup
     classes: Lookup
     options: ReadOptions
+    attributes: list[str]
+    """The columns that are attributes, if they are wanted."""
+    typical_rows: pa.Table
+    """Beside these, a piece's attributes get the types that they have in the whole table."""
 
     @classmethod
-    def of(cls, storage: Storage, outline: pa.Table, options: ReadOptions) -> Self:
+    def of(cls, storage: Storage, outline: pa.Table, options: ReadOptions, attributes: list[str]) -> Self:
         sheet = Sheet(outline)
         images = Lookup.of(sheet, image_column(sheet), *images_of(sheet))
-        return cls(storage, images, Lookup.of(sheet, class_column(sheet), *classes_of(sheet)), options)
+        classes = Lookup.of(sheet, class_column(sheet), *classes_of(sheet))
+        has_box = (images.find(sheet) >= 0) & (classes.find(sheet) >= 0)
+        rows = np.concatenate([np.arange(0), *rows_that_give_types(sheet, attributes, has_box)])
+        typical_rows = outline.take(np.unique(rows)).replace_schema_metadata()
+        return cls(storage, images, classes, options, attributes, typical_rows)
 
     def read(self, piece: range) -> tuple[Detections, Offsets]:
         """Return the piece's detections, and each one's place among all rows."""
-        excerpt = self.storage.load(piece)
+        return self.detections_in(self.storage.load(piece))
+
+    def attributes_in(self, excerpt: Excerpt) -> Attributes:
+        """Return the attributes of some typical detections, followed by those of the excerpt's."""
+        sheet = Sheet(pa.concat_tables([self.typical_rows, without_views(Sheet(excerpt.table).table)]))
+        has_box = (self.images.find(sheet) >= 0) & (self.classes.find(sheet) >= 0)
+        return Attributes.of({name: attribute_in(sheet, name)[has_box] for name in self.attributes})
+
+    def detections_in(self, excerpt: Excerpt) -> tuple[Detections, Offsets]:
         sheet = Sheet(excerpt.table)
         image, label = self.images.find(sheet), self.classes.find(sheet)
         # The reader need only know which keys are empty: spelling them all out again would be slow.

@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import Any
 
-import dask.dataframe
+import dask
 import numpy as np
 import pandas
 from distributed import Client
 
 from boxscore import geometry
 from boxscore._util.arrays import Indices, offsets_of
-from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore._util.threads import spans
 from boxscore.cluster import storage
+from boxscore.cluster.class_caps import ClassCaps
 from boxscore.cluster.connection import computed, shared
 from boxscore.cluster.curves import ThinCurves
 from boxscore.cluster.planning import Plan
-from boxscore.cluster.reading import Columns, PieceReader, columns_of, rows_of
+from boxscore.cluster.reading import columns_of
+from boxscore.cluster.run import Run
 from boxscore.cluster.shards import ImageShard, shards_of
+from boxscore.cluster.shuffles import Routes, as_columns, as_frame, by_position, shuffled
 from boxscore.engine.accumulation import Ranking, Totals
 from boxscore.engine.matching import Matches, match
 from boxscore.engine.result import Result
@@ -30,26 +31,14 @@ from boxscore.loading.checks.digest import Digest
 from boxscore.loading.checks.fit import protocol_problems
 from boxscore.loading.checks.selection import selection_problems
 from boxscore.loading.checks.tables import duplicate_objects
-from boxscore.loading.checks.values import with_inverted_counted
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.catalogues import UNKNOWN
 from boxscore.tables.dataset import Dataset
 
 # The rank that marks a row of matches as an object. Its lanes then say whether it has to be found.
 _OBJECT = -1
 
 
-@frozen
-class _Routes:
-    """Where each image and class, as it is read, is bound."""
-
-    reader: PieceReader
-    new_image: Indices
-    new_label: Indices
-    shards: int
-
-
-def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
+def score(client: Client, plan: Plan, protocol: Protocol) -> Run:
     dataset = plan.dataset
     refuse_unknown_classes(dataset.classes, protocol)
     selected = select_classes(dataset, protocol)
@@ -61,9 +50,10 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
     pieces = plan.reader.storage.pieces()
     shards = shards_of(dataset, max(1, -(-len(plan.reader.storage) // storage.TASK_ROWS)), protocol)
 
-    routes = shared(_Routes(plan.reader, plan.new_image, plan.new_label, len(shards)))
-    blank = _frame(columns_of(shards[0].blank, np.empty(0, np.int64)), run_of_class[:0])
-    by_image = _shuffled([dask.delayed(_route)(routes, piece) for piece in pieces], blank, len(shards))
+    routes = Routes(plan.reader, plan.new_image, plan.new_label, len(shards))
+    ways = shared(routes)
+    blank = as_frame(columns_of(shards[0].blank, np.empty(0, np.int64)), run_of_class[:0])
+    by_image = shuffled([dask.delayed(_route)(ways, piece) for piece in pieces], blank, len(shards))
     rules, targets = shared(protocol), shared(run_of_class)
     matched, digests = zip(
         *(
@@ -72,13 +62,13 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
         ),
         strict=True,
     )
-    by_class = _shuffled(matched, _match(blank, shards[0], protocol, run_of_class)[0].iloc[:0], len(runs))
+    by_class = shuffled(matched, _match(blank, shards[0], protocol, run_of_class)[0].iloc[:0], len(runs))
     tasks = [
         dask.delayed(_accumulate)(frame, run, rules, len(dataset.images))
         for frame, run in zip(by_class, runs, strict=True)
     ]
     answers = computed(client, "3/3 Scoring", [*tasks, *digests])
-    totals, curves = zip(*answers[: len(tasks)], strict=True)
+    totals, curves, caps = zip(*answers[: len(tasks)], strict=True)
     result = Result(
         protocol=protocol,
         class_list=selected.classes,
@@ -97,7 +87,9 @@ def score(client: Client, plan: Plan, protocol: Protocol) -> Result:
     found += plan.paired.problems_of(
         Digest.concatenate(answers[len(tasks) :]), selected, result.totals.detections, protocol
     )
-    return plan.paired.finished(result, plan.paired.judged(found))
+    result = plan.paired.finished(result, plan.paired.judged(found))
+    all_caps = ClassCaps(*map(np.concatenate, zip(*caps, strict=True)))
+    return Run(client, plan, result, selected, shards, routes, all_caps)
 
 
 def _runs_of_classes(plan: Plan, selected: Dataset, protocol: Protocol) -> list[range]:
@@ -108,34 +100,15 @@ def _runs_of_classes(plan: Plan, selected: Dataset, protocol: Protocol) -> list[
     return spans(starts, storage.TASK_ROWS) or [range(0)]
 
 
-def _shuffled(frames: Sequence[Any], blank: pandas.DataFrame, count: int) -> list[Any]:
-    """Return a delayed frame for each target, of the rows that are bound for it, in any order."""
-    whole = dask.dataframe.from_delayed(frames, meta=blank, verify_meta=False)
-    return list(whole.set_index("target", divisions=list(range(count + 1))).to_delayed())
-
-
-def _frame(columns: Columns, target: Indices) -> pandas.DataFrame:
-    return pandas.DataFrame(columns | {"target": target}, copy=False)
-
-
-def _columns(frame: pandas.DataFrame) -> Columns:
-    return {name: values.to_numpy() for name, values in frame.items()}
-
-
-def _route(routes: _Routes, piece: range) -> pandas.DataFrame:
-    read, positions = routes.reader.read(piece)
-    image, label = routes.new_image[read.image], routes.new_label[read.label]
-    columns = columns_of(read, positions) | {"image": image // routes.shards, "label": label}
-    kept = np.flatnonzero((image != UNKNOWN) & (label != UNKNOWN))
-    return _frame(rows_of(columns, kept), image[kept] % routes.shards)
+def _route(routes: Routes, piece: range) -> pandas.DataFrame:
+    return routes.to_shards(*routes.reader.read(piece))
 
 
 def _match(
     frame: pandas.DataFrame, shard: ImageShard, protocol: Protocol, targets: Indices
 ) -> tuple[pandas.DataFrame, Digest]:
-    columns = _columns(frame)
-    columns = rows_of(columns, np.argsort(columns["position"], kind="stable"))
-    dataset = select_classes(with_inverted_counted(shard.dataset(columns), protocol), protocol)
+    columns = by_position(frame)
+    dataset = shard.dataset(columns, protocol)
     setup = set_up_matching(dataset, protocol)
     matches = match(setup)
     digest = Digest.of(setup, matches).renumbered(
@@ -153,13 +126,13 @@ def _match(
     }
     for area, (lanes, counts) in enumerate(zip(matches.outcomes, matches.object_counts, strict=True)):
         columns |= {f"lane{area}.{word}": np.concatenate([lane, counts]) for word, lane in enumerate(lanes)}
-    return _frame(columns, targets[columns["label"]]), digest
+    return as_frame(columns, targets[columns["label"]]), digest
 
 
 def _accumulate(
     frame: pandas.DataFrame, run: range, protocol: Protocol, images: int
-) -> tuple[Totals, ThinCurves]:
-    columns = _columns(frame)
+) -> tuple[Totals, ThinCurves, ClassCaps]:
+    columns = as_columns(frame)
     image, label, rank = columns["image"], columns["label"] - np.int32(run.start), columns["rank"]
     lanes = [values for name, values in columns.items() if name.startswith("lane")]
     areas = len(protocol.area_ranges)
@@ -179,7 +152,7 @@ def _accumulate(
         object_counts=np.array([lane[objects] != 0 for lane in lanes[::words]]),
     )
     ranking = Ranking.of(matches, protocol, len(run))
-    return ranking.totals(images), ThinCurves.of(ranking)
+    return ranking.totals(images), ThinCurves.of(ranking), ClassCaps.of(ranking)
 
 
 def _joined(runs: Sequence[Totals]) -> Totals:

@@ -9,7 +9,8 @@ from boxscore._util.arrays import Indices
 from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore.cluster.reading import Columns, columns_of, with_columns
-from boxscore.engine.scoring import image_places
+from boxscore.engine.scoring import image_places, select_classes
+from boxscore.loading.checks.values import with_inverted_counted
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes
 from boxscore.tables.catalogues import ImageLabels, Images
@@ -29,11 +30,12 @@ class ImageShard:
     blank: Detections
     """No rows, but the kind of shapes that the detections are read as."""
 
-    def dataset(self, columns: Columns) -> Dataset:
+    def dataset(self, columns: Columns, protocol: Protocol) -> Dataset:
+        """Return the tables as they are scored, given the detections that were sent here."""
         detections = with_columns(self.blank, columns)
         if not is_normalised(self.truth):
             detections = in_pixels(detections)
-        return Dataset(self.truth, detections)
+        return select_classes(with_inverted_counted(Dataset(self.truth, detections), protocol), protocol)
 
 
 def shards_of(dataset: Dataset, count: int, protocol: Protocol) -> list[ImageShard]:

@@ -35,6 +35,7 @@ class Excerpt:
 class Storage:
     path: Path
     """As the user gave it."""
+    is_folder: bool
     folder: Path
     """Absolute, since workers may have started elsewhere."""
     names: list[str]
@@ -54,6 +55,7 @@ class Storage:
         sizes = [_group_sizes(folder / name) for name in names]
         return cls(
             path,
+            path.is_dir(),
             folder.absolute(),
             names,
             [str(folder / name) for name in names],
@@ -94,6 +96,13 @@ class Storage:
         starts = np.searchsorted(positions, self.file_starts)
         firsts = np.repeat(self.file_starts, np.diff(starts, append=len(positions)))
         return starts, (positions - firsts + 1).astype(np.int32)
+
+
+def without_views(table: pa.Table) -> pa.Table:
+    """Arrow cannot pick rows from views, in which Polars stores text."""
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    columns = [field.with_type(plain.get(field.type, field.type)) for field in table.schema]
+    return table.cast(pa.schema(columns, table.schema.metadata))
 
 
 def _parquet_path(given: object, format_name: str | None) -> Path:

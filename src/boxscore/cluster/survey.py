@@ -14,6 +14,7 @@ class Survey:
     by_image: Offsets
     """Detections of the classes that are kept."""
     by_class: Offsets
+    by_piece: list[int]
     faults: list[Problem]
     """Those of the first piece that has the gravest."""
 
@@ -22,7 +23,7 @@ def survey_piece(reader: PieceReader, piece: range, kept_classes: Bools) -> Surv
     read, _ = reader.read(piece)
     rows = np.flatnonzero(kept_classes[read.label])
     kept = read if len(rows) == len(read) else read.take(rows)
-    return Survey(kept.image_counts(), read.class_counts(), list(value_problems(kept)))
+    return Survey(kept.image_counts(), read.class_counts(), [len(read)], list(value_problems(kept)))
 
 
 def _gravity(faults: list[Problem]) -> int:
@@ -34,5 +35,6 @@ def join_surveys(first: Survey, second: Survey) -> Survey:
     return Survey(
         first.by_image + second.by_image,
         first.by_class + second.by_class,
+        first.by_piece + second.by_piece,
         max(first.faults, second.faults, key=_gravity),
     )

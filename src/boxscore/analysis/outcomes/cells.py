@@ -26,6 +26,10 @@ def picked(values: pa.Array, positions: NDArray[Any]) -> pa.Array:
     return values.take(positions_or_null(positions))
 
 
+def picked_from(columns: Columns, positions: NDArray[Any]) -> Columns:
+    return {name: picked(cells, positions) for name, cells in columns.items()}
+
+
 def positions_or_null(positions: NDArray[Any]) -> pa.Array:
     is_gap = positions < 0
     return from_numbers(positions, is_gap if is_gap.any() else None)

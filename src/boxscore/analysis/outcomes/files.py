@@ -1,23 +1,28 @@
 """Writing outcome tables and lists of mistakes."""
 
 import json
-from collections.abc import Callable
-from contextlib import ExitStack
+import re
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import csv, parquet
 
 from boxscore._util.errors import InputError
-from boxscore._util.files import PathLike, check_file, spreadsheet_text
-from boxscore._util.output_folders import check_folder
+from boxscore._util.files import PathLike, check_file, naming_failures, output_status, spreadsheet_text
+from boxscore._util.output_folders import check_folder, replacing_together
 from boxscore._util.output_kinds import OutputKind, starting_with
+from boxscore._util.reads import refuse_reads
 from boxscore.analysis.outcomes import cells
 from boxscore.analysis.outcomes.tables import KINDS, METADATA_KEY
 from boxscore.engine.result import TableKind
 
+_PART = re.compile(r"part-[0-9]+\.parquet")
 
-def _parquet_of(kind: str) -> OutputKind:
+
+def _parquet_of(kind: str, *, is_part: bool = False) -> OutputKind:
     def recognises(path: Path) -> bool:
         try:
             schema = parquet.read_schema(path)
@@ -29,31 +34,69 @@ def _parquet_of(kind: str) -> OutputKind:
             note.get("kind") == kind
             and note.get("columns") == schema.names
             and b"pandas" not in schema.metadata
+            and ("parts" in note) == is_part
+            and (not is_part or _PART.fullmatch(path.name))
         )
 
-    return OutputKind(f"table of {kind}", recognises)
+    return OutputKind(f"{'part of a ' * is_part}table of {kind}", recognises)
 
 
-def write_parquet(table: pa.Table, path: Path) -> None:
-    note = json.loads(table.schema.metadata[METADATA_KEY]) | {"columns": table.column_names}
+def write_parquet(table: pa.Table, path: Path, **noted: int) -> None:
+    note = json.loads(table.schema.metadata[METADATA_KEY]) | {"columns": table.column_names} | noted
     with path.open("wb") as file:
         parquet.write_table(table.replace_schema_metadata({METADATA_KEY: json.dumps(note)}), file)
 
 
+def write_part(table: pa.Table, folder: Path, number: int, count: int) -> None:
+    """Write one of `count` parts, whose names sort in their order."""
+    path = folder / f"part-{number:0{max(5, len(str(count)))}}.parquet"
+    # No folder is made here: a worker that lacks it would write where nobody looks.
+    if not folder.is_dir():
+        raise InputError(
+            f"A worker cannot reach {folder.parent.parent}. Write the tables to a folder that the driver and "
+            "all workers see under one path, as the same user."
+        )
+    with naming_failures(folder.parent.parent):
+        write_parquet(table, path, part=number, parts=count)
+
+
 def check_tables(folder: PathLike) -> None:
-    if check_folder(folder):
-        for kind in KINDS:
-            _parquet_of(kind).check(Path(folder, f"{kind}.parquet"))
+    """Refuse a folder in which something else has the name of a table."""
+    for kind in KINDS if check_folder(folder) else ():
+        path = Path(folder, f"{kind}.parquet")
+        if (status := output_status(path)) and stat.S_ISDIR(status.st_mode):
+            _check_parts(path, _parquet_of(kind, is_part=True))
+        else:
+            _parquet_of(kind).check(path)
 
 
-def write_tables(table_of: Callable[[TableKind], pa.Table], folder: PathLike) -> list[Path]:
-    """Write the three tables. Earlier ones are replaced, all or none."""
+def _check_parts(folder: Path, kind: OutputKind) -> None:
+    with naming_failures(folder):
+        entries = sorted(folder.iterdir())
+        for entry in entries:
+            if entry.is_symlink() or not entry.is_file() or not kind.recognises(entry):
+                raise InputError(
+                    f"{folder} holds {entry.name}, which is not recognised as a {kind.name} that boxscore "
+                    "wrote. Choose another folder, or move it away."
+                )
+        refuse_reads({entry: entry.stat() for entry in entries})
+
+
+@contextmanager
+def replacing_tables(folder: PathLike, *, in_parts: bool = False) -> Iterator[dict[TableKind, Path]]:
+    """Yield where to write each table's file or parts. Earlier tables are replaced whole, all or none."""
     check_tables(folder)
-    paths = [Path(folder, f"{kind}.parquet") for kind in KINDS]
-    with ExitStack() as written:
-        for kind, path in zip(KINDS, paths, strict=True):
-            write_parquet(table_of(kind), written.enter_context(_parquet_of(kind).replacing(path)))
-    return paths
+    with replacing_together([Path(folder, f"{kind}.parquet") for kind in KINDS]) as places:
+        for place in places if in_parts else ():
+            place.mkdir()
+        yield dict(zip(KINDS, places, strict=True))
+        check_tables(folder)  # Writing may have taken long.
+
+
+def write_tables(table_of: Callable[[TableKind], pa.Table], folder: PathLike) -> None:
+    with replacing_tables(folder) as places:
+        for kind, place in places.items():
+            write_parquet(table_of(kind), place)
 
 
 def _write_csv(table: pa.Table, path: Path) -> None:

@@ -23,7 +23,7 @@ from boxscore._util.threads import streamed
 from boxscore._util.wording import counted, format_list
 from boxscore.analysis.errors.types import ErrorType
 from boxscore.analysis.mistakes import Mistakes
-from boxscore.analysis.outcomes.tables import source_rows
+from boxscore.analysis.outcomes.rows import source_rows
 from boxscore.formats.helpers.pictures import picture_paths
 from boxscore.render.pictures.names import file_names
 from boxscore.render.pictures.photos import UnusablePictureError

@@ -15,7 +15,7 @@ from boxscore._util.wording import printable
 from boxscore.analysis.errors.label_mistakes import KINDS as SUSPECT_KINDS
 from boxscore.analysis.errors.types import ErrorType, ErrorTypes
 from boxscore.analysis.outcomes.columns import BACKGROUND_IOU, Outcomes
-from boxscore.analysis.outcomes.tables import source_rows
+from boxscore.analysis.outcomes.rows import source_rows
 from boxscore.analysis.slices.slices import Slice
 from boxscore.analysis.thresholds import Choice
 from boxscore.engine.result import defined
