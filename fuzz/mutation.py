@@ -62,3 +62,9 @@ def coordinates(rng, count):
     while count and rng.random() < 0.25:
         numbers[rng.randrange(count)] = rng.choice(FLOATS)
     return numbers
+
+
+def saved(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    return path

@@ -13,7 +13,7 @@ from boxscore.formats.coco.fields import fields_for
 from boxscore.formats.helpers.pictures import size_of
 from boxscore.formats.options import ReadOptions
 from boxscore.formats.side_files.names import read_names
-from fuzz.mutation import damaged_bytes, damaged_value
+from fuzz.mutation import damaged_bytes, damaged_value, saved
 from fuzz.samples import DATASET, JSON_FILES, LINES, NAME_FILES, OTHER_FILES, PICTURES, RECORDS
 
 _SIDES = "truth", "detections"
@@ -47,7 +47,7 @@ def coco_files(rng, folder):
         truth = damaged_bytes(rng, truth)
     else:
         detections = damaged_bytes(rng, detections)
-    _evaluate(rng, _saved(folder / "gt.json", truth), _saved(folder / "dt.json", detections))
+    _evaluate(rng, saved(folder / "gt.json", truth), saved(folder / "dt.json", detections))
 
 
 def coco_dicts(rng, folder):
@@ -59,7 +59,7 @@ def coco_dicts(rng, folder):
 
 def text_files(rng, folder):
     format_name, lines = rng.choice(LINES)
-    path = _saved(folder / "labels" / "a.txt", damaged_bytes(rng, lines))
+    path = saved(folder / "labels" / "a.txt", damaged_bytes(rng, lines))
     _read(rng, path.parent, rng.choice((None, format_name)))
 
 
@@ -69,16 +69,16 @@ def other_files(rng, folder):
         content = json.dumps(damaged_value(rng, JSON_FILES[name])).encode()
     else:
         content = damaged_bytes(rng, OTHER_FILES[name])
-    _read(rng, _saved(folder / "other" / name, content), None)
+    _read(rng, saved(folder / "other" / name, content), None)
 
 
 def name_files(rng, folder):
     name = rng.choice(list(NAME_FILES))
-    read_names(_saved(folder / "names" / name, damaged_bytes(rng, NAME_FILES[name])))
+    read_names(saved(folder / "names" / name, damaged_bytes(rng, NAME_FILES[name])))
 
 
 def picture_headers(rng, folder):
-    size_of(_saved(folder / "pictures" / "a.jpg", damaged_bytes(rng, rng.choice(PICTURES))))
+    size_of(saved(folder / "pictures" / "a.jpg", damaged_bytes(rng, rng.choice(PICTURES))))
 
 
 def _evaluate(rng, truth, detections):
@@ -93,12 +93,6 @@ def _read(rng, path, format_name):
     side = rng.choice(_SIDES)
     options = ReadOptions(side=side, format=format_name, iou_type=rng.choice(("bbox", "bbox", *_SHAPES)))
     getattr(formats, f"read_{side}")(path, options)
-
-
-def _saved(path, content):
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(content)
-    return path
 
 
 def _contents(columns):

@@ -18,6 +18,8 @@ _JOB = {"image_size": [{"width": 64, "height": 48}], "annotations": [{"class_id"
 _METADATA = {"objects": [{"confidence": 0.5}], "class-map": {"0": "cat"}}
 _AZURE = {"label": "a", "topX": 0.1, "topY": 0.1, "bottomX": 0.5, "bottomY": 0.5, "isCrowd": 0}
 _LANE = {"category": "lane", "attributes": {"ignored": True, "trafficLightColor": "none"}}
+_CENTRE = {"x": 20, "y": 30, "width": 10, "height": 8}
+_SHAPED = {"boxes": [0.5] * 4, "pose": [*[0.5] * 6, 2], "obb": [0, 0, 1, 0, 1, 0.5, 0, 0.5]}
 # Each with the roles that it needs, if any.
 DOCUMENTS = [
     (
@@ -50,6 +52,15 @@ DOCUMENTS = [
         ],
         None,
     ),
+    *(
+        ([{"class_names": {"0": "a"}}, {"file": "a", "width": 9, "annotations": {kind: [[0, *shape]]}}], None)
+        for kind, shape in _SHAPED.items()
+    ),
+    ([{"image": "a.jpg", "annotations": [{"label": "a", "coordinates": _CENTRE}]}], None),
+    ({"image": {"width": 64}, "predictions": [_CENTRE | {"class": "a", "confidence": 1}]}, None),
+    ({"bboxes": [_BOX], "labels": [0], "scores": [0.5]}, None),
+    ([{"filename": "a", "boxes": [{"box": _AZURE, "label": "a", "score": 1}]}], None),
+    ([{"ID": "a", "width": 9, "height": 9, "dtboxes": [{"box": _BOX, "score": 1, "tag": 1}]}], None),
     ([{"image": "a", "PredictionString": "a 0.5 1 2 3 4"}, {"image": "b", "PredictionString": ""}], None),
     ({"a": [[*_BOX, 0.5, 1]], "b": []}, "xmin,ymin,xmax,ymax,score,class"),
     ([{"u": "a", "o": {"h": [{"k": "a", "p": 1, "r": _BOX}]}}], "image=u,class=o.h.k,score=o.h.p,xyxy=o.h.r"),
@@ -61,6 +72,8 @@ TEXTS = [
         None,
     ),
     (".txt", b"2,1,10,20,30,40,1,1,1\n3,2,10,20,30,40,0,7,0.5\n", None),
+    (".txt", b"0 1 Car 0 0 1.5 10 20 40 60 1 1 1 2 2 30 0.1 0.5\n", None),
+    (".csv", b"a.jpg,1,2,30,40,object,64,48\n", None),
     (".txt", b"2,-1,10,20,30,40,0.5,-1,-1,-1\n", None),
     (".txt", b"10,20,30,40,1,4,0,0\n10,20,30,40,0,0,0,0,\n", None),
     (".txt", b'1 2 30 40 traffic light 0.5\n1 2 30 40 "a b" 1\n', "xmin,ymin,xmax,ymax,class,score"),

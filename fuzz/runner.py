@@ -6,7 +6,7 @@ import time
 import warnings
 
 from boxscore import InputError
-from fuzz import dropin, kernels, parity, readers, records
+from fuzz import dropin, kernels, parity, rankings, readers, records, scenes
 
 # Each target's inputs in a round: many of the cheap ones, few of those that touch files.
 SHARES = {
@@ -21,6 +21,10 @@ SHARES = {
     kernels.mask_overlaps: 50,
     kernels.mask_arguments: 50,
     kernels.quadrilaterals: 100,
+    rankings.trec_lines: 60,
+    rankings.document_ids: 20,
+    scenes.painted_regions: 30,
+    scenes.cut_masks: 6,
     readers.json_pieces: 4,
     readers.coco_files: 2,
     readers.coco_dicts: 4,
@@ -32,6 +36,12 @@ SHARES = {
     records.samples: 4,
     readers.name_files: 2,
     readers.picture_headers: 5,
+    rankings.ranking_files: 4,
+    scenes.benchmark_files: 2,
+    scenes.metadata: 1,
+    scenes.protocols: 3,
+    scenes.agreement: 1,
+    scenes.misread_scenes: 1,
     dropin.drop_in_edits: 2,
     parity.evaluation: 1,
 }
