@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from boxscore.cli.figures import CHART_NAMES
 from tests.analysis.examples import BLURRY, PICTURES, SHARP, TRUTH
 from tests.cli.test_analyses import run
 from tests.pages import ROOT
@@ -31,7 +32,15 @@ SCORES, ERRORS = "miss-rate score-sweep", "confusion error-types reliability"
 def test_each_command_writes_its_charts(tmp_path, command, names):
     finished = run(*command, "--json", "--plots", tmp_path / "new", "--plot-format", "svg")
     assert {path.stem for path in (tmp_path / "new").iterdir()} == set(names.split())
+    assert set(names.split()) <= set(CHART_NAMES[command[0]])
     assert "format_version" in json.loads(finished.stdout)
+
+
+def test_a_foreign_file_of_a_charts_name_is_found_before_the_input_is_read(tmp_path):
+    (tmp_path / "confusion.png").write_text("mine")
+    (unreadable := tmp_path / "dt.json").write_text("[{")
+    assert "confusion.png exists" in run("eval", TRUTH, unreadable, "--plots", tmp_path, status=2).stderr
+    run("rank", RANKING, "--plots", tmp_path)
 
 
 @pytest.mark.parametrize(("flags", "start"), [([], b"\x89PNG"), (["--plot-format", "pdf"], b"%PDF")])

@@ -24,6 +24,18 @@ report_flag: Callable[[Any], Any] = click.option(
     "--report", type=PATH, metavar="FILE.html", help="Write a page that shows the mistakes on --images."
 )
 
+# The charts that each command may draw, so that a foreign file of such a name is found before the work.
+_OF_SCORES, _OF_ERRORS = ("score-sweep", "miss-rate"), ("error-types", "reliability", "confusion")
+CHART_NAMES = {
+    "eval": ("precision-recall", "ap-by-iou", "ap-by-class", "counts-by-class", *_OF_SCORES, *_OF_ERRORS),
+    "compare": ("precision-recall", "ap-by-iou", "differences", "error-types", "leaderboard"),
+    "thresholds": _OF_SCORES,
+    "errors": _OF_ERRORS,
+    "explain": ("protocols", "steps"),
+    "slices": ("slices",),
+    "rank": ("precision-recall", "ap-by-list"),
+}
+
 
 def plot_flags(command: Command) -> Command:
     formats = click.Choice(["png", "svg", "pdf"], case_sensitive=False)
@@ -58,12 +70,13 @@ class Figures:
 
             check_report_path(wanted.report)
         if wanted.plots:
-            from boxscore.render.extra import require_report_extra
+            from boxscore.render.charts.stamps import CHART  # This also requires the `report` extra.
 
-            require_report_extra()
             check_folder(wanted.plots)
             if wanted.images and real_path(wanted.plots).is_relative_to(real_path(wanted.images)):
                 raise InputError(f"{wanted.plots} lies among the pictures. Give --plots another folder.")
+            for name in CHART_NAMES[str(click.get_current_context().command.name)]:
+                CHART.check(wanted.plots / f"{name}.{wanted.plot_format}")
         return wanted
 
     def write(self, subject: Any, intervals: "Intervals | None" = None) -> None:
