@@ -59,7 +59,7 @@ def read_items(first: Any, second: Any = None) -> Items:
     if opens_as_trec(first, second):
         return read_run(first, second)
     sheets = sheet_of(first, in_memory("labels")), sheet_of(second, in_memory("scores"))
-    return read_run(*sheets) if all(map(lists_documents, sheets)) else _read_classes(*sheets)
+    return read_run(*sheets) if any(map(lists_documents, sheets)) else _read_classes(*sheets)
 
 
 def _read_lists(sheet: Sheet) -> Items:

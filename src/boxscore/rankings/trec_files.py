@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from io import BufferedReader, BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from boxscore._util.arrays import Indices, Ragged
 from boxscore._util.errors import InputError
 from boxscore._util.threads import streamed
 from boxscore._util.wording import counted
-from boxscore.formats.helpers.contents import decoded, opener_of, read_bytes, unreadable
+from boxscore.formats.helpers.contents import decoded, read_bytes, read_chunks
 from boxscore.formats.tabular.sheet import Sheet, with_origin
 from boxscore.rankings._lines import split_lines
 from boxscore.rankings.columns import DOCUMENT, QUERY
@@ -117,20 +116,22 @@ def read_blocks(path: Path, layout: Layout) -> Iterator[Block]:
 
     def split(block: bytes) -> Any:
         content, value_field = np.frombuffer(block, np.uint8), layout.fields.index(layout.value)
-        *rest, (text, offsets) = split_lines(content, fields, value_field)
+        lines, wrong, *rest, (text, offsets) = split_lines(content, fields, value_field)
+        faulty = block.splitlines()[lines - 1].decode(errors="replace") if wrong else ""
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
         values = pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, buffers)
         # Plain scores are converted here, on every thread. `Sheet` reads the others, or says what is wrong.
         with suppress(pa.ArrowInvalid):
             values = values.cast(pa.float64()) if layout is RUN else values
-        return *rest, values
+        return lines, wrong, faulty, *rest, values
 
     lines_before = 0
     with closing(streamed(split, chain([first], texts))) as parts:
-        for lines, wrong, line_numbers, stretches, queries, documents, values in parts:
+        for lines, wrong, faulty, line_numbers, stretches, queries, documents, values in parts:
             if wrong:
                 is_first = lines_before == 0 and len(line_numbers) == 0
-                raise _wrong_width(f"{path}, line {lines_before + lines}", layout, wrong, fields, is_first)
+                where = f"{path}, line {lines_before + lines}"
+                raise _wrong_width(where, faulty, layout, wrong, fields, is_first)
             table = pa.Table.from_arrays([values], [layout.value])
             sheet = Sheet(with_origin(table, str(path), "line", line_numbers + lines_before))
             yield Block(Ragged(*queries), stretches, Ragged(*documents), sheet, layout.value)
@@ -139,20 +140,27 @@ def read_blocks(path: Path, layout: Layout) -> Iterator[Block]:
 
 def _whole_lines(path: Path) -> Iterator[bytes]:
     """Yield a file as UTF-8, in blocks that end with a line feed."""
-    try:
-        with BufferedReader(opener_of(path)()) as packed:
-            is_utf8 = json.detect_encoding(packed.peek(4)).startswith("utf-8")
-            file = packed if is_utf8 else BytesIO(decoded(path, packed.read()).encode())
-            while block := file.read(BLOCK_BYTES):
-                block += file.readline()
-                if not block.isascii():
-                    decoded(path, block)
-                yield block if block.endswith(b"\n") else block + b"\n"
-    except OSError as error:
-        raise unreadable(path, error) from None
+    chunks = read_chunks(path, BLOCK_BYTES)
+    first = next(chunks, b"")
+    if not json.detect_encoding(first).startswith("utf-8"):
+        first = decoded(path, b"".join([first, *chunks])).encode()
+    unfinished: list[bytes | memoryview] = []
+    for chunk in chain([first], chunks):
+        if end := chunk.rfind(b"\n") + 1:
+            yield _checked(path, b"".join([*unfinished, memoryview(chunk)[:end]]))
+            unfinished.clear()
+        unfinished.append(chunk[end:])
+    if any(unfinished):
+        yield _checked(path, b"".join([*unfinished, b"\n"]))
 
 
-def _wrong_width(where: str, layout: Layout, found: int, expected: int, is_first: bool) -> InputError:
+def _checked(path: Path, block: bytes) -> bytes:
+    if not block.isascii():
+        decoded(path, block)
+    return block
+
+
+def _wrong_width(where: str, line: str, layout: Layout, found: int, expected: int, is_first: bool) -> InputError:
     other = RUN if layout is QRELS else QRELS
     if is_first and found == len(other.fields):
         advice = f"This looks like the {other.name}. Give the qrels first, then the run."
@@ -161,6 +169,7 @@ def _wrong_width(where: str, layout: Layout, found: int, expected: int, is_first
         advice = f"Write those, or give a CSV or TSV whose first row names query, document and {value}."
     else:
         advice = "Mend the line. An id cannot hold a blank."
+    advice += f" The line is {line!r:.80}."
     if expected != len(layout.fields):
         return InputError(f"{where} has {counted(found, 'field')}, but the first has {expected}. {advice}")
     return InputError(

@@ -63,35 +63,41 @@ def read_from(opener: Opener, limit: int = -1) -> bytes:
 
 def read_bytes(path: Path, limit: int = -1) -> bytes:
     """Return a file's content, or its first `limit` bytes, unpacked if its name ends in `.gz`."""
-    note_reads([path])
-    try:
-        if is_gzipped(path):
-            return _unpacked(path, limit)
-        with FileIO(path) as file:
-            return file.read(limit)
-    except OSError as error:
-        raise unreadable(path, error) from None
+    if not is_gzipped(path):
+        note_reads([path])
+        try:
+            with FileIO(path) as file:
+                return file.read(limit)
+        except OSError as error:
+            raise unreadable(path, error) from None
+    if limit >= 0:
+        return next(read_chunks(path, limit), b"")
+    # Joining a list of chunks would hold the content twice.
+    unpacked = BytesIO()
+    unpacked.writelines(read_chunks(path, 1 << 22))
+    return unpacked.getvalue()
 
 
-def _unpacked(path: Path, limit: int) -> bytes:
+def read_chunks(path: Path, size: int) -> Iterator[bytes]:
+    """Yield a file's content so many bytes at a time, unpacked if its name ends in `.gz`."""
     import gzip
     import zlib
 
-    most = min(most_unpacked_bytes(path), MAX_UNPACKED_BYTES)
-    unpacked = BytesIO()
+    note_reads([path])
     try:
-        with gzip.open(path) as packed:
-            if limit >= 0:
-                return packed.read(limit)
-            while unpacked.write(packed.read(1 << 22)):
-                if unpacked.tell() > most:
+        most = min(most_unpacked_bytes(path), MAX_UNPACKED_BYTES)
+        with gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
+            while chunk := file.read(size):
+                if is_gzipped(path) and file.tell() > most:
                     raise InputError(
                         f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB, or more than "
                         f"{MAX_PACKING} times its size. If it is sound, unpack it first."
                     )
+                yield chunk
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{path}: this is not a whole gzip file ({error}). Pack or copy it again.") from None
-    return unpacked.getvalue()
+    except OSError as error:
+        raise unreadable(path, error) from None
 
 
 def read_text(path: Path) -> str:
