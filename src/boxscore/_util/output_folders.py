@@ -8,6 +8,7 @@ from pathlib import Path
 
 from boxscore._util.errors import InputError
 from boxscore._util.files import (
+    Location,
     PathLike,
     copy_permissions,
     naming_failures,
@@ -22,7 +23,7 @@ from boxscore._util.reads import refuse_reads
 _FINDER_FILE = ".DS_Store"
 
 
-def check_folder(path: PathLike) -> bool:
+def check_folder(path: "PathLike | Location") -> bool:
     """Refuse a path where there can be no folder. Return whether there is one already."""
     status = output_status(path)
     if status and not stat.S_ISDIR(status.st_mode):
@@ -30,7 +31,7 @@ def check_folder(path: PathLike) -> bool:
     return status is not None
 
 
-def exists_already(path: PathLike) -> InputError:
+def exists_already(path: "PathLike | Location") -> InputError:
     return InputError(
         f"{path} exists already.", Remedy("overwrite", True, "Choose another name, or pass {} to replace it.")
     )
@@ -76,7 +77,7 @@ def filling(path: PathLike, overwrite: bool) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
+def replacing_together(paths: Sequence[Path], *, as_folders: bool) -> Iterator[list[Path]]:
     """Yield scratch paths for files or folders. If the block completes, all take their places, or none.
 
     What lies there is replaced whole, so the caller checks that it may be.
@@ -84,6 +85,8 @@ def replacing_together(paths: Sequence[Path]) -> Iterator[list[Path]]:
     targets = list(map(real_path, paths))
     with naming_failures(paths[0].parent), ExitStack() as scratching:
         folders = [scratching.enter_context(scratch_folder(target.parent)) for target in targets]
+        for folder in folders if as_folders else ():
+            (folder / "new").mkdir()
         yield [folder / "new" for folder in folders]
         with ExitStack() as undoing:
             for target, folder in zip(targets, folders, strict=True):

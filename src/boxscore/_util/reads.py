@@ -6,10 +6,16 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from boxscore._util.errors import InputError
 
-_reads: ContextVar[list[Collection[str | Path]]] = ContextVar("reads")
+if TYPE_CHECKING:
+    from boxscore._util.files import Location
+
+Place = TypeVar("Place", bound="Location")
+
+_reads: ContextVar[list[Collection["str | Location"]]] = ContextVar("reads")
 
 
 @contextmanager
@@ -22,7 +28,7 @@ def recording_reads() -> Iterator[None]:
         _reads.reset(token)
 
 
-def note_reads(paths: Collection[str | Path]) -> None:
+def note_reads(paths: Collection["str | Location"]) -> None:
     """Add files to the run's record, if there is one. Only the collection is kept, so this costs nothing.
 
     Call it before handing the files to other threads, which do not inherit the record.
@@ -30,10 +36,18 @@ def note_reads(paths: Collection[str | Path]) -> None:
     _reads.get([]).append(paths)
 
 
-def refuse_reads(places: Mapping[Path, os.stat_result], what: str = "is one of the inputs") -> None:
+def refuse_reads(places: Mapping[Place, os.stat_result], what: str = "is one of the inputs") -> None:
     """Refuse existing places that the run has read, through whatever link or spelling."""
-    by_identity = {(status.st_dev, status.st_ino): path for path, status in places.items()}
-    for read in chain.from_iterable(_reads.get([])) if places else ():
+    by_identity: dict[object, Place] = {
+        (status.st_dev, status.st_ino): path for path, status in places.items()
+    }
+    # An object on S3 has one spelling, and no identity but that. It is read with any folder that holds it.
+    by_address: dict[str, Place] = {
+        str(each): path for path in places if not isinstance(path, Path) for each in (path, *path.parents)
+    }
+    for read in map(str, chain.from_iterable(_reads.get([]))) if places else ():
+        if place := by_address.get(read):
+            raise InputError(f"{place} {what}. Choose another name for the output.")
         try:
             status = os.stat(read)  # noqa: PTH116 (making a Path of each would take as long again)
         except (OSError, ValueError):

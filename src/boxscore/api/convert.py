@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from itertools import count
-from pathlib import Path
 from typing import Unpack, get_args
 
 from boxscore._util.errors import InputError, unknown_name
@@ -89,7 +88,7 @@ def convert(
             "Only detections take their ids from other truth.", Remedy("truth", sentence="Leave out {}.")
         )
     note_inputs([source, truth, reading.get("images")])
-    check_target(Path(target), to, overwrite := switch("overwrite", overwrite))
+    check_target(target, to, overwrite := switch("overwrite", overwrite))
 
     loader = Loader(checked(Reading, reading), iou_type, attributes=True)
     # Nothing is scored, so nothing is capped.
@@ -111,7 +110,7 @@ def convert(
             ),
         )
 
-    losses = write_table(table, Path(target), to, overwrite)
+    losses = write_table(table, target, to, overwrite)
     return Conversion(table, notes, (*warnings, *losses))
 
 

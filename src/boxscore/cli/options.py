@@ -9,6 +9,7 @@ import click
 import numpy as np
 from click.core import ParameterSource
 
+from boxscore._util.files import is_address, located
 from boxscore._util.options import Option, explanation, options_of
 from boxscore.cli.flags import flag_of
 from boxscore.loading.options import Options
@@ -17,7 +18,14 @@ from boxscore.protocols.rules import MAX_THRESHOLDS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class _PathOrAddress(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Keep an address as text, since `Path` would drop one of its slashes."""
+        return str(located(value)) if is_address(value) else super().convert(value, param, ctx)
+
+
+PATH = _PathOrAddress(path_type=Path, readable=False)
 
 
 def parsed_by(

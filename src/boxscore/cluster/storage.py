@@ -2,7 +2,6 @@
 
 import os
 from itertools import groupby
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow as pa
 
 from boxscore._util.arrays import Indices, Offsets, offsets_of
 from boxscore._util.errors import InputError
+from boxscore._util.files import Location, located
 from boxscore._util.frozen import frozen
 from boxscore._util.threads import spans
 from boxscore.formats.options import ReadOptions
@@ -33,10 +33,10 @@ class Excerpt:
 
 @frozen
 class Storage:
-    path: Path
+    path: Location
     """As the user gave it."""
     is_folder: bool
-    folder: Path
+    folder: Location
     """Absolute, since workers may have started elsewhere."""
     names: list[str]
     shown_names: list[str]
@@ -105,10 +105,10 @@ def without_views(table: pa.Table) -> pa.Table:
     return table.cast(pa.schema(columns, table.schema.metadata))
 
 
-def _parquet_path(given: object, format_name: str | None) -> Path:
+def _parquet_path(given: object, format_name: str | None) -> Location:
     if not isinstance(given, str | os.PathLike):
         raise InputError("On a cluster, give the detections as the path of a Parquet file or folder.")
-    if not (path := Path(given)).exists():
+    if not (path := located(given)).exists():
         raise InputError(f"{path}: there is no such file or folder. Check the path of the detections.")
     if (found := format_name or recognise(path, ReadOptions(side="detections"))) != "parquet":
         raise InputError(
@@ -118,6 +118,6 @@ def _parquet_path(given: object, format_name: str | None) -> Path:
     return path
 
 
-def _group_sizes(path: Path) -> list[int]:
+def _group_sizes(path: Location) -> list[int]:
     with opened_parquet(path) as file:
         return [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]

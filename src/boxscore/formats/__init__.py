@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any, Literal, get_args
 
 from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.files import Location
 from boxscore._util.messages import Remedy
 from boxscore.formats.helpers.contents import unreadable
 from boxscore.formats.helpers.folders import listing_once
@@ -54,24 +55,29 @@ def module_of(format_name: str) -> ModuleType:
     return import_module(f"{__name__}.{FORMATS[format_name]}")
 
 
-def read_truth(path: Path, options: ReadOptions) -> Truth:
+def read_truth(path: Location, options: ReadOptions) -> Truth:
     truth: Truth = _read(path, options)
     return truth
 
 
-def read_detections(path: Path, options: ReadOptions) -> Detections:
+def read_detections(path: Location, options: ReadOptions) -> Detections:
     detections: Detections = _read(path, options)
     return detections
 
 
 @listing_once()
-def _read(path: Path, options: ReadOptions) -> Any:
+def _read(path: Location, options: ReadOptions) -> Any:
     try:
         if not path.exists():
             raise InputError(
                 f"{path}: there is no such file or folder. Check the path of the {options.side}."
             )
         format_name = options.format or recognise(path, options)
+        if not isinstance(path, Path) and format_name != "parquet":
+            raise InputError(
+                f"{path}: only Parquet is read from S3.",
+                Remedy(options.option("format"), sentence="Leave out {}, or copy the file to this machine."),
+            )
         if options.columns is not None and FORMATS.get(format_name) != RECORDS:
             raise InputError(
                 f"{path}: the {format_name} format has fields of its own.",

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from boxscore._util.errors import InputError
+from boxscore._util.files import Location
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list
 from boxscore.formats.helpers.contents import inner_suffix, read_bytes, refuse_pipe
@@ -39,8 +40,10 @@ OTHER_KINDS = {
 }
 
 
-def recognise(path: Path, options: ReadOptions) -> str:
+def recognise(path: Location, options: ReadOptions) -> str:
     """Return the name of the format that a file or folder is in."""
+    if not isinstance(path, Path):
+        return "parquet"
     if options.columns is not None:
         from boxscore.formats.records.sources import container_of
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from boxscore import formats
 from boxscore._util.errors import InputError
-from boxscore._util.files import PathLike
+from boxscore._util.files import PathLike, is_address, local_path, located
 from boxscore._util.frozen import frozen
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.options import checked, options_of
@@ -142,7 +142,9 @@ class Loader:
     def with_metadata(self, table: AnyTable) -> AnyTable:
         if (metadata := self.reading.get("metadata")) is None:
             return table
-        joined: AnyTable = _side_file("metadata").with_metadata(table, self.path("metadata") or metadata)
+        if not (isinstance(metadata, str | os.PathLike) and is_address(metadata)):
+            metadata = self.path("metadata") or metadata
+        joined: AnyTable = _side_file("metadata").with_metadata(table, metadata)
         return joined
 
     def truth_has_scores(self, truth: Truth) -> bool:
@@ -151,7 +153,7 @@ class Loader:
             return False
         try:
             options = ReadOptions(side="detections", format=truth.source.format)
-            return len(np.unique(formats.read_detections(Path(truth.source.name), options).score)) > 1
+            return len(np.unique(formats.read_detections(located(truth.source.name), options).score)) > 1
         except InputError:
             return False
 
@@ -181,7 +183,7 @@ class Loader:
         """Return an option's value if it is a path, which must then exist."""
         if not isinstance(given := self.reading.get(option), str | os.PathLike):
             return None
-        if not Path(given).exists():
+        if not local_path(given).exists():
             raise InputError(
                 f"{given}: there is no such file or folder.", Remedy(option, sentence="Check {}.")
             )
@@ -246,7 +248,7 @@ def _noting(table: AnyTable, *options: str) -> AnyTable:
 def listed_images(given: PathLike | Collection[Key]) -> list[Key]:
     """Return the images that a file lists, or those of a collection."""
     if isinstance(given, str | os.PathLike):
-        return list(read_image_list(Path(given)))
+        return list(read_image_list(local_path(given)))
     if not isinstance(given, Iterable):
         raise InputError(f"`image_list` must be a file, or the ids or names of images, not {given!r:.60}.")
     return number_keys("image_list", list(given))[0]

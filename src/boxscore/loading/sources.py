@@ -12,6 +12,7 @@ import numpy as np
 
 from boxscore import formats
 from boxscore._util.errors import InputError
+from boxscore._util.files import is_address, located
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import format_list, in_memory
 from boxscore.formats import coco
@@ -76,7 +77,7 @@ def _with_later_attributes(table: AnyTable, source: Any, options: ReadOptions) -
 
 def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> Any:
     if isinstance(given, str | os.PathLike):
-        return Path(given)
+        return os.fspath(given) if is_address(given) else Path(given)
     if hasattr(given, "with_format") and hasattr(given, "column_names"):
         given = _table_of_dataset(given, options)
     given = list(given) if isinstance(given, Iterator) and not hasattr(given, "read") else given
@@ -118,8 +119,8 @@ def _is_of_records(format_name: str | None) -> bool:
 
 
 def _table_of(source: Any, options: ReadOptions) -> Any:
-    if isinstance(source, Path):
-        return getattr(formats, f"read_{options.side}")(source, options)
+    if isinstance(source, str | os.PathLike):
+        return getattr(formats, f"read_{options.side}")(located(source), options)
     is_values = isinstance(source, Mapping | list | tuple)
     if is_values and (
         options.format == "coco" or (not options.format and options.columns is None and _is_coco(source))

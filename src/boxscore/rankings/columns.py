@@ -1,7 +1,6 @@
 """The columns of a table of ranked items: what they may be called, and what they must hold."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 
 from boxscore._util.arrays import Floats, Indices, Ragged
 from boxscore._util.errors import InputError
+from boxscore._util.files import local_path
 from boxscore.formats.helpers.spelling import FLAGS
 from boxscore.formats.records.sources import load_table
 from boxscore.formats.tabular.frames import table_of_frame
@@ -26,7 +26,7 @@ DOCUMENT = ("docno", "docid", "documentid", "corpusid", "passageid", "pid", "doc
 def sheet_of(given: Any, name: str) -> Sheet:
     """Load a path or a data frame. Messages call a frame by `name`."""
     is_path = isinstance(given, str | os.PathLike)
-    sheet = Sheet(load_table(Path(given)) if is_path else table_of_frame(given, name))
+    sheet = Sheet(load_table(local_path(given)) if is_path else table_of_frame(given, name))
     if len(sheet) == 0:
         raise InputError(f"{sheet.name}: there is no row below the column names.")
     return sheet

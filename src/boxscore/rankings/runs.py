@@ -12,6 +12,7 @@ import numpy as np
 from boxscore._util._numbering import Numbering
 from boxscore._util.arrays import Floats, Indices, Offsets, Ragged
 from boxscore._util.errors import InputError
+from boxscore._util.files import local_path
 from boxscore._util.ordering import Groups, ranked
 from boxscore._util.wording import format_list, in_memory
 from boxscore.formats.helpers.arrow import as_bools
@@ -35,7 +36,7 @@ def opens_as_trec(first: Any, second: Any = None) -> bool:
 
 
 def _opening(given: Any) -> list[str]:
-    return trec_files.opening_lines(Path(given)) if isinstance(given, str | os.PathLike) else []
+    return trec_files.opening_lines(local_path(given)) if isinstance(given, str | os.PathLike) else []
 
 
 def _is_text(opening: list[str]) -> bool:
@@ -160,7 +161,7 @@ def _grades(block: Block) -> Floats:
 
 def _blocks(given: Any, layout: Layout) -> Iterable[Block]:
     if isinstance(given, str | os.PathLike):
-        sheet = _table_in(Path(given))
+        sheet = _table_in(local_path(given))
         return [_block_of(sheet, layout)] if sheet else trec_files.read_blocks(Path(given), layout)
     sheet = given if isinstance(given, Sheet) else columns.sheet_of(given, in_memory(layout.name))
     return [_block_of(sheet, layout)]

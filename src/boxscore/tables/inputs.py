@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
-from boxscore._util.files import PathLike
+from boxscore._util.files import PathLike, located
 from boxscore._util.reads import note_reads
 from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import Detections, Table, Truth
@@ -34,7 +34,7 @@ def note_inputs(inputs: Iterable[object]) -> None:
     """Note paths, and the files that tables were read from, perhaps long before. The rest is passed over."""
     for given in inputs:
         if isinstance(given, str | os.PathLike):
-            note_reads([os.fspath(given)])
+            note_reads([located(given)])
         elif isinstance(given, Dataset):
             note_inputs([given.truth, given.detections])
         elif isinstance(given, Table):

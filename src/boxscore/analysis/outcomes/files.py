@@ -3,18 +3,28 @@
 import json
 import re
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import csv, parquet
 
 from boxscore._util.errors import InputError
-from boxscore._util.files import PathLike, check_file, naming_failures, output_status, spreadsheet_text
+from boxscore._util.files import (
+    Location,
+    PathLike,
+    check_file,
+    local_path,
+    located,
+    naming_failures,
+    output_status,
+    spreadsheet_text,
+)
 from boxscore._util.output_folders import check_folder, replacing_together
 from boxscore._util.output_kinds import OutputKind, starting_with
 from boxscore._util.reads import refuse_reads
+from boxscore._util.threads import in_parallel
 from boxscore.analysis.outcomes import cells
 from boxscore.analysis.outcomes.tables import KINDS, METADATA_KEY
 from boxscore.engine.result import TableKind
@@ -23,11 +33,12 @@ _PART = re.compile(r"part-[0-9]+\.parquet")
 
 
 def _parquet_of(kind: str, *, is_part: bool = False) -> OutputKind:
-    def recognises(path: Path) -> bool:
+    def recognises(path: Location) -> bool:
         try:
-            schema = parquet.read_schema(path)
+            with path.open("rb") as file:
+                schema = parquet.read_schema(file)
             note = json.loads((schema.metadata or {})[METADATA_KEY])
-        except (pa.ArrowException, LookupError, ValueError):
+        except (pa.ArrowException, LookupError, UnicodeError, json.JSONDecodeError):
             return False
         # Whoever has added a column or written it again with pandas has made it theirs.
         return bool(
@@ -41,17 +52,17 @@ def _parquet_of(kind: str, *, is_part: bool = False) -> OutputKind:
     return OutputKind(f"{'part of a ' * is_part}table of {kind}", recognises)
 
 
-def write_parquet(table: pa.Table, path: Path, **noted: int) -> None:
+def write_parquet(table: pa.Table, path: Location, **noted: int) -> None:
     note = json.loads(table.schema.metadata[METADATA_KEY]) | {"columns": table.column_names} | noted
     with path.open("wb") as file:
         parquet.write_table(table.replace_schema_metadata({METADATA_KEY: json.dumps(note)}), file)
 
 
-def write_part(table: pa.Table, folder: Path, number: int, count: int) -> None:
+def write_part(table: pa.Table, folder: Location, number: int, count: int) -> None:
     """Write one of `count` parts, whose names sort in their order."""
     path = folder / f"part-{number:0{max(5, len(str(count)))}}.parquet"
     # No folder is made here: a worker that lacks it would write where nobody looks.
-    if not folder.is_dir():
+    if not folder.parent.is_dir():
         raise InputError(
             f"A worker cannot reach {folder.parent.parent}. Write the tables to a folder that the driver and "
             "all workers see under one path, as the same user."
@@ -62,19 +73,23 @@ def write_part(table: pa.Table, folder: Path, number: int, count: int) -> None:
 
 def check_tables(folder: PathLike) -> None:
     """Refuse a folder in which something else has the name of a table."""
-    for kind in KINDS if check_folder(folder) else ():
-        path = Path(folder, f"{kind}.parquet")
-        if (status := output_status(path)) and stat.S_ISDIR(status.st_mode):
-            _check_parts(path, _parquet_of(kind, is_part=True))
-        else:
+    for kind in KINDS if check_folder(located(folder)) else ():
+        path = located(folder) / f"{kind}.parquet"
+        is_folder = (status := output_status(path)) and stat.S_ISDIR(status.st_mode)
+        if not is_folder:
             _parquet_of(kind).check(path)
+        if is_folder or not isinstance(path, Path):  # On S3, a file and a folder can share a name.
+            _check_parts(path, _parquet_of(kind, is_part=True))
 
 
-def _check_parts(folder: Path, kind: OutputKind) -> None:
+def _check_parts(folder: Location, kind: OutputKind) -> None:
+    def is_part(entry: Location) -> bool:
+        return not entry.is_symlink() and entry.is_file() and kind.recognises(entry)
+
     with naming_failures(folder):
-        entries = sorted(folder.iterdir())
-        for entry in entries:
-            if entry.is_symlink() or not entry.is_file() or not kind.recognises(entry):
+        entries: list[Location] = sorted(folder.iterdir(), key=str)
+        for entry, is_own in zip(entries, in_parallel(is_part, entries), strict=True):
+            if not is_own:
                 raise InputError(
                     f"{folder} holds {entry.name}, which is not recognised as a {kind.name} that boxscore "
                     "wrote. Choose another folder, or move it away."
@@ -83,14 +98,22 @@ def _check_parts(folder: Path, kind: OutputKind) -> None:
 
 
 @contextmanager
-def replacing_tables(folder: PathLike, *, in_parts: bool = False) -> Iterator[dict[TableKind, Path]]:
+def replacing_tables(folder: PathLike, *, in_parts: bool = False) -> Iterator[dict[TableKind, Location]]:
     """Yield where to write each table's file or parts. Earlier tables are replaced whole, all or none."""
     check_tables(folder)
-    with replacing_together([Path(folder, f"{kind}.parquet") for kind in KINDS]) as places:
-        for place in places if in_parts else ():
-            place.mkdir()
+    with _replacing(located(folder), [f"{kind}.parquet" for kind in KINDS], in_parts) as places:
         yield dict(zip(KINDS, places, strict=True))
         check_tables(folder)  # Writing may have taken long.
+
+
+def _replacing(
+    folder: Location, names: list[str], as_folders: bool
+) -> AbstractContextManager[Sequence[Location]]:
+    if isinstance(folder, Path):
+        return replacing_together([folder / name for name in names], as_folders=as_folders)
+    from boxscore._util.s3 import replacing_folders, uploading
+
+    return (replacing_folders if as_folders else uploading)([folder / name for name in names])
 
 
 def write_tables(table_of: Callable[[TableKind], pa.Table], folder: PathLike) -> None:
@@ -128,15 +151,17 @@ _MISTAKE_FILES = {
 }
 
 
-def check_mistakes_file(path: PathLike) -> None:
-    check_file(path)
-    if (suffix := Path(path).suffix.lower()) not in _MISTAKE_FILES:
+def check_mistakes_file(path: PathLike) -> Location:
+    suffix = Path(path).suffix.lower()
+    check_file(target := located(path) if suffix == ".parquet" else local_path(path))
+    if suffix not in _MISTAKE_FILES:
         raise InputError(f"Cannot tell how to write {path}. End its name in {', '.join(_MISTAKE_FILES)}.")
-    _MISTAKE_FILES[suffix][0].check(path)
+    _MISTAKE_FILES[suffix][0].check(target)
+    return target
 
 
 def write_mistakes(table: pa.Table, path: PathLike) -> None:
-    check_mistakes_file(path)
+    target = check_mistakes_file(path)
     kind, write = _MISTAKE_FILES[Path(path).suffix.lower()]
-    with kind.replacing(path) as scratch:
+    with kind.replacing(target) as scratch:
         write(table, scratch)

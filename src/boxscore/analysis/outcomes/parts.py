@@ -5,7 +5,6 @@ writes the objects and the images.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from boxscore._util.arrays import Floats, Indices, Offsets, Rows
-from boxscore._util.files import PathLike
+from boxscore._util.files import Location, PathLike
 from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore.analysis.outcomes import cells
@@ -129,7 +128,7 @@ class _LeftOut:
 class _DetectionParts:
     """What a worker needs to write the part of a piece."""
 
-    folder: Path
+    folder: Location
     count: int
     about: dict[str, object]
     catalogues: Catalogues
@@ -139,7 +138,7 @@ class _DetectionParts:
     left_out: _LeftOut | None
 
     @classmethod
-    def of(cls, run: "Run", folder: Path) -> Self:
+    def of(cls, run: "Run", folder: Location) -> Self:
         plan, protocol = run.plan, run.result.protocol
         pooled = cells.attribute_columns(plan.dataset.classes.attributes, plan.new_label)
         return cls(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from boxscore._util.errors import InputError
+from boxscore._util.files import Location
 from boxscore._util.reads import note_reads
 
 if TYPE_CHECKING:
@@ -35,16 +36,16 @@ def is_gzipped(path: Path) -> bool:
     return path.name.lower().endswith(".gz")
 
 
-def most_unpacked_bytes(path: Path) -> int:
+def most_unpacked_bytes(path: Location) -> int:
     return max(MAX_PACKING * path.stat().st_size, SMALL_BYTES)
 
 
-def unreadable(path: Path, error: OSError) -> InputError:
+def unreadable(path: Location, error: OSError) -> InputError:
     return InputError(f"Cannot read {error.filename or path}: {error.strerror or error}.")
 
 
-def refuse_pipe(path: Path) -> None:
-    if path.exists() and not (path.is_file() or path.is_dir()):
+def refuse_pipe(path: Location) -> None:
+    if isinstance(path, Path) and path.exists() and not (path.is_file() or path.is_dir()):
         raise InputError(f"{path}: this is a pipe or a device. Save its content to a file.")
 
 

@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from pathlib import Path
 
 from boxscore._util.errors import InputError
+from boxscore._util.files import Location
 from boxscore.tables.naming import image_key
 
 # Hidden files, Office's lock files, and what a zip made on a Mac unpacks beside the data.
@@ -17,7 +18,7 @@ _COMPANIONS = re.compile(
 _STRAY = (".", "~$", "__MACOSX")
 
 Listing = tuple[list[str], list[str]]
-_listings: ContextVar[dict[Path, Listing]] = ContextVar("listings")
+_listings: ContextVar[dict[Location, Listing]] = ContextVar("listings")
 
 
 @contextmanager
@@ -30,13 +31,13 @@ def listing_once() -> Iterator[None]:
         _listings.reset(token)
 
 
-def entries_of(folder: Path) -> Listing:
+def entries_of(folder: Location) -> Listing:
     """Return the sorted names of the files, and of the folders, directly in a folder, less hidden ones."""
     listings, key = _listings.get({}), folder.absolute()
     if key not in listings:
         files: list[str] = []
         folders: list[str] = []
-        with os.scandir(folder) as entries:
+        with os.scandir(folder) if isinstance(folder, Path) else nullcontext(folder.iterdir()) as entries:
             for entry in entries:
                 if not entry.name.startswith(_STRAY):
                     (folders if entry.is_dir() else files).append(entry.name)
@@ -44,7 +45,7 @@ def entries_of(folder: Path) -> Listing:
     return listings[key]
 
 
-def files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
+def files_in(folder: Location, suffixes: Sequence[str]) -> list[str]:
     """Return the sorted relative paths, with `/`, of the files at any depth that end in a suffix.
 
     Suffixes are given in lower case and match any case. Hidden files and folders are skipped.
@@ -52,7 +53,7 @@ def files_in(folder: Path, suffixes: Sequence[str]) -> list[str]:
     endings = tuple(suffixes)
     found: list[str] = []
 
-    def visit(prefix: str, ancestors: tuple[Path, ...]) -> None:
+    def visit(prefix: str, ancestors: tuple[Location, ...]) -> None:
         here = (folder / prefix).resolve()
         if here in ancestors:  # A link that leads back up.
             return

@@ -142,7 +142,7 @@ def _frames_of_sequences(records: Records, nest: Nest, frames: pa.ChunkedArray) 
 
 def _stems(records: Records) -> list[str]:
     start = len(str(PurePath(records.name, "_"))) - 1
-    return [PurePath(file[start:]).as_posix().rpartition(".")[0] for file in records.origin.files]
+    return [PurePath(file).as_posix()[start:].rpartition(".")[0] for file in records.origin.files]
 
 
 def _file_of_rows(records: Records, nest: Nest) -> pa.Array:

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from boxscore._util.errors import InputError
+from boxscore._util.files import Location
 from boxscore.formats.helpers.contents import inner_suffix, read_bytes, unreadable
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.helpers.folders import files_in
@@ -41,7 +42,7 @@ def container_of(path: Path, format_name: str | None) -> str:
 
 
 def load_table(
-    path: Path,
+    path: Location,
     container: str | None = None,
     numeric: Container[str] = (),
     wanted: Container[str] = (),
@@ -49,9 +50,9 @@ def load_table(
 ) -> pa.Table:
     """For `numeric`, see `csv.load`. `wanted` are the names of fields that the user has given a role."""
     try:
-        match container or container_of(path, None):
-            case "parquet":
-                return import_module("boxscore.formats.tabular.parquet").load(path)
+        if not isinstance(path, Path) or (container := container or container_of(path, None)) == "parquet":
+            return import_module("boxscore.formats.tabular.parquet").load(path)
+        match container:
             case "csv":
                 return csv_folders.load(path, numeric) if path.is_dir() else csv.load(path, numeric, faults)
             case "json" if path.is_dir():

@@ -1,11 +1,12 @@
 """A table of facts about images, such as their camera or the weather."""
 
+import os
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from boxscore._util.errors import InputError
+from boxscore._util.files import located
 from boxscore._util.wording import counted, format_list, in_memory
 from boxscore.formats.records.sources import load_table
 from boxscore.formats.tabular.attributes import attribute_in, other_columns
@@ -18,10 +19,12 @@ from boxscore.tables.naming import find_images
 from boxscore.tables.objects import AnyTable
 
 
-def with_metadata(table: AnyTable, given: Path | object) -> AnyTable:
+def with_metadata(table: AnyTable, given: object) -> AnyTable:
     """Give each image the values in its row. They prevail over attributes of the same name."""
     sheet = Sheet(
-        load_table(given) if isinstance(given, Path) else table_of_frame(given, in_memory("metadata"))
+        load_table(located(given))
+        if isinstance(given, str | os.PathLike)
+        else table_of_frame(given, in_memory("metadata"))
     )
     listed, image = images_of(sheet)
     columns = {name: attribute_in(sheet, name) for name in other_columns(sheet)}

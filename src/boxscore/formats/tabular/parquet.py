@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile, write_table
 
 from boxscore._util.errors import InputError
+from boxscore._util.files import Location
 from boxscore._util.reads import note_reads
 from boxscore._util.threads import thread_count
 from boxscore.formats.helpers.arrow import check_text
@@ -29,14 +30,14 @@ THREADED_ROWS = 1 << 18
 GROUP_ROWS = 1 << 17
 
 
-def load(path: Path) -> pa.Table:
+def load(path: Location) -> pa.Table:
     folder, names = parquet_files(path)
     parts = [load_parquet_part(folder, name) for name in names]
     files = file_starts([folder / name for name in names], list(map(len, parts)))
     return with_origin(joined_parts(path, parts), str(path), files=files if path.is_dir() else None)
 
 
-def parquet_files(path: Path) -> tuple[Path, list[str]]:
+def parquet_files(path: Location) -> tuple[Location, list[str]]:
     """Return a folder, and the files in it that make up the table at `path`, in order."""
     refuse_pipe(path)
     if not path.is_dir():
@@ -46,7 +47,7 @@ def parquet_files(path: Path) -> tuple[Path, list[str]]:
     return path, names
 
 
-def load_parquet_part(folder: Path, name: str, row_groups: Sequence[int] | None = None) -> pa.Table:
+def load_parquet_part(folder: Location, name: str, row_groups: Sequence[int] | None = None) -> pa.Table:
     # `read_table` would import pandas, which takes longer than the reading.
     with opened_parquet(folder / name) as file:
         groups = range(file.num_row_groups) if row_groups is None else row_groups
@@ -65,7 +66,7 @@ def load_parquet_part(folder: Path, name: str, row_groups: Sequence[int] | None 
     return part
 
 
-def joined_parts(path: Path, parts: Sequence[pa.Table]) -> pa.Table:
+def joined_parts(path: Location, parts: Sequence[pa.Table]) -> pa.Table:
     try:
         return parts[0] if len(parts) == 1 else pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
@@ -73,14 +74,22 @@ def joined_parts(path: Path, parts: Sequence[pa.Table]) -> pa.Table:
 
 
 @contextmanager
-def opened_parquet(path: Path) -> Iterator[ParquetFile]:
+def opened_parquet(path: Location) -> Iterator[ParquetFile]:
     note_reads([path])
+    is_local = isinstance(path, Path)
     try:
         # No `buffer_size`: with one, some releases of Arrow refuse sound files or crash on them.
-        with ParquetFile(path, pre_buffer=False) as file:
+        # `pre_buffer` joins the requests for neighbouring columns, which only costs memory on a disk.
+        with (
+            nullcontext(path) if is_local else path.open("rb") as source,
+            ParquetFile(source, pre_buffer=not is_local) as file,
+        ):
             yield file
     except (pa.ArrowException, UnicodeError) as error:
-        raise InputError(f"{path}: this is not a whole Parquet file ({error}). Write it again.") from None
+        advice = (
+            "Write it again." if is_local else "Only Parquet is read from S3: copy other files here first."
+        )
+        raise InputError(f"{path}: this is not a whole Parquet file ({error}). {advice}") from None
     except OSError as error:
         raise unreadable(path, error) from None
 

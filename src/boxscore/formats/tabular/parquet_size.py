@@ -6,13 +6,13 @@ once. The check takes 2 ms on the 500,000 rows of the `formats` benchmark.
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.parquet import ColumnChunkMetaData, ParquetFile
 
 from boxscore._util.errors import InputError
+from boxscore._util.files import Location
 from boxscore.formats.helpers.contents import MAX_PACKING, most_unpacked_bytes
 from boxscore.tables.objects import check_row_count
 
@@ -20,7 +20,7 @@ _VALUE_BYTES = 8
 _FEWEST_ROWS, _MOST_ROWS = 16, 1 << 16
 
 
-def check_size(path: Path, file: ParquetFile, groups: Sequence[int]) -> None:
+def check_size(path: Location, file: ParquetFile, groups: Sequence[int]) -> None:
     check_row_count(path, sum(file.metadata.row_group(group).num_rows for group in groups))
     most, columns = most_unpacked_bytes(path), range(len(file.schema))
     sizes = chain(
@@ -42,7 +42,7 @@ def _footer_bytes(file: ParquetFile, groups: Sequence[int], column: int) -> int:
 
 
 def _repeated_text_bytes(
-    path: Path, file: ParquetFile, groups: Sequence[int], column: int, most: int
+    path: Location, file: ParquetFile, groups: Sequence[int], column: int, most: int
 ) -> Iterator[int]:
     """Yield the unpacked size of each batch of a text column, unless the footer shows it to be small."""
     if file.schema.column(column).physical_type != "BYTE_ARRAY":
@@ -59,9 +59,12 @@ def _repeated_text_bytes(
     is_delta = any(encoding.startswith("DELTA") for chunk in chunks for encoding in chunk.encodings)
     rows = min(max(most // longest, _FEWEST_ROWS), _MOST_ROWS) if is_delta else _MOST_ROWS
     name = file.schema.column(column).path
-    with ParquetFile(
-        path, metadata=file.metadata, pre_buffer=False, read_dictionary=[] if is_delta else [name]
-    ) as packed:
+    with (
+        path.open("rb") as source,
+        ParquetFile(
+            source, metadata=file.metadata, pre_buffer=False, read_dictionary=[] if is_delta else [name]
+        ) as packed,
+    ):
         # Each group has its own dictionary, and older Arrow cannot nest two of them in one batch.
         for group in groups:
             for batch in packed.iter_batches(rows, [group], [name], use_threads=False):

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +13,7 @@ import pyarrow.compute as pc
 
 from boxscore._util.arrays import Bools, Floats, Indices, Rows, offsets_of
 from boxscore._util.errors import InputError
+from boxscore._util.files import Location
 from boxscore._util.wording import format_list
 from boxscore.formats.helpers.arrow import as_bools, as_floats, as_numbers, from_attribute, is_text
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
@@ -46,7 +46,7 @@ def with_origin(
     return table.replace_schema_metadata({**(table.schema.metadata or {}), **origin})
 
 
-def file_starts(files: Sequence[Path], counts: Sequence[int]) -> dict[str, int]:
+def file_starts(files: Sequence[Location], counts: Sequence[int]) -> dict[str, int]:
     """Return the first row of each file, given how many rows each has."""
     return dict(zip(map(str, files), accumulate([0, *counts]), strict=False))
 
