@@ -97,7 +97,10 @@ def misread_scenes(rng, folder):
     found = [each | {"score": rng.choice((0.9, rng.random()))} for each in objects * rng.randint(1, 2)]
     for each in (each for each in found if each["image_id"] >= first):
         each["bbox"] = [each["bbox"][at] * scale + shift * (at < 2) for at in order]
-        each["image_id"], each["category_id"] = (each["image_id"] + step) % 40, labels[each["category_id"] - 1]
+        each["image_id"], each["category_id"] = (
+            (each["image_id"] + step) % 40,
+            labels[each["category_id"] - 1],
+        )
     sizes = {"width": rng.choice((1, 200, 2**31 - 1)), "height": 200} if rng.random() < 0.8 else {}
     truth = {"images": [{"id": image} | sizes for image in range(40)], "annotations": objects}
     boxscore.check(truth, damaged_value(rng, found) if rng.random() < 0.2 else found).to_json()
@@ -108,7 +111,12 @@ _WALKER = {"image_id": 1, "category_id": 1, "bbox": [1, 2, 30, 60], "ignore": 0,
 _BENCHMARKS = {
     "crowdhuman": {
         "gt.odgt": {"ID": "a,1", "gtboxes": [_PERSON, _PERSON | {"tag": "mask"}]},
-        "dt.odgt": {"ID": "a,1", "width": 64, "height": 48, "dtboxes": [{"box": [-1, 2, 30, 60], "score": 1}]},
+        "dt.odgt": {
+            "ID": "a,1",
+            "width": 64,
+            "height": 48,
+            "dtboxes": [{"box": [-1, 2, 30, 60], "score": 1}],
+        },
     },
     "citypersons": {
         "gt.json": {
@@ -133,7 +141,9 @@ def benchmark_files(rng, folder):
         content = sound if isinstance(sound, bytes) else json.dumps(sound).encode()
         if file == damaged:
             by_bytes = content is sound or rng.random() < 0.3
-            content = damaged_bytes(rng, content) if by_bytes else json.dumps(damaged_value(rng, sound)).encode()
+            content = (
+                damaged_bytes(rng, content) if by_bytes else json.dumps(damaged_value(rng, sound)).encode()
+            )
         saved(folder / name / file, content)
         paths.append(folder / name / file.partition("/")[0])
     rng.choice(_ANALYSES)(boxscore.evaluate(*paths, name))

@@ -83,7 +83,7 @@ def found(*box, image="a", label=1, score=0.9):
 def test_clipping_needs_sizes_only_where_a_box_shows_it(tmp_path):
     truth = as_odgt(tmp_path / "gt.odgt", [{"ID": "a", "gtboxes": [person(0, 0, 10, 20)]}])
     assert "no box is clipped" in evaluate(truth, [found(0, 0, 10, 20)], "crowdhuman").assumptions[-1]
-    with refused("detections: boxes leave their pictures.*--images"):
+    with refused("`detections`: boxes leave their pictures.*--images"):
         evaluate(truth, [found(-20, 0, 30, 20)], "crowdhuman")
     record = {"ID": "a", "width": 40, "height": 32, "dtboxes": [{"box": [-20, 0, 30, 20], "score": 0.9}]}
     assert evaluate(truth, as_odgt(tmp_path / "dt.odgt", [record]), "crowdhuman").metrics["MR"] == 0

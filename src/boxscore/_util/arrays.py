@@ -96,7 +96,8 @@ def looked_up(new_numbers: Indices, numbers: Indices) -> Indices:
 
 def cell_numbers(rows: Rows, columns: Rows, width: int) -> Offsets:
     """Return `rows * width + columns` in 64 bits, to which a 64-bit `width` would not widen it in NumPy 1."""
-    cells: Offsets = np.multiply(rows, width, dtype=np.int64) + columns
+    cells: Offsets = np.multiply(rows, width, dtype=np.int64)
+    cells += columns
     return cells
 
 

@@ -160,7 +160,9 @@ def _checked(path: Path, block: bytes) -> bytes:
     return block
 
 
-def _wrong_width(where: str, line: str, layout: Layout, found: int, expected: int, is_first: bool) -> InputError:
+def _wrong_width(
+    where: str, line: str, layout: Layout, found: int, expected: int, is_first: bool
+) -> InputError:
     other = RUN if layout is QRELS else QRELS
     if is_first and found == len(other.fields):
         advice = f"This looks like the {other.name}. Give the qrels first, then the run."
