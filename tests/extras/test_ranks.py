@@ -107,7 +107,7 @@ def test_the_checks_see_all_ranks(ranks):
     misread = IMAGES[::2] + with_normalised_targets(IMAGES[1::2])
     for answers in ranks:
         message, values = answers["misread"]
-        assert "as one process of 2 would get" in message
+        assert "the share of one process in 2" in message
         torch.testing.assert_close(values, fed(new_metric(as_is=True), misread).compute(), rtol=0, atol=0)
         assert 0 <= answers["untrained"]["map"] < 0.02
 

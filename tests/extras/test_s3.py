@@ -20,7 +20,6 @@ from distributed import Client
 from pyarrow.parquet import read_table
 
 import boxscore
-from boxscore import InputError
 from boxscore.cli import main
 from boxscore.cluster import storage
 from boxscore.cluster.connection import local_cluster
@@ -196,15 +195,23 @@ def test_tables_replace_nothing_else(bucket):
     assert bucket.contents() == before
 
 
-def test_a_worker_that_fails_leaves_the_old_tables(bucket, disk, client):
+@pytest.fixture
+def silent_endpoint():
+    with socket.socket() as taken:
+        taken.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{taken.getsockname()[1]}"
+
+
+def test_a_worker_that_fails_leaves_the_old_tables(bucket, disk, client, silent_endpoint):
     boxscore.evaluate(TRUTH, DETECTIONS, tables=bucket / "t")
     before = bucket.contents()
-    client.run(lambda: os.environ.update(AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY=""))
+    endpoint = os.environ["AWS_ENDPOINT_URL"]
+    client.run(lambda: os.environ.update(AWS_ENDPOINT_URL=silent_endpoint))
     try:
-        with refused("access was denied.*each worker"):
+        with refused("the store does not answer"):
             boxscore.evaluate(TRUTH, disk / "dt.parquet", client=client, tables=bucket / "t")
     finally:
-        client.run(lambda: os.environ.update(AWS_ACCESS_KEY_ID=KEY, AWS_SECRET_ACCESS_KEY=SECRET))
+        client.run(lambda: os.environ.update(AWS_ENDPOINT_URL=endpoint))
     assert bucket.contents() == before
 
 
@@ -248,9 +255,7 @@ def test_without_credentials(bucket, monkeypatch):
         boxscore.read_detections(bucket / "dt.parquet")
 
 
-def test_an_endpoint_where_nothing_listens(bucket, monkeypatch):
-    with socket.socket() as taken:
-        taken.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{taken.getsockname()[1]}")
-        with pytest.raises(InputError, match="the store does not answer"):
-            boxscore.read_detections(bucket / "dt.parquet")
+def test_an_endpoint_where_nothing_listens(bucket, monkeypatch, silent_endpoint):
+    monkeypatch.setenv("AWS_ENDPOINT_URL", silent_endpoint)
+    with refused("the store does not answer"):
+        boxscore.read_detections(bucket / "dt.parquet")
