@@ -13,6 +13,9 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+# NumPy's import starts OpenBLAS threads, which keep a CPU busy for about 0.1 s before they sleep.
+SETTLING_SECONDS = 0.25
+
 
 @dataclass(frozen=True)
 class Contender:
@@ -79,6 +82,7 @@ def _measure(contender, rehearsal):
     # Peers print their summaries, some from native code.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     _timed(rehearsal)
+    time.sleep(SETTLING_SECONDS)
     seconds, answer = _timed(contender)
     return Run(seconds, _peak_bytes(), None if answer is None else [float(value) for value in answer])
 
