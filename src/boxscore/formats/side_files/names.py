@@ -1,12 +1,16 @@
 """The small files beside a dataset that name its classes and list its images."""
 
+import csv
 import re
+from itertools import zip_longest
 from pathlib import Path
 
 from boxscore._util.errors import InputError
 from boxscore.formats.helpers.contents import YAML_SUFFIXES, filled_lines, read_json, read_text, read_yaml
+from boxscore.formats.helpers.spelling import WHOLE_NUMBER
 from boxscore.tables.keys import as_key
 from boxscore.tables.naming import image_key
+from boxscore.tables.schema import CLASS_NAMES, plain_name
 
 _WORDNET_ROW = re.compile(r"(n\d{8})\s+(\d{1,9})(?:\s.*)?")
 _ID_HEADING = re.compile(r"(?i)\w*(?:id|index)\W+\w*(?:name|label|class)")
@@ -18,8 +22,8 @@ def read_names(path: Path) -> dict[int, str]:
     """Return the name of each class id.
 
     The file is a `data.yaml`, JSON (COCO categories, a list or a mapping), a TensorFlow label map,
-    ImageNet's `map_det.txt`, whose names are WordNet ids, lines such as `3: cat`, or else one name
-    a line, counted from 0.
+    a CSV table of ids and names, ImageNet's `map_det.txt`, whose names are WordNet ids, lines such as
+    `3: cat`, or else one name a line, counted from 0.
     """
     suffix = path.suffix.lower()
     if suffix in YAML_SUFFIXES:
@@ -28,6 +32,8 @@ def read_names(path: Path) -> dict[int, str]:
         names = _json_names(path)
     elif suffix == ".pbtxt":
         names = _label_map_names(path)
+    elif suffix in (".csv", ".tsv"):
+        names = _table_names(path)
     else:
         names = _listed_names(filled_lines(path))
     if not names:
@@ -62,6 +68,38 @@ def _listed_names(lines: list[str]) -> dict[int, str]:
     if len(names) == len(body) and (marked or (counting and distinct and len(body) > 2)):
         return names
     return dict(enumerate(lines))
+
+
+def _table_names(path: Path) -> dict[int, str]:
+    """Read a column of ids and one of names, in either order, below any titles and a header."""
+    lines = [line for line in read_text(path).splitlines() if line.strip(',;"\t ')]
+    delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in lines))
+    try:
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
+    except csv.Error as error:
+        raise InputError(f"{path}: this is not valid CSV ({error}). Mend it or export it again.") from None
+    if not any(cell for row in rows for cell in row[1:]):
+        listed = [row[0] for row in rows]
+        return _listed_names(listed[1:] if listed and plain_name(listed[0]) in CLASS_NAMES else listed)
+
+    first = next((at for at, row in enumerate(rows) if any(map(WHOLE_NUMBER.fullmatch, row))), 0)
+    columns = list(zip_longest(*rows[first:], fillvalue=""))
+    header = dict(enumerate(map(plain_name, rows[first - 1] if first else ())))
+    ids = [at for at, cells in enumerate(columns) if all(map(WHOLE_NUMBER.fullmatch, cells))]
+    names = [at for at, cells in enumerate(columns) if at not in ids and all(cells)]
+    ids = [at for at in ids if header.get(at, "").endswith("id")] or ids
+    names = [at for at in names if header.get(at, "").endswith("name")] or (
+        [at for at in names if header.get(at) in CLASS_NAMES] or names
+    )
+    if len(ids) != 1 or len(names) != 1 or len(set(columns[ids[0]])) < len(rows) - first:
+        raise InputError(
+            f"{path}: each row must hold a class's name and a whole number of its own. "
+            "If there are more columns, call these two `id` and `name`."
+        )
+    return {
+        int(re.split("[.,]", key)[0]): name
+        for key, name in zip(columns[ids[0]], columns[names[0]], strict=True)
+    }
 
 
 def _matches(pattern: re.Pattern[str], lines: list[str]) -> list[re.Match[str]]:
