@@ -163,3 +163,16 @@ def test_ndjson_is_scored_on_val_unless_another_split_is_chosen(tmp_path):
     assert (list(truth.images.keys), truth.classes.all_names()) == (["val"], ["cat"])
     assert "class_names.0" not in truth.attributes
     assert list(boxscore.read_truth(path, split="train").images.keys) == ["train"]
+
+
+@pytest.mark.parametrize(
+    "arranged",
+    [
+        lambda found: [{"image": "a.jpg", "predictions": [found]}],
+        lambda found: {"a.jpg": [found]},
+        lambda found: [{"image": "a.jpg", **found}],
+    ],
+)
+def test_createml_objects_are_centred_wherever_they_stand(tmp_path, arranged):
+    found = {"label": "cat", "confidence": 0.5, "coordinates": {"x": 25, "y": 40, "width": 30, "height": 40}}
+    assert objects(detections_at(as_json(arranged(found), tmp_path / "dt"))) == [("a", "cat", *BOX)]

@@ -144,6 +144,12 @@ LAYOUTS = (
         boxes="cxcywh",
     ),
     Layout(
+        name="createml",
+        about="CreateML's objects under any other name, such as Turi Create's predictions",
+        marks=("coordinates.x", "coordinates.width", "label"),
+        boxes="cxcywh",
+    ),
+    Layout(
         name="crowdhuman",
         about="CrowdHuman's `.odgt`, by the full box. Masks and ignored people are regions",
         marks=("gtboxes.fbox",),
