@@ -176,3 +176,33 @@ def test_ndjson_is_scored_on_val_unless_another_split_is_chosen(tmp_path):
 def test_createml_objects_are_centred_wherever_they_stand(tmp_path, arranged):
     found = {"label": "cat", "confidence": 0.5, "coordinates": {"x": 25, "y": 40, "width": 30, "height": 40}}
     assert objects(detections_at(as_json(arranged(found), tmp_path / "dt"))) == [("a", "cat", *BOX)]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("2,0,10,20,30,40,1,4,0,2", (2, "car")),
+        ("2,0,Car,0,0,1,10,20,40,60,1,1,1,2,2,30,1", (2, "Car")),
+        ("a.ppm,10,20,40,60,cat,512,256", ("a", "cat")),
+    ],
+)
+def test_whole_numbers_with_a_point_keep_their_layout(tmp_path, line, expected):
+    text = ",".join(f"{cell}.0" if cell.isdigit() else cell for cell in line.split(","))
+    assert objects(truth_at(saved(tmp_path / "gt.txt", text))) == [(*expected, *BOX)]
+
+
+def test_a_flag_with_a_decimal_comma_holds(tmp_path):
+    truth = truth_at(saved(tmp_path / "gt.txt", "1;1;10,5;20;30;40;0,0;7,0;0,5\n"))
+    assert truth.region.tolist() == [True]
+
+
+@pytest.mark.parametrize("image", ["#1", "my own set/of the cats/on the porch/in the sun"])
+def test_any_name_may_start_a_line_without_a_header(tmp_path, image):
+    path = saved(tmp_path / "gt.csv", f"#notes\n# b.jpg,1,2,3,4,cat\n{image}.jpg,10,20,40,60,tabby cat\n")
+    assert objects(truth_at(path)) == [(image, "tabby cat", *BOX)]
+
+
+def test_a_spreadsheets_error_is_no_comment(tmp_path):
+    lines = "10,20,30,40,1,4,0,0\n" * 4 + "#DIV/0!,20,30,40,1,4,0,0\n"
+    with refused("line 5: .*#DIV/0!"):
+        truth_at(as_folder({"a": lines}, tmp_path, ".txt"))

@@ -138,3 +138,17 @@ def test_poses_keep_their_boxes(tmp_path, description, points, expected):
     found = detections_at(lay_out(tmp_path / "found", {"a.txt": f"0 {BOX} {points} 0.5"}), truth=truth)
     assert truth.keypoints.tolist() == found.keypoints.tolist() == [expected]
     assert (rows_of(truth)[0][2:], rows_of(found)[0][2:]) == (CORNERS, (*CORNERS, 0.5))
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-16"), ("\n", "utf-8-sig")])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("data.yaml", "val: v.txt\nnames: [cat]\n"), ("obj.data", "valid = v.txt\nnames = n\n")],
+)
+def test_descriptions_and_lists_as_editors_save_them(tmp_path, ending, encoding, name, text):
+    lay_out(tmp_path, {"labels/a.txt": "0 0.5 0.5 0.5 0.5", "n": "cat"})
+    for file, content in (name, text), ("v.txt", "images/a.jpg\nimages/b.jpg\n"):
+        (tmp_path / file).write_bytes(content.replace("\n", ending).encode(encoding))
+    for path in tmp_path, tmp_path / "v.txt":
+        truth = truth_at(path)
+        assert (truth.classes.all_names(), list(truth.images.keys)) == (["cat"], ["a", "b"])

@@ -112,6 +112,11 @@ def decoded(path: Path, content: bytes) -> str:
         raise InputError(f"{path} is not UTF-8 text. Check the path, or save the file as UTF-8.") from None
 
 
+def sampled_text(head: bytes) -> str:
+    """Decode the first bytes of a file that may not be text at all. Its lines end in line feeds."""
+    return re.sub(r"\r\n?", "\n", head.decode(json.detect_encoding(head), "replace"))
+
+
 def filled_lines(path: Path) -> list[str]:
     """Return the lines that are not blank, without the space around them."""
     return [stripped for line in read_text(path).splitlines() if (stripped := line.strip())]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from boxscore._util.errors import InputError
-from boxscore.formats.helpers.contents import read_bytes
+from boxscore.formats.helpers.contents import read_bytes, sampled_text
 from boxscore.formats.helpers.folders import files_in, is_companion
 from boxscore.tables.objects import Side
 
@@ -40,10 +40,19 @@ def files_of_side(path: Path, side: Side) -> list[Path]:
 def data_lines(text: str) -> tuple[list[int], list[str]]:
     """Return the numbers and the text of the lines that are no comment, no blank and no heading."""
     lines = list(map(str.strip, text.splitlines()))
-    numbers = [number for number, line in enumerate(lines, 1) if line.lstrip(",;\t")[:1] not in ("", "#")]
+    numbers = [
+        number
+        for number, line in enumerate(lines, 1)
+        if (text := line.lstrip(",;\t")) and not (text[0] == "#" and _is_comment(text))
+    ]
     if numbers and _is_heading(lines[numbers[0] - 1]):
         del numbers[0]
     return numbers, [lines[number - 1] for number in numbers]
+
+
+def _is_comment(line: str) -> bool:
+    """A line of data may start with `#` too, as in `#1.jpg` or a spreadsheet's `#DIV/0!`."""
+    return line[1:2].isspace() or len(re.findall(r"[\s,;]-?\d", line)) < 4
 
 
 def _is_heading(line: str) -> bool:
@@ -55,10 +64,20 @@ def _is_heading(line: str) -> bool:
 
 
 def delimiter_of(lines: Sequence[str]) -> str:
-    """Return what parts the cells. Commas may also mark decimals, so they lose a tie."""
-    line = max(lines, key=len, default="")
-    bare = re.sub(r"\s*([,;])\s*", r"\1", line)
-    return max("\t;" + SPACES + ",", key=lambda mark: len((line if mark == "\t" else bare).split(mark)))
+    """Return what parts the longest lines into the most numbers, and else into the most cells.
+
+    Commas may also mark decimals, so they lose a tie.
+    """
+    longest = sorted(lines, key=len)[-_SAMPLE_LINES:]
+    bare = [re.sub(r"\s*([,;])\s*", r"\1", line) for line in longest]
+
+    def merit(mark: str) -> tuple[int, int]:
+        cells = [
+            cell.strip('" ') for line in (longest if mark == "\t" else bare) for cell in line.split(mark)
+        ]
+        return sum(bool(_NUMERAL.fullmatch(cell)) for cell in cells), len(cells)
+
+    return max("\t;" + SPACES + ",", key=merit)
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:
@@ -72,7 +91,7 @@ def sample_rows(path: Path, side: Side) -> list[list[str]]:
     lines: list[str] = []
     for file in files_of_side(path, side):
         head = read_bytes(file, _SAMPLE_BYTES)
-        text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").decode(errors="replace")
+        text = sampled_text(head)
         if _is_heading(text.strip().partition("\n")[0]) and file.suffix.lower() != ".txt":
             return []  # Its own names say more than any layout.
         whole = text if len(head) < _SAMPLE_BYTES else text.rpartition("\n")[0]

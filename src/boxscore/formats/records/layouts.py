@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
+from boxscore.tables.naming import PICTURE_SUFFIXES
 from boxscore.tables.objects import Side
 from boxscore.tables.schema import QUAD
 from boxscore.tables.shapes import BoxLayout
@@ -36,7 +37,10 @@ class Layout:
     prefix: str = ""
     """The list of records in which the marks were found, such as `results.`."""
     line: str = ""
-    """For text without a header: a pattern that each line fits, once its cells are joined by commas."""
+    """For text without a header: a pattern that each line fits, once its cells are joined by commas.
+
+    Whole numbers have lost any `.0` by then.
+    """
     side: Side | None = None
     columns: str = ""
     """As the user would write them. Fields that have a usual name need no entry."""
@@ -58,12 +62,12 @@ class Layout:
     """The split that is scored unless the user chooses another."""
 
 
-_WHOLE, _NUMBER = r"-?\d+(?:\.0*)?", r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
-_PICTURE, _WORD = r"[^,]+\.(?i:jpe?g|png|bmp|webp|tiff?)", rf"(?!{_NUMBER}(?:,|$))[^,]+"
-_BOX, _NONE = ",".join([_NUMBER] * 4), r"-1(?:\.0*)?"
-_COUNT = r"\d+(?:\.0*)?"
-_IN_A_FRAME = rf"{_COUNT},{_WHOLE},{_BOX}"
-_TRUE_IN_A_FRAME = rf"{_COUNT},{_COUNT},{_BOX},[01](?:\.0*)?"
+_WHOLE, _NUMBER = r"-?\d+", r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_PICTURE = rf"[^,]+(?i:{'|'.join(map(re.escape, PICTURE_SUFFIXES))})"
+_WORD = rf"(?!{_NUMBER}(?:,|$))[^,]+"
+_BOX = ",".join([_NUMBER] * 4)
+_IN_A_FRAME = rf"\d+,{_WHOLE},{_BOX}"
+_TRUE_IN_A_FRAME = rf"\d+,\d+,{_BOX},[01]"
 
 _KITTI = "class,truncated,occluded,alpha,xmin,ymin,xmax,ymax,_,_,_,_,_,distance,_,score"
 _KITTI_LINE = rf"{_WORD}(?:,{_NUMBER}){{14,15}}"
@@ -83,7 +87,7 @@ _VISDRONE_TRUTH = Layout(
     name="visdrone",
     about="VisDrone's annotations. Class 0 is a region, and a box that is not `considered` is a crowd",
     side="truth",
-    line=rf"{_BOX},[01](?:\.0*)?,(?:\d|1[01])(?:\.0*)?,[01](?:\.0*)?,[012](?:\.0*)?",
+    line=rf"{_BOX},[01],(?:\d|1[01]),[01],[012]",
     columns="left,top,w,h,considered,class,truncation,occlusion",
     names=(
         *("ignored region", "pedestrian", "people", "bicycle", "car", "van", "truck", "tricycle"),
@@ -222,7 +226,7 @@ LAYOUTS = (
     replace(
         _MOT_TRUTH,
         about="MOT15's `gt.txt`, which has no classes",
-        line=rf"{_TRUE_IN_A_FRAME},(?:{_NONE}|-?\d+\.\d+),{_NUMBER},{_NUMBER}",
+        line=rf"{_TRUE_IN_A_FRAME},(?:-1|-?\d+\.\d+),{_NUMBER},{_NUMBER}",
         columns=f"{_MOT},considered",
         skipped=None,
     ),
@@ -230,14 +234,14 @@ LAYOUTS = (
         name="mot",
         about="MOTChallenge's `det.txt`, and trackers' results",
         side="detections",
-        line=rf"\d+,{_NONE},{_BOX},{_NUMBER}|{_IN_A_FRAME},{_NUMBER},{_NONE}(?:,{_NONE}){{1,2}}",
+        line=rf"\d+,-1,{_BOX},{_NUMBER}|{_IN_A_FRAME},{_NUMBER},-1(?:,-1){{1,2}}",
         columns=f"{_MOT},score",
     ),
     Layout(
         name="mot",
         about="Trackers' results with a class, and VisDrone's results on video",
         side="detections",
-        line=rf"{_IN_A_FRAME},{_NUMBER},{_COUNT},{_WHOLE}(?:,{_WHOLE})?",
+        line=rf"{_IN_A_FRAME},{_NUMBER},\d+,{_WHOLE}(?:,{_WHOLE})?",
         columns=f"{_MOT},score,class",
     ),
     Layout(
@@ -297,7 +301,7 @@ LAYOUTS = (
         name="visdrone",
         about="VisDrone's results",
         side="detections",
-        line=rf"{_BOX},{_NUMBER},\d+(?:\.0*)?(?:,(?:-1|[012])(?:\.0*)?){{2}}",
+        line=rf"{_BOX},{_NUMBER},\d+(?:,(?:-1|[012])){{2}}",
         columns="left,top,w,h,score,class",
     ),
 )
@@ -305,7 +309,8 @@ LAYOUTS = (
 
 def layouts_of_lines(rows: Sequence[Sequence[str]]) -> list[Layout]:
     """Return the layouts without a header that most of these rows fit. The reader reports the others."""
-    lines = [",".join(cell.replace(",", ".") for cell in cells).rstrip(",") for cells in rows]
+    joined = (",".join(cell.replace(",", ".") for cell in cells).rstrip(",") for cells in rows)
+    lines = [re.sub(r"(?<=\d)\.0*(?=,|$)", "", line) for line in joined]
     # All these layouts are in pixels, and YOLO's fractions could pass for some.
     if not any(re.search(r",(?:[2-9]|[1-9]\d+)(?:\.\d*)?(?:,|$)|\d[eE]\+0*[1-9]", line) for line in lines):
         return []

@@ -1,5 +1,6 @@
 """What a layout says of certain rows: that they are crowds, regions or no objects at all."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,6 @@ def rows_among(sheet: Sheet, rows: Rows | None) -> Bools:
     if rows is None or (name := sheet.find(rows.column)) is None:
         return np.zeros(len(sheet), np.bool_)
     values, codes = sheet.texts(name)
-    wanted = [value.partition(".")[0].lower() in rows.values for value in values]
+    wanted = [re.split("[.,]", value)[0].lower() in rows.values for value in values]
     chosen: Bools = np.array([*wanted, False])[codes]
     return chosen if rows.and_also is None else chosen & rows_among(sheet, rows.and_also)

@@ -14,9 +14,9 @@ from boxscore.formats.helpers.contents import (
     YAML_SUFFIXES,
     filled_lines,
     read_bytes,
-    read_text,
     read_yaml,
     refuse_pipe,
+    sampled_text,
 )
 from boxscore.formats.helpers.folders import entries_of, files_in, is_companion
 from boxscore.formats.options import ReadOptions
@@ -28,7 +28,7 @@ from boxscore.tables.schema import split_kind
 DESCRIPTION_SUFFIXES = (*YAML_SUFFIXES, ".data")
 # In the order in which one is chosen.
 _SPLITS = ("val", "valid", "validation", "test", "train")
-_NAMES_ENTRY = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?names\s*[:=]")
+_NAMES_ENTRY = re.compile(r"(?m)^names\s*[:=]")
 _NOTHING: tuple[object, ...] = (None, "", "null", "~", [])
 # Model weights end in `.data` too.
 _DESCRIPTION_BYTES = 1 << 16
@@ -92,21 +92,23 @@ def images_by_split(path: Path) -> dict[str, list[str]]:
 
 
 def lists_pictures(path: Path) -> bool:
-    first_line = read_bytes(path, 4096).decode(errors="replace").lstrip().partition("\n")[0]
+    first_line = sampled_text(read_bytes(path, 4096)).lstrip().partition("\n")[0]
     return first_line.strip().lower().endswith(PICTURE_SUFFIXES)
 
 
 def descriptions_in(folder: Path) -> list[Path]:
     """Return the files directly in a folder that are like `obj.data`, or its `data.yaml` alone."""
     paths = [folder / name for name in entries_of(folder)[0] if name.endswith(DESCRIPTION_SUFFIXES)]
-    found = [path for path in paths if _NAMES_ENTRY.search(read_bytes(path, _DESCRIPTION_BYTES))]
+    found = [
+        path for path in paths if _NAMES_ENTRY.search(sampled_text(read_bytes(path, _DESCRIPTION_BYTES)))
+    ]
     return [folder / "data.yaml"] if folder / "data.yaml" in found else found
 
 
 def _settings(description: Path) -> dict[str, object]:
     if description.suffix.lower() in YAML_SUFFIXES:
-        return dict(read_yaml(description))
-    return dict(re.findall(r"(?m)^\s*(\w+)\s*=\s*(.*\S)", read_text(description)))
+        return read_yaml(description)
+    return dict(re.findall(r"(?m)^\s*(\w+)\s*=\s*(.*\S)", "\n".join(filled_lines(description))))
 
 
 def _described(description: Path, options: ReadOptions) -> YoloDataset:
