@@ -107,7 +107,7 @@ def _of_content(path: Path, head: bytes) -> str | None:
 
 
 def is_json_lines(head: bytes) -> bool:
-    return re.match(rb"\W*?\{.*\}\s*\n\s*\{", head.replace(b"\0", b"")) is not None
+    return re.match(rb"[^\w{]*\{.*\}[ \t\r]*\n\s*\{", head.replace(b"\0", b"")) is not None
 
 
 def is_coco_result(record: object) -> bool:

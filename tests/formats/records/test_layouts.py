@@ -206,3 +206,10 @@ def test_a_spreadsheets_error_is_no_comment(tmp_path):
     lines = "10,20,30,40,1,4,0,0\n" * 4 + "#DIV/0!,20,30,40,1,4,0,0\n"
     with refused("line 5: .*#DIV/0!"):
         truth_at(as_folder({"a": lines}, tmp_path, ".txt"))
+
+
+def test_json_lines_of_any_length_and_name(tmp_path):
+    found = {"box": {"topX": 0, "topY": 0, "bottomX": 0.5, "bottomY": 0.5}, "label": "cat", "score": 0.5}
+    path = as_lines([{"filename": f"{name}.jpg", "boxes": [found] * 100} for name in "ab"], tmp_path / "dt")
+    detections = detections_at(path.rename(tmp_path / "predictions.txt"))
+    assert (detections.source.format, detections.image_counts().tolist()) == ("azure-ml", [100, 100])

@@ -12,8 +12,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from boxscore._util.errors import InputError
 from boxscore.formats.helpers.contents import decoded, parsed_json, read_bytes
 from boxscore.formats.helpers.faults import Faults
+from boxscore.formats.recognition import is_json_lines
 from boxscore.formats.records import json_pieces
 from boxscore.formats.records.documents import table_of, table_of_document
 from boxscore.formats.records.values import records_of
@@ -22,13 +24,20 @@ SMALL_BYTES = 1 << 18
 _NOT_IN_PIECES = ValueError, RecursionError, pa.ArrowException
 
 
-def load_document(path: Path, wanted: Container[str]) -> pa.Table:
+def load_document(path: Path, wanted: Container[str], faults: Faults) -> pa.Table:
     """`wanted` are the names of fields that the user has given a role."""
     content = read_bytes(path)
     if len(content) > SMALL_BYTES:
         with suppress(*_NOT_IN_PIECES):
             return json_pieces.document(content, str(path), wanted)
-    return table_of_document(parsed_json(path, decoded(path, content)), str(path), wanted)
+    try:
+        document = parsed_json(path, decoded(path, content))
+    except InputError:
+        # Recognition sees only the first bytes, and the first of several lines may be longer.
+        if not is_json_lines(content):
+            raise
+        return _table_of_lines(path, content, faults)
+    return table_of_document(document, str(path), wanted)
 
 
 def load_files(folder: Path, files: Sequence[Path]) -> pa.Table:
@@ -44,7 +53,10 @@ def load_files(folder: Path, files: Sequence[Path]) -> pa.Table:
 
 
 def load_lines(path: Path, faults: Faults) -> pa.Table:
-    content = read_bytes(path)
+    return _table_of_lines(path, read_bytes(path), faults)
+
+
+def _table_of_lines(path: Path, content: bytes, faults: Faults) -> pa.Table:
     if len(content) > SMALL_BYTES:
         with suppress(*_NOT_IN_PIECES):
             return json_pieces.lines(content, str(path))

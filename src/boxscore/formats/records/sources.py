@@ -60,7 +60,7 @@ def load_table(
                 table = _json().load_files(path, files)
                 return with_origin(table, str(path), "record", files=file_starts(files, [1] * len(files)))
             case "json":
-                return with_origin(_json().load_document(path, wanted), str(path), "record")
+                return with_origin(_json().load_document(path, wanted, faults), str(path), "record")
             case _:
                 return with_origin(_json().load_lines(path, faults), str(path), "record")
     except UnicodeError:
