@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+import boxscore
 from boxscore._util.errors import InputError
 from boxscore.formats.helpers import contents
 from tests.formats.reading import saved
@@ -37,3 +38,12 @@ def test_other_json_is_read_whole(tmp_path, name, content, entries):
 def test_a_broken_list_is_refused(tmp_path, text):
     with pytest.raises(InputError, match="not valid JSON"):
         list(contents.read_json_list(saved(tmp_path / "a.json", text)))
+
+
+@pytest.mark.parametrize(
+    ("name", "to", "start"),
+    [("a.JSON.GZ", "coco", b'{"info"'), ("a.CSV.GZ", "csv", b'"image",'), ("a.tsv.gz", "csv", b'"image"\t')],
+)
+def test_writers_read_an_extension_as_readers_do(tmp_path, name, to, start):
+    boxscore.convert([{"image": "a.jpg", "class": "cat", "xyxy": [1, 2, 30, 40]}], tmp_path / name, to)
+    assert gzip.decompress((tmp_path / name).read_bytes()).startswith(start)

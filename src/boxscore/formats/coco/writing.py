@@ -13,6 +13,7 @@ import numpy as np
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.threads import TASK_ROWS
 from boxscore.formats.coco.header import LVIS_LISTS
+from boxscore.formats.helpers.contents import is_gzipped
 from boxscore.formats.helpers.writing import boxes_of, every_column, losses, pixel_table
 from boxscore.tables.attributes import Attributes, values_of
 from boxscore.tables.catalogues import Key, key_order
@@ -60,7 +61,7 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
                 )
             )
     attributes = _attributes(table, as_dataset=bool(as_dataset))
-    with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8") as file:
+    with (gzip.open if is_gzipped(path) else open)(path, "wt", encoding="utf-8") as file:
         file.write(opening)
         for first in range(0, len(table), TASK_ROWS):
             rows = np.arange(first, min(first + TASK_ROWS, len(table)))

@@ -20,7 +20,7 @@ from boxscore._util.arrays import Indices
 from boxscore._util.errors import InputError
 from boxscore._util.files import spreadsheet_text
 from boxscore.formats.helpers.arrow import as_bools, from_texts
-from boxscore.formats.helpers.contents import Opener, opener_of, read_from
+from boxscore.formats.helpers.contents import Opener, inner_suffix, is_gzipped, opener_of, read_from
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.helpers.writing import losses
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, MEMORY_POOL, parse_in_blocks
@@ -75,8 +75,8 @@ def parse(opener: Opener, path: Path, numeric: Container[str], faults: Faults = 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new file, gzipped if its name ends in `.gz`, and return what the format could not hold."""
-    with pa.output_stream(path) as file:
-        options = arrow_csv.WriteOptions(delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+    with pa.output_stream(path, "gzip" if is_gzipped(path) else None) as file:
+        options = arrow_csv.WriteOptions(delimiter="\t" if inner_suffix(path) == ".tsv" else ",")
         # For an empty chunk, PyArrow before 24 writes again what it wrote last.
         arrow_csv.write_csv(arrow_table(table, spreadsheet_text).combine_chunks(), file, options)
     return losses(table, "csv", kept(table))
