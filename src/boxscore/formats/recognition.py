@@ -71,12 +71,9 @@ def _of_file(path: Path, options: ReadOptions) -> str | None:
     if suffix == ".json":
         return "coco"
     if suffix in TABLE_SUFFIXES or re.search(rb"(?i)x_?min.*y_?min|\bx1\W.*\by1\b", head):
-        return "openimages" if re.search(rb"(?i)image.?id", head) and _names_labels(head) else "csv"
+        is_open_images = re.search(rb"(?i)image.?id", head) and re.search(rb"(?i)\blabel ?name\b", head)
+        return "openimages" if is_open_images else "csv"
     return _of_text(path, options)
-
-
-def _names_labels(head: bytes) -> bool:
-    return re.search(rb"(?i)\blabel ?name\b", head) is not None
 
 
 def _of_content(path: Path, head: bytes) -> str | None:
@@ -159,12 +156,12 @@ def _of_folder(folder: Path, options: ReadOptions) -> str | None:
         # A few are tried, since a stray file of notes may come first.
         if any(_of_stored(folder / name) == format_name for name in files[suffix][:3])
     }
-    # A names file and an image list or two may lie beside annotations of another kind.
     for container in "json", "csv":
         if not counts and _holds_records(folder, files, f".{container}"):
             return container
-    rivals = not counts or len(files[".txt"]) > max(2, max(counts.values()) // 2)
-    if rivals and (text_format := _of_text(folder, options)):
+    # A names file and an image list or two may lie beside annotations of another kind.
+    may_be_text = not counts or len(files[".txt"]) > max(2, max(counts.values()) // 2)
+    if may_be_text and (text_format := _of_text(folder, options)):
         counts[text_format] = len(files[".txt"])
     if len(counts) > 1:
         found = format_list([f"{count:,} as {format_name}" for format_name, count in counts.items()])

@@ -62,8 +62,8 @@ def fields_of(sample: Any, where: str, shape: Shape) -> Fields:
     except (TypeError, LookupError):
         raise InputError(
             f"`{where.partition('[')[0]}` must be a list with one dict for each image, "
-            f"or else a pipeline's list of objects, supervision's "
-            f"`Detections` or Ultralytics' `Results`, but {where} is {sample!r:.60}."
+            "or else a pipeline's list of objects, supervision's `Detections` or Ultralytics' `Results`, "
+            f"but {where} is {sample!r:.60}."
         ) from None
 
 
@@ -75,9 +75,9 @@ def _of_pipeline(objects: Sequence[Mapping[str, Any]]) -> Fields:
         "labels": [each["label"] for each in objects],
         "boxes": [[each["box"][side] for side in _CORNERS] for each in objects],
     }
-    return fields | (
-        {"scores": [each["score"] for each in objects]} if all("score" in each for each in objects) else {}
-    )
+    if all("score" in each for each in objects):
+        fields["scores"] = [each["score"] for each in objects]
+    return fields
 
 
 def _of_supervision(found: Any) -> Fields:

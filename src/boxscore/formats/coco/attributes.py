@@ -30,7 +30,7 @@ def other_fields(records: Sequence[Mapping[str, Any]], known: Collection[str]) -
 
 
 def of_images(document: Document) -> Attributes:
-    """The checks often ask for these, so they need no second reading of all the annotations."""
+    """Return the images' attributes. The checks often need them, so the annotations are not read again."""
     if document.images is None or document.header is None:
         return Attributes()
     if document.images.exhaustive and document.images.present() <= _OF_EVERY_IMAGE:

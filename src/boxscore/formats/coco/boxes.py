@@ -54,7 +54,7 @@ def layout_of(document: Document, options: ReadOptions) -> str:
     return (layouts[0] if layouts else None) or "xywh"
 
 
-def boxes_of(document: Document, layout: str) -> Boxes | None:
+def stated_boxes(document: Document, layout: str) -> Boxes | None:
     """Return the boxes before any turn, with NaN for the records that have none."""
     if field := _turned_field(document):
         lengths = _lengths(document, field)

@@ -19,7 +19,7 @@ def _says_empty(classes: Classes) -> Bools:
 
 
 def may_lack_boxes(document: Document, classes: Classes, label: Indices, lacking: Bools) -> Bools:
-    """Flag the annotations that need no box: in any file those of `empty`, and from camera traps all."""
+    """Flag the annotations that need no box: all in a file from camera traps, else those of `empty`."""
     described = document.images is not None and document.images.present() & set(CAMERA_TRAP_FIELDS)
     if (described or "empty" in classes.all_names()) and not lacking.all():
         return lacking

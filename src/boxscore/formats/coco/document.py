@@ -91,12 +91,13 @@ def read_opened(
     image_fields: Sequence[Field] = (),
     faults: Faults = RAISE_FIRST,
 ) -> Document:
-    quickly = _read_in_pieces(name, opener, fields, image_fields, faults)
-    if not quickly and (turned := with_turned_boxes(fields)):
-        quickly = _read_in_pieces(name, opener, turned, image_fields, faults)
-        boxes = quickly and quickly.columns.lists("bbox")
-        quickly = quickly if boxes and (boxes.lengths == 5).all() else None
-    return quickly or read_value(name, parse_json(name, opener), fields, image_fields, faults)
+    if document := _read_in_pieces(name, opener, fields, image_fields, faults):
+        return document
+    if turned := with_turned_boxes(fields):
+        document = _read_in_pieces(name, opener, turned, image_fields, faults)
+        if document and (boxes := document.columns.lists("bbox")) and (boxes.lengths == 5).all():
+            return document
+    return read_value(name, parse_json(name, opener), fields, image_fields, faults)
 
 
 def read_value(
@@ -158,7 +159,7 @@ def _shapes_in(fields: Iterable[str]) -> tuple[IouType, ...]:
 
 
 def _starts_with_five_numbers(records: Sequence[Any]) -> bool:
-    """Two records are asked, so that one faulty box is blamed and not all the others."""
+    """Two records are checked, so that one faulty box is blamed and not all the others."""
     boxes = [record.get("bbox") if isinstance(record, Mapping) else None for record in records[:2]]
     return bool(boxes) and all(
         len(box) == 5 if isinstance(box, list | tuple) else getattr(box, "shape", None) == (5,)

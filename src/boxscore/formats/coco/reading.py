@@ -11,7 +11,7 @@ from boxscore._util.arrays import Floats, Indices, looked_up
 from boxscore._util.errors import InputError
 from boxscore._util.wording import in_memory
 from boxscore.formats.coco.attributes import of_images, other_fields, without_polygons
-from boxscore.formats.coco.boxes import boxes_of, layout_of
+from boxscore.formats.coco.boxes import layout_of, stated_boxes
 from boxscore.formats.coco.camera_traps import may_lack_boxes, without_image_level_labels
 from boxscore.formats.coco.columns import Columns
 from boxscore.formats.coco.document import Document, read_file, read_opened, read_value
@@ -111,7 +111,7 @@ def _has_pairs(options: ReadOptions) -> bool:
     return options.truth is not None and not options.truth.states_visibility
 
 
-def _numbers_a_point(document: Document, options: ReadOptions) -> int:
+def _numbers_per_point(document: Document, options: ReadOptions) -> int:
     true = options.truth.keypoints if options.truth is not None and _has_pairs(options) else None
     if true is None or (lists := document.columns.lists("keypoints")) is None:
         return 3
@@ -168,14 +168,14 @@ def _common_columns(document: Document, options: ReadOptions) -> dict[str, Any]:
 
     masks = columns.masks("segmentation")
     # A true object without keypoints is one with none labelled.
-    each = _numbers_a_point(document, options)
+    each = _numbers_per_point(document, options)
     keypoints = _points(document, "keypoints", each, optional=options.side == "truth")
     if keypoints is not None and options.point_scores:
         keypoints = with_visibility(keypoints)
     quads = _points(document, "poly", 2, optional=False)
     if quads is not None and quads.shape[1] != 4:
         raise InputError(f"{source.where(0)}: `poly` must hold the 8 coordinates of four corners.")
-    boxes = boxes_of(document, layout)
+    boxes = stated_boxes(document, layout)
     if boxes is None and quads is not None and options.shape.is_box:
         boxes, masks, quads = Boxes.enclosing(quads), None, None
         source = replace(source, assumptions=(f"Read each `poly` in {source.name} as the box around it.",))

@@ -156,9 +156,7 @@ class TableBuilder:
         self, label: object, outline: Outline, own: Record, custom: Record = NO_FIELDS, group: object = None
     ) -> None:
         """Add a shape to the current image. All shapes of one class and `group` are parts of one object."""
-        if not (
-            self._no_angles.issuperset(own) and (not custom or self._no_custom_angles.issuperset(custom))
-        ):
+        if not self._no_angles.issuperset(own) or (custom and not self._no_custom_angles.issuperset(custom)):
             outline, own, custom = self._turned(outline, own, custom)
         position, new_row = self._labels[label], len(self._row_images)
         row = new_row if group is None else self._groups.setdefault((position, group), new_row)
@@ -198,7 +196,8 @@ class TableBuilder:
         if rotation is not None:
             # Beside a user's own field of angles, the options describe that one.
             turns.insert(0, rotation if stated else self.angles.degrees(rotation, "rotation", "degrees"))
-            used += ["rotation"] * bool(stated or self._options.angles != "none")
+            if stated or self._options.angles != "none":
+                used.append("rotation")
         if is_upright:
             outline = rectangle(outline.box, next(filter(None, turns), 0))
         return outline, without(own, used), without(custom, used)

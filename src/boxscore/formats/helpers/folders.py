@@ -11,10 +11,10 @@ from boxscore._util.errors import InputError
 from boxscore._util.files import Location
 from boxscore.tables.naming import image_key
 
-# Hidden files, Office's lock files, and what a zip made on a Mac unpacks beside the data.
 _COMPANIONS = re.compile(
     r"readme.*|licen[sc]e|notes?|_?classes|labels|names|train|val|valid|trainval|test", re.IGNORECASE
 )
+# Hidden files, Office's lock files, and what a zip made on a Mac unpacks beside the data.
 _STRAY = (".", "~$", "__MACOSX")
 
 Listing = tuple[list[str], list[str]]

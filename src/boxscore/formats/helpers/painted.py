@@ -20,7 +20,7 @@ from boxscore.tables.shapes import Masks
 MAX_PNG_PIXELS = 1 << 26
 MAX_PNG_FLIPS = 1 << 22
 # Deflate packs at most 1,032 bytes into one, and a byte holds at most eight pixels.
-_MOST_PIXELS_A_BYTE = 1032 * 8
+_MOST_PIXELS_PER_BYTE = 1032 * 8
 _CHANNELS = 4
 
 
@@ -51,10 +51,17 @@ class Painted:
         top, bottom = int(first_rows[0]), int(last_rows[-1]) + 1
         return self.left + left, self.top + top, self.left + right, self.top + bottom
 
+    def require_size(self, width: int, height: int) -> None:
+        """Refuse a mask that should cover its whole image and does not."""
+        if (width, height) != (self.width, self.height):
+            raise ValueError(
+                f"a mask is {self.width} x {self.height} pixels, but its image is {width} x {height}"
+            )
+
     def row_changes(self) -> tuple[Offsets, Offsets]:
         """Return the starts and lengths of the stretches in which a row differs from the one above it.
 
-        Each pixel in them is a flip down its column. A blank row is thought above and below the window.
+        Each pixel in them is a flip down its column. The rows around the window count as blank.
         """
         ends = np.sort(np.concatenate([self.flips, self.flips + self.width]))
         return ends[0::2], ends[1::2] - ends[0::2]
@@ -85,10 +92,7 @@ class PaintedByColumns(Painted):
         return len(self.flips)
 
     def column_flips(self, width: int, height: int) -> Offsets:
-        if (width, height) != (self.width, self.height):
-            raise ValueError(
-                f"a mask is {self.width} x {self.height} pixels, but its image is {width} x {height}"
-            )
+        self.require_size(width, height)
         return self.flips
 
 
@@ -147,7 +151,7 @@ def from_png(text: str, left: int, top: int, *, by_alpha: bool) -> Painted:
         content = base64.b64decode(text)
         picture = PngImageFile(BytesIO(content))
         width, height = picture.size
-        if width * height > min(MAX_PNG_PIXELS, _MOST_PIXELS_A_BYTE * len(content)):
+        if width * height > min(MAX_PNG_PIXELS, _MOST_PIXELS_PER_BYTE * len(content)):
             raise ValueError(
                 f"it claims {width} x {height} pixels in {len(content):,} bytes; "
                 f"the limit is {MAX_PNG_PIXELS:,} pixels"

@@ -19,7 +19,7 @@ from boxscore.tables.shapes import Boxes, Masks
 
 # A few runs along wide rows can stand for millions down the columns. So that memory follows the size of the
 # input, it may have this many in all, and more for each painted mask and for each byte of one.
-FREE_RUNS, RUNS_A_MASK, RUNS_A_BYTE = 1 << 22, 2048, 32
+FREE_RUNS, RUNS_PER_MASK, RUNS_PER_BYTE = 1 << 22, 2048, 32
 
 
 class Parts:
@@ -45,7 +45,7 @@ class Parts:
         if math.isnan(width):
             raise ValueError("a painted mask needs the width and height of its image, which are missing")
         check_size("the image", width, height)
-        self._runs_left += RUNS_A_MASK + RUNS_A_BYTE * mask.stored_bytes
+        self._runs_left += RUNS_PER_MASK + RUNS_PER_BYTE * mask.stored_bytes
         self._spend(mask.column_flip_count())
         self._painted[row].append(mask.column_flips(int(width), int(height)).astype(np.uint32))
 
@@ -54,7 +54,7 @@ class Parts:
         if self._runs_left < 0:
             raise ValueError(
                 f"the painted masks unpack to more runs than are read: {FREE_RUNS:,}, "
-                f"and then {RUNS_A_MASK:,} for each mask and {RUNS_A_BYTE} for each byte of one"
+                f"and then {RUNS_PER_MASK:,} for each mask and {RUNS_PER_BYTE} for each byte of one"
             )
 
     def quads(self, boxes: Boxes) -> tuple[Floats, Bools]:

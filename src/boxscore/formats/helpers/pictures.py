@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
 UNREADABLE = "unreadable_picture"
-"""The attribute that holds the path of each image's picture, if it is damaged."""
+"""The attribute that holds the path of each damaged picture."""
 _ORIENTATION_TAG = 0x0112
 _QUARTER_TURNS = (5, 6, 7, 8)
 

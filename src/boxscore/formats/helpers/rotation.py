@@ -1,7 +1,6 @@
 """Boxes that come with an angle."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -27,7 +26,7 @@ _fields_met: ContextVar[set[str]] = ContextVar("angle_fields")
 
 @contextmanager
 def watching_angles() -> Iterator[set[str]]:
-    """Collect the fields that are read as angles within the block, to tell an option that nothing follows."""
+    """Collect the fields that are read as angles within the block. If there are none, a unit is refused."""
     fields: set[str] = set()
     token = _fields_met.set(fields)
     try:
@@ -42,7 +41,7 @@ def angle_fields(names: tuple[str, ...], exempt: tuple[str, ...] = ()) -> list[s
 
 
 def angles_in(record: Mapping[str, object], exempt: tuple[str, ...] = ()) -> dict[str, float]:
-    """Return the fields that are named as angles are, and hold a number."""
+    """Return the fields that have the name of an angle and hold a number."""
     names = angle_fields(tuple(record), exempt)
     return {name: angle for name in names if (angle := angle_in(record[name])) is not None}
 
@@ -70,10 +69,7 @@ class Angles:
         self._has_fields = True
         if (convention := self._options.angles or documented) is None and angle:
             self._unexplained[field].append(angle)
-        if convention in (None, "none"):
-            return 0
-        degrees = math.degrees(angle) if str(convention).startswith("radians") else angle
-        return -degrees if str(convention).endswith("-ccw") else degrees
+        return 0 if convention is None or convention == "none" else angle * _degrees_per_unit(convention)
 
     def fixed(self, value: object) -> float:
         """Return the `rotation` that is part of a drawn shape: degrees clockwise, whatever the option."""
@@ -107,9 +103,7 @@ def degrees_of(
     if (convention := options.angles or documented) == "none" or not angles.any():
         return None
     if convention is None:
-        is_radians = re.search(r"(?i)rad", field) or not (
-            re.search(r"(?i)deg", field) or abs(angles).max() > 7
-        )
+        is_radians = "rad" in field.lower() or ("deg" not in field.lower() and abs(angles).max() <= 7)
         unit, option = "radians" if is_radians else "degrees", options.option("angles")
         raise InputError(
             f"{source}: `{field}` holds values such as {angles[abs(angles).argmax()]:g}, which may turn the "
@@ -118,7 +112,11 @@ def degrees_of(
             Remedy(option, f"{unit}-ccw", "{} if the other way,"),
             *either(option, ["none"], "or, if the boxes are upright,"),
         )
-    degrees = np.degrees(angles) if convention.startswith("radians") else angles
+    return angles * _degrees_per_unit(convention)
+
+
+def _degrees_per_unit(convention: str) -> float:
+    degrees = math.degrees(1) if convention.startswith("radians") else 1
     return -degrees if convention.endswith("-ccw") else degrees
 
 
@@ -132,17 +130,14 @@ def turned(table: AnyTable, degrees: Floats, options: ReadOptions) -> AnyTable:
     centres, radians = corners[rows].mean(axis=1, keepdims=True), np.radians(degrees[rows])
     # Rounded, so that a quarter turn gives an upright box exactly.
     cos, sin = np.cos(radians).round(15), np.sin(radians).round(15)
-    corners[rows] = (corners[rows] - centres) @ np.array([[cos, sin], [-sin, cos]]).transpose(
-        2, 0, 1
-    ) + centres
+    rotations = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
+    corners[rows] = (corners[rows] - centres) @ rotations + centres
     around, values = Boxes.enclosing(corners[rows]), boxes.values.copy()
     values[rows] = around.xyxy if boxes.corners else around.xywh
     table = replace(table, boxes=replace(boxes, values=values))
     if not options.needs("quads"):
-        return table.assuming(
-            f"Read {counted(len(rows), 'rotated box')} in {table.source.name} as the upright boxes "
-            f"around them."
-        )
+        rotated = counted(len(rows), "rotated box")
+        return table.assuming(f"Read {rotated} in {table.source.name} as the upright boxes around them.")
     if table.masks is not None:
         drawn = np.flatnonzero(table.masks.points.lengths == 8)
         corners[drawn] = table.masks.points[drawn].values.reshape(-1, 4, 2)

@@ -39,16 +39,16 @@ def read_fields(table: pa.Table, options: ReadOptions) -> Table:
     return _read_records(Records(table, layout, options))
 
 
-def read_lines(path: Path, rows: list[list[str]], options: ReadOptions) -> Table | None:
+def read_headerless(path: Path, rows: list[list[str]], options: ReadOptions) -> Table | None:
     """Read text without a header, given the cells of its first lines. None if it is no such text."""
     if Columns.of(options).in_order:
         is_packed = path.is_file() and re.search(packed.HEADING, read_bytes(path, 256))
         layout = None if is_packed else choice.IN_GIVEN_ORDER
     else:
         layout = choice.layout_of_lines(rows, str(path), options)
-    return (
-        None if layout is None else _read_records(Records(load_cells(path, layout, options), layout, options))
-    )
+    if layout is None:
+        return None
+    return _read_records(Records(load_cells(path, layout, options), layout, options))
 
 
 def _read_records(records: Records) -> Table:

@@ -17,7 +17,7 @@ _NUMERAL = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
 _NUMERAL_CELL = re.compile(r"""(?:^|[\s,;"])-?\d*\.?\d+(?:$|[\s,;"])""")
 
 
-def text_files(path: Path) -> dict[str, Path]:
+def files_by_stem(path: Path) -> dict[str, Path]:
     """Return the files by their path inside the folder, without the extension."""
     if not path.is_dir():
         return {path.stem: path}
@@ -25,7 +25,7 @@ def text_files(path: Path) -> dict[str, Path]:
     return {stem: file for stem, file in stems.items() if not is_companion(stem)}
 
 
-def required(files: list[Path], folder: Path) -> list[Path]:
+def require_files(files: list[Path], folder: Path) -> list[Path]:
     if not files:
         raise InputError(f"{folder}: the folder has no files of records. Check the path and the format.")
     return files
@@ -34,7 +34,7 @@ def required(files: list[Path], folder: Path) -> list[Path]:
 def files_of_side(path: Path, side: Side) -> list[Path]:
     """MOTChallenge keeps each sequence's truth and detections side by side."""
     other = "det/det" if side == "truth" else "gt/gt"
-    return [file for stem, file in text_files(path).items() if not f"/{stem}".endswith(f"/{other}")]
+    return [file for stem, file in files_by_stem(path).items() if not f"/{stem}".endswith(f"/{other}")]
 
 
 def data_lines(text: str) -> tuple[list[int], list[str]]:

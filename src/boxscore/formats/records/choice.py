@@ -15,7 +15,7 @@ from boxscore.formats.records.columns import NONE, Columns, meaning_of
 from boxscore.formats.records.layouts import LAYOUTS, Layout, layouts_of_lines
 from boxscore.formats.records.nesting import innermost, is_list, leaves_of
 from boxscore.formats.records.records import Records, Roles
-from boxscore.formats.tabular.sheet import Sheet
+from boxscore.formats.tabular.sheet import origin_of
 
 UNNAMED = Layout(name="", about="")
 IN_GIVEN_ORDER = Layout(name="", about="", line=".*")
@@ -29,7 +29,7 @@ def variants_of(options: ReadOptions) -> list[Layout]:
     if named and not (named := [layout for layout in named if layout.side in (None, options.side)]):
         raise InputError(
             f"The {options.format} format cannot hold {options.side}. "
-            f"Give the truth first and the detections second."
+            "Give the truth first and the detections second."
         )
     return named
 
@@ -61,7 +61,7 @@ def layout_of_lines(rows: Sequence[Sequence[str]], name: str, options: ReadOptio
 
 def layout_of_fields(table: pa.Table, options: ReadOptions) -> Layout:
     """Return the layout whose marks the table has, at the top or inside any list of records."""
-    origin, leaves = Sheet(table.select([])), list(leaves_of(table.schema))
+    origin, leaves = origin_of(table), list(leaves_of(table.schema))
     if column := packed.column_in(table):
         return packed.layout_of(table, column, options)
     paths = [leaf.path for leaf in leaves]

@@ -97,7 +97,7 @@ class Columns:
                     option,
                     sentence="{} gives each role once, with its field or else in the order of the columns,",
                 ),
-                f"as in image=uri,class=hits.kind,xyxy=hits.rect or image,class,_,xmin,ymin,xmax,ymax; "
+                "as in image=uri,class=hits.kind,xyxy=hits.rect or image,class,_,xmin,ymin,xmax,ymax; "
                 f"not {given!r:.80}.",
             )
         for role in roles:

@@ -15,12 +15,12 @@ from boxscore.formats.helpers.arrow import from_numbers
 from boxscore.formats.helpers.contents import read_bytes
 from boxscore.formats.records import cells
 from boxscore.formats.tabular import csv
-from boxscore.formats.tabular.sheet import Sheet, file_starts, with_origin
+from boxscore.formats.tabular.sheet import file_starts, origin_of, with_origin
 
 
 def load(folder: Path, numeric: Container[str]) -> pa.Table:
     """A file without rows gives an empty row, so that its image is listed. For `numeric`, see `csv.load`."""
-    files = cells.required(list(cells.text_files(folder).values()), folder)
+    files = cells.require_files(list(cells.files_by_stem(folder).values()), folder)
     contents = list(map(read_bytes, files))
     with suppress(InputError, UnicodeError):  # Only a reading of each file can say which is faulty.
         if (table := _as_one_file(folder, files, contents, numeric)) is not None:
@@ -29,7 +29,7 @@ def load(folder: Path, numeric: Container[str]) -> pa.Table:
         csv.load(file) if content.strip(b'\xef\xbb\xbf \t\r\n"') else pa.table({})
         for file, content in zip(files, contents, strict=True)
     ]
-    origins = [Sheet(part.select([])) for part in parts if len(part)]
+    origins = [origin_of(part) for part in parts if len(part)]
     try:
         table = pa.concat_tables(
             [part for part in parts if len(part)] or [pa.table({"objects": pa.nulls(0)})],
@@ -60,7 +60,7 @@ def _as_one_file(
     if len(table) != counts.sum():  # With a title, a blank row or a cell of two lines, rows cannot be traced.
         return None
     lines = np.arange(len(table)) - np.repeat(offsets_of(counts)[:-1], counts) + 2
-    return _located(table, folder, files, counts.tolist(), lines, Sheet(table.select([])).delimiter)
+    return _located(table, folder, files, counts.tolist(), lines, origin_of(table).delimiter)
 
 
 def _located(

@@ -19,7 +19,7 @@ PARTS = {
 """What documents call their parts. No image has such a name."""
 DOCUMENT = b"boxscore.document"
 """Marks in its metadata a table of one record, which holds all the others."""
-# No record has so many fields that are all lists or dicts, whatever their names.
+# A dict of more lists or dicts than this is a mapping by image, whatever its keys.
 _MOST_PARTS = 50
 
 

@@ -19,7 +19,7 @@ from boxscore.formats.records.roles import level_of_images, lists_beside, with_o
 from boxscore.formats.records.row_rules import flag_columns, rows_among
 from boxscore.formats.tabular.box_columns import find_box_columns
 from boxscore.formats.tabular.catalogues import SPLITTING_NAMES, image_column
-from boxscore.formats.tabular.sheet import Sheet
+from boxscore.formats.tabular.sheet import Sheet, origin_of
 from boxscore.tables.catalogues import ONE_CLASS
 from boxscore.tables.schema import BOX_LISTS, POLYGON, plain_name
 from boxscore.tables.shapes import BOX_LAYOUTS
@@ -81,19 +81,17 @@ def _opened(records: Records, nest: Nest, stated: Roles) -> Roles:
     """Open the records down to these fields, and return those found. Only a layout's may be missing."""
     found = {}
     for role, path in stated.items():
-        if nest.reach(
-            path, int(plain_name(role) in _LIST_ROLES), deepen=meaning_of(role) in ("box", POLYGON)
-        ):
+        is_shape = meaning_of(role) in ("box", POLYGON)
+        if nest.reach(path, int(plain_name(role) in _LIST_ROLES), deepen=is_shape):
             found[role] = path
         elif role in (*records.given.named, *records.given.in_order):
             raise advice.unknown_field(records, role, path)
-        elif meaning_of(role) in ("box", POLYGON):
+        elif is_shape:
             raise advice.lacking(records, "boxes")
     # A list of one entry, such as SageMaker's `image_size`, stands for that entry.
     for path, field in list(nest.fields.items()):
-        if is_list(field.cells.type) and not any(
-            f"{each}.".startswith(f"{path}.") for each in found.values()
-        ):
+        is_used = any(f"{each}.".startswith(f"{path}.") for each in found.values())
+        if is_list(field.cells.type) and not is_used:
             nest.unwrap(path)
     return found
 
@@ -156,6 +154,6 @@ def _refuse_unread_entries(records: Records, nest: Nest, table: pa.Table, boxles
     own = [field.cells for field in nest.fields.values() if field.level == nest.level]
     records.options.faults.report_rows(
         boxless & np.any([as_bools(cells.is_valid()) for cells in own], axis=0),
-        Sheet(table.select([])).where,
+        origin_of(table).where,
         lambda _: "an object has no box in the fields that the others use. Write all objects alike.",
     )

@@ -20,14 +20,14 @@ from boxscore.formats.records.columns import Columns
 from boxscore.formats.records.layouts import Layout
 from boxscore.formats.records.nesting import lengths_of
 from boxscore.formats.records.values import column_of
-from boxscore.formats.tabular.sheet import Sheet, file_starts, with_origin
+from boxscore.formats.tabular.sheet import file_starts, origin_of, with_origin
 
 
 def load_cells(path: Path, layout: Layout, options: ReadOptions) -> pa.Table:
     """Return one column, with a list of cells for each line or empty file."""
     given = Columns.of(options).in_order
     roles = given or Columns.parse(layout.columns).in_order
-    files = cells.required(cells.files_of_side(path, options.side), path)
+    files = cells.require_files(cells.files_of_side(path, options.side), path)
     contents = [cells.data_lines(read_text(file)) for file in files]
     lines = [line for _, own in contents for line in own or [""]]
     numbers = np.array([number for own, _ in contents for number in own or [1]], np.int32)
@@ -50,7 +50,7 @@ def _refuse_uneven(table: pa.Table, lines: Sequence[str], layout: Layout, faults
         uneven[row] = not re.fullmatch(layout.line, lines[row].replace(",", ".").strip('.;"\t '))
     faults.report_rows(
         uneven,
-        Sheet(table.select([])).where,
+        origin_of(table).where,
         lambda row: (
             f"{lines[row]!r:.80} has {counted(counts[row], 'value')}, and most lines have {usual}. Mend it."
         ),

@@ -96,9 +96,8 @@ def with_image(records: Records, nest: Nest, roles: Roles, columns: dict[str, An
     level = min((nest.fields[roles[name]].level for name in names), default=nest.level - 1)
     records.findings["lists_images"] = level < nest.level and not records.origin.files_are_named
     if not names:
-        return columns | {
-            "image": (_by_file if records.origin.files_are_named else _by_place)(records, nest, roles)
-        }
+        image = _by_file(records, nest, roles) if records.origin.files_are_named else _by_place(records, nest)
+        return columns | {"image": image}
     is_file_of_one = level == 0 < nest.level and len(records.table) == len(records.origin.files)
     if (
         records.origin.files_are_named
@@ -113,7 +112,7 @@ def with_image(records: Records, nest: Nest, roles: Roles, columns: dict[str, An
     return columns
 
 
-def _by_place(records: Records, nest: Nest, roles: Roles) -> pa.Array:
+def _by_place(records: Records, nest: Nest) -> pa.Array:
     if not nest.level or (records.is_document and nest.level == 1 and "image" not in records.given.named):
         raise advice.lacking(records, "image")
     records.findings["names_images"] = False

@@ -22,7 +22,7 @@ from boxscore.formats.records.documents import (
     table_of_document,
     with_list,
 )
-from boxscore.formats.records.values import CELLS_A_VALUE, records_of
+from boxscore.formats.records.values import CELLS_PER_VALUE, records_of
 from boxscore.formats.tabular.blocks import MEMORY_POOL
 
 # Some releases of Arrow take no JSON value of over a megabyte.
@@ -141,8 +141,8 @@ def _entries(pieces: Iterable[bytes], sample: Sequence[bytes], name: str) -> pa.
 
 def _parsed(text: bytes, schema: pa.Schema) -> pa.Table:
     # Arrow gives every record all fields, which for tiny records would take far more memory than their text.
-    if (fields := sum(map(_count_fields, schema.types))) > CELLS_A_VALUE:
-        _require(fields * (text.count(b"{") + text.count(b"null")) < CELLS_A_VALUE * text.count(b":"))
+    if (fields := sum(map(_count_fields, schema.types))) > CELLS_PER_VALUE:
+        _require(fields * (text.count(b"{") + text.count(b"null")) < CELLS_PER_VALUE * text.count(b":"))
     table = arrow_json.read_json(
         pa.BufferReader(text if text.endswith(b"\n") else text + b"\n"),
         arrow_json.ReadOptions(use_threads=False, block_size=len(text) + 2),

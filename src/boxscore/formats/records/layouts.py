@@ -19,12 +19,12 @@ class AllBut:
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowRule:
     """The rows in which a column has one of some values, in lower case."""
 
     column: str
     values: Container[str]
-    and_also: "Rows | None" = None
+    and_also: "RowRule | None" = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,12 +49,12 @@ class Layout:
     boxes: BoxLayout | None = None
     names: str | tuple[str, ...] = ()
     """The names of numbered classes from 0 on, or the field that holds them."""
-    skipped: Rows | None = None
+    skipped: RowRule | None = None
     """What is no object."""
     skips_boxless: bool = False
     """Whether the objects are listed with other things, such as lanes."""
-    crowds: Rows | None = None
-    regions: Rows | None = None
+    crowds: RowRule | None = None
+    regions: RowRule | None = None
     """Where a detection of any class is ignored."""
     numbered_frames: bool = False
     """Whether the images are frames 1, 2, 3 and so on, those without objects being left out."""
@@ -79,8 +79,8 @@ _MOT_TRUTH = Layout(
     line=rf"{_TRUE_IN_A_FRAME},{_WHOLE},{_NUMBER}",
     columns=f"{_MOT},considered,class,visibility",
     # Vehicles, occluders and crowds are in the file too, but excuse no detection.
-    skipped=Rows("considered", ("0",), Rows("class", ("3", "4", "5", "6", "9", "10", "11", "13"))),
-    regions=Rows("considered", ("0",)),
+    skipped=RowRule("considered", ("0",), RowRule("class", ("3", "4", "5", "6", "9", "10", "11", "13"))),
+    regions=RowRule("considered", ("0",)),
     numbered_frames=True,
 )
 _VISDRONE_TRUTH = Layout(
@@ -93,14 +93,14 @@ _VISDRONE_TRUTH = Layout(
         *("ignored region", "pedestrian", "people", "bicycle", "car", "van", "truck", "tricycle"),
         *("awning-tricycle", "bus", "motor", "others"),
     ),
-    crowds=Rows("considered", ("0",)),
+    crowds=RowRule("considered", ("0",)),
 )
 _BDD = Layout(
     name="bdd100k",
     about="Scalabel, and BDD100K's other sets. Labels without `box2d` are left out; `ignored` marks a crowd",
     marks=("box2d.x1", "category"),
     skips_boxless=True,
-    crowds=Rows("ignored", ("true", "1")),
+    crowds=RowRule("ignored", ("true", "1")),
 )
 _SAGEMAKER = Layout(
     name="sagemaker",
@@ -138,7 +138,7 @@ LAYOUTS = (
         _BDD,
         about="BDD100K's detection set. `other person`, `other vehicle` and `trailer` are regions",
         marks=(*_BDD.marks, "attributes.trafficLightColor"),
-        regions=Rows("category", ("other person", "other vehicle", "trailer")),
+        regions=RowRule("category", ("other person", "other vehicle", "trailer")),
     ),
     _BDD,
     Layout(
@@ -159,7 +159,7 @@ LAYOUTS = (
         marks=("gtboxes.fbox",),
         side="truth",
         columns="image=ID,class=gtboxes.tag,xywh=gtboxes.fbox,ignore_region=gtboxes.extra.ignore",
-        regions=Rows("class", AllBut("person")),
+        regions=RowRule("class", AllBut("person")),
     ),
     Layout(
         name="crowdhuman",

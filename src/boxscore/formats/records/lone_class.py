@@ -25,7 +25,7 @@ _NO_CLASS = re.compile(
     r"|^(?:ann.*|box|object|instance|row|det.*|region|uu|gu)?(?:id|index)$|^(?:pose|iou|source|notes?)$"
     r"|(?:date|time|timestamp|path|url)$"
 )
-# With fewer rows, each may well be of another class.
+# From this many rows on, a column whose values all differ holds ids and not classes.
 _FEW_ROWS = 16
 
 

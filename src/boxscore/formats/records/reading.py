@@ -51,13 +51,13 @@ def read_table(table: pa.Table, options: ReadOptions) -> Table:
 
 
 def _without_header(path: Path, options: ReadOptions) -> Table | None:
-    # What is read from a pipe is gone.
+    # A pipe can be read only once, so it is not sampled.
     rows = cells.sample_rows(path, options.side) if path.is_file() or path.is_dir() else []
     if not rows and not _names_layout(options):
         return None
-    from boxscore.formats.records.any_layout import read_lines
+    from boxscore.formats.records.any_layout import read_headerless
 
-    return read_lines(path, rows, options)
+    return read_headerless(path, rows, options)
 
 
 def _names_layout(options: ReadOptions) -> bool:

@@ -12,7 +12,7 @@ from boxscore.formats.records.columns import Columns
 from boxscore.formats.records.documents import DOCUMENT
 from boxscore.formats.records.layouts import Layout
 from boxscore.formats.records.nesting import Leaf, leaves_of
-from boxscore.formats.tabular.sheet import Sheet
+from boxscore.formats.tabular.sheet import Sheet, origin_of
 
 Roles = dict[str, str]
 """For each column of the plain table, the path of the field that fills it."""
@@ -30,8 +30,7 @@ class Records:
 
     @cached_property
     def origin(self) -> Sheet:
-        """Knows the file and the number of each record."""
-        return Sheet(self.table.select([]))
+        return origin_of(self.table)
 
     @property
     def name(self) -> str:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from boxscore._util.arrays import Bools
 from boxscore.formats.helpers.arrow import from_numbers
-from boxscore.formats.records.layouts import Layout, Rows
+from boxscore.formats.records.layouts import Layout, RowRule
 from boxscore.formats.tabular.sheet import Sheet
 
 
@@ -23,7 +23,7 @@ def flag_columns(layout: Layout, sheet: Sheet) -> dict[str, Any]:
     return columns
 
 
-def rows_among(sheet: Sheet, rows: Rows | None) -> Bools:
+def rows_among(sheet: Sheet, rows: RowRule | None) -> Bools:
     if rows is None or (name := sheet.find(rows.column)) is None:
         return np.zeros(len(sheet), np.bool_)
     values, codes = sheet.texts(name)

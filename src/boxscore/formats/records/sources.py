@@ -13,7 +13,7 @@ from boxscore._util.files import Location
 from boxscore.formats.helpers.contents import inner_suffix, read_bytes, unreadable
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.helpers.folders import files_in
-from boxscore.formats.recognition import JSON_LINES_SUFFIXES, is_json_lines
+from boxscore.formats.recognition import HEAD_BYTES, JSON_LINES_SUFFIXES, is_json_lines
 from boxscore.formats.records import cells, csv_folders
 from boxscore.formats.tabular import csv
 from boxscore.formats.tabular.sheet import file_starts, with_origin
@@ -28,8 +28,8 @@ def container_of(path: Path, format_name: str | None) -> str:
         return CONTAINERS[format_name]
     if path.is_dir():
         return next((kind for kind in ("parquet", "json") if files_in(path, [f".{kind}"])), "csv")
-    # What is read from a pipe is gone.
-    head = read_bytes(path, 4096) if path.is_file() else b""
+    # A pipe can be read only once, so it is not sampled.
+    head = read_bytes(path, HEAD_BYTES) if path.is_file() else b""
     if head.startswith(b"PAR1"):
         return "parquet"
     if inner_suffix(path) in JSON_LINES_SUFFIXES or is_json_lines(head):
@@ -56,7 +56,7 @@ def load_table(
             case "csv":
                 return csv_folders.load(path, numeric) if path.is_dir() else csv.load(path, numeric, faults)
             case "json" if path.is_dir():
-                files = cells.required([path / name for name in files_in(path, [".json"])], path)
+                files = cells.require_files([path / name for name in files_in(path, [".json"])], path)
                 table = _json().load_files(path, files)
                 return with_origin(table, str(path), "record", files=file_starts(files, [1] * len(files)))
             case "json":

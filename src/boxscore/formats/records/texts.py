@@ -11,7 +11,7 @@ import pyarrow as pa
 from boxscore._util.errors import InputError
 from boxscore.formats.helpers.arrow import first_texts
 from boxscore.formats.records.values import column_of
-from boxscore.formats.tabular.sheet import Sheet
+from boxscore.formats.tabular.sheet import origin_of
 
 _NESTED = re.compile(r"\s*(?:\{\s*[\"']|\[\s*[\[\]{(\"'])")
 
@@ -22,7 +22,7 @@ def with_texts_parsed(table: pa.Table) -> pa.Table:
     samples = {position: sample for position, sample in samples.items() if _are_values(sample)}
     if len(samples) < 2 and not any(_NESTED.match(text) for sample in samples.values() for text in sample):
         return table
-    origin, names, columns = Sheet(table.select([])), table.column_names, table.columns
+    origin, names, columns = origin_of(table), table.column_names, table.columns
     for position in samples:
         texts = columns[position].to_pylist()
         values = [_parsed(text) if text else None for text in texts]

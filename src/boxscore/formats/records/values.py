@@ -17,8 +17,8 @@ from boxscore.formats.helpers.arrow import from_numbers, from_texts
 
 MOST_DEPTH = 16
 # Each field has a cell in every record, so records whose fields differ could take the square of their size.
-FREE_CELLS, CELLS_A_VALUE = 5_000_000, 50
-# Dicts with more keys in all, and that many times those of any one, are mappings and not records.
+FREE_CELLS, CELLS_PER_VALUE = 5_000_000, 50
+# Dicts are mappings, not records, if together they have many keys and many times those of any one.
 _FEW_FIELDS, _MOST_FIELDS_PER_OWN = 200, 20
 _PLAIN = frozenset((type(None), bool, int, float, str, list, dict))
 
@@ -29,7 +29,7 @@ def column_of(values: list[Any], name: str) -> pa.Array:
 
 
 def records_of(records: Sequence[Any], name: str) -> pa.Array:
-    """The same for the outermost records, which cannot be mappings."""
+    """Return the outermost records as a column. Unlike inner dicts, they must share their fields."""
     values = list(records)
     if set(map(type, values)) != {dict}:
         values = list(map(_plain, values))
@@ -86,11 +86,11 @@ class _Conversion:
             return from_texts([_escaped(_as_text(text)) for text in texts], empty_is_null=True)
 
     def _count(self, cells: int, empty: int) -> None:
-        self._cells_left += CELLS_A_VALUE * (cells - empty) - cells
+        self._cells_left += CELLS_PER_VALUE * (cells - empty) - cells
         if self._cells_left < 0:
             raise InputError(
-                f"{self._name}: its records have so many different fields that under one in {CELLS_A_VALUE} "
-                "is filled. Remove the fields that few records have."
+                f"{self._name}: its records have so many different fields that under one in "
+                f"{CELLS_PER_VALUE} is filled. Remove the fields that few records have."
             )
 
     def _structs(self, dicts: list[dict[Any, Any]], gaps: Bools | None, depth: int) -> pa.Array:

@@ -71,7 +71,7 @@ def choose_layout(sheet: Sheet, columns: BoxColumns, values: Floats, options: Re
     if not columns.named:
         raise InputError(
             f"{sheet.name}: the boxes in {', '.join(columns.names)} are normalised, and may start at the "
-            f"centre (as in YOLO) or at the top left corner.",
+            "centre (as in YOLO) or at the top left corner.",
             *either(options.option("boxes"), ["cxcywhn", "xywhn"]),
         )
     return columns.layout.removesuffix("n") + "n"

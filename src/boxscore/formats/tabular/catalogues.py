@@ -71,9 +71,7 @@ def images_of(sheet: Sheet) -> tuple[Images, Indices]:
     if (file_column := sheet.find(*IMAGE_FILES, "image")) not in (None, column):
         file_names = _names_of_keys(sheet, column, keys, image, str(file_column))
         sheet.used.add(str(file_column))
-    splits = None
-    if split_column:
-        splits = _names_of_keys(sheet, column, keys, image, split_column)
+    splits = _names_of_keys(sheet, column, keys, image, split_column) if split_column else None
     # `a.jpg` and `a.png` are two images.
     return Images(stems if len(set(stems)) == len(keys) else keys, file_names, splits=splits), image
 
@@ -91,9 +89,8 @@ def _apart_by_split(
         return keys, image
     folders, moved = ["", *(f"{name}/" for name in splits)], image.copy()
     moved[stated] = positions
-    return [
-        f"{folders[part]}{keys[owner]}" for owner, part in zip(owners.tolist(), parts.tolist(), strict=True)
-    ], moved
+    pairs = zip(owners.tolist(), parts.tolist(), strict=True)
+    return [f"{folders[part]}{keys[owner]}" for owner, part in pairs], moved
 
 
 def _stems(keys: list[Key]) -> list[Key]:

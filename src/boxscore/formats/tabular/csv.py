@@ -24,7 +24,7 @@ from boxscore.formats.helpers.contents import Opener, inner_suffix, is_gzipped, 
 from boxscore.formats.helpers.faults import RAISE_FIRST, Faults
 from boxscore.formats.helpers.writing import losses
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, MEMORY_POOL, parse_in_blocks
-from boxscore.formats.tabular.rows import arrow_table, kept
+from boxscore.formats.tabular.rows import arrow_table, kept_columns
 from boxscore.formats.tabular.sheet import with_origin
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.schema import plain_name
@@ -75,11 +75,11 @@ def parse(opener: Opener, path: Path, numeric: Container[str], faults: Faults = 
 
 def write(table: Truth | Detections, path: Path) -> list[str]:
     """Write a new file, gzipped if its name ends in `.gz`, and return what the format could not hold."""
-    with pa.output_stream(path, "gzip" if is_gzipped(path) else None) as file:
+    with pa.output_stream(path, "gzip" if is_gzipped(path) else "detect") as file:
         options = arrow_csv.WriteOptions(delimiter="\t" if inner_suffix(path) == ".tsv" else ",")
         # For an empty chunk, PyArrow before 24 writes again what it wrote last.
         arrow_csv.write_csv(arrow_table(table, spreadsheet_text).combine_chunks(), file, options)
-    return losses(table, "csv", kept(table))
+    return losses(table, "csv", kept_columns(table))
 
 
 def _find_header(path: Path, content: bytes) -> _Header:
@@ -155,10 +155,8 @@ def _read_ragged(path: Path, opener: Opener, header: _Header, faults: Faults) ->
         for cells in reader:
             if reader.line_num > header.line:
                 if len(cells) > width and "".join(cells[width:]).strip():
-                    place, fault = (
-                        f"{path}, line {reader.line_num}",
-                        f"{len(cells)} cells under {width} column names",
-                    )
+                    place = f"{path}, line {reader.line_num}"
+                    fault = f"{len(cells)} cells under {width} column names"
                     faults.report((path, "long row"), place, f"{place}: {fault}. {advice}")
                     continue
                 lines.append(reader.line_num)

@@ -31,10 +31,6 @@ def table_of_frame(frame: Any, name: str) -> pa.Table:
 def _of_series(series: Any, name: str) -> pa.Array:
     try:
         return pa.array(series, from_pandas=True)
-    except (
-        pa.ArrowException,
-        OverflowError,
-        TypeError,
-        UnicodeError,
-    ):  # Values of several types, or matrices.
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        # It holds values of several types, or matrices.
         return column_of(series.astype(object).where(series.notna(), None).tolist(), name)

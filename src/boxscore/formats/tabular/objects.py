@@ -46,7 +46,7 @@ NUMBER_COLUMNS = frozenset((*SCORES, *COORDINATES, *chain(*IMAGE_SIZES), "area")
 
 
 def objects_of(table: pa.Table, options: ReadOptions) -> Truth | Detections:
-    return (truth_of if options.side == "truth" else detections_of)(table, options)
+    return truth_of(table, options) if options.side == "truth" else detections_of(table, options)
 
 
 def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
@@ -54,7 +54,7 @@ def truth_of(table: pa.Table, options: ReadOptions) -> Truth:
     truth, rows = _objects(Truth, sheet, table, options)
     if (column := sheet.find(*SCORES)) and not set(sheet.texts(column)[0]) <= {"1", "1.0"}:
         truth = truth.warning(scores_in_truth(sheet.name))
-    return _sound_part(truth, sheet, rows)
+    return _without_reported(truth, sheet, rows)
 
 
 def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
@@ -68,10 +68,10 @@ def detections_of(table: pa.Table, options: ReadOptions) -> Detections:
     )
     if sheet.find("isgroupof") and len(detections) > 1 and (detections.score == 1).all():
         raise InputError(f"{sheet.name}: this is Open Images truth, so the two are swapped. Give it first.")
-    return _sound_part(detections, sheet, rows)
+    return _without_reported(detections, sheet, rows)
 
 
-def _sound_part(table: AnyTable, sheet: Sheet, rows: Bools | slice) -> AnyTable:
+def _without_reported(table: AnyTable, sheet: Sheet, rows: Bools | slice) -> AnyTable:
     return without_faulty(table, [cells[rows] for cells in sheet.faulty.values()])
 
 
@@ -109,13 +109,19 @@ def _objects(
         classes = replace(classes, unlabelled=markers.tolist())
     layout = (not options.boxes and stored_layout) or choose_layout(sheet, box_columns, values, options)
     quads = values.reshape(-1, 4, 2) if len(box_columns.names) == len(QUAD) else None
+    is_normalised = layout.endswith("n")
+    boxes = (
+        Boxes.from_layout(values, layout)
+        if quads is None
+        else Boxes.enclosing(quads, normalised=is_normalised)
+    )
 
     def numbers_of(column: Column) -> Floats | None:
         if (name := sheet.find(*column.spellings)) is None:
             return None
         sheet.used.add(name)
         # An area beside normalised boxes is a fraction too, which no area range expects.
-        if column.name == "area" and layout.endswith("n") and not stored_layout:
+        if column.name == "area" and is_normalised and not stored_layout:
             return None
         return (sheet.flags(name).astype(np.float64) if column.kind == "flag" else sheet.numbers(name))[rows]
 
@@ -125,9 +131,7 @@ def _objects(
         classes=classes,
         image=image[rows],
         label=label[rows],
-        boxes=Boxes.from_layout(values, layout)
-        if quads is None
-        else Boxes.enclosing(quads, normalised=layout.endswith("n")),
+        boxes=boxes,
         quads=quads if options.needs("quads") else None,
         **filled(table_type, numbers_of),
     )

@@ -19,8 +19,8 @@ from boxscore.formats.helpers.contents import refuse_pipe, unreadable
 from boxscore.formats.helpers.folders import files_in
 from boxscore.formats.helpers.writing import boxes_of, losses
 from boxscore.formats.tabular.objects import FORMAT_VERSION, METADATA_KEY
-from boxscore.formats.tabular.parquet_size import check_size
-from boxscore.formats.tabular.rows import arrow_table, kept
+from boxscore.formats.tabular.parquet_size import check_unpacked_size
+from boxscore.formats.tabular.rows import arrow_table, kept_columns
 from boxscore.formats.tabular.sheet import file_starts, with_origin
 from boxscore.tables.objects import Detections, Truth
 
@@ -51,7 +51,7 @@ def load_parquet_part(folder: Location, name: str, row_groups: Sequence[int] | N
     # `read_table` would import pandas, which takes longer than the reading.
     with opened_parquet(folder / name) as file:
         groups = range(file.num_row_groups) if row_groups is None else row_groups
-        check_size(folder / name, file, groups)
+        check_unpacked_size(folder / name, file, groups)
         threaded = thread_count() > 1 and file.metadata.num_rows > THREADED_ROWS
         # PyArrow 18 fails to read no groups.
         part = (
@@ -101,4 +101,4 @@ def write(table: Truth | Detections, path: Path) -> list[str]:
     note = {"format_version": FORMAT_VERSION, "layout": layout, "columns": rows.column_names}
     with path.open("wb") as file:
         write_table(rows.replace_schema_metadata({METADATA_KEY: json.dumps(note)}), file, GROUP_ROWS)
-    return losses(table, "parquet", kept(table))
+    return losses(table, "parquet", kept_columns(table))

@@ -20,7 +20,7 @@ _VALUE_BYTES = 8
 _FEWEST_ROWS, _MOST_ROWS = 16, 1 << 16
 
 
-def check_size(path: Location, file: ParquetFile, groups: Sequence[int]) -> None:
+def check_unpacked_size(path: Location, file: ParquetFile, groups: Sequence[int]) -> None:
     check_row_count(path, sum(file.metadata.row_group(group).num_rows for group in groups))
     most, columns = most_unpacked_bytes(path), range(len(file.schema))
     sizes = chain(

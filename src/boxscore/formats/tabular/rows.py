@@ -39,7 +39,7 @@ _RESERVED = {
 }
 
 
-def kept(table: Truth | Detections) -> set[str]:
+def kept_columns(table: Truth | Detections) -> set[str]:
     return {"quads", "sizes", *every_column(table)}
 
 

@@ -134,7 +134,7 @@ class Sheet:
         return Source(self.name, format_name, layout, self.unit, self.files, starts, self.row_numbers[rows])
 
     def as_origin_of(self, table: pa.Table, rows: Rows, numbers: Rows | None = None) -> pa.Table:
-        """Note in another table that it came from these rising `rows`. `numbers` replace their own."""
+        """Note in another table that it came from these ascending `rows`. `numbers` replace their own."""
         starts = [] if self.file_starts is None else np.searchsorted(rows, self.file_starts).tolist()
         numbers = self.row_numbers[rows] if numbers is None else numbers
         files = dict(zip(self.files, starts, strict=True))
@@ -266,3 +266,8 @@ class Sheet:
     @cached_property
     def _decimal_marks(self) -> set[str]:
         return decimal_marks(self.table)
+
+
+def origin_of(table: pa.Table) -> Sheet:
+    """Return a sheet without columns, which knows only the file and the number of each row."""
+    return Sheet(table.select([]))

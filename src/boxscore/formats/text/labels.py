@@ -63,7 +63,7 @@ def classes_of(
 
 
 def named_classes(lines: Lines, names_file: Path | None, options: ReadOptions) -> tuple[Classes, Indices]:
-    """Return `classes_of` the lines, named by the file stored with them unless the user gave another."""
+    """Return the lines' classes, named by the file stored with them unless the user gave another."""
     ids = [whole_number(text) for text in lines.texts]
     if names_file is None or None in ids or options.has_names:
         return classes_of(lines.texts, lines.text)

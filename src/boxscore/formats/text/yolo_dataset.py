@@ -145,9 +145,8 @@ def _chosen(splits: list[str], wanted: str | None, place: Path) -> list[str]:
         return splits if wanted else splits[:1]
     chosen = []
     for asked in map(str.strip, str(wanted).split(",")):
-        if not (
-            alike := [split for split in splits if asked.isalpha() and split_kind(split) == split_kind(asked)]
-        ):
+        alike = [split for split in splits if asked.isalpha() and split_kind(split) == split_kind(asked)]
+        if not alike:
             raise InputError(f"{place}:", unknown_name("split", asked, splits).message)
         chosen.append(asked if asked in alike else alike[0])
     return chosen
@@ -184,7 +183,7 @@ def _label_place(folder: Path) -> Path:
 
 def _of_entries(entries: Iterable[Path], home: Path) -> YoloDataset:
     """Gather the pictures of folders and lists, and the label file of each."""
-    # Both go by the folder of labels and the image's key in it.
+    # Both are keyed by the folder of labels and the image's key in it.
     pictures: dict[tuple[Path, str], Path | None] = {}
     labels: dict[tuple[Path, str], str] = {}
     folders: set[Path] = set()
@@ -265,12 +264,14 @@ def _of_folder(root: Path, options: ReadOptions) -> YoloDataset:
     twin = _swapped(place, "labels", "images") if "labels" in place.parts[-2:] else place
     beside = twin if twin.is_dir() else folder
     pictures = {image_key(name): beside / name for name in _pictures_in(beside)}
-    if not pictures or pictures.keys().isdisjoint(dataset.labels.stems()):
+    if pictures.keys().isdisjoint(dataset.labels.stems()):
         pictures = {}
     else:
         assumptions.append(f"The images are the pictures in {beside}, with or without a label file.")
     # The description of `labels/val` or `valid/labels` lies two folders up.
-    around = [place, *place.parents[: 2 if "labels" in place.parts[-2:] else place.name.startswith("obj_")]]
+    # That of Darknet's `obj_train_data` lies one up.
+    levels = 2 if "labels" in place.parts[-2:] else 1 if place.name.startswith("obj_") else 0
+    around = [place, *place.parents[:levels]]
     return _with_names(replace(dataset, pictures=pictures, assumptions=tuple(assumptions)), around)
 
 

@@ -27,8 +27,9 @@ Record = dict[str, Any]
 
 LABEL_FIELDS = ("rectanglelabels", "polygonlabels", "ellipselabels", "brushlabels", "bitmasklabels", "labels")
 # The controls that describe a region or a whole image, and the field that holds the answer of each.
-ANSWERS = {kind: kind for kind in ("choices", "number", "rating", "taxonomy", "datetime")} | {
-    "textarea": "text"
+ANSWERS = {
+    **{kind: kind for kind in ("choices", "number", "rating", "taxonomy", "datetime")},
+    "textarea": "text",
 }
 BOX_FIELDS, ELLIPSE_FIELDS = ("x", "y", "width", "height"), ("x", "y", "radiusX", "radiusY")
 # A region encloses something if it has one of these.
@@ -110,7 +111,8 @@ def _add_task(
         builder.refuse(error)
         versions, results, size = [{}], [], (None, None)  # The image is listed all the same.
     builder.add_image(image_key(file_name), file_name, *size, split_of(data))
-    uploads += [builder.image] * is_upload
+    if is_upload:
+        uploads.append(builder.image)
     has_overall_score = options.side == "detections" and versions[-1].get("score") is not None
     answers = _add_regions(builder, results, size, has_overall_score)
     if options.attributes:
@@ -230,8 +232,5 @@ def _painted(region: Record, width: int, height: int) -> Outline | None:
         mask = from_brush(region["rle"], width, height)
     else:
         mask = from_png(region["imageDataURL"].rpartition(",")[2], 0, 0, by_alpha=True)
-    if (mask.width, mask.height) != (width, height):
-        raise ValueError(
-            f"a mask is {mask.width} x {mask.height} pixels, but its image is {width} x {height}"
-        )
+    mask.require_size(width, height)
     return painted(mask.box(), lambda: mask) if len(mask.flips) else None
