@@ -1,5 +1,6 @@
 """What a layout says of certain rows: that they are crowds, regions or no objects at all."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pyarrow as pa
 
 from boxscore._util.arrays import Bools
 from boxscore.formats.helpers.arrow import from_numbers
-from boxscore.formats.records.layouts import Layout, Rows
+from boxscore.formats.records.layouts import Layout, RowRule
 from boxscore.formats.tabular.sheet import Sheet
 
 
@@ -22,10 +23,10 @@ def flag_columns(layout: Layout, sheet: Sheet) -> dict[str, Any]:
     return columns
 
 
-def rows_among(sheet: Sheet, rows: Rows | None) -> Bools:
+def rows_among(sheet: Sheet, rows: RowRule | None) -> Bools:
     if rows is None or (name := sheet.find(rows.column)) is None:
         return np.zeros(len(sheet), np.bool_)
     values, codes = sheet.texts(name)
-    wanted = [value.partition(".")[0].lower() in rows.values for value in values]
+    wanted = [re.split("[.,]", value)[0].lower() in rows.values for value in values]
     chosen: Bools = np.array([*wanted, False])[codes]
     return chosen if rows.and_also is None else chosen & rows_among(sheet, rows.and_also)

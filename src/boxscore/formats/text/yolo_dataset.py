@@ -14,9 +14,9 @@ from boxscore.formats.helpers.contents import (
     YAML_SUFFIXES,
     filled_lines,
     read_bytes,
-    read_text,
     read_yaml,
     refuse_pipe,
+    sampled_text,
 )
 from boxscore.formats.helpers.folders import entries_of, files_in, is_companion
 from boxscore.formats.options import ReadOptions
@@ -28,7 +28,7 @@ from boxscore.tables.schema import split_kind
 DESCRIPTION_SUFFIXES = (*YAML_SUFFIXES, ".data")
 # In the order in which one is chosen.
 _SPLITS = ("val", "valid", "validation", "test", "train")
-_NAMES_ENTRY = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?names\s*[:=]")
+_NAMES_ENTRY = re.compile(r"(?m)^names\s*[:=]")
 _NOTHING: tuple[object, ...] = (None, "", "null", "~", [])
 # Model weights end in `.data` too.
 _DESCRIPTION_BYTES = 1 << 16
@@ -92,21 +92,23 @@ def images_by_split(path: Path) -> dict[str, list[str]]:
 
 
 def lists_pictures(path: Path) -> bool:
-    first_line = read_bytes(path, 4096).decode(errors="replace").lstrip().partition("\n")[0]
+    first_line = sampled_text(read_bytes(path, 4096)).lstrip().partition("\n")[0]
     return first_line.strip().lower().endswith(PICTURE_SUFFIXES)
 
 
 def descriptions_in(folder: Path) -> list[Path]:
     """Return the files directly in a folder that are like `obj.data`, or its `data.yaml` alone."""
     paths = [folder / name for name in entries_of(folder)[0] if name.endswith(DESCRIPTION_SUFFIXES)]
-    found = [path for path in paths if _NAMES_ENTRY.search(read_bytes(path, _DESCRIPTION_BYTES))]
+    found = [
+        path for path in paths if _NAMES_ENTRY.search(sampled_text(read_bytes(path, _DESCRIPTION_BYTES)))
+    ]
     return [folder / "data.yaml"] if folder / "data.yaml" in found else found
 
 
 def _settings(description: Path) -> dict[str, object]:
     if description.suffix.lower() in YAML_SUFFIXES:
-        return dict(read_yaml(description))
-    return dict(re.findall(r"(?m)^\s*(\w+)\s*=\s*(.*\S)", read_text(description)))
+        return read_yaml(description)
+    return dict(re.findall(r"(?m)^\s*(\w+)\s*=\s*(.*\S)", "\n".join(filled_lines(description))))
 
 
 def _described(description: Path, options: ReadOptions) -> YoloDataset:
@@ -143,9 +145,8 @@ def _chosen(splits: list[str], wanted: str | None, place: Path) -> list[str]:
         return splits if wanted else splits[:1]
     chosen = []
     for asked in map(str.strip, str(wanted).split(",")):
-        if not (
-            alike := [split for split in splits if asked.isalpha() and split_kind(split) == split_kind(asked)]
-        ):
+        alike = [split for split in splits if asked.isalpha() and split_kind(split) == split_kind(asked)]
+        if not alike:
             raise InputError(f"{place}:", unknown_name("split", asked, splits).message)
         chosen.append(asked if asked in alike else alike[0])
     return chosen
@@ -182,7 +183,7 @@ def _label_place(folder: Path) -> Path:
 
 def _of_entries(entries: Iterable[Path], home: Path) -> YoloDataset:
     """Gather the pictures of folders and lists, and the label file of each."""
-    # Both go by the folder of labels and the image's key in it.
+    # Both are keyed by the folder of labels and the image's key in it.
     pictures: dict[tuple[Path, str], Path | None] = {}
     labels: dict[tuple[Path, str], str] = {}
     folders: set[Path] = set()
@@ -263,12 +264,14 @@ def _of_folder(root: Path, options: ReadOptions) -> YoloDataset:
     twin = _swapped(place, "labels", "images") if "labels" in place.parts[-2:] else place
     beside = twin if twin.is_dir() else folder
     pictures = {image_key(name): beside / name for name in _pictures_in(beside)}
-    if not pictures or pictures.keys().isdisjoint(dataset.labels.stems()):
+    if pictures.keys().isdisjoint(dataset.labels.stems()):
         pictures = {}
     else:
         assumptions.append(f"The images are the pictures in {beside}, with or without a label file.")
     # The description of `labels/val` or `valid/labels` lies two folders up.
-    around = [place, *place.parents[: 2 if "labels" in place.parts[-2:] else place.name.startswith("obj_")]]
+    # That of Darknet's `obj_train_data` lies one up.
+    levels = 2 if "labels" in place.parts[-2:] else 1 if place.name.startswith("obj_") else 0
+    around = [place, *place.parents[:levels]]
     return _with_names(replace(dataset, pictures=pictures, assumptions=tuple(assumptions)), around)
 
 
