@@ -119,8 +119,11 @@ def test_a_busy_port_is_refused(server):
     assert "--port" in refusal
 
 
-def test_the_command_prints_its_address_and_stops_on_ctrl_c():
-    command = [sys.executable, "-m", "boxscore", "view", TRUTH, BLURRY, SHARP, "--images", PICTURES]
+@pytest.mark.parametrize(
+    ("models", "title"), [([SHARP], "sharp.json"), ([BLURRY, SHARP], "blurry against sharp")]
+)
+def test_the_command_prints_its_address_and_stops_on_ctrl_c(models, title):
+    command = [sys.executable, "-m", "boxscore", "view", TRUTH, *models, "--images", PICTURES]
     with subprocess.Popen(
         [*command, "--no-browser"],
         stdout=subprocess.PIPE,
@@ -131,7 +134,7 @@ def test_the_command_prints_its_address_and_stops_on_ctrl_c():
         try:
             address = urlsplit(process.stdout.readline().strip())
             assert address.hostname == "127.0.0.1"
-            assert "<title>blurry against sharp · boxscore" in get(address.port, address.path)[1].decode()
+            assert f"<title>{title} · boxscore" in get(address.port, address.path)[1].decode()
             # A browser keeps its connections open, which must not hold the command up.
             with closing(HTTPConnection("127.0.0.1", address.port)) as idle:
                 idle.connect()

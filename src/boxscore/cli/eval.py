@@ -15,6 +15,7 @@ from boxscore.cli.options import (
     all_classes_flag,
     any_given,
     bootstrap_flags,
+    bootstrap_of,
     evaluation_flags,
     floor_flag,
     form_of,
@@ -61,7 +62,7 @@ def command(
 ) -> None:
     """Score detections DT against ground truth GT."""
     form, figures = form_of(options), Figures.taken_from(options, truth, detections)
-    resampling = {name: options.pop(name) for name in ("resamples", "confidence", "seed", "group_by")}
+    resampling = bootstrap_of(options)
     if csv_path is not None:
         CLASSES_CSV.check(csv_path)
     interval = interval or any_given(*resampling)

@@ -177,6 +177,12 @@ bootstrap_flags = _together(
     group_flag,
 )
 
+
+def bootstrap_of(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the `bootstrap_flags` from the options, and return them."""
+    return {name: options.pop(name) for name in ("resamples", "confidence", "seed", "group_by")}
+
+
 evaluation_flags = _together(protocol_flag, flags_of(Options))
 """Everything that `evaluate` takes."""
 

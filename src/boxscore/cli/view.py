@@ -13,7 +13,7 @@ from boxscore._util.errors import InputError
 from boxscore.analysis.bootstrap import Bootstrap
 from boxscore.cli.flags import as_flag
 from boxscore.cli.help import Subcommand
-from boxscore.cli.options import PATH, bootstrap_flags, evaluation_flags, truth_and_detections
+from boxscore.cli.options import PATH, bootstrap_flags, bootstrap_of, evaluation_flags, truth_and_detections
 from boxscore.cli.output import warn, working
 
 
@@ -37,7 +37,7 @@ def command(
     from boxscore.render.report.contents import Page
     from boxscore.render.report.server import Server
 
-    bootstrap = {name: options.pop(name) for name in ("resamples", "confidence", "seed")}
+    bootstrap = bootstrap_of(options)
     settings = Bootstrap(**bootstrap)
     try:
         server = Server(port)
