@@ -243,3 +243,19 @@ def test_a_result_in_a_notebook():
     assert "<b>cat" not in shown
     assert "&lt;b&gt;cat" in base64.b64decode(shown.split("base64,")[1].split('"')[0]).decode()
     assert ">25.2</b> mAP" in shown
+
+
+@pytest.mark.parametrize("models", [1, 2])
+def test_the_slices_follow_the_confidence_and_the_groups_of_the_intervals(tmp_path, models):
+    def page(**settings):
+        if models == 2:
+            return written(boxscore.compare(TRUTH, SHARP, BLURRY, resamples=20, **settings), tmp_path)
+        result = boxscore.evaluate(TRUTH, BLURRY)
+        return written(result, tmp_path, intervals=boxscore.interval(result, resamples=20, **settings))
+
+    text = page(confidence=0.8).read_text("utf-8")
+    assert 'id="slices"' in text
+    assert set(re.findall(r"\d+% interval", text)) == {"80% interval"}
+    text = page(group_by="folder").read_text("utf-8")
+    assert 'id="slices"' not in text
+    assert "fewer than 5 groups of images hold objects" in text

@@ -67,6 +67,9 @@ class Page:
         every = range(len(self._leads))
         self._ious = list(every) if len(every) <= MOST_IOUS else sorted({*spread, telling_iou(self._leads)})
 
+        resampled = self._compared or intervals
+        self._bootstrap = resampled if isinstance(resampled, Bootstrap) else resampled.bootstrap
+
         def estimate() -> Intervals | None:
             if isinstance(subject, Comparison):
                 return None
@@ -86,8 +89,11 @@ class Page:
 
     def _analyse(self) -> Parts:
         self._slices: Slices | None = None
+        self._why_no_slices = ""
         try:
-            self._slices, self._why_no_slices = slices(self._results[-1]), ""
+            self._slices = slices(
+                self._results[-1], group_by=self._bootstrap.group_by, confidence=self._bootstrap.confidence
+            )
         except InputError as error:
             self._why_no_slices = Message(error.message).finding
         self._findings = findings(self._rows.models[-1].errors, slices=self._slices)
