@@ -1,5 +1,6 @@
 import json
 import weakref
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -133,3 +134,47 @@ def test_the_report_holds_names_as_text_and_no_folder(tmp_path):
     assert "private" in "".join(board.warnings)
     assert "&lt;b&gt;late.json" in text
     assert "private" not in text
+
+
+def with_kites(count):
+    """The sharp model, and some detections of a class that the truth does not label."""
+    names = {each["id"]: each["name"] for each in json.loads(TRUTH.read_text())["categories"]}
+    records = json.loads(SHARP.read_text())
+    rows = records + records[:count]
+    return boxscore.Detections.from_arrays(
+        images=[each["image_id"] for each in rows],
+        labels=[names[each["category_id"]] for each in records] + ["kite"] * count,
+        boxes=[each["bbox"] for each in rows],
+        scores=[each["score"] for each in records] + [0.01] * count,
+        layout="xywh",
+    )
+
+
+@pytest.mark.parametrize(
+    ("kites", "opening", "ending"),
+    [
+        ((2, 2, 2), "The truth", "`class_map`."),
+        ((2, 0, 2), "a, c: The truth", "`class_map`."),
+        ((2, 3, 4), "a: The truth", "The same goes for every other model, with other details."),
+        ((0, 2, 4), "b: The truth", "The same goes for c, with other details."),
+    ],
+)
+def test_a_warning_of_several_models_is_given_once(kites, opening, ending):
+    models = dict(zip("abc", map(with_kites, kites), strict=True))
+    (warning,) = boxscore.leaderboard(TRUTH, models, resamples=20).warnings
+    assert warning.startswith(f"{opening} lacks the classes of 2 detections (kite).")
+    assert warning.endswith(ending)
+    assert [remedy.option for remedy in warning.remedies] == ["class_map"]
+
+
+def test_doubts_and_assumptions_are_joined_only_if_just_their_files_differ():
+    scored = boxscore.evaluate(TRUTH, SHARP), boxscore.evaluate(TRUTH, BLURRY)
+    results = [
+        replace(each, assumptions=(f"{path} is read.",), warnings=(doubt,), doubts=(doubt,))
+        for each, path, doubt in zip(scored, (SHARP, BLURRY), ("9 are off.", "90 are off."), strict=True)
+    ]
+    board = ranked("ab", results, Bootstrap(20))
+    assert board.warnings == board.doubts == ("a: 9 are off.", "b: 90 are off.")
+    assert board.assumptions == (
+        f"a: {SHARP} is read. The same goes for every other model, with other details.",
+    )

@@ -1,6 +1,6 @@
 """Two models on one truth: how large the difference is, how sure, and where it comes from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from boxscore._util.arrays import Indices, Offsets
+from boxscore._util.messages import Message
 from boxscore.analysis.bootstrap import Bootstrap, Spread
 from boxscore.analysis.difference import Conclusion, Difference
 from boxscore.analysis.errors.images import image_tallies
 from boxscore.analysis.gate import failures_of, lost_classes
 from boxscore.analysis.groups import ImageGroups
-from boxscore.analysis.model_names import marked, names_of_results
+from boxscore.analysis.model_names import names_of_results
 from boxscore.analysis.shared_draws import SharedDraws
 from boxscore.analysis.thresholds import Thresholds
 from boxscore.engine.cutoffs import Tally
@@ -87,12 +88,12 @@ class Comparison:
     @property
     def warnings(self) -> tuple[str, ...]:
         """The two results' warnings, each marked with its model unless both have it."""
-        return marked({"A": self.a.warnings, "B": self.b.warnings})
+        return _marked(self.a.warnings, self.b.warnings)
 
     @property
     def doubts(self) -> tuple[str, ...]:
         """Those of the warnings that put a number in doubt."""
-        return marked({"A": self.a.doubts, "B": self.b.doubts})
+        return _marked(self.a.doubts, self.b.doubts)
 
     def failures(self, margin: float = 0) -> list[str]:
         """Return a sentence for each reason not to ship B.
@@ -139,6 +140,13 @@ class Comparison:
         from boxscore.render.notebook import analysis_html
 
         return analysis_html(self)
+
+
+def _marked(of_a: Sequence[str], of_b: Sequence[str]) -> tuple[str, ...]:
+    return (
+        *(warning if warning in of_b else Message("A:", warning) for warning in of_a),
+        *(Message("B:", warning) for warning in of_b if warning not in of_a),
+    )
 
 
 def _changes(names: list[str], a: Offsets, b: Offsets) -> tuple[ImageChange, ...]:

@@ -1,19 +1,23 @@
 """`Leaderboard`: any number of models on one truth, the best first."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from boxscore._util.messages import Message
 from boxscore.analysis.bootstrap import Bootstrap, Estimate, Spread, own_estimates
 from boxscore.analysis.difference import Difference
 from boxscore.analysis.groups import ImageGroups
-from boxscore.analysis.model_names import marked
 from boxscore.analysis.shared_draws import SharedDraws
 from boxscore.engine.result import Result, defined
 
 FORMAT_VERSION = 1
+# Where one model's wording of a warning differs from another's: counts, and examples in brackets.
+_DETAILS = re.compile(r"\(.*?\)|\d+(?:[,.]\d+)*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +106,8 @@ class _Entry(NamedTuple):
     """What is kept of a result."""
 
     order: float
+    source: str | None
+    """The name of the detections' file."""
     own: Estimate
     metrics: Mapping[str, float]
     classes: Mapping[str, float]
@@ -117,6 +123,7 @@ def _entry(result: Result, draws: SharedDraws, bootstrap: Bootstrap) -> _Entry:
     names = map(result.class_list.name, model.labels.tolist())
     return _Entry(
         np.nan_to_num(result.map) * (1 if result.lower_is_better() else -1),
+        None if result.dataset is None else result.dataset.detections.source.name,
         own_estimates(model, spread, bootstrap)[0],
         result.metrics,
         dict(zip(names, model.observed[1:].tolist(), strict=True)),
@@ -125,6 +132,38 @@ def _entry(result: Result, draws: SharedDraws, bootstrap: Bootstrap) -> _Entry:
         result.warnings,
         result.doubts,
     )
+
+
+def _gist(note: str, entry: _Entry) -> str:
+    """Return a note without its file's name. A warning that is no doubt loses its details too."""
+    message = Message(note)
+    finding = message.finding.replace(entry.source, "") if entry.source else message.finding
+    if note in entry.warnings and note not in entry.doubts:
+        finding = _DETAILS.sub("", finding)
+    return Message(finding, *message.remedies)
+
+
+def _said_once(entries: Mapping[str, _Entry], kind: str) -> tuple[str, ...]:
+    """Join the models' notes of a kind. Of those with one gist only the first is spelled out."""
+    notes = {name: getattr(entry, kind) for name, entry in entries.items()}
+    alike: dict[tuple[str, int], dict[str, str]] = {}
+    for name, own in notes.items():
+        seen = Counter[str]()  # Two notes of one model stay apart.
+        for note in own:
+            is_shared = all(note in others for others in notes.values())
+            gist = note if is_shared else _gist(note, entries[name])
+            seen[gist] += 1
+            alike.setdefault((gist, seen[gist]), {})[name] = note
+
+    def said(by_model: Mapping[str, str]) -> str:
+        (first, note), *rest = by_model.items()
+        is_of_all = len(by_model) == len(entries)
+        if all(other == note for _, other in rest):
+            return note if is_of_all else Message(f"{', '.join(by_model)}:", note)
+        others = "every other model" if is_of_all else ", ".join(name for name, _ in rest)
+        return Message(f"{first}:", note, f"The same goes for {others}, with other details.")
+
+    return tuple(map(said, alike.values()))
 
 
 def ranked(names: Sequence[str], results: Iterable[Result], bootstrap: Bootstrap) -> Leaderboard:
@@ -154,10 +193,7 @@ def ranked(names: Sequence[str], results: Iterable[Result], bootstrap: Bootstrap
             name, entry.own.value, entry.own.low, entry.own.high, entry.metrics, entry.classes, against
         )
 
-    notes = {
-        kind: marked({name: getattr(entry, kind) for name, entry in entries.items()})
-        for kind in ("assumptions", "warnings", "doubts")
-    }
+    notes = {kind: _said_once(entries, kind) for kind in ("assumptions", "warnings", "doubts")}
     return Leaderboard(
         models=list(map(standing, order)), best=best, bootstrap=bootstrap, groups=draws.groups, **notes
     )

@@ -1,11 +1,10 @@
 """Short names for several models, from what differs in their paths."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import PurePath
 
-from boxscore._util.messages import Message
 from boxscore.engine.result import Result
 
 _SUFFIXES = re.compile(r"(?i)(?:\.(?:jsonl?|ndjson|csv|tsv|parquet|txt|xml|odgt))?(?:\.gz)?$")
@@ -39,13 +38,3 @@ def names_of_results(results: Sequence[Result]) -> list[str]:
 
 def numbered(count: int) -> list[str]:
     return ["A", "B"] if count == 2 else [f"model {place + 1}" for place in range(count)]
-
-
-def marked(warnings: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
-    """Join several models' warnings, each marked with its model unless all have it."""
-    every = (
-        warning if all(warning in others for others in warnings.values()) else Message(f"{name}:", warning)
-        for name, own in warnings.items()
-        for warning in own
-    )
-    return tuple(dict.fromkeys(every))
