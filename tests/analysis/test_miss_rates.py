@@ -1,6 +1,7 @@
 """Resamples under miss rates and class weights, and that every analysis knows a lower miss rate is better."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -144,3 +145,11 @@ def test_a_miss_rate_is_never_called_map(files):
     walk = boxscore.explain(files["truth"], files["good"], "citypersons", "voc12")
     assert "MR-reasonable gives way to mAP" in str(walk)
     assert walk.walk.steps[0].rules == ("metrics",)
+
+
+def test_a_leaderboard_of_miss_rates_fits_a_terminal(files):
+    models = {"good": files["good"], "again": files["good"], "poor": files["poor"]}
+    text = str(boxscore.leaderboard(files["truth"], models, "citypersons", resamples=20))
+    assert max(map(len, text.splitlines())) <= 80
+    assert re.search(r"(?m)^again +10.00 .* \+0.00 +no clear difference$", text)
+    assert "Lower is better." in text

@@ -27,7 +27,7 @@ def show(renderable: "RenderableType", doubts: Iterable[str] = ()) -> None:
         def on_broken_pipe(self) -> None:
             raise BrokenPipeError  # rich would exit with 1
 
-    Output().print(doubted(renderable, map(with_flags, doubts)))
+    Output().print(doubted(renderable, map(with_flags, doubts)), crop=False)
 
 
 def show_markdown(renderable: "RenderableType", warnings: Iterable[str]) -> None:

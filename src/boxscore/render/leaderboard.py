@@ -10,7 +10,7 @@ from boxscore.analysis.leaderboard import Leaderboard, Standing
 from boxscore.render.intervals import ends, interval_title, points
 from boxscore.render.summary import heading
 from boxscore.render.terminal import Row, both_ends, percent, plain, table, title
-from boxscore.render.wording import distinct_metrics, headline_title, verdict_words
+from boxscore.render.wording import distinct_metrics, lower_is_better_note, verdict_words
 
 _METRICS_IN_A_TABLE = 6
 
@@ -31,6 +31,12 @@ def leaderboard_summary(board: Leaderboard, *, all_classes: bool = False, hint: 
         )
         return model.name, percent(model.map, 2), ends(model), *against
 
+    legend = (
+        "Scores in percent.",
+        lower_is_better_note(board.best),
+        f"{bootstrap.resamples:,} shared resamples, seed {bootstrap.seed}.",
+        "Verdicts rest on paired differences, so they can tell models apart whose own intervals overlap.",
+    )
     return Group(
         heading(
             replace(board.best, assumptions=board.assumptions), detections=False, notes=board.groups.notes
@@ -39,18 +45,13 @@ def leaderboard_summary(board: Leaderboard, *, all_classes: bool = False, hint: 
         title(f"{best.name} leads.", remark * (len(board.models) > 1)),
         "",
         table(
-            ["Model", headline_title(board.best), interval_title(bootstrap), "Minus the best", "Verdict"],
+            ["Model", board.best.headline, interval_title(bootstrap), "Minus the best", "Verdict"],
             map(row, board.models),
         ),
         *_metrics(board),
         *_classes(board, all_classes, hint),
         "",
-        plain(
-            f"Scores in percent. {bootstrap.resamples:,} shared resamples, seed {bootstrap.seed}. "
-            f"Verdicts rest on "
-            "paired differences, so they can tell models apart whose own intervals overlap.",
-            "dim",
-        ),
+        plain(" ".join(filter(None, legend)), "dim"),
     )
 
 

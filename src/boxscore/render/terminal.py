@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TypeVar
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
@@ -17,6 +18,7 @@ Item = TypeVar("Item")
 Row = Sequence[object]
 
 _ROWS_AT_EACH_END = 15
+_NARROWEST_NAMES, _COLUMN_GAP = 8, 2
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -33,9 +35,20 @@ def percent(value: float, digits: int = 1) -> str:
     return "-" if math.isnan(value) else f"{100 * value:.{digits}f}"
 
 
+class _UncutTable(Table):
+    """Runs over the edge of a narrow terminal, where rich would drop the names and cut digits off."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        least = _COLUMN_GAP * (len(self.columns) - 1)
+        for column in self.columns:
+            widest = max(cell_len(str(cell)) for cell in (column.header, *column.cells))
+            least += widest if column.no_wrap else min(widest, _NARROWEST_NAMES)
+        return super().__rich_console__(console, options.update_width(max(options.max_width, least)))
+
+
 def table(headings: Sequence[str], rows: Iterable[Row], text_columns: int = 1) -> Table:
     """Build a table whose first columns hold names, which may wrap, and the rest numbers, which may not."""
-    built = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    built = _UncutTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
         is_text = index < text_columns
         built.add_column(
@@ -70,5 +83,5 @@ def as_text(renderable: RenderableType, warnings: Iterable[str] = (), doubts: Co
     output = io.StringIO()
     remarks = (plain(f"Warning: {warning}") for warning in warnings if warning not in doubts)
     whole = Group(doubted(renderable, doubts), *remarks)
-    Console(file=output, width=80, force_jupyter=False, color_system=None).print(whole)
+    Console(file=output, width=80, force_jupyter=False, color_system=None).print(whole, crop=False)
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())

@@ -191,5 +191,17 @@ def headline_name(protocol: Protocol) -> str:
     return protocol.metrics[0].name if protocol.metrics[0].lower_is_better else "mAP"
 
 
+def lower_is_better_note(result: Result) -> str:
+    """Return a sentence that names the miss rates among the metrics, or nothing if there are none."""
+    lower = [name for name in result.metrics if result.lower_is_better(name)]
+    if not lower:
+        return ""
+    return (
+        "Lower is better."
+        if len(lower) == len(result.metrics)
+        else f"Lower is better for {format_list(lower)}."
+    )
+
+
 def headline_title(result: Result) -> str:
     return f"{result.headline}{' (lower is better)' * result.lower_is_better()}"
