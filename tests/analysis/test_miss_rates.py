@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from boxscore import PROTOCOLS, evaluate
 from boxscore.analysis.findings import findings
 from boxscore.analysis.resampler import Resampler
 from boxscore.cli import main
+from boxscore.render.charts import lines
 from tests import native_scenes
+from tests.render.pages import written
 
 pytestmark = pytest.mark.filterwarnings("ignore::boxscore.InputWarning")
 CROWDHUMAN = PROTOCOLS["crowdhuman"]
@@ -153,3 +156,29 @@ def test_a_leaderboard_of_miss_rates_fits_a_terminal(files):
     assert max(map(len, text.splitlines())) <= 80
     assert re.search(r"(?m)^again +10.00 .* \+0.00 +no clear difference$", text)
     assert "Lower is better." in text
+
+
+def test_the_report_says_which_way_a_miss_rate_runs(files, tmp_path):
+    def page(protocol):
+        compared = boxscore.compare(files["truth"], files["good"], files["poor"], protocol, resamples=20)
+        return written(compared, tmp_path).read_text("utf-8")
+
+    of_miss_rates, of_both = page("citypersons"), page("crowdhuman")
+    assert "; lower is better</p>" in of_miss_rates
+    assert "Miss rate and AP in percent" in of_miss_rates
+    assert "aria-sort=descending><button>B" in of_miss_rates
+    assert "Lower is better for MR." in of_both
+    assert "aria-sort=ascending><button>B" in of_both
+
+
+def test_the_chart_tells_caltechs_miss_rate_from_the_protocols(reference):
+    result = evaluate(reference / "crowdhuman/gt.odgt", reference / "crowdhuman/dt.json", "crowdhuman")
+    subtitle = lines.miss_rate(boxscore.thresholds(result)).subtitle
+    assert subtitle.endswith("by Caltech's rule, and the protocol's MR is 69.1%.")
+
+
+def test_the_only_class_with_objects_is_not_singled_out(files):
+    truth = json.loads(Path(files["truth"]).read_text())
+    truth["categories"].append({"id": 2, "name": "rider"})
+    (finding,) = findings(boxscore.errors(evaluate(truth, files["good"], "voc12")))
+    assert finding.evidence == "20 objects with no detection at any score."

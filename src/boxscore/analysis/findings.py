@@ -98,7 +98,7 @@ def _of_type(errors: Errors, kind: ErrorType) -> Finding:
     gains = np.nan_to_num(errors.costs.by_class[kind])
     if kind is ErrorType.Cls:
         evidence += " Most often, “{}” is taken for “{}”.".format(*_commonest_mix_up(errors))
-    elif len(gains) > 1 and gains.max() > 0:
+    elif np.count_nonzero(errors.result.totals.objects[0]) > 1 and gains.max() > 0:
         evidence += f" “{errors.result.class_list.name(int(gains.argmax()))}” loses the most."
     return Finding(title, evidence, advice, errors.costs.by_type[kind.name], kind.name)
 

@@ -11,7 +11,14 @@ from boxscore.engine.cutoffs import Tally
 from boxscore.render.intervals import ends, interval_remark, interval_title, points
 from boxscore.render.summary import heading
 from boxscore.render.terminal import Row, both_ends, percent, plain, table
-from boxscore.render.wording import at_overlap, distinct_metrics, headline_title, inputs_of, verdict_words
+from boxscore.render.wording import (
+    at_overlap,
+    distinct_metrics,
+    headline_title,
+    inputs_of,
+    lower_is_better_note,
+    verdict_words,
+)
 
 _IMAGES_EACH_WAY, _MOST_SLICES = 5, 6
 _VERDICTS = {
@@ -56,12 +63,20 @@ def comparison_summary(compared: Comparison, *, all_classes: bool = False, hint:
     )
 
 
+def classes_by_gain(compared: Comparison) -> list[str]:
+    """Return the classes' names, first the one on which B improves most."""
+    sign = 1 if compared.map.lower_is_better else -1
+    return sorted(compared.classes, key=lambda name: sign * compared.classes[name].difference)
+
+
 def _metrics(compared: Comparison) -> Iterator[RenderableType]:
     a, b = compared.a.metrics, compared.b.metrics
     if len(shown := distinct_metrics(compared.a)) > 1:
         rows = ((name, percent(a[name]), percent(b[name]), points(b[name] - a[name])) for name in shown)
         yield ""
         yield table(["Metric", "A", "B", "B - A"], rows)
+        if note := lower_is_better_note(compared.a):
+            yield plain(note, "dim")
 
 
 def _classes(compared: Comparison, all_classes: bool, hint: str) -> Iterator[RenderableType]:
@@ -76,8 +91,7 @@ def _classes(compared: Comparison, all_classes: bool, hint: str) -> Iterator[Ren
             verdict_words(each),
         )
 
-    ranked = sorted(compared.classes, key=lambda name: -compared.classes[name].difference)
-    if rows := both_ends(ranked, row, hint, whole=all_classes):
+    if rows := both_ends(classes_by_gain(compared), row, hint, whole=all_classes):
         yield ""
         yield table(["Class", "A", "B", "B - A", interval_title(compared.bootstrap), "Verdict"], rows)
 

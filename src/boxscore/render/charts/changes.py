@@ -13,6 +13,7 @@ from boxscore.analysis.leaderboard import Leaderboard, Standing
 from boxscore.analysis.slices.slices import Slice, Slices
 from boxscore.render.charts import style
 from boxscore.render.charts.style import Chart, Row, percent_axis
+from boxscore.render.comparison import classes_by_gain
 from boxscore.render.intervals import interval_title, points
 from boxscore.render.terminal import percent
 from boxscore.render.wording import headline_title, protocol_title, rule_title, verdict_words
@@ -31,8 +32,7 @@ def differences(compared: Comparison) -> Chart:
         return {"name": name, "series": verdict_words(each), **ends}
 
     measure = "miss rate" if compared.map.lower_is_better else "AP"
-    ranked = sorted(compared.classes.items(), key=lambda entry: -entry[1].difference)
-    rows, cut = style.both_ends([row(*entry) for entry in ranked])
+    rows, cut = style.both_ends([row(name, compared.classes[name]) for name in classes_by_gain(compared)])
     base = style.bars([row("(all classes)", compared.map), *rows]).encode(color=style.colours(_VERDICTS))
     shapes = alt.Scale(domain=list(_VERDICTS), range=["triangle-right", "triangle-left", "circle", "square"])
     dots = base.mark_point(filled=True, size=80, opacity=1).encode(

@@ -99,9 +99,18 @@ def miss_rate(thresholds: Thresholds) -> LineChart:
     shown = shown[thinned(np.log(sweep.fp[shown]), _POINTS)]
     powers = np.log10([0.01, 1, *sweep.fp_per_image[shown]])
     ends = (10 ** np.array([np.floor(powers.min()), np.ceil(powers.max())])).tolist()
+    result, average = thresholds.result, percent(sweep.log_average_miss_rate)
+    subtitle = f"The log-average miss rate is {average}%."
+    # A benchmark may sample the same curve at other points.
+    own = next((name for name in result.metrics if result.lower_is_better(name)), None)
+    if own and percent(result.metrics[own]) != average:
+        subtitle = (
+            f"The log-average is {average}% by Caltech's rule, "
+            f"and the protocol's {own} is {percent(result.metrics[own])}%."
+        )
     return LineChart(
         "Miss rate",
-        f"The log-average miss rate is {percent(sweep.log_average_miss_rate)}%.",
+        subtitle,
         Axis("False positives per image", ends[0], ends[1], "log"),
         Axis("Objects missed"),
         [Line("", sweep.fp_per_image[shown], sweep.miss_rate[shown], steps="step-after")],
