@@ -95,8 +95,8 @@ class Intervals:
             return ()
         return (
             f"Fewer than {FEWEST_IMAGES} {self.groups.noun} hold {format_list(rare)}. "
-            f"Such a class has no interval, "
-            "and its AP tends to be higher than on a large set, so the interval of mAP reaches further down.",
+            "Such a class has no interval, and its AP tends to be higher than on a large set, "
+            "so the interval of mAP reaches further down.",
         )
 
     def to_json(self) -> dict[str, Any]:

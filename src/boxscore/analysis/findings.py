@@ -85,8 +85,8 @@ def findings(errors: Errors, limit: int = 3, slices: Slices | None = None) -> li
 def _of_slice(weak: Slice) -> Finding:
     evidence = (
         f"On {counted(weak.objects, 'object')} in {counted(weak.images, 'image')}, "
-        f"AP is {-100 * weak.difference:.1f} "
-        f"points below the rest, class by class ({-100 * weak.high:.1f} to {-100 * weak.low:.1f})."
+        f"AP is {-100 * weak.difference:.1f} points below the rest, "
+        f"class by class ({-100 * weak.high:.1f} to {-100 * weak.low:.1f})."
     )
     advice = "Check the labels there, and add or weight training examples of this kind."
     return Finding(f"Weak where {weak.title}", evidence, advice, weak.cost, None, weak)

@@ -57,8 +57,8 @@ def failures_of(compared: "Comparison", margin: float) -> list[str]:
     failures = [f"B has no detection of {name}, of which A finds {hits:,}." for name, hits in lost.items()]
     if not (compared.map.has_interval or failures):
         raise InputError(
-            f"Cannot tell whether B is worse: that takes at least {FEWEST_IMAGES} {compared.groups.noun} "
-            f"with objects.",
+            "Cannot tell whether B is worse: "
+            f"that takes at least {FEWEST_IMAGES} {compared.groups.noun} with objects.",
             *compared.groups.notes,
         )
     losses = {compared.a.headline: compared.map.least_loss}

@@ -48,8 +48,7 @@ def agreement_summary(agreed: Agreement, *, all_classes: bool = False, hint: str
         "",
         plain(
             f"In percent, with A as the truth. {shape.similarity} is the pairs' mean. "
-            f"The count error is the mean "
-            "difference in an image's number of shapes.",
+            "The count error is the mean difference in an image's number of shapes.",
             "dim",
         ),
     )
@@ -78,8 +77,7 @@ def _drift(agreed: Agreement) -> Iterator[RenderableType]:
     )
     yield plain(
         f"  {percent(drift.loose, 0)}% of {counted(drift.pairs, 'pair')} have an {shape.similarity} below "
-        f"{TIGHT_IOU:g}, and "
-        f"the median is {drift.median_iou:.2f}."
+        f"{TIGHT_IOU:g}, and the median is {drift.median_iou:.2f}."
     )
     yield plain(
         f"  Typically the centre moves by {percent(drift.shift)}% of a side, "

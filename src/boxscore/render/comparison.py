@@ -8,6 +8,7 @@ from rich.text import Text
 
 from boxscore.analysis.comparison import Comparison
 from boxscore.engine.cutoffs import Tally
+from boxscore.engine.result import Result
 from boxscore.render.intervals import ends, interval_remark, interval_title, points
 from boxscore.render.summary import heading
 from boxscore.render.terminal import Row, both_ends, percent, plain, table
@@ -32,13 +33,6 @@ _VERDICTS = {
 def comparison_summary(compared: Comparison, *, all_classes: bool = False, hint: str = "") -> RenderableType:
     """Lay out the verdict, then the metrics, the classes and the images."""
     overall, bootstrap = compared.map, compared.bootstrap
-    sources = (
-        plain(
-            f"{letter}: "
-            f"{f'{result.dataset.detections.source.name}, ' if result.dataset else ''}{inputs_of(result)[-1]}"
-        )
-        for letter, result in (("A", compared.a), ("B", compared.b))
-    )
     notes = [note for note in compared.b.assumptions if note not in compared.a.assumptions]
     lead = (
         f"{points(overall.difference, 2)} points, "
@@ -46,7 +40,8 @@ def comparison_summary(compared: Comparison, *, all_classes: bool = False, hint:
     )
     return Group(
         heading(compared.a, detections=False, notes=[*notes, *compared.groups.notes]),
-        *sources,
+        plain(f"A: {_source(compared.a)}"),
+        plain(f"B: {_source(compared.b)}"),
         "",
         Text(*_VERDICTS[verdict_words(overall)]),
         plain(f"{headline_title(compared.a)} {percent(overall.a, 2)} to {percent(overall.b, 2)}: {lead}"),
@@ -61,6 +56,11 @@ def comparison_summary(compared: Comparison, *, all_classes: bool = False, hint:
         "",
         plain(f"Scores in percent. {bootstrap.resamples:,} paired resamples, seed {bootstrap.seed}.", "dim"),
     )
+
+
+def _source(result: Result) -> str:
+    detections = inputs_of(result)[-1]
+    return f"{result.dataset.detections.source.name}, {detections}" if result.dataset else detections
 
 
 def classes_by_gain(compared: Comparison) -> list[str]:

@@ -58,12 +58,9 @@ def _rows(found: Slices, slices: Sequence[Slice], top: int, hint: str) -> Iterat
             others = [f"“{title_of(conditions)}”" for conditions in each.same_as]
             yield plain(f"“{each.title}” also explains {format_list(others, 3)}.")
     legend = (
-        f"In percent; mAP is "
-        f"{percent(mean_ap(found.result))}. "
-        f"Diff is the AP against the rest, "
-        f"class by class, "
-        "and Cost what the slice takes from mAP. Precision and recall hold at "
-        f"{at_thresholds(found.outcomes, found.score_is_given)}."
+        f"In percent; mAP is {percent(mean_ap(found.result))}. "
+        "Diff is the AP against the rest, class by class, and Cost what the slice takes from mAP. "
+        f"Precision and recall hold at {at_thresholds(found.outcomes, found.score_is_given)}."
     )
     if any(each.of == "objects" for each in shown):
         legend += " A slice of objects has a normalised AP and no precision."

@@ -37,10 +37,8 @@ def summary(
     )
     headline = f"{result.headline} {'undefined' if math.isnan(result.map) else f'{percent(result.map, 2)}%'}"
     if lower := [name for name in result.metrics if result.lower_is_better(name)]:
-        remark += (
-            f"{'; ' * bool(remark)}lower is "
-            f"better{'' if result.lower_is_better() else f' for {format_list(lower)}'}"
-        )
+        which = "" if result.lower_is_better() else f" for {format_list(lower)}"
+        remark = "; ".join(filter(None, [remark, f"lower is better{which}"]))
     parts = [heading(result, notes=intervals.groups.notes if intervals else ()), "", title(headline, remark)]
     return Group(*parts, *_metrics(result), "", *_classes(result, all_classes, hint, intervals))
 

@@ -91,9 +91,8 @@ def _searched(
         largest = (heights * widths).argmax()
         raise InputError(
             f"In one image {heights[largest]:,} shapes compete for {widths[largest]:,} others, "
-            f"and the product "
-            f"may be {MOST_CELLS:,} at most. Remove duplicates, raise the IoU threshold, "
-            f"or cut the image into tiles."
+            f"and the product may be {MOST_CELLS:,} at most. "
+            "Remove duplicates, raise the IoU threshold, or cut the image into tiles."
         )
     order, numbers = np.argsort(tangle, kind="stable"), np.flatnonzero(heights)
     ends, first_rows = np.cumsum(np.bincount(tangle)[numbers]), offsets_of(heights)

@@ -235,8 +235,8 @@ class Traits:
         """Also refuse a trait with too many values to make slices of."""
         if len((trait := self.measure(name)).values) > MOST_VALUES:
             raise InputError(
-                f"`{name}` has {len(trait.values):,} values, "
-                f"but at most {MOST_VALUES:,} make slices. Join some."
+                f"`{name}` has {len(trait.values):,} values, but at most {MOST_VALUES:,} make slices. "
+                "Join some."
             )
         return trait
 

@@ -73,7 +73,7 @@ def standings(board: Leaderboard) -> Chart:
     chart = dots + marks.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q") + style.beside(base, "end")
     subtitle = (
         f"Each with its own {interval_title(board.bootstrap)}. "
-        f"The colour is the paired verdict against the best."
+        "The colour is the paired verdict against the best."
     )
     return style.finished(chart, "Leaderboard", subtitle)
 

@@ -213,8 +213,7 @@ class Page:
             if model.lowest_score is not None:
                 whose = f"{letter}'s" if self._compared else "the"
                 yield (
-                    f"{here} holds {len(model.rows):,} of {whose} "
-                    f"{counted(len(model.table), 'detection')}, "
+                    f"{here} holds {len(model.rows):,} of {whose} {counted(len(model.table), 'detection')}, "
                     f"none with a score below {model.lowest_score:g}."
                 )
 
