@@ -10,9 +10,9 @@ import numpy as np
 from boxscore._util.arrays import Bools, Floats, Indices, Offsets, Rows
 from boxscore.analysis.errors.analysis import Errors
 from boxscore.analysis.errors.types import NO_ERROR
+from boxscore.analysis.headline import ap_at_each_iou
 from boxscore.analysis.mistakes import Mistakes
 from boxscore.analysis.outcomes.columns import Outcomes
-from boxscore.engine.metrics import class_mean
 from boxscore.engine.result import Result
 from boxscore.tables.catalogues import Images
 
@@ -95,10 +95,7 @@ class Gallery:
 
 def leads_by_iou(a: Result, b: Result) -> Floats:
     """Return B's lead over A in AP at each IoU threshold."""
-    first, last = (
-        np.array([class_mean(aps, each.totals.weights) for aps in each.totals.ap[0].T]) for each in (a, b)
-    )
-    leads: Floats = np.nan_to_num(last - first)
+    leads: Floats = np.nan_to_num(ap_at_each_iou(b) - ap_at_each_iou(a))
     return leads
 
 

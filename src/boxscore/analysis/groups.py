@@ -32,7 +32,7 @@ _TRACK_FIELD = re.compile(r"track(?:er|ing)?(?:id)?")
 _FRAME_NUMBER = re.compile(r"\d+(?=\D*$)")
 # How far the same object overlaps itself a frame later, and how far if a track says that it is the same.
 _STILL, _TRACKED = 0.5, 0.1
-_LAGS = 1, 2, 3
+_LONGER_LAGS = 2, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +175,7 @@ def _runs_of_frames(truth: Truth, corners: Floats, names: Sequence[str]) -> Imag
     ):
         return None
     # Longer steps bridge a frame in which the objects jump, but would join unrelated images by chance.
-    for lag in _LAGS[1:] if by_chance < 0.02 else ():
+    for lag in _LONGER_LAGS if by_chance < 0.02 else ():
         links |= np.convolve(_coincide(objects, order, lag, floor), np.ones(lag))[: len(links)] > 0
     clips = [_FRAME_NUMBER.sub("", names[place]) for place in order.tolist()]
     is_one_clip = np.array([before == after for before, after in pairwise(clips)], np.bool_)

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from boxscore._util.arrays import Floats
 from boxscore.engine.metrics import class_mean
 from boxscore.engine.result import Result
 from boxscore.protocols.rules import Metric, Protocol
@@ -24,6 +27,10 @@ def mean_ap(result: Result) -> float:
     if is_mean_ap(result.protocol):
         return result.map
     return class_mean(result.totals.ap[0].mean(axis=1), result.totals.weights)
+
+
+def ap_at_each_iou(result: Result) -> Floats:
+    return np.array([class_mean(aps, result.totals.weights) for aps in result.totals.ap[0].T])
 
 
 def headline_only(protocol: Protocol) -> Protocol:

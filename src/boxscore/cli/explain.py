@@ -9,14 +9,11 @@ from boxscore.api.explain import explain
 from boxscore.cli.figures import Figures, plot_flags
 from boxscore.cli.flags import as_flag
 from boxscore.cli.help import Subcommand
-from boxscore.cli.options import (
-    flags_of,
-    json_flag,
-    truth_and_detections,
-)
-from boxscore.cli.output import show, show_json, warn, working
+from boxscore.cli.options import flags_of, form_of, json_flag, truth_and_detections
+from boxscore.cli.output import answer, working
 from boxscore.loading.options import Options
 from boxscore.protocols.benchmarks import PROTOCOLS
+from boxscore.render.explanation import explanation_summary
 
 _PROTOCOL = click.Choice(list(PROTOCOLS))
 
@@ -30,21 +27,15 @@ _PROTOCOL = click.Choice(list(PROTOCOLS))
 @json_flag
 @plot_flags
 @flags_of(Options)
-def command(truth: Path, detections: Path, as_json: bool, **options: Any) -> None:
+def command(truth: Path, detections: Path, **options: Any) -> None:
     """Show why mAP differs between tools.
 
     Scores the same detections under every protocol that applies. With --from and --to, walks from one
     protocol to the other a rule at a time.
     """
-    figures = Figures.taken_from(options, truth, detections)
+    form, figures = form_of(options), Figures.taken_from(options, truth, detections)
     with working("Scoring"):
         explanation = explain(truth, detections, **options)
 
-    if as_json:
-        show_json(explanation.to_json())
-    else:
-        from boxscore.render.explanation import explanation_summary
-
-        show(explanation_summary(explanation, as_flag), explanation.doubts)
-    warn(explanation.warnings, () if as_json else explanation.doubts)
+    answer(form, explanation, lambda: explanation_summary(explanation, as_flag))
     figures.write(explanation)

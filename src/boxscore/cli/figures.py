@@ -15,7 +15,7 @@ from boxscore._util.reads import note_reads
 from boxscore._util.wording import counted
 from boxscore.cli.flags import as_flag
 from boxscore.cli.options import PATH, Command
-from boxscore.cli.output import warn, working
+from boxscore.cli.output import warn, working, wrote
 
 if TYPE_CHECKING:
     from boxscore.analysis.bootstrap import Intervals
@@ -83,9 +83,7 @@ class Figures:
         if self.plots:
             with working("Drawing charts"):
                 files = boxscore.write_plots(subject, self.plots, self.plot_format)
-            click.echo(
-                f"Wrote {counted(len(files), 'chart')} to {click.format_filename(self.plots)}", err=True
-            )
+            wrote(counted(len(files), "chart"), self.plots)
         if self.report:
             from boxscore.render.report.document import save_report
 

@@ -14,12 +14,14 @@ from boxscore.cli.options import (
     PATH,
     all_classes_flag,
     evaluation_flags,
+    form_of,
     json_flag,
     parsed_by,
     share,
     truth_and_detections,
 )
-from boxscore.cli.output import show, show_json, warn, working
+from boxscore.cli.output import answer, working
+from boxscore.render.thresholds import thresholds_summary
 
 _SHARE = parsed_by(share, "0.9 or 90%")
 
@@ -37,14 +39,12 @@ _SHARE = parsed_by(share, "0.9 or 90%")
 @json_flag
 @plot_flags
 @evaluation_flags
-def command(
-    truth: Path, detections: Path, output: Path | None, all_classes: bool, as_json: bool, **options: Any
-) -> None:
+def command(truth: Path, detections: Path, output: Path | None, all_classes: bool, **options: Any) -> None:
     """Choose the score threshold to deploy.
 
     A detection is kept if its score is at least the threshold. Counts hold at the first IoU threshold.
     """
-    figures = Figures.taken_from(options, truth, detections)
+    form, figures = form_of(options), Figures.taken_from(options, truth, detections)
     if output is not None:
         THRESHOLD_FILE.check(output)
     goal = {name: options.pop(name) for name in ("beta", "precision", "recall", "score")}
@@ -53,11 +53,5 @@ def command(
 
     if output is not None:
         found.save(output)
-    if as_json:
-        show_json(found.to_json())
-    else:
-        from boxscore.render.thresholds import thresholds_summary
-
-        show(thresholds_summary(found, all_classes=all_classes, hint="--all-classes"), found.result.doubts)
-    warn(found.result.warnings, () if as_json else found.result.doubts)
+    answer(form, found, lambda: thresholds_summary(found, all_classes=all_classes, hint="--all-classes"))
     figures.write(found)

@@ -9,7 +9,7 @@ from boxscore._util.wording import counted, format_list
 from boxscore.analysis.bootstrap import FEWEST_IMAGES
 from boxscore.analysis.headline import mean_ap
 from boxscore.analysis.slices.slices import Slice, Slices, title_of
-from boxscore.render.intervals import ends, points
+from boxscore.render.intervals import ends, interval_title, points
 from boxscore.render.mistakes import at_thresholds
 from boxscore.render.summary import heading
 from boxscore.render.terminal import Row, more_rows, percent, plain, table, title
@@ -47,9 +47,8 @@ def _rows(found: Slices, slices: Sequence[Slice], top: int, hint: str) -> Iterat
     shown = slices[:top]
     if found.searched and not found.weak:
         yield plain("These come closest, and may be chance.")
-    interval = f"{100 * found.confidence:g}% interval"
     yield ""
-    yield table(["Slice", "Objects", "AP", "P", "R", "Diff", interval, "Cost"], map(_row, shown))
+    yield table(["Slice", "Objects", "AP", "P", "R", "Diff", interval_title(found), "Cost"], map(_row, shown))
     if len(slices) > top:
         yield plain(more_rows(len(slices) - top, hint), "dim")
     yield ""
@@ -71,6 +70,6 @@ def _rows(found: Slices, slices: Sequence[Slice], top: int, hint: str) -> Iterat
 
 def _row(each: Slice) -> Row:
     cost = percent(each.cost) if each.weak else "-"
-    difference = "-" if math.isnan(each.difference) else points(each.difference)
+    difference = points(each.difference)
     scores = map(percent, (each.ap, each.precision, each.recall))
     return f"{each.title}{' (weak)' * each.weak}", each.objects, *scores, difference, ends(each, points), cost

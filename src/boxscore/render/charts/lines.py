@@ -8,8 +8,8 @@ import numpy as np
 
 from boxscore._util.arrays import Floats, Rows
 from boxscore.analysis.errors.calibration import Calibration
+from boxscore.analysis.headline import ap_at_each_iou
 from boxscore.analysis.thresholds import Thresholds
-from boxscore.engine.metrics import class_mean
 from boxscore.engine.result import Result
 from boxscore.render.terminal import percent
 from boxscore.render.wording import at_overlap
@@ -62,7 +62,7 @@ def ap_by_iou(*results: Result) -> LineChart:
         Line(
             name if len(results) > 1 else "",
             ious,
-            np.array([class_mean(aps, result.totals.weights) for aps in result.totals.ap[0].T])[order],
+            ap_at_each_iou(result)[order],
             colour,
             stroke,
             dots=np.full(len(ious), 36.0),

@@ -64,20 +64,15 @@ def charts(subject: Subject, *, curves: Sequence[str] | None = None) -> dict[str
     raise InputError(f"A {type(subject).__name__} has no charts. Give a result, a comparison or an analysis.")
 
 
-def class_curve(results: Sequence[Result], name: str, points: int = 400) -> list[Row]:
+def _class_curve(results: Sequence[Result], name: str) -> list[Row]:
     """Return one class's rows for `precision_recall`: those of one model, or of A and B."""
     if len(results) == 1:
-        return curve_rows(results[0].classes[name].curve(), results[0].protocol.recall_grid, points)
+        return curve_rows(results[0].classes[name].curve(), results[0].protocol.recall_grid)
     return [
-        envelope_row(model, result.classes[name].curve(), points)
+        envelope_row(model, result.classes[name].curve())
         for model, result in zip(MODELS, results, strict=True)
         if name in result.classes
     ]
-
-
-def overview(models: Sequence[Errors]) -> dict[str, Chart]:
-    """Return the charts that one model and two have alike, other than their curves."""
-    return _error_types(models) | _by_iou([model.result for model in models])
 
 
 def _has_objects(result: Result) -> bool:
@@ -129,16 +124,16 @@ def _of_result(result: Result, curves: Sequence[str] | None) -> dict[str, Chart]
 def _of_comparison(compared: Comparison, curves: Sequence[str] | None) -> dict[str, Chart]:
     results = compared.a, compared.b
     drawn = {"differences": changes.differences(compared)} if compared.classes else {}
-    has_boxes = all(result.dataset is not None for result in results)
-    drawn |= overview(list(map(errors, results))) if has_boxes else _by_iou(results)
-    return drawn | _class_curves(results, curves)
+    if all(result.dataset is not None for result in results):
+        drawn |= _error_types(list(map(errors, results)))
+    return drawn | _by_iou(results) | _class_curves(results, curves)
 
 
 def _class_curves(results: Sequence[Result], curves: Sequence[str] | None) -> dict[str, Chart]:
     def panel(name: str) -> tuple[str, list[Row]]:
         found = (result.classes[name] for result in results if name in result.classes)
         aps = " to ".join(percent(next(iter(each.ap_by_iou.values()))) for each in found)
-        return f"{name}: AP {aps}", class_curve(results, name)
+        return f"{name}: AP {aps}", _class_curve(results, name)
 
     sizes = {name: each.objects for name, each in results[0].classes.items()}
     subtitle = f"At {at_overlap(results[0].protocol)}."

@@ -14,7 +14,7 @@ from boxscore._util.wording import printable
 Chart: TypeAlias = alt.TopLevelMixin
 Row = dict[str, Any]
 
-BLUE, ORANGE, GREEN, RED, AMBER, GREY = "#3b74d9", "#e0812b", "#1f9d74", "#dc4560", "#d9a420", "#8a93a3"
+BLUE, ORANGE, GREEN, RED, GREY = "#3b74d9", "#e0812b", "#1f9d74", "#dc4560", "#8a93a3"
 SOLID, DASHED, DOTTED = [1, 0], [6, 3], [2, 3]
 MODELS = {"A": (BLUE, SOLID), "B": (ORANGE, DASHED)}
 WIDTH, HEIGHT = 480, 260
@@ -100,8 +100,8 @@ def percent_axis(title: str) -> alt.Axis:
     return alt.Axis(title=title, format="%")
 
 
-def colours(by_name: Mapping[str, str], field: str = "series") -> alt.Color:
-    return alt.Color(f"{field}:N", scale=alt.Scale(domain=list(by_name), range=list(by_name.values())))
+def colours(by_name: Mapping[str, str]) -> alt.Color:
+    return alt.Color("series:N", scale=alt.Scale(domain=list(by_name), range=list(by_name.values())))
 
 
 def model_colours() -> alt.Color:

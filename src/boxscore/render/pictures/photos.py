@@ -24,7 +24,7 @@ def open_as_labelled(path: Path, stated: Size | None) -> Image.Image:
             # Labels that state the unturned size were drawn on the unturned picture.
             if stated and _distortion(stored.size, stated) < _distortion(picture.size, stated):
                 picture = stored
-            picture = _as_rgb(picture)
+            picture = as_rgb(picture)
     except Exception as error:  # Pillow's decoders raise many types on damaged files.
         raise UnusablePictureError(f"cannot be read ({error})") from None
     if stated and _distortion(picture.size, stated) > _SHAPE_TOLERANCE:
@@ -38,7 +38,7 @@ def _distortion(size: Size, stated: Size) -> float:
     return abs(math.log(size[0] / size[1]) - math.log(stated[0] / stated[1]))
 
 
-def _as_rgb(picture: Image.Image) -> Image.Image:
+def as_rgb(picture: Image.Image) -> Image.Image:
     if picture.mode.startswith(("I", "F")):
         # Thermal and medical pictures go past 255, and would come out white.
         values = np.nan_to_num(np.asarray(picture, np.float32), posinf=0, neginf=0)

@@ -9,6 +9,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from boxscore._util.arrays import Floats
 from boxscore._util.threads import streamed
+from boxscore.render.pictures.photos import as_rgb
 
 SIDE = 640
 _QUALITY = 55
@@ -63,15 +64,4 @@ def _thumbnail(path: Path | None, stated: list[float]) -> str | None:
 def _as_labelled(stored: Image.Image, has_stated_size: bool) -> Image.Image:
     picture = ImageOps.exif_transpose(stored)
     # Labels that state the unturned size were drawn on the unturned picture.
-    return _as_rgb(stored if picture.size != stored.size and has_stated_size else picture)
-
-
-def _as_rgb(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith(("I", "F")):
-        # Thermal and medical pictures go past 255, and would come out white.
-        picture = picture.convert("F")
-        low, high = picture.getextrema()
-        assert isinstance(low, float)
-        assert isinstance(high, float)
-        picture = picture.point(lambda value: (value - low) * (255 / (high - low or 1)))
-    return picture.convert("RGB")
+    return as_rgb(stored if picture.size != stored.size and has_stated_size else picture)
