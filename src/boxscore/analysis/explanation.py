@@ -36,13 +36,9 @@ class Scored:
         # Only two numbers are kept, so that a walk holds one evaluation in memory at a time.
         result = score(dataset, rules)
         index = None if protocol.class_iou else protocol.threshold_index(0.5)
-        return cls(
-            protocol,
-            result.map,
-            float("nan")
-            if index is None
-            else class_mean(result.totals.ap[0, :, index], result.totals.weights),
-        )
+        if index is None:
+            return cls(protocol, result.map, float("nan"))
+        return cls(protocol, result.map, class_mean(result.totals.ap[0, :, index], result.totals.weights))
 
     def minus(self, other: "Scored") -> float:
         """Subtract two mAPs so that any sum of such differences is free of rounding."""

@@ -102,10 +102,8 @@ def lost_classes(a: Result, b: Result, draws: SharedDraws) -> dict[str, int]:
     def cells(result: Result, rows: Bools | bool) -> Offsets:
         matches, has_objects = result.ranking.matches, result.totals.objects[0] > 0
         rows = rows & has_objects[matches.label]
-        group, place = (
-            draws.of_images(result)[matches.image[rows]],
-            np.cumsum(has_objects)[matches.label[rows]] - 1,
-        )
+        group = draws.of_images(result)[matches.image[rows]]
+        place = np.cumsum(has_objects)[matches.label[rows]] - 1
         return np.unique(cell_numbers(group, place, len(labels)))
 
     found = cells(a, right_and_wrong(a.ranking, 0)[0])

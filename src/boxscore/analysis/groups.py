@@ -190,10 +190,8 @@ def _runs_of_frames(truth: Truth, corners: Floats, names: Sequence[str]) -> Imag
     run = np.full(count, -1)
     run[order] = np.append(0, np.cumsum(~links))
     # An empty frame belongs to the run around it.
-    before, after = (
-        np.maximum.accumulate(run),
-        np.minimum.accumulate(np.where(run < 0, count, run)[::-1])[::-1],
-    )
+    before = np.maximum.accumulate(run)
+    after = np.minimum.accumulate(np.where(run < 0, count, run)[::-1])[::-1]
     run = np.where((run < 0) & (before == after), before, run)
     return ImageGroups.of_values(
         [None if each < 0 else each for each in run.tolist()],

@@ -151,9 +151,8 @@ class Mistakes:
         filters = self.filters
         kept = self._of_classes_and_types()
         if filters.taken_for:
-            kept &= (self.errors == ErrorType.Cls.value) & self._among(
-                self.detected_labels, filters.taken_for
-            )
+            kept &= self.errors == ErrorType.Cls.value
+            kept &= self._among(self.detected_labels, filters.taken_for)
         entries = Entries(self.images, self.objects, self.detections)
         for name, wanted in filters.where.items():
             kept &= meeting(self.outcomes, entries, name, wanted, self.pictures)

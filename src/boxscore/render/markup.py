@@ -52,12 +52,10 @@ def _with_warnings(renderable: RenderableType, warnings: Iterable[str]) -> Itera
 
 def as_markdown(renderable: RenderableType, warnings: Iterable[str] = ()) -> str:
     def literal(text: str) -> str:
+        if text == "-":
+            return text
         # A backslash does not stop GitHub from linking a mention or an issue's number.
-        return (
-            _MARKUP.sub(lambda mark: f"{mark[0]}&#8203;" if mark[0] in "@#" else f"\\{mark[0]}", text)
-            if text != "-"
-            else text
-        )
+        return _MARKUP.sub(lambda mark: f"{mark[0]}&#8203;" if mark[0] in "@#" else f"\\{mark[0]}", text)
 
     def written(block: Text | _Grid) -> str:
         if isinstance(block, Text):

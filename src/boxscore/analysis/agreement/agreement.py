@@ -96,10 +96,8 @@ class Agreement(Agreed):
         )
         surplus = sums_by(cell, np.repeat([-1.0, 1.0], [len(a_label), len(b_label)]))
         apart = sums_by(cells % max(count, 1), abs(surplus), count) / (len(a.images) or 1)
-        fp, fn = (
-            np.bincount(b_label, minlength=count).tolist(),
-            np.bincount(a_label, minlength=count).tolist(),
-        )
+        fp = np.bincount(b_label, minlength=count).tolist()
+        fn = np.bincount(a_label, minlength=count).tolist()
         by_class, found = grouped(a.label[partners.matched.truth], count), {}
         for label in sorted(range(count), key=names.__getitem__):
             overlaps = np.sort(partners.matched.overlap[by_class.of(label)])

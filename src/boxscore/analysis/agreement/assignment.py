@@ -21,9 +21,8 @@ def chosen_of(pairs: Candidates, flags: Bools | Rows) -> Candidates:
 
 
 def assigned(pairs: Candidates, detection_marks: Marks, truth_marks: Marks) -> Candidates:
-    is_chosen = (np.bincount(pairs.detection)[pairs.detection] == 1) & (
-        np.bincount(pairs.truth)[pairs.truth] == 1
-    )
+    is_chosen = np.bincount(pairs.detection)[pairs.detection] == 1
+    is_chosen &= np.bincount(pairs.truth)[pairs.truth] == 1
     if len(contested := np.flatnonzero(~is_chosen)):
         rows = _numbered(pairs.detection[contested], detection_marks)
         columns = _numbered(pairs.truth[contested], truth_marks)

@@ -75,9 +75,8 @@ class Partners:
         self._close = close = self._pairs(a_reach, b_reach)
         a_counts, b_counts = a.counts[close.truth], b.counts[close.detection]
         sure = self._assigned(chosen_of(close, a_counts & b_counts))
-        is_free = (a.without(sure.truth) | a.is_faint)[close.truth] & (
-            b.without(sure.detection) | b.is_faint
-        )[close.detection]
+        a_free, b_free = a.without(sure.truth) | a.is_faint, b.without(sure.detection) | b.is_faint
+        is_free = a_free[close.truth] & b_free[close.detection]
         straddling = self._assigned(chosen_of(close, is_free & (a_counts != b_counts)))
         self.straddling = len(straddling)
         self.matched = Candidates(*map(np.append, vars(sure).values(), vars(straddling).values()))
@@ -153,10 +152,7 @@ def _side(
     errors = np.where(is_alone, np.int8(error), np.int8(NO_ERROR))
     partner, overlap = np.full(rows, -1, np.int32), np.full(rows, np.nan)
     for pairs, kind in kinds:
-        errors[pairs.detection], partner[pairs.detection], overlap[pairs.detection] = (
-            kind,
-            pairs.truth,
-            pairs.overlap,
-        )
+        own = pairs.detection
+        errors[own], partner[own], overlap[own] = kind, pairs.truth, pairs.overlap
     verdicts[kinds[-1][0].detection] = Verdict.TP
     return Side(party.table, party.outlines, verdicts, errors, partner, overlap)

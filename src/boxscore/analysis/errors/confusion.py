@@ -43,10 +43,8 @@ class Confusion:
 
         (correct, wrong, wanted), (takers, taken) = run_both(tally, lambda: evidence.mix_ups(kept), len(kept))
         true, taken_for = truth.label[taken], detections.label[takers]
-        missed, false_alarms = (
-            wanted - correct - count(true),
-            wrong - count(taken_for[evidence.wrong[takers]]),
-        )
+        missed = wanted - correct - count(true)
+        false_alarms = wrong - count(taken_for[evidence.wrong[takers]])
 
         # A cell's number is its place in the dense matrix.
         side, labels = classes + 1, np.arange(classes)

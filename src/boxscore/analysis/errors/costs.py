@@ -47,9 +47,8 @@ class Costs:
         def ap(repair: _Repair) -> Floats:
             outcomes = repair.outcomes().take(cases)[None, None]
             to_find = (objects - repair.dropped_objects)[None]
-            return integrate(in_order, outcomes, scores, to_find, evidence.protocol, threaded=False).ap[
-                0, :, 0
-            ]
+            repaired = integrate(in_order, outcomes, scores, to_find, evidence.protocol, threaded=False)
+            return repaired.ap[0, :, 0]
 
         repairs = [
             *(_Repair.of(kind, types) for kind in ErrorType),

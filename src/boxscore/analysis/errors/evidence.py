@@ -76,9 +76,8 @@ class Evidence:
         unfound = self.wanted & ~np.append(kept, False).take(self.finder)
         takers = (self.wrong | self.unjudged) & kept
         pairs = self.overlaps(takers, unfound, self.needed.min(initial=1), across_classes=True)
-        differ = self.dataset.detections.label.take(pairs.detection) != self.dataset.truth.label.take(
-            pairs.truth
-        )
+        truth, detections = self.dataset.truth, self.dataset.detections
+        differ = detections.label.take(pairs.detection) != truth.label.take(pairs.truth)
         return self._matched(pairs, differ, unfound, self._thresholds)
 
     def overlaps(

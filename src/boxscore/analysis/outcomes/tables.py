@@ -43,7 +43,7 @@ def table_of_sides(detections: Side, objects: Side, kind: str, about: dict[str, 
 
 
 def as_frame(table: pa.Table) -> "pandas.DataFrame":
-    # Rows and ids with gaps would otherwise become floats.
+    # Rows and ids with gaps would otherwise become floats. Past the twelfth column, one is an attribute.
     gapped = {name: "Int64" for name in ("object", "detection") if name in table.column_names[:12]}
     return table.to_pandas().astype(gapped)
 

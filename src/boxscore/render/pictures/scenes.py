@@ -69,7 +69,8 @@ class Scenes:
         """Where the truth states no size, a run-length mask still has that of its image."""
         of_masks = (size[::-1] for table in tables if table.masks is not None for size in table.masks.sizes)
         sizes = chain([self._sizes[image]], of_masks)
-        return next(((float(width), float(height)) for width, height in sizes if width > 0 < height), None)
+        known = ((float(width), float(height)) for width, height in sizes if width > 0 and height > 0)
+        return next(known, None)
 
 
 @dataclass(frozen=True, eq=False)

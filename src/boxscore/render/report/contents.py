@@ -76,8 +76,8 @@ class Page:
             return intervals if isinstance(intervals, Intervals) else interval(subject, **asdict(intervals))
 
         # Resampling leaves the interpreter free, which the rest mostly needs.
-        self._size = len(self._results[-1].tables.detections)
-        self.parts, self._estimates = run_both(self._analyse, estimate, self._size)
+        self._detection_count = len(self._results[-1].tables.detections)
+        self.parts, self._estimates = run_both(self._analyse, estimate, self._detection_count)
 
         self._thumbnails: dict[int, str] = {}
         checked: Sequence[int] = range(0, len(self.pictures), len(self.pictures) // MOST_PICTURES + 1)
@@ -110,7 +110,7 @@ class Page:
 
     def html(self) -> str:
         names = [] if self._served else list(self.parts)
-        packed = in_parallel(self.parts.__getitem__, names, self._size)
+        packed = in_parallel(self.parts.__getitem__, names, self._detection_count)
         return filled(
             "report.html",
             **self._summary(),
@@ -236,11 +236,8 @@ class Page:
 
 def _reach_of(differences: Iterable[Difference | Slice]) -> float:
     """Return how far a scale has to reach to either side of 0."""
-    return float(
-        np.nanmax(
-            np.abs([0.01, *(end for each in differences for end in (each.difference, each.low, each.high))])
-        )
-    )
+    ends = [end for each in differences for end in (each.difference, each.low, each.high)]
+    return float(np.nanmax(np.abs([0.01, *ends])))
 
 
 def _model_settings(model: Model, name: str) -> dict[str, Any]:

@@ -136,15 +136,16 @@ class Parts(Mapping[str, bytes]):
         shapes = geometry.of(rows.models[0].result.protocol)
         scale = np.full(2, UNIT_SIDE if is_normalised(rows.truth) else 1.0)
         objects = np.arange(rows.objects.starts[first], rows.objects.starts[last])
-        sides: list[Fields] = []
+        of_objects: Fields = {}
+        of_models: list[Fields] = []
         for model, at_first in zip(rows.models, self._first, strict=True):
             found = model.by_image.rows[model.by_image.starts[first] : model.by_image.starts[last]]
             truth, detections = at_first.as_scored
             tables = truth.take(at_first.object_rows[objects]), detections.take(model.rows[found])
             drawn = zip((objects, found), shapes.drawings(tables, scale), strict=True)
-            true, own = (dict(zip(numbers.tolist(), each, strict=True)) for numbers, each in drawn)
-            sides = [true, *sides[1:], own]
-        return {"objects": sides[0], "detections": sides[1:]}
+            of_objects, own = (dict(zip(numbers.tolist(), each, strict=True)) for numbers, each in drawn)
+            of_models.append(own)
+        return {"objects": of_objects, "detections": of_models}
 
     @cached_property
     def _object_images(self) -> Indices:
@@ -217,10 +218,8 @@ def _verdict_columns(outcomes: Outcomes, model: Model, rows: Numbering) -> dict[
         types = ErrorTypes.of(as_false, BACKGROUND_IOU)
         on_object = types.detection_type == ErrorType.Cls.value
         kind[on_object] = UNLABELLED
-        partner, overlap = (
-            np.where(on_object, types.related, partner),
-            np.where(on_object, types.overlap, overlap),
-        )
+        partner = np.where(on_object, types.related, partner)
+        overlap = np.where(on_object, types.overlap, overlap)
     kind, partner = kind[model.rows], np.append(model.objects, -1)[partner[model.rows]]
     is_paired = (partner >= 0) & (kind != IGNORED)
     return {
