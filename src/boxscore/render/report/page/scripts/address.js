@@ -117,7 +117,7 @@ export function addressOf(view) {
 
 /**
  * What a slider has been dragged to, until it is let go. Browsers limit how often the address may change.
- *  @type {View | null}
+ * @type {View | null}
  */
 let dragged = null;
 /** @type {unknown} */
@@ -128,7 +128,8 @@ const announce = () => dispatchEvent(new Event("viewchange"));
 
 /**
  * Several steps in a row with one `cause`, such as a slider's, make one entry of the history.
- *  @param {View} view  @param {unknown} [cause]
+ * @param {View} view
+ * @param {unknown} [cause]
  */
 export function goTo(view, cause = null) {
   const address = addressOf(view);
@@ -140,7 +141,8 @@ export function goTo(view, cause = null) {
 
 /**
  * Changes what is listed, and so returns to the first page.
- *  @param {Partial<View>} changes  @param {unknown} [cause]
+ * @param {Partial<View>} changes
+ * @param {unknown} [cause]
  */
 export const refine = (changes, cause) => goTo({ ...currentView(), page: 1, open: -1, focus: "", ...changes }, cause);
 

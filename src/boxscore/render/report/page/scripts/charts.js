@@ -38,7 +38,7 @@ export function* drawCosts(view) {
 
 /**
  * The matrix is of one model at its best score, as `boxscore errors` gives it.
- *  @param {View} view
+ * @param {View} view
  */
 export function* drawConfusion(view) {
   const model = view.model < 0 ? MODELS.length - 1 : view.model;

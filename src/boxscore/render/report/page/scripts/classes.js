@@ -38,7 +38,7 @@ function sortBy(heading) {
 
 /**
  * One row at a time takes the Tab key; the arrow keys move between them.
- *  @param {HTMLElement | undefined} row
+ * @param {HTMLElement | undefined} row
  */
 function makeTabStop(row) {
   for (const stop of queryAll("[tabindex='0']", classBody)) stop.tabIndex = -1;
@@ -47,7 +47,7 @@ function makeTabStop(row) {
 
 /**
  * The counts follow the score and the overlap, but not the other filters. Yields after each row, as there may be many.
- *  @param {View} view
+ * @param {View} view
  */
 export function* drawClassCounts({ iou, scores }) {
   byId("class-score").textContent = String(scores[0]);

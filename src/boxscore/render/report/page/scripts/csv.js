@@ -11,7 +11,7 @@ const VERDICTS = { hit: "tp", labelled: "tp", wrong: "fp", missed: "fn", ignored
 
 /**
  * Quotes text, and guards what a spreadsheet would run as a formula.
- *  @param {string} text
+ * @param {string} text
  */
 function textCell(text) {
   const guarded = /^'*[=+\-@\t\r]/.test(text) && !/^-[\d.]+$/.test(text) ? `'${text}` : text;
@@ -24,7 +24,8 @@ const sideCells = (shapes, numbers, row) =>
 
 /**
  * Undoes the steps in which the rows' numbers travel.
- *  @param {Column} steps  @param {Int32Array} rows
+ * @param {Column} steps
+ * @param {Int32Array} rows
  */
 function sourceRows(steps, rows) {
   const numbers = new Int32Array(rows.length);

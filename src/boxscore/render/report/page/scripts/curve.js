@@ -9,11 +9,8 @@ const CURVE_STEPS = 500;
 
 /**
  * Returns the zigzag and its envelope. Of the hits within one step of recall only the extremes are kept.
- *
  * @param {Int32Array} hits
- *
  * @param {Int32Array} wrong Both are rows, which rise as scores fall.
- *
  * @param {number} objects
  */
 function curveOf(hits, wrong, objects) {
@@ -55,9 +52,9 @@ export function classCurve(view, label) {
   const lines = (objects ? MODELS : []).flatMap((model) => {
     const { raw, envelope } = curveOf(hits[model], wrong[model], objects);
     const { kept } = new Standing(view, model);
-    const [right, false_] = [hits, wrong].map((rows) => rows[model].filter((row) => row < kept).length);
+    const [right, mistaken] = [hits, wrong].map((rows) => rows[model].filter((row) => row < kept).length);
     const plain = { colour: model ? "orange" : "blue", stroke: "solid", steps: "linear", dots: null };
-    const chosen = { ...plain, name: "", x: [right / objects], y: [right / (right + false_)], dots: [90] };
+    const chosen = { ...plain, name: "", x: [right / objects], y: [right / (right + mistaken)], dots: [90] };
     const interpolated = {
       ...plain,
       ...envelope,
@@ -66,7 +63,7 @@ export function classCurve(view, label) {
       stroke: model ? "dashed" : "solid",
     };
     const dot =
-      right + false_ ? [compared ? chosen : { ...chosen, name: `Score ${view.scores[model]}`, colour: "orange" }] : [];
+      right + mistaken ? [compared ? chosen : { ...chosen, name: `Score ${view.scores[model]}`, colour: "orange" }] : [];
     return [...(compared ? [] : [{ ...plain, ...raw, name: "Raw", colour: "grey" }]), interpolated, ...dot];
   });
   const axis = (/** @type {string} */ title) => /** @type {Axis} */ ({ title, low: 0, high: 1, scale: "percent" });

@@ -14,7 +14,7 @@ export const LETTERS = "AB";
 const asked = new Map();
 /**
  * The parts that have arrived.
- *  @type {Map<string, any>}
+ * @type {Map<string, any>}
  */
 export const parts = new Map();
 

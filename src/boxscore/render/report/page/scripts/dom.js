@@ -11,11 +11,8 @@ function filled(node, attributes, children) {
 
 /**
  * @template {keyof HTMLElementTagNameMap} T
- *
  * @param {T} tag
- *
  * @param {Attributes} attributes
- *
  * @param {(Node | string)[]} children
  */
 export function html(tag, attributes, ...children) {
@@ -24,11 +21,8 @@ export function html(tag, attributes, ...children) {
 
 /**
  * @template {keyof SVGElementTagNameMap} T
- *
  * @param {T} tag
- *
  * @param {Attributes} attributes
- *
  * @param {(Node | string)[]} children
  */
 export function svg(tag, attributes, ...children) {
@@ -37,7 +31,9 @@ export function svg(tag, attributes, ...children) {
 
 /**
  * The security policy forbids the `style` attribute.
- *  @template {HTMLElement} E  @param {E} node  @param {Attributes} properties
+ * @template {HTMLElement} E
+ * @param {E} node
+ * @param {Attributes} properties
  */
 export function styled(node, properties) {
   for (const [name, value] of Object.entries(properties)) node.style.setProperty(name, String(value));

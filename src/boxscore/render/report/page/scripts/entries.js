@@ -25,7 +25,8 @@ const DOUBTS = {
 
 /**
  * Returns a function that describes the items which a view lists for a model.
- *  @param {View} view  @param {number} model
+ * @param {View} view
+ * @param {number} model
  */
 export function describer(view, model) {
   const standing = new Standing(view, model);
@@ -74,7 +75,9 @@ export function describer(view, model) {
 
 /**
  * What a picture shows of one model: the listed entries, and around them those that the legend has on.
- *  @param {View} view  @param {number} model  @param {number} image
+ * @param {View} view
+ * @param {number} model
+ * @param {number} image
  */
 export function entriesOn(view, model, image) {
   const entriesOf = (/** @type {View} */ chosen) =>
@@ -103,7 +106,8 @@ export const dotted = (...phrases) => phrases.filter(Boolean).join(" · ");
 
 /**
  * The box around both sides.
- *  @param {Entry} entry  @returns {Box}
+ * @param {Entry} entry
+ * @returns {Box}
  */
 export function extentOf({ model, detection, object }) {
   const boxes = [
@@ -116,7 +120,9 @@ export function extentOf({ model, detection, object }) {
 
 /**
  * Returns the shapes of entries, each object once.
- *  @param {Entry[]} listed  @param {Entry[]} [context]  @returns {Mark[]}
+ * @param {Entry[]} listed
+ * @param {Entry[]} [context]
+ * @returns {Mark[]}
  */
 export function marksOf(listed, context = []) {
   /** @type {Mark[]} */

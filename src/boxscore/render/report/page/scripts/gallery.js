@@ -40,7 +40,10 @@ export const cardCount = (view, listing) =>
 
 /**
  * Crops of the later model come first.
- *  @param {View} view  @param {Listing} listing  @param {number} place  @returns {Card}
+ * @param {View} view
+ * @param {Listing} listing
+ * @param {number} place
+ * @returns {Card}
  */
 export function cardAt(view, { items, images }, place) {
   if (view.layout !== "crops") return { image: images[place], model: -1, item: null };
@@ -72,7 +75,8 @@ export const signed = (state, text) =>
 
 /**
  * Each model's hits, false positives and missed objects in an image.
- *  @param {View} view  @param {number} image
+ * @param {View} view
+ * @param {number} image
  */
 export function talliesOf(view, image) {
   const counts = TALLIED.map(([, show]) => select({ ...scopeOf(view), show }, image).map((items) => items.length));
@@ -109,7 +113,8 @@ function pictureCard(view, card) {
 
 /**
  * What the other model makes of the same object, or detects of the same class on that spot.
- *  @param {View} view  @param {Entry} entry
+ * @param {View} view
+ * @param {Entry} entry
  */
 function counterparts({ iou, scores }, entry) {
   const [model, everything] = [

@@ -3,7 +3,8 @@
 export class Groups {
   /**
    * Rows keep their order. With several columns of keys, a row joins the group of each; -1 is none.
-   *  @param {number} count  @param {Column[]} keys
+   * @param {number} count
+   * @param {Column[]} keys
    */
   constructor(count, ...keys) {
     const starts = (this.starts = new Int32Array(count + 1));
@@ -25,7 +26,8 @@ export class Groups {
 
 /**
  * Returns a function that keeps its last few answers by key.
- *  @template T  @param {number} most
+ * @template T
+ * @param {number} most
  */
 export function remembering(most) {
   /** @type {Map<string, T>} */

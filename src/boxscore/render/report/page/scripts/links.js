@@ -7,7 +7,7 @@ import { loadVerdicts } from "./standing.js";
 
 /**
  * Writes the count, and any `data-noun`, into a link's `data-count` element. Its verdicts must be loaded.
- *  @param {HTMLElement} link
+ * @param {HTMLElement} link
  */
 function recount(link) {
   const view = viewAt(link.getAttribute("href") ?? "");
@@ -31,7 +31,7 @@ export const countLink = (view, unit = "items") => pointAt(html("a", { "data-cou
 
 /**
  * Counts the links that Python wrote into the page.
- *  @param {HTMLElement[]} links
+ * @param {HTMLElement[]} links
  */
 export async function countWritten(links) {
   for (const link of links) {

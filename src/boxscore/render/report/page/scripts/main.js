@@ -19,7 +19,7 @@ const PAUSE_EVERY_MS = 15;
 const listings = remembering(1);
 /**
  * What each region of the page was last drawn for.
- *  @type {Map<unknown, string>}
+ * @type {Map<unknown, string>}
  */
 const drawnFor = new Map();
 const writtenLinks = queryAll("a[href]:has([data-count]), a[href][data-count]");
@@ -52,7 +52,9 @@ async function render() {
 
 /**
  * These follow the gallery, in short spells, so that the next filter need not wait for them.
- *  @param {View} view  @param {number} turn  @param {number} width
+ * @param {View} view
+ * @param {number} turn
+ * @param {number} width
  */
 async function renderSummaries(view, turn, width) {
   const { iou, scores, model } = view;

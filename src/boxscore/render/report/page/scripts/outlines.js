@@ -20,7 +20,8 @@ export function pathOf(shape) {
 
 /**
  * A point at the origin is not labelled.
- *  @param {number[]} points  @param {number} index
+ * @param {number[]} points
+ * @param {number} index
  */
 const jointAt = (points, index) =>
   points[2 * index] || points[2 * index + 1] ? `${points[2 * index]} ${points[2 * index + 1]}` : null;
@@ -48,7 +49,9 @@ export function jointsOf(points) {
 
 /**
  * Samples a mask's runs, which go down its columns, on a grid over its box with an empty border.
- *  @param {number[]} runs  @param {number} height  @param {Box} box
+ * @param {number[]} runs
+ * @param {number} height
+ * @param {Box} box
  */
 function maskGrid(runs, height, [left, top, right, bottom]) {
   const cell = Math.ceil(Math.max(right - left, bottom - top, 1) / MASK_CELLS);
@@ -69,7 +72,9 @@ function maskGrid(runs, height, [left, top, right, bottom]) {
 
 /**
  * Joins the cell edges between inside and outside into loops, through their midpoints.
- *  @param {number[]} runs  @param {number} height  @param {Box} box
+ * @param {number[]} runs
+ * @param {number} height
+ * @param {Box} box
  */
 function maskOutline(runs, height, box) {
   const { grid, rows, cell } = maskGrid(runs, height, box);

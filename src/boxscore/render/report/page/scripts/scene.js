@@ -10,7 +10,9 @@ const SMALL_SHAPE = 22;
 
 /**
  * The region around a box, grown by a share of its size, that has a frame's shape.
- *  @param {Box} box  @param {number} aspect  @returns {Box}
+ * @param {Box} box
+ * @param {number} aspect
+ * @returns {Box}
  */
 export function regionAround([left, top, right, bottom], aspect, margin = 0, least = 1e-3) {
   const width = Math.max((right - left) * (1 + margin), (bottom - top) * (1 + margin) * aspect, least);
@@ -23,7 +25,9 @@ export const wholeOf = (image) => [0, 0, sizeOf(image)[0], sizeOf(image)[1]];
 
 /**
  * Slides a region so that it shows as little beyond the picture as it can.
- *  @param {Box} region  @param {Box} bounds  @returns {Box}
+ * @param {Box} region
+ * @param {Box} bounds
+ * @returns {Box}
  */
 export function keptInside(region, bounds) {
   const [x, y] = [0, 1].map((axis) => {
@@ -35,7 +39,9 @@ export function keptInside(region, bounds) {
 
 /**
  * A close look at a box, with enough around it to tell what it lies on.
- *  @param {number} image  @param {Box} box  @param {number} aspect
+ * @param {number} image
+ * @param {Box} box
+ * @param {number} aspect
  */
 export function closeUp(image, box, aspect, margin = 0.6) {
   const whole = wholeOf(image);
@@ -107,9 +113,7 @@ export class Scene {
 
   /**
    * @param {Box} region
-   *
    * @param {number} [pixels] The frame's width. Without it, there are no labels.
-   *
    * @param {string} [lit] The entry to bring out.
    */
   show(region, pixels = 0, lit = "") {

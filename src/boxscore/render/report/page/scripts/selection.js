@@ -12,7 +12,9 @@ const selections = remembering(8);
 
 /**
  * Returns each model's items: detections by falling score, then objects.
- *  @param {View} view  @param {number} [image] Only this one's.  @returns {Int32Array[]}
+ * @param {View} view
+ * @param {number} [image] Only this one's.
+ * @returns {Int32Array[]}
  */
 export function select(view, image = -1) {
   if (image >= 0 || Math.max(view.class, view.true, view.detected) >= 0) return selectAnew(view, image);
@@ -34,13 +36,9 @@ function selectAnew(view, image) {
 
 /**
  * @param {View} view
- *
  * @param {Standing[]} standings
- *
  * @param {number} model
- *
  * @param {Uint8Array | null} allowed
- *
  * @param {number} image
  */
 function itemsOf(view, standings, model, allowed, image) {
@@ -83,7 +81,7 @@ function itemsOf(view, standings, model, allowed, image) {
 
 /**
  * The attributes and the slice that a view asks for, as a division and one of its codes.
- *  @param {View} view
+ * @param {View} view
  */
 function divisionsOf(view) {
   const values = view.where.flatMap(([name, value]) =>
@@ -96,7 +94,8 @@ function divisionsOf(view) {
 
 /**
  * Returns the test of an item's two sides, or null if any pass.
- *  @param {View} view  @param {number} model
+ * @param {View} view
+ * @param {number} model
  */
 function conditionOf(view, model) {
   const wanted = divisionsOf(view)
@@ -124,7 +123,7 @@ const allowances = remembering(4);
 
 /**
  * Flags the images that pass the view's filters, or returns null if all do.
- *  @param {View} view
+ * @param {View} view
  */
 function allowedImages(view) {
   const wanted = divisionsOf(view).filter(({ level }) => level === "images");
@@ -147,7 +146,8 @@ function allowedImages(view) {
 
 /**
  * The part of the set that a view is about, whatever it shows there and for whichever model.
- *  @param {View} view  @returns {View}
+ * @param {View} view
+ * @returns {View}
  */
 export function scopeOf(view) {
   const { show, change, model, layout, hits, ignored, page, open, focus } = OPENING;
@@ -168,7 +168,7 @@ const faults = remembering(2);
 
 /**
  * Each model's false positives and missed objects together, for each image.
- *  @param {View} view
+ * @param {View} view
  */
 function faultsByImage(view) {
   return faults(addressOf(scopeOf(view)), () => {
@@ -179,7 +179,8 @@ function faultsByImage(view) {
 
 /**
  * Returns a view's items and their images: the worst first, or for two models those that differ most.
- *  @param {View} view  @returns {Listing}
+ * @param {View} view
+ * @returns {Listing}
  */
 export function listingOf(view) {
   const items = select(view);

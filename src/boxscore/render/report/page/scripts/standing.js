@@ -9,8 +9,8 @@ export const ERROR_CODES = Object.keys(settings.errorNames);
 const NEVER = 2 ** 30 - 1;
 
 /**
- * Loads what `standingOf` needs for a view.
- *  @param {View} view
+ * Loads what a `Standing` needs for a view.
+ * @param {View} view
  */
 export function loadVerdicts({ iou, show }) {
   const names = MODELS.flatMap((model) => [
@@ -25,7 +25,8 @@ const pairsOf = (keys, values) => new Map(Array.from(keys, (key, at) => [key, va
 
 /**
  * The verdicts at one overlap, which hold for every score.
- *  @param {number} model  @param {number} iou
+ * @param {number} model
+ * @param {number} iou
  */
 function indexed(model, iou) {
   /** @type {VerdictsPart[]} */
@@ -90,7 +91,7 @@ export class Standing {
 
   /**
    * The kept detection that found an object, or else that tried to; else -1.
-   *  @param {number} object
+   * @param {number} object
    */
   detectionOn(object) {
     const row = this.isFound(object) ? this.verdicts.finder[object] : this.verdicts.claimant[object];
@@ -99,7 +100,7 @@ export class Standing {
 
   /**
    * The detection that found an object at any score; else -1.
-   *  @param {number} object
+   * @param {number} object
    */
   finderOf(object) {
     return this.verdicts.finder[object] === NEVER ? -1 : this.verdicts.finder[object];
@@ -112,7 +113,7 @@ export class Standing {
 
   /**
    * An error type, HIT or IGNORED.
-   *  @param {number} row
+   * @param {number} row
    */
   kindOf(row) {
     const kind = this.verdicts.kind[row];

@@ -13,7 +13,9 @@ export const intersect = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && 
 /**
  * Gives each shape in turn the fullest label that covers no other label and no small shape, until labels take a share
  * of the frame. Boxes are in the frame's pixels.
- *  @param {{ mark: Mark, box: number[] }[]} shapes  @param {number} width  @param {number} height
+ * @param {{ mark: Mark, box: number[] }[]} shapes
+ * @param {number} width
+ * @param {number} height
  */
 export function tagsOf(shapes, width, height) {
   const first = shapes.slice(0, MOST_TAGS);

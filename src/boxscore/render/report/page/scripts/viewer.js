@@ -14,13 +14,12 @@ const viewer = /** @type {HTMLDialogElement} */ (byId("viewer"));
 
 /**
  * What is open.
- *
  * @type {{ key: string, zoom: Zoom, entries: Entry[], rows: HTMLElement[], light: (key: string) => void } | null}
  */
 let shown = null;
 /**
  * The views of the cards before and after it.
- *  @type {(View | null)[]}
+ * @type {(View | null)[]}
  */
 let neighbours = [];
 

@@ -30,7 +30,7 @@ export class Zoom {
 
   /**
    * Enlarges about a point, and then shifts. Both are given as shares of the frame.
-   *  @param {number} by
+   * @param {number} by
    */
   adjust(by, [x, y] = [0.5, 0.5], [across, down] = [0, 0]) {
     const [left, top, right, bottom] = this.region;
