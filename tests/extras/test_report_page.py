@@ -1,5 +1,7 @@
 """The report at work in Chromium, or with BOXSCORE_BROWSER=firefox in Firefox.
 
+Debian's Firefox ESR 153 needs Playwright 1.60: it lacks a command with which 1.66 opens every page.
+
 Every test also fails on a console message, or on a request to anything but the page's own server.
 """
 
