@@ -63,7 +63,9 @@ export function classCurve(view, label) {
       stroke: model ? "dashed" : "solid",
     };
     const dot =
-      right + mistaken ? [compared ? chosen : { ...chosen, name: `Score ${view.scores[model]}`, colour: "orange" }] : [];
+      right + mistaken
+        ? [compared ? chosen : { ...chosen, name: `Score ${view.scores[model]}`, colour: "orange" }]
+        : [];
     return [...(compared ? [] : [{ ...plain, ...raw, name: "Raw", colour: "grey" }]), interpolated, ...dot];
   });
   const axis = (/** @type {string} */ title) => /** @type {Axis} */ ({ title, low: 0, high: 1, scale: "percent" });
