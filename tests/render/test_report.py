@@ -202,7 +202,7 @@ def test_files_that_have_gone_since_they_were_scored_do_not_stop_the_report(tmp_
 
 
 def test_slices_that_cannot_be_had_do_not_stop_the_report(tmp_path, monkeypatch):
-    def refuse(result):
+    def refuse(result, **settings):
         raise boxscore.InputError("The reason.")
 
     monkeypatch.setattr(contents, "slices", refuse)
