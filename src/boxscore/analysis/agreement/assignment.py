@@ -21,9 +21,8 @@ def chosen_of(pairs: Candidates, flags: Bools | Rows) -> Candidates:
 
 
 def assigned(pairs: Candidates, detection_marks: Marks, truth_marks: Marks) -> Candidates:
-    is_chosen = (np.bincount(pairs.detection)[pairs.detection] == 1) & (
-        np.bincount(pairs.truth)[pairs.truth] == 1
-    )
+    is_chosen = np.bincount(pairs.detection)[pairs.detection] == 1
+    is_chosen &= np.bincount(pairs.truth)[pairs.truth] == 1
     if len(contested := np.flatnonzero(~is_chosen)):
         rows = _numbered(pairs.detection[contested], detection_marks)
         columns = _numbered(pairs.truth[contested], truth_marks)
@@ -91,9 +90,8 @@ def _searched(
         largest = (heights * widths).argmax()
         raise InputError(
             f"In one image {heights[largest]:,} shapes compete for {widths[largest]:,} others, "
-            f"and the product "
-            f"may be {MOST_CELLS:,} at most. Remove duplicates, raise the IoU threshold, "
-            f"or cut the image into tiles."
+            f"and the product may be {MOST_CELLS:,} at most. "
+            "Remove duplicates, raise the IoU threshold, or cut the image into tiles."
         )
     order, numbers = np.argsort(tangle, kind="stable"), np.flatnonzero(heights)
     ends, first_rows = np.cumsum(np.bincount(tangle)[numbers]), offsets_of(heights)

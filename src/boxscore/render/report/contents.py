@@ -67,14 +67,17 @@ class Page:
         every = range(len(self._leads))
         self._ious = list(every) if len(every) <= MOST_IOUS else sorted({*spread, telling_iou(self._leads)})
 
+        resampled = self._compared or intervals
+        self._bootstrap = resampled if isinstance(resampled, Bootstrap) else resampled.bootstrap
+
         def estimate() -> Intervals | None:
             if isinstance(subject, Comparison):
                 return None
             return intervals if isinstance(intervals, Intervals) else interval(subject, **asdict(intervals))
 
         # Resampling leaves the interpreter free, which the rest mostly needs.
-        self._size = len(self._results[-1].tables.detections)
-        self.parts, self._estimates = run_both(self._analyse, estimate, self._size)
+        self._detection_count = len(self._results[-1].tables.detections)
+        self.parts, self._estimates = run_both(self._analyse, estimate, self._detection_count)
 
         self._thumbnails: dict[int, str] = {}
         checked: Sequence[int] = range(0, len(self.pictures), len(self.pictures) // MOST_PICTURES + 1)
@@ -86,8 +89,11 @@ class Page:
 
     def _analyse(self) -> Parts:
         self._slices: Slices | None = None
+        self._why_no_slices = ""
         try:
-            self._slices, self._why_no_slices = slices(self._results[-1]), ""
+            self._slices = slices(
+                self._results[-1], group_by=self._bootstrap.group_by, confidence=self._bootstrap.confidence
+            )
         except InputError as error:
             self._why_no_slices = Message(error.message).finding
         self._findings = findings(self._rows.models[-1].errors, slices=self._slices)
@@ -104,7 +110,7 @@ class Page:
 
     def html(self) -> str:
         names = [] if self._served else list(self.parts)
-        packed = in_parallel(self.parts.__getitem__, names, self._size)
+        packed = in_parallel(self.parts.__getitem__, names, self._detection_count)
         return filled(
             "report.html",
             **self._summary(),
@@ -207,8 +213,7 @@ class Page:
             if model.lowest_score is not None:
                 whose = f"{letter}'s" if self._compared else "the"
                 yield (
-                    f"{here} holds {len(model.rows):,} of {whose} "
-                    f"{counted(len(model.table), 'detection')}, "
+                    f"{here} holds {len(model.rows):,} of {whose} {counted(len(model.table), 'detection')}, "
                     f"none with a score below {model.lowest_score:g}."
                 )
 
@@ -231,11 +236,8 @@ class Page:
 
 def _reach_of(differences: Iterable[Difference | Slice]) -> float:
     """Return how far a scale has to reach to either side of 0."""
-    return float(
-        np.nanmax(
-            np.abs([0.01, *(end for each in differences for end in (each.difference, each.low, each.high))])
-        )
-    )
+    ends = [end for each in differences for end in (each.difference, each.low, each.high)]
+    return float(np.nanmax(np.abs([0.01, *ends])))
 
 
 def _model_settings(model: Model, name: str) -> dict[str, Any]:
