@@ -10,7 +10,7 @@ import numpy as np
 
 from boxscore._util.arrays import Bools, Floats, Rows, median
 from boxscore.loading.checks.bounds import LARGEST_FRACTION, outside
-from boxscore.loading.checks.chance import FEWEST_TO_REFUSE, distinct
+from boxscore.loading.checks.chance import FEWEST_TO_REFUSE, FEWEST_TO_WARN, distinct
 from boxscore.loading.checks.mends import Mend, image_mends, layout_mends, turning_mends
 from boxscore.loading.checks.parts import examples, find_part
 from boxscore.loading.checks.problems import Problem, doubt, misreading
@@ -46,14 +46,16 @@ def _box_mends(scene: Scene) -> list[Mend]:
 
 def _best_trial(scene: Scene, rows: Rows, symptom: Symptom) -> Trial | None:
     thorough = symptom.is_marked
-    if not len(rows):
+    if len(distinct(scene.best.boxes[rows])) < FEWEST_TO_WARN:
         return None
     mends = _box_mends(scene)
     # In a video, a label that one frame lacks is there in the next, so scattered misses prove nothing.
     if symptom.is_dense:
         mends += image_mends(scene)
     trials = best_trials(scene, [*mends, *resizing_mends(scene, rows, thorough=thorough)], rows)
-    if thorough and not any(trial.is_proof for trial in trials):
+    # Trying two mends at once takes long, which the scattered misses of any real detector do not repay.
+    is_stark = thorough and (symptom.is_dense or symptom.unexplained)
+    if is_stark and not any(trial.is_proof for trial in trials):
         layouts = (mend for mend in layout_mends(scene, "detections") if "fractions" not in mend.cause)
         twofold = (
             both for mend in layouts for both in resizing_mends(scene, rows, thorough=True, after=mend)

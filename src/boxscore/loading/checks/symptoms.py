@@ -87,7 +87,9 @@ def _failing_classes(scene: Scene) -> Iterator[Symptom]:
         np.bincount(label.compress(flags), minlength=len(scene.classes))
         for flags in (scene.confident, failing)
     )
-    fails = (missed >= 2 * FEWEST_IMAGES) & (missed >= 0.6 * seen)
-    if fails.any() and missed[~fails].sum() < _FEW * seen[~fails].sum():
+    has_objects = np.bincount(scene.objects.label, minlength=len(scene.classes)) > 0
+    fails = has_objects & (missed >= 2 * FEWEST_IMAGES) & (missed >= 0.6 * seen)
+    others = has_objects & ~fails
+    if fails.any() and missed[others].sum() < _FEW * seen[others].sum():
         names = format_list([scene.classes.name(label) for label in np.flatnonzero(fails).tolist()])
         yield Symptom(failing & fails[label], is_dense=False, classes=names)
