@@ -49,6 +49,12 @@ def test_a_field_of_each_image(tmp_path, export):
     assert_split_is_chosen(truth)
 
 
+@pytest.mark.parametrize("export", [name for name in EXPORTS if name != "voc"])
+def test_splits_that_are_numbered_from_zero(tmp_path, export):
+    truth = EXPORTS[export](tmp_path, marked(TRAIN, 0) + marked(VAL, 1))
+    assert evaluate(truth, found_in(TRAIN), split="0").image_count == len(TRAIN)
+
+
 @pytest.mark.parametrize("export", [voc, labelme, txt])
 def test_folders(tmp_path, export):
     export(tmp_path / "train", TRAIN)

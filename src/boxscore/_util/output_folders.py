@@ -46,7 +46,7 @@ def check_contents(
     """
     files = {}
     with naming_failures(path):
-        for name, entry in _entries(real_path(path), scratch) if check_folder(path) else ():
+        for name, entry in folder_entries(real_path(path), scratch) if check_folder(path) else ():
             if entry.is_symlink() or not (entry.is_file() or entry.is_dir()) or not is_written(name):
                 raise InputError(
                     f"{path} holds {name}, which is not among the files to be written. "
@@ -69,9 +69,9 @@ def filling(path: PathLike, overwrite: bool) -> Iterator[Path]:
         (new := scratch / "new").mkdir()
         yield new
         if target.exists():
-            names = dict.fromkeys(name for name, _ in _entries(new))
+            names = dict.fromkeys(name for name, _ in folder_entries(new))
             check_contents(path, names.__contains__, overwrite, scratch)
-            _move(list(names), new, target, scratch)
+            move_into(list(names), new, target, scratch)
         else:
             new.rename(target)
 
@@ -109,7 +109,7 @@ def _copy_all_permissions(old: Path, new: Path) -> None:
         copy_permissions(old, new)
 
 
-def _entries(
+def folder_entries(
     folder: Path, skipped: Path | None = None, prefix: str = ""
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Yield all that lies below a folder, each folder before its contents. Links are not followed."""
@@ -121,10 +121,10 @@ def _entries(
                 yield prefix + entry.name, entry
         elif Path(entry) != skipped:
             yield f"{prefix}{entry.name}/", entry
-            yield from _entries(Path(entry), skipped, f"{prefix}{entry.name}/")
+            yield from folder_entries(Path(entry), skipped, f"{prefix}{entry.name}/")
 
 
-def _move(names: list[str], source: Path, target: Path, scratch: Path) -> None:
+def move_into(names: list[str], source: Path, target: Path, scratch: Path) -> None:
     """Move files one by one, and put all back if one fails or the user interrupts."""
     with ExitStack() as undoing:
         # Each undoing is noted before its step, since an interrupt may come between the two.

@@ -22,13 +22,6 @@ class _Cell:
     smaller_cap: int | None = None
 
 
-def mean_of_defined(values: Floats, axis: int) -> Floats:
-    """NumPy's `nanmean`, without its warning where there is nothing to average."""
-    known = np.count_nonzero(~np.isnan(values), axis=axis)
-    mean: Floats = np.nansum(values, axis=axis) / np.where(known, known, np.nan)
-    return mean
-
-
 def class_mean(values: Floats, weights: Offsets) -> float:
     """Average over the classes where a value is defined; NaN if there are none."""
     return float(weighted_mean(values, weights))

@@ -102,7 +102,8 @@ class Columns:
     def texts(self, name: str) -> list[str]:
         """Return a key field as each record's text, which is empty where it has none."""
         keys, positions = self.keys(name)
-        texts = [key if type(key) is str else str(key or "") for key in keys]
+        absent = None if name in self.complete else 0  # Buffers pad a key with 0.
+        texts = [key if type(key) is str else "" if key == absent else str(key) for key in keys]
         if len(texts) == self.rows:  # Keys are numbered as they come, and each came once.
             return texts
         texts.append("")

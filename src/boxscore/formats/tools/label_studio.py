@@ -101,7 +101,7 @@ def _add_task(
 ) -> tuple[str, int]:
     """Add the newest version in `field`. Return the picture's name and the number of versions."""
     data = task["data"]
-    file_name, is_upload = _file_name(data[picture := _picture_field(data)])
+    file_name, is_upload = picture_name(data[picture := picture_field(data)])
     try:
         if not (versions := _versions(task.get(field) or [])):
             return file_name, 0
@@ -120,7 +120,7 @@ def _add_task(
     return file_name, len(versions)
 
 
-def _picture_field(data: Record) -> str:
+def picture_field(data: Record) -> str:
     """Return the field of a task's data that holds the picture's address."""
     texts = [name for name, value in data.items() if isinstance(value, str)]
     pictures = (name for name in texts if any(suffix in data[name].lower() for suffix in PICTURE_SUFFIXES))
@@ -129,7 +129,7 @@ def _picture_field(data: Record) -> str:
     return name
 
 
-def _file_name(address: str) -> tuple[str, bool]:
+def picture_name(address: str) -> tuple[str, bool]:
     """Return the picture's name, and whether it was uploaded."""
     if not re.match(r"\w+://|/data/", address):
         return address, False

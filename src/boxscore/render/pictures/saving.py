@@ -16,7 +16,7 @@ from PIL import Image
 from boxscore._util.errors import InputError
 from boxscore._util.files import PathLike, naming_failures, real_path, scratch_folder
 from boxscore._util.messages import Message, Remedy
-from boxscore._util.output_folders import _entries, _move, check_folder
+from boxscore._util.output_folders import check_folder, folder_entries, move_into
 from boxscore._util.output_kinds import last_bytes
 from boxscore._util.reads import recording_reads, refuse_reads
 from boxscore._util.threads import streamed
@@ -181,9 +181,9 @@ def _drafting(folder: Path, framing: Framing) -> Iterator[Path]:
         (draft := scratch / "new").mkdir()
         yield draft
         if target.exists():
-            names = [name for name, _ in _entries(draft)]
+            names = [name for name, _ in folder_entries(draft)]
             _refuse_others(folder, [name for name in names if not name.endswith("/")], framing)
-            _move(names, draft, target, scratch)
+            move_into(names, draft, target, scratch)
         else:
             draft.rename(target)
 

@@ -19,7 +19,7 @@ from boxscore._util.errors import InputError
 from boxscore._util.files import real_path
 from boxscore._util.output_kinds import OutputKind, starting_with
 from boxscore.formats.helpers.contents import read_json_list
-from boxscore.formats.tools.label_studio import _file_name, _picture_field
+from boxscore.formats.tools.label_studio import picture_field, picture_name
 from boxscore.formats.tools.label_studio_min import as_tasks
 from boxscore.render.review.contents import PROPOSAL_COLOUR, SUSPECT_COLOUR, Doubt, Label, Review
 from boxscore.render.review.shapes import Shape
@@ -73,7 +73,7 @@ def _addresses(review: Review) -> list[str]:
 def _addresses_in(export: Path) -> dict[str, str]:
     """Return the address of each picture, by either name that the reader may have given it."""
     data = (task["data"] for _, task in as_tasks(read_json_list(export), set()))
-    known = {_file_name(address)[0]: address for address in (each[_picture_field(each)] for each in data)}
+    known = {picture_name(address)[0]: address for address in (each[picture_field(each)] for each in data)}
     return {without_upload_prefix(name): address for name, address in known.items()} | known
 
 
