@@ -113,11 +113,11 @@ def _under_each_protocol(truth: object, detections: object, options: Mapping[str
 def _applicable(name: str, dataset: Dataset, options: Mapping[str, Any]) -> Protocol:
     """Return the named protocol with the options applied, or raise the reason why it does not apply."""
     if options["iou_type"] not in shapes_of(name):
-        raise InputError(*either("iou_type", shapes_of(name), "Made for other shapes:"))
+        raise InputError(*either("iou_type", shapes_of(name), "It is made for other shapes:"))
     if PROTOCOLS[name].verified_labels_only and not _has_verified_labels(dataset):
         raise InputError("The truth does not say which classes were checked in each image.")
     if name in _OWN_FILES and not _OWN_FILES[name](dataset.truth):
-        raise InputError("Made for the benchmark's own annotations.")
+        raise InputError("It is made for the benchmark's own annotations.")
     return Loader.for_protocol(name, options)[1]
 
 

@@ -155,7 +155,7 @@ def _refuse_what_needs_all_rows(sheet: Sheet, options: ReadOptions) -> None:
     if options.angles != "none" and (name := angle_column(sheet)):
         raise InputError(
             f"{sheet.name}: `{name}` may turn the boxes, "
-            f"and a cluster reads turned boxes only as four corners.",
+            "and a cluster reads turned boxes only as four corners.",
             Remedy("dt_angles", "none", "Convert them to those, or pass {} if the boxes are upright."),
         )
     if len(images_of(sheet)[0]) > len(sheet.keys(image_column(sheet))[0]):

@@ -102,7 +102,7 @@ def _poses(table: Table, points: int) -> Floats:
             f"there are sigmas for {points}.",
             Remedy("keypoint_sigmas", list(stated), "For the dataset's own, pass {}.")
             if stated
-            else Remedy("keypoint_sigmas", sentence="Give one a point with {}."),
+            else Remedy("keypoint_sigmas", sentence="Give a sigma for each keypoint with {}."),
         )
     return np.ascontiguousarray(table.keypoints, np.float64)
 

@@ -278,8 +278,7 @@ def _check_headline(protocol: Protocol) -> None:
     headline = protocol.metrics[0]
     if headline.iou is not None and protocol.threshold_index(headline.iou) is None:
         raise InputError(
-            f"The headline of {protocol.name} is "
-            f"{headline.name}, "
+            f"The headline of {protocol.name} is {headline.name}, "
             f"so the thresholds must include {headline.iou:g}."
         )
     if headline.subset not in (None, protocol.area_ranges[0].name):

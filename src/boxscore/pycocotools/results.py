@@ -38,8 +38,8 @@ def _require_known_images(name: str, used: Collection[Any], images: Mapping[Any,
     if unknown := [repr(image) for image in used if image not in images]:
         raise UnknownImageError(
             f"{name}: there are results on images that the truth lacks ({format_list(unknown)}); "
-            f"its own ids are "
-            f"{format_list(list(map(repr, images))) or 'none'}. Check that both are of one set."
+            f"its own ids are {format_list(list(map(repr, images))) or 'none'}. "
+            "Check that both are of one set."
         )
 
 

@@ -42,7 +42,7 @@ def checked_arrays(
     values = _numbers("scores", scores)
     if labels.shape != values.shape:
         raise InputError(
-            f"`relevant` has the shape {labels.shape} and `scores` {values.shape}. Give one label a score."
+            f"`relevant` has the shape {labels.shape} and `scores` {values.shape}. Give each label a score."
         )
     checked = _grades(labels) if graded else _flags(labels)
     _refuse(~np.isfinite(values), values, "scores", "finite numbers")

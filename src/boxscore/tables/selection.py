@@ -45,8 +45,7 @@ def with_images(dataset: Dataset, wanted: Collection[Key]) -> Dataset:
     if missing := [key for key, position in zip(keys, found, strict=True) if position == UNKNOWN]:
         raise InputError(
             f"{dataset.truth.source.name} lacks {counted(len(missing), 'listed image')}: "
-            f"{format_list(missing)}. "
-            "Check that the list belongs to this set."
+            f"{format_list(missing)}. Check that the list belongs to this set."
         )
     kept = sorted(set(found))
     return replace(

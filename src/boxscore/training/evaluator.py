@@ -86,8 +86,7 @@ class Evaluator:
             raise InputError(
                 f"{self.protocol.name} measures {self.protocol.iou_type} overlap in pixels, but the layout "
                 f"{self.layout} is in fractions of the image. "
-                f"Multiply by the image's size "
-                f"and use {self.layout[:-1]}."
+                f"Multiply by the image's size and use {self.layout[:-1]}."
             )
         self.reset()
         if self.protocol.shape.has_sigmas:
