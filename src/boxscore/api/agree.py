@@ -91,9 +91,8 @@ def agree(
 
 def _foreign_classes(partners: Partners) -> list[str]:
     classes = partners.b.table.classes
-    counts = np.bincount(partners.b.table.label[partners.only_b], minlength=len(classes)) * np.array(
-        classes.unlabelled or False
-    )
+    is_foreign = np.array(classes.unlabelled or False)
+    counts = np.bincount(partners.b.table.label[partners.only_b], minlength=len(classes)) * is_foreign
     if not counts.any():
         return []
     names = sorted(map(classes.name, np.flatnonzero(counts).tolist()))

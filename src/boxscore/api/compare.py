@@ -134,9 +134,9 @@ def _named(models: Any) -> tuple[list[str], list[Any]]:
         return names if len(set(names)) == len(names) else list(map(repr, models)), each
     if all(isinstance(model, str | PathLike) for model in each):
         return names_of(list(map(fspath, each))), each
-    return names_of_results(each) if all(isinstance(model, Result) for model in each) else numbered(
-        len(each)
-    ), each
+    if all(isinstance(model, Result) for model in each):
+        return names_of_results(each), each
+    return numbered(len(each)), each
 
 
 def _given_results(

@@ -26,8 +26,9 @@ from boxscore.tables.inputs import DetectionsInput, TruthInput, note_inputs
 from boxscore.tables.objects import Detections, Side, Truth
 
 # Where a score is just one more number, or lies beside the truth, a file can be read as either side.
-TWO_FACED_FORMATS = ("txt", "yolo", "label-studio")
+FORMATS_OF_EITHER_SIDE = ("txt", "yolo", "label-studio")
 FORMATS_WITH_OTHER_SHAPES = ("coco", "cvat", "labelme", "label-studio", "dota", "datumaro")
+_SIDE_OF_PREFIX: dict[str, Side] = {"gt_": "truth", "dt_": "detections"}
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,12 @@ def convert(
 
 
 def _side_of_options(reading: Reading) -> Side | None:
-    prefixes = {option[:3] for option, value in reading.items() if value is not None} & {"gt_", "dt_"}
-    return None if len(prefixes) != 1 else "truth" if "gt_" in prefixes else "detections"
+    """Return the side that options such as `gt_format` are given for, if there is just one."""
+    given = [option for option, value in reading.items() if value is not None]
+    sides = [
+        side for prefix, side in _SIDE_OF_PREFIX.items() if any(each.startswith(prefix) for each in given)
+    ]
+    return sides[0] if len(sides) == 1 else None
 
 
 def _read(loader: Loader, source: object, side: Side | None) -> Truth | Detections:
@@ -140,7 +145,7 @@ def _read_either(loader: Loader, source: object) -> Truth | Detections:
                 raise InputError(
                     faults["detections"], Remedy("side", "truth", "To drop the scores, pass {}.")
                 )
-            if len(table) and table.source.format not in TWO_FACED_FORMATS:
+            if len(table) and table.source.format not in FORMATS_OF_EITHER_SIDE:
                 return table
     if not tables:
         if faults["detections"].finding.replace("detections", "truth") == faults["truth"].finding:

@@ -246,13 +246,9 @@ class Protocol:
 def _without_infinity(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _without_infinity(entry) for name, entry in value.items() if entry != np.inf}
-    return (
-        list(map(_without_infinity, value))
-        if isinstance(value, tuple)
-        else None
-        if value == np.inf
-        else value
-    )
+    if isinstance(value, tuple):
+        return list(map(_without_infinity, value))
+    return None if value == np.inf else value
 
 
 def _check_thresholds(protocol: Protocol) -> None:

@@ -70,15 +70,16 @@ def _read_lists(sheet: Sheet) -> Items:
     query, score, rank = sheet.find(*QUERY), sheet.find(*SCORE), sheet.find(*RANK)
     group = query or sheet.find(*_CLASS)
     names, owner = (["all"], np.zeros(len(sheet), np.int32)) if group is None else _keys(sheet, group)
-    if score is None and rank is None:
+    if score:
+        scores = finite_numbers(sheet, score)
+    elif rank:
+        scores = -finite_numbers(sheet, rank)
+    else:
         _refuse_unnamed_scores(sheet, besides=[relevant, group])
+        scores = row_order(owner)
     return Items(
         grade=grades(sheet, relevant),
-        score=finite_numbers(sheet, score)
-        if score
-        else -finite_numbers(sheet, rank)
-        if rank
-        else row_order(owner),
+        score=scores,
         owner=owner,
         names=names,
         kind="query" if query else "class" if group else "list",

@@ -177,8 +177,12 @@ class Rankings:
     @property
     def queries(self) -> QueryCounts:
         lists = self.lists.values()
-        empty, barren = sum(not each.items for each in lists), sum(not each.relevant for each in lists)
-        return QueryCounts(len(lists), empty, barren, self.items.run.unjudged if self.items.run else 0)
+        return QueryCounts(
+            scored=len(lists),
+            without_run=sum(not each.items for each in lists),
+            nothing_relevant=sum(not each.relevant for each in lists),
+            without_judgements=self.items.run.unjudged if self.items.run else 0,
+        )
 
     @property
     def shows_matrices(self) -> bool:

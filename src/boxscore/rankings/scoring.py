@@ -106,11 +106,11 @@ def _curve(items: Items, index: int, relevant: int) -> Curve:
 
 
 def _warnings(items: Items, relevant: Offsets) -> Iterator[str]:
-    if barren := format_list([items.names[index] for index in np.flatnonzero(relevant == 0).tolist()]):
+    if names := format_list([items.names[index] for index in np.flatnonzero(relevant == 0).tolist()]):
         if items.is_run:
-            yield f"No document is relevant to {barren}. Such a query scores 0 and counts in the means."
+            yield f"No document is relevant to {names}. Such a query scores 0 and counts in the means."
         elif len(relevant) > 1:
-            yield f"No item is relevant to {barren}, so there is no AP to count in the mean."
+            yield f"No item is relevant to {names}, so there is no AP to count in the mean."
         else:
             yield "No item is relevant, so AP is undefined."
     if not items.is_run and items.grade.max(initial=0) > 1 and (relevant > items.retrieved()).any():
