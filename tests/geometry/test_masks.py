@@ -7,9 +7,10 @@ from pycocotools import mask as reference
 from boxscore import evaluate, geometry
 from boxscore._util.arrays import Ragged
 from boxscore._util.errors import InputError
-from boxscore.geometry.masks import dense, encode_dense, outlines
+from boxscore.geometry.masks import dense, outlines
 from boxscore.protocols import benchmarks
 from boxscore.tables.catalogues import Images
+from boxscore.tables.masks import encode_dense
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.shapes import Masks
 from tests.geometry.samples import all_overlaps, one_image, random_mask, random_polygon

@@ -1,6 +1,6 @@
 """`mistakes`: a result in, a list of its mistakes out."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from boxscore._util.files import PathLike
 from boxscore.analysis.mistakes import Filters, Mistakes
 from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.engine.result import Result
+from boxscore.protocols.settings import one_or_several
 
 Names = str | Collection[str] | None
 
@@ -54,6 +55,4 @@ def mistakes(
 
 
 def _listed(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    return [] if given is None else one_or_several(given)

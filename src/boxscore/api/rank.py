@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from boxscore._util.arrays import Bools, Floats
 from boxscore._util.errors import InputError, unknown_name
 from boxscore._util.threads import in_parallel
+from boxscore.protocols.settings import one_or_several
 from boxscore.rankings.arrays import (
     Totals,
     checked_arrays,
@@ -122,7 +123,7 @@ def _check_method(method: str) -> None:
 
 
 def _cutoffs(k: Any) -> list[int]:
-    given = [] if k is None else list(k) if isinstance(k, Iterable) and not isinstance(k, str) else [k]
+    given = [] if k is None else one_or_several(k)
     for cutoff in given:
         if not isinstance(cutoff, Integral) or not 1 <= int(cutoff) <= MOST_ITEMS:
             raise InputError(f"k is a whole number from 1 to {MOST_ITEMS:,}, or several, not {cutoff!r}.")

@@ -8,6 +8,7 @@ from boxscore.analysis.bootstrap import Bootstrap
 from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.analysis.slices.slices import Slices
 from boxscore.engine.result import Result
+from boxscore.protocols.settings import one_or_several
 
 
 def slices(
@@ -37,7 +38,7 @@ def slices(
     >>> sorted(each.value for each in slices(result, "size").slices)
     ['large', 'medium', 'small']
     """
-    names = list(dict.fromkeys([by] if isinstance(by, str) else map(str, by or ())))
+    names = list(dict.fromkeys(() if by is None else map(str, one_or_several(by))))
     return Slices.of(
         Outcomes.deployed(result, None, score),
         names,

@@ -14,21 +14,9 @@ from boxscore._util.threads import in_parallel, spans
 from boxscore.geometry._masks import MAX_IMAGE_RUNS, MaskColumn, TooManyRunsError
 from boxscore.geometry.base import SCORE_BOXES, Drawing, Geometry, Outlines, sizing_boxes
 from boxscore.protocols.rules import Protocol
-from boxscore.tables.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS, encode_dense
+from boxscore.tables.masks import BAD_POLYGON, BAD_RUNS, MAX_PIXELS, MAX_SIDE, SIZE_LIMITS
 from boxscore.tables.objects import AnyTable, Detections, Table, Truth
 from boxscore.tables.shapes import Boxes, Masks
-
-__all__ = [
-    "as_scored",
-    "dense",
-    "drawings",
-    "encode_dense",
-    "loose_outlines",
-    "outlines",
-    "prepare",
-    "reshaped",
-    "run_lengths",
-]
 
 TASK_MASKS = 4096
 

@@ -23,10 +23,7 @@ _SIZES = {"small": "s", "medium": "m", "large": "l"}
 def means(result: Result, caps: Sequence[int]) -> dict[str, Any]:
     metrics = result.metrics
     values = {"map": result.map}
-    for percent in 50, 75:
-        # A result with one threshold does not repeat its headline under that threshold's name.
-        is_used = result.protocol.threshold_index(percent / 100) is not None
-        values[f"map_{percent}"] = metrics[f"AP{percent}"] if is_used else np.nan
+    values |= {f"map_{percent}": metrics.get(f"AP{percent}", np.nan) for percent in (50, 75)}
     values |= {f"map_{size}": metrics[f"AP{letter}"] for size, letter in _SIZES.items()}
     values |= {f"mar_{cap}": metrics[f"AR{cap}"] for cap in caps}
     values |= {f"mar_{size}": metrics[f"AR{letter}"] for size, letter in _SIZES.items()}

@@ -67,7 +67,7 @@ def configure(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protoco
             raise InputError("`class_iou` must map each class's name to its threshold.")
         given["class_iou"] = tuple((str(name), iou) for name, iou in given["class_iou"].items())
     if "ignore" in given:
-        given["ignored_classes"] = tuple(map(str, _one_or_several(given.pop("ignore"))))
+        given["ignored_classes"] = tuple(map(str, one_or_several(given.pop("ignore"))))
     if "area_ranges" in given:
         given["area_ranges"] = _area_ranges(given["area_ranges"], base)
     return replace(base, **given) if given else base
@@ -93,14 +93,15 @@ def _refuse_idle(given: Mapping[str, Any], base: Protocol) -> None:
         )
 
 
-def _one_or_several(given: Any) -> list[Any]:
+def one_or_several(given: Any) -> list[Any]:
+    """Return an option's value, or its values, as a list of Python's own. Text is one value."""
     given = given.tolist() if hasattr(given, "tolist") else given
     several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return [value.item() if hasattr(value, "item") else value for value in several]
 
 
 def _numbers(name: str, given: Any) -> tuple[Any, ...]:
-    values = tuple(_one_or_several(given))
+    values = tuple(one_or_several(given))
     if not all(isinstance(value, Real) for value in values):
         raise InputError(f"`{name}` must be a number or a list of numbers, not {given!r:.60}.")
     return values

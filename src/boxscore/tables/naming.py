@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence, Sized
 from functools import partial
 from itertools import product, repeat
 from typing import Literal
@@ -141,7 +141,8 @@ def find_pictures_by_name(wanted: Sequence[str], known: Sequence[str]) -> list[i
     return _with_uploads_found(positions, wanted, known) if _could_find_more(positions, known) else positions
 
 
-def _could_find_more(positions: list[int], known: Sequence[str]) -> bool:
+def _could_find_more(positions: list[int], known: Sized) -> bool:
+    """Whether some are not found, while some of the known ones are still free."""
     return UNKNOWN in positions and len(set(positions)) <= len(known)
 
 
@@ -240,8 +241,7 @@ def pair_images(wanted: Images, known: Images, *, keys_are_ids: bool = False) ->
     has_ids = not wanted.file_names and (keys_are_ids or str not in map(type, wanted.keys))
     ways: tuple[ImagesBy, ImagesBy] = ("id", "name") if has_ids else ("name", "id")
     expected = find_images_by(ways[0], wanted, known)
-    # No way finds more than all the known images.
-    if UNKNOWN in expected and len(set(expected)) <= len(known):
+    if _could_find_more(expected, known):
         other = find_images_by(ways[1], wanted, known)
         if other.count(UNKNOWN) < expected.count(UNKNOWN):
             return ways[1], other
