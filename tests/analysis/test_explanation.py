@@ -5,6 +5,7 @@ from hypothesis import given, settings
 
 import boxscore
 from boxscore.protocols.rules import Metric
+from tests import native_scenes
 from tests.analysis.examples import SHAPES, box, box_protocols, flagged_scenes, tables
 from tests.refusals import refused
 from tests.scenes import close_calls
@@ -124,3 +125,29 @@ def test_what_no_protocol_can_score_is_refused():
 def test_a_headline_that_is_not_the_mean_ap_is_kept():
     ours = replace(boxscore.PROTOCOLS["coco"], metrics=(Metric("AP{area}"),))
     assert boxscore.explain(*SHAPES, "coco", ours).walk.end.map == boxscore.evaluate(*SHAPES).metrics["APs"]
+
+
+def riders_only():
+    truth, detections = native_scenes.citypersons(0, 60)
+    return truth, [each for each in detections if each["category_id"] == 2]
+
+
+def pedestrians_scaled():
+    truth, detections = native_scenes.citypersons(0, 60)
+    scales = {1: 3, 2: 1}
+    return truth, [
+        each | {"bbox": [side * scales[each["category_id"]] for side in each["bbox"]]} for each in detections
+    ]
+
+
+@pytest.mark.parametrize("scene", [riders_only, pedestrians_scaled])
+def test_what_evaluate_refuses_under_a_protocol_gets_no_number_under_it(scene):
+    boxscore.evaluate(*scene(), "coco")
+    with refused("only pedestrian|stretched") as refusal:
+        boxscore.evaluate(*scene(), "citypersons")
+    for ends in ("coco", "citypersons"), ("citypersons", "coco"):
+        with refused("only pedestrian|stretched"):
+            boxscore.explain(*scene(), *ends)
+    assert boxscore.explain(*scene()).skipped["citypersons"] == refusal.value.message
+    walk = boxscore.explain(*scene(), "coco", "citypersons", as_is=True).walk
+    assert walk.end.map == boxscore.evaluate(*scene(), "citypersons", as_is=True).map

@@ -12,7 +12,7 @@ from boxscore.engine.result import Result
 from boxscore.geometry.keypoints import point_count
 from boxscore.loading.checks.fit import protocol_problems
 from boxscore.loading.checks.problems import refuse_fatal, warn_of
-from boxscore.loading.examination import pair_all
+from boxscore.loading.examination import Paired, pair_all
 from boxscore.loading.loader import Loader
 from boxscore.loading.options import Options
 from boxscore.loading.shape_notes import with_rules_noted
@@ -75,23 +75,27 @@ def _for_skeleton(protocol: Protocol, truth: Truth, options: Mapping[str, Any]) 
     return replace(protocol, keypoint_sigmas=(), default_sigmas="dataset")
 
 
-def _checked(loader: Loader, truth: Truth, detections: object, protocol: Protocol) -> tuple[Dataset, Result]:
-    """Return the paired tables with all their classes, and the result that shows them to be sound."""
+def _checked(
+    loader: Loader, truth: Truth, detections: object, protocol: Protocol
+) -> tuple[Paired, Dataset, Result]:
+    """Return the pairing, its tables with all their classes, and the result that shows them to be sound."""
     (paired,) = pair_all(loader, truth, [loader.detections(detections, truth)], protocol)
     result = paired.result(protocol)
     assert paired.dataset is not None
-    return paired.dataset, result
+    return paired, paired.dataset, result
 
 
 def _under_each_protocol(truth: object, detections: object, options: Mapping[str, Any]) -> Explanation:
     loader, default = Loader.for_protocol("coco", options)
     objects = loader.truth(truth)
-    dataset, checked = _checked(loader, objects, detections, _for_skeleton(default, objects, options))
+    paired, dataset, checked = _checked(loader, objects, detections, _for_skeleton(default, objects, options))
     shared = {**options, "iou_type": default.iou_type, "unknown_images": default.unknown_images}
     scores, skipped, remarks = {}, {}, []
     for name in PROTOCOLS:
         try:
             protocol = _for_skeleton(_applicable(name, dataset, shared), objects, options)
+            if protocol.preparation:  # It scores other rows than those that were checked.
+                paired.result(protocol)
             remarks.append(set(refuse_fatal(protocol_problems(dataset.truth, protocol))))
             scores[name] = Scored.of(dataset, protocol)
             dataset = with_rules_noted(dataset, protocol)
@@ -138,7 +142,8 @@ def _walk(
 
     objects = loader.truth(truth)
     first, last = (_for_skeleton(side, objects, options) for side in (first, last))
-    dataset, checked = _checked(loader, objects, detections, first)
+    paired, dataset, checked = _checked(loader, objects, detections, first)
+    paired.result(last)  # What is sound under one protocol may be refused under another.
     dataset = with_rules_noted(dataset, last)
     remarks = refuse_fatal(protocol_problems(dataset.truth, last))
     warnings = _warnings((*checked.warnings, *dataset.warnings, *remarks))
