@@ -24,6 +24,7 @@ from boxscore.protocols.shapes import SHAPES, IouType
 from boxscore.tables.catalogues import Classes
 from boxscore.tables.inputs import DetectionsInput, TruthInput, note_inputs
 from boxscore.tables.objects import Detections, Side, Truth
+from boxscore.tables.repeats import check_repeats
 
 # Where a score is just one more number, or lies beside the truth, a file can be read as either side.
 FORMATS_OF_EITHER_SIDE = ("txt", "yolo", "label-studio")
@@ -111,6 +112,8 @@ def convert(
             ),
         )
 
+    if to in ("csv", "parquet"):
+        check_repeats(table, table.image, table.label)
     losses = write_table(table, target, to, overwrite)
     return Conversion(table, notes, (*warnings, *losses))
 

@@ -9,10 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from boxscore._util.errors import unknown_name
+from boxscore._util.errors import InputError, unknown_name
+from boxscore._util.wording import format_list
 
 Attribute = NDArray[Any]
 """Flags, whole numbers, or numbers with NaN for a gap. Anything else is objects, with None for a gap."""
+
+# Each field has a cell in every record, so records whose fields differ could take the square of their size.
+FEW_FIELDS, FREE_CELLS, CELLS_A_VALUE = 200, 5_000_000, 50
 
 _SCALARS = frozenset((bool, int, float, str))
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -97,12 +101,18 @@ def values_of(column: Attribute) -> list[Any]:
     return [None if value != value else value for value in column.tolist()]
 
 
-def attributes_of(records: Iterable[Mapping[str, Any]], known: Collection[str] = ()) -> dict[str, Attribute]:
+def attributes_of(
+    records: Iterable[Mapping[str, Any]], known: Collection[str] = (), source: object = "The input"
+) -> dict[str, Attribute]:
     """Return the fields of records, but the `known`, as columns. A value that is no scalar is a gap."""
     rows, columns = list(records), {}
-    for name in dict.fromkeys(chain.from_iterable(rows)):
-        if name in known:
-            continue
+    names = [name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in known]
+    if len(names) > FEW_FIELDS and are_too_sparse(len(names) * len(rows), sum(map(len, rows))):
+        raise InputError(
+            f"{source} has {len(names):,} different attributes, and under one in {CELLS_A_VALUE} is filled. "
+            f"Remove those that few records have. The last are {format_list(names[-3:]):.200}."
+        )
+    for name in names:
         values = [row.get(name) for row in rows]
         if not _SCALARS.issuperset(map(type, values)):
             values = [
@@ -111,6 +121,10 @@ def attributes_of(records: Iterable[Mapping[str, Any]], known: Collection[str] =
         if values.count(None) < len(values):
             columns[str(name)] = attribute_of(values)
     return columns
+
+
+def are_too_sparse(cells: int, filled: int) -> bool:
+    return cells > FREE_CELLS + CELLS_A_VALUE * filled
 
 
 def typed_texts(texts: Sequence[str | None], decimal_mark: str = ".") -> list[Any]:
