@@ -37,7 +37,7 @@ def command(
     from boxscore.render.report.contents import Page
     from boxscore.render.report.server import Server
 
-    bootstrap = {name: options.pop(name) for name in ("resamples", "confidence", "seed")}
+    bootstrap = {name: options.pop(name) for name in ("resamples", "confidence", "seed", "group_by")}
     settings = Bootstrap(**bootstrap)
     try:
         server = Server(port)
