@@ -25,6 +25,7 @@ from boxscore.engine.result import Result
 from boxscore.engine.verdicts import Verdict
 from boxscore.loading.checks.problems import warn_of
 from boxscore.tables.inputs import note_inputs
+from boxscore.tables.repeats import check_repeats
 
 if TYPE_CHECKING:
     import pandas
@@ -191,6 +192,7 @@ class Mistakes:
     def table(self) -> pa.Table:
         """A row for each, with the attributes of its image, its object and its detection."""
         tables, objects, detections = self.result.tables, self.outcomes.objects, self.outcomes.detections
+        check_repeats(tables.truth, self.images, np.maximum(self.true_labels, self.detected_labels))
         names = cells.texts(tables.classes.all_names())
         fixed = {
             "error": cells.error_names(self.errors),

@@ -15,6 +15,7 @@ from boxscore.analysis.outcomes.columns import Side
 from boxscore.engine.verdicts import Verdict
 from boxscore.formats.helpers.arrow import from_numbers
 from boxscore.tables.objects import Detections, Table
+from boxscore.tables.repeats import check_repeats
 from boxscore.tables.scaling import is_normalised
 
 
@@ -54,6 +55,7 @@ class PlainRows:
 
     @classmethod
     def of(cls, table: Table, corners: Floats) -> Self:
+        check_repeats(table, table.image, table.label)
         return cls(
             Catalogues.of(table),
             table.rows_as_read(),

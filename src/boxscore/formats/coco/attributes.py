@@ -14,7 +14,9 @@ _OF_EVERY_IMAGE = frozenset(("id", "file_name", "width", "height"))
 _POLYGONS = re.compile(rb'"segmentation"\s*:\s*\[[^"{}]*\]')
 
 
-def other_fields(records: Sequence[Mapping[str, Any]], known: Collection[str]) -> dict[str, Attribute]:
+def other_fields(
+    records: Sequence[Mapping[str, Any]], known: Collection[str], source: str
+) -> dict[str, Attribute]:
     """Return each record's fields but the known ones, with those that it holds in `attributes`."""
 
     def flat(record: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -25,8 +27,8 @@ def other_fields(records: Sequence[Mapping[str, Any]], known: Collection[str]) -
         return {name: value for name, value in inner.items() if f"{NESTED}{name}" not in known} | outer
 
     if any("attributes" in record for record in records):
-        return attributes_of(map(flat, records))
-    return attributes_of(records, known)
+        return attributes_of(map(flat, records), source=source)
+    return attributes_of(records, known, source)
 
 
 def of_images(document: Document) -> Attributes:
@@ -35,12 +37,13 @@ def of_images(document: Document) -> Attributes:
         return Attributes()
     if document.images.exhaustive and document.images.present() <= _OF_EVERY_IMAGE:
         return Attributes()
-    return Attributes(partial(_of_images, document.around or (document.content or document.header)["images"]))
+    images = document.around or (document.content or document.header)["images"]
+    return Attributes(partial(_of_images, images, document.name))
 
 
-def _of_images(images: bytes | Sequence[Mapping[str, Any]]) -> dict[str, Attribute]:
+def _of_images(images: bytes | Sequence[Mapping[str, Any]], source: str) -> dict[str, Attribute]:
     return other_fields(
-        json.loads(images)["images"] if isinstance(images, bytes) else images, _OF_EVERY_IMAGE
+        json.loads(images)["images"] if isinstance(images, bytes) else images, _OF_EVERY_IMAGE, source
     )
 
 

@@ -61,7 +61,7 @@ def listed_classes(document: Document) -> Classes | None:
     names = [str(entry.get("name", key)) for key, entry in zip(ids, entries, strict=True)]
     frequencies = [str(entry.get("frequency", "")) for entry in entries]
     named = any("name" in entry for entry in entries)
-    attributes = Attributes(partial(other_fields, entries, {"id", "name", "frequency"}))
+    attributes = Attributes(partial(other_fields, entries, {"id", "name", "frequency"}, document.name))
     classes = Classes(ids, names if named else None, frequencies if any(frequencies) else None, attributes)
     return classes.take(_first_rows(document, "categories", ids, names))
 

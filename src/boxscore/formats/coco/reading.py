@@ -77,7 +77,7 @@ def _with_attributes(table: AnyTable, document: Document, options: ReadOptions) 
     known -= angles if options.angles == "none" else angles - document.columns.present()
     content = document.content
     records = content if document.header is None else content["annotations"]
-    return replace(table, attributes=Attributes.of(other_fields(records, known)))
+    return replace(table, attributes=Attributes.of(other_fields(records, known, document.name)))
 
 
 def _document(given: Path | object, options: ReadOptions) -> Document:

@@ -14,10 +14,9 @@ import pyarrow as pa
 from boxscore._util.arrays import Bools, offsets_of
 from boxscore._util.errors import InputError
 from boxscore.formats.helpers.arrow import from_numbers, from_texts
+from boxscore.tables.attributes import CELLS_A_VALUE, FREE_CELLS
 
 MOST_DEPTH = 16
-# Each field has a cell in every record, so records whose fields differ could take the square of their size.
-FREE_CELLS, CELLS_A_VALUE = 5_000_000, 50
 # Dicts with more keys in all, and that many times those of any one, are mappings and not records.
 _FEW_FIELDS, _MOST_FIELDS_PER_OWN = 200, 20
 _PLAIN = frozenset((type(None), bool, int, float, str, list, dict))

@@ -26,6 +26,7 @@ from boxscore.formats.helpers.writing import losses
 from boxscore.formats.tabular.blocks import BLOCK_BYTES, MEMORY_POOL, parse_in_blocks
 from boxscore.formats.tabular.rows import arrow_table, kept
 from boxscore.formats.tabular.sheet import with_origin
+from boxscore.tables.attributes import CELLS_A_VALUE, FEW_FIELDS, are_too_sparse
 from boxscore.tables.objects import Detections, Truth
 from boxscore.tables.schema import plain_name
 
@@ -86,12 +87,16 @@ def _find_header(path: Path, content: bytes) -> _Header:
     """Return the header under the delimiter that gives the most rows of its width."""
     encoding = json.detect_encoding(content)
     head, found = content.decode(encoding, "replace"), []
+    if len(content) == HEAD_BYTES and "\n" not in head and "\r" not in head:
+        raise InputError(
+            f"{path}: a row of column names may take {HEAD_BYTES:,} bytes, and the first line is longer. "
+            "Check that this is a CSV file, and keep only the columns that are needed."
+        )
     for delimiter in DELIMITERS:
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, cells) for _, cells in zip(range(HEAD_ROWS), reader, strict=False)]
-        except csv.Error:
-            continue
+        rows: list[tuple[int, list[str]]] = []
+        with suppress(csv.Error):  # Python's reader stops at a very long cell, which Arrow's does not.
+            rows.extend((reader.line_num, cells) for cells in islice(reader, HEAD_ROWS))
         if rows and (names := rows[position := _header_position([cells for _, cells in rows])][1]):
             same_width = sum(len(cells) == len(names) for _, cells in rows[position:])
             no_numbers = not any(map(_NUMERAL.fullmatch, names))
@@ -125,7 +130,7 @@ def _read_with_arrow(
             block,
             arrow_csv.ReadOptions(
                 use_threads=False,
-                block_size=2 * BLOCK_BYTES,
+                block_size=min(block.size + BLOCK_BYTES, 2**31 - 1),  # A line must fit in it.
                 skip_rows=header.line if is_first else 0,
                 column_names=header.names,
                 encoding=encoding,
@@ -152,8 +157,14 @@ def _read_ragged(path: Path, opener: Opener, header: _Header, faults: Faults) ->
     advice = f"Put double quotes around each cell that holds {header.delimiter!r}."
 
     def padded_rows() -> Iterator[list[str]]:
+        filled = 0
         for cells in reader:
             if reader.line_num > header.line:
+                if width > FEW_FIELDS and are_too_sparse(width * len(lines), filled := filled + len(cells)):
+                    raise InputError(
+                        f"{path} has {width:,} column names, but its rows have cells for under one in "
+                        f"{CELLS_A_VALUE}. Remove the columns that few rows have."
+                    )
                 if len(cells) > width and "".join(cells[width:]).strip():
                     place, fault = (
                         f"{path}, line {reader.line_num}",

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from boxscore._util.arrays import Bools, Offsets, Rows
+from boxscore._util.errors import InputError
 from boxscore._util.frozen import frozen
 from boxscore._util.wording import counted, format_list
 from boxscore.loading.checks.chance import surprise, surprise_of_part
@@ -108,8 +110,9 @@ def _groupings(
     images: Images, flagged: Rows, tested: int, with_attributes: bool
 ) -> Iterator[tuple[Rows, Callable[[int], str]]]:
     """Yield each image's group, and a way to name a group. The most telling come first."""
-    for attribute, column in images.attributes.items() if with_attributes else ():
-        yield _by_value(values_of(column), f"the images whose `{attribute}` is", repr)
+    with suppress(InputError):  # Scoring does not need the attributes, so it goes on without them.
+        for attribute, column in images.attributes.items() if with_attributes else ():
+            yield _by_value(values_of(column), f"the images whose `{attribute}` is", repr)
     if "/" in images.name(0) + images.name(len(images) - 1):
         yield _by_value([name.rpartition("/")[0] for name in images.all_names()], "the images in the folder")
     if images.sizes is not None and (images.sizes != images.sizes[0]).any():
