@@ -13,7 +13,7 @@ from boxscore._util.files import real_path
 from boxscore._util.messages import Message, Remedy
 from boxscore._util.wording import counted, format_list
 from boxscore.formats.helpers.pictures import picture_paths, size_of
-from boxscore.render.report.thumbnails import full_size, stored_size, thumbnails
+from boxscore.render.report.thumbnails import full_size, most_pixels, stored_size, thumbnails
 from boxscore.tables.catalogues import Images
 
 # Resizing rounds a side, which changes the shape by less than this.
@@ -83,6 +83,12 @@ class Pictures:
                 f"{self._names(linked)}. Name the folder that holds the pictures themselves."
             )
         sizes = {image: self._own_size(image) for image in checked if self.path(image)}
+        if huge := [image for image, size in sizes.items() if size.prod() > most_pixels()]:
+            yield (
+                f"Pictures of more than {most_pixels():,} pixels are not shown, which left out "
+                f"{self._names(huge)}. Give smaller copies."
+            )
+            sizes = {image: size for image, size in sizes.items() if image not in huge}
         if unreadable := [image for image, size in sizes.items() if np.isnan(size[0]) or image in damaged]:
             yield f"The picture cannot be read for {self._names(unreadable)}."
         if odd := [image for image, size in sizes.items() if self._differs(image, size)]:

@@ -14,6 +14,12 @@ from boxscore.render.report.contents import Page
 from boxscore.render.report.templates import security_policy
 
 HOST = "127.0.0.1"
+# Each takes a thread. A browser opens about six.
+MOST_CONNECTIONS = 64
+_BUSY = (
+    "HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\n"
+    f"boxscore serves at most {MOST_CONNECTIONS} connections at once. Close some, and try again."
+).encode()
 # A site can point its own name at this machine, but its requests then carry that name.
 # Any port passes, since a tunnel changes it.
 _OWN_NAMES = re.compile(r"(?i)(?:127\.0\.0\.1|localhost|\[::1\])(?::[0-9]{1,5})?")
@@ -31,6 +37,7 @@ class Server(ThreadingTCPServer):
     def __init__(self, port: int = 0) -> None:
         super().__init__((HOST, port), _Handler)
         self.token = secrets.token_urlsafe(24)
+        self._connections: set[object] = set()
 
     @property
     def address(self) -> str:
@@ -52,6 +59,17 @@ class Server(ThreadingTCPServer):
             return pictures.whole(int(picture[1]))
         return None
 
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        if len(self._connections) >= MOST_CONNECTIONS:
+            request.sendall(_BUSY)
+            return False
+        self._connections.add(request)
+        return True
+
+    def shutdown_request(self, request: Any) -> None:
+        self._connections.discard(request)
+        super().shutdown_request(request)
+
     def handle_error(self, request: Any, client_address: Any) -> None:
         # A browser drops the pictures that it no longer needs.
         if not isinstance(sys.exception(), ConnectionError):
@@ -71,7 +89,16 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.FORBIDDEN, "boxscore answers only under 127.0.0.1 or localhost.")
         elif not (secrets.compare_digest(token.encode(), self.server.token.encode()) and slash):
             self._refuse(HTTPStatus.FORBIDDEN, "Open the whole address that boxscore printed.")
-        elif found := self.server.content(name):
+        else:
+            self._serve(name)
+
+    def _serve(self, name: str) -> None:
+        try:
+            found = self.server.content(name)
+        except MemoryError:
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, "There is not enough memory. View fewer images.")
+            return
+        if found:
             self._answer(HTTPStatus.OK, *found)
         else:
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such part or picture.")

@@ -3,7 +3,9 @@
 import base64
 import io
 from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from threading import Lock
 
 from PIL import ExifTags, Image, ImageOps
 
@@ -12,6 +14,7 @@ from boxscore._util.threads import streamed
 
 SIDE = 640
 _QUALITY = 55
+_LARGE_PIXELS, _DECODING_LARGE = 1 << 24, Lock()
 _BROWSER_FORMATS = {"JPEG": "image/jpeg", "MPO": "image/jpeg", "PNG": "image/png", "WEBP": "image/webp"}
 
 
@@ -23,13 +26,12 @@ def thumbnails(paths: Sequence[Path | None], stated_sizes: Floats) -> Generator[
 def full_size(path: Path, stated: list[float]) -> tuple[str, bytes] | None:
     """Return the media type and the content: the file itself, where a browser shows it as it was labelled."""
     try:
-        with Image.open(path) as stored:
+        with Image.open(path) as stored, _in_turn(stored):
             is_turned = "exif" in stored.info and stored.getexif().get(ExifTags.Base.Orientation, 1) != 1
             if stored.format in _BROWSER_FORMATS and not (is_turned or stored.mode.startswith(("I", "F"))):
                 return _BROWSER_FORMATS[stored.format], path.read_bytes()
             picture = _as_labelled(stored, tuple(stated) == stored.size)
-        encoded = io.BytesIO()
-        picture.save(encoded, "JPEG", quality=95, subsampling=0)
+            picture.save(encoded := io.BytesIO(), "JPEG", quality=95, subsampling=0)
     except Exception:  # Pillow's decoders raise many types on damaged files.
         return None
     return "image/jpeg", encoded.getvalue()
@@ -51,13 +53,24 @@ def _thumbnail(path: Path | None, stated: list[float]) -> str | None:
         with Image.open(path) as stored:
             has_stated_size = tuple(stated) == stored.size
             stored.draft("RGB", (SIDE, SIDE))
-            picture = _as_labelled(stored, has_stated_size)
-        picture.thumbnail((SIDE, SIDE))
+            with _in_turn(stored):
+                picture = _as_labelled(stored, has_stated_size)
+                picture.thumbnail((SIDE, SIDE))
         encoded = io.BytesIO()
         picture.save(encoded, "WEBP", quality=_QUALITY, method=2)
     except Exception:
         return None
     return f"data:image/webp;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+
+
+def most_pixels() -> float:
+    """Return the size past which Pillow refuses to open a picture."""
+    return 2 * (Image.MAX_IMAGE_PIXELS or float("inf"))
+
+
+def _in_turn(stored: Image.Image) -> AbstractContextManager[object]:
+    """A large picture can take gigabytes, so only one is decoded at a time."""
+    return _DECODING_LARGE if stored.width * stored.height > _LARGE_PIXELS else nullcontext()
 
 
 def _as_labelled(stored: Image.Image, has_stated_size: bool) -> Image.Image:
