@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boxscore._util.arrays import Floats, Indices
+from boxscore._util.arrays import Floats, Rows
 from boxscore._util.errors import InputError
 from boxscore.tables.attributes import Attribute
 from boxscore.tables.catalogues import Classes, Images
@@ -12,18 +12,18 @@ FREE_BYTES, BYTES_A_ROW = 128 << 20, 4096
 _CELL_BYTES = 8
 
 
-def check_repeats(table: Table, image: Indices, label: Indices) -> None:
+def check_repeats(table: Table, image: Rows, label: Rows) -> None:
     """Refuse to spell out these of a table's images and classes, a row each, if that would take too much."""
     sizes = _repeated(table, table.images, image, "image") | _repeated(table, table.classes, label, "class")
     if sum(sizes.values()) > max(FREE_BYTES, BYTES_A_ROW * len(image)):
         raise InputError(
-            f"{table.source.name}: repeated in each row, the names and attributes of its images and classes "
-            f"would take more than {BYTES_A_ROW:,} bytes a row. Remove or shorten some. The largest is "
-            f"{max(sizes, key=sizes.__getitem__)}."
+            f"{table.source.name}: a table would repeat more than {BYTES_A_ROW:,} bytes of images and "
+            f"classes in each row. That is {len(sizes):,} columns, of which the largest is "
+            f"{max(sizes, key=sizes.__getitem__)}. Remove or shorten some."
         )
 
 
-def _repeated(table: Table, catalogue: Images | Classes, positions: Indices, noun: str) -> dict[str, float]:
+def _repeated(table: Table, catalogue: Images | Classes, positions: Rows, noun: str) -> dict[str, float]:
     """Return the size of each column. One that the rows have themselves is no repeat."""
     columns = {f"the {noun} name": np.array(catalogue.all_names(), object)}
     for name, column in catalogue.attributes.items():
@@ -36,4 +36,5 @@ def _repeated(table: Table, catalogue: Images | Classes, positions: Indices, nou
 def _sizes(column: Attribute) -> Floats | int:
     if column.dtype != object:
         return _CELL_BYTES
-    return _CELL_BYTES + np.array([len(each) if type(each) is str else 0 for each in column.tolist()], float)
+    lengths = [len(value) if isinstance(value, str) else 0 for value in column.tolist()]
+    return np.array(lengths, np.float64) + _CELL_BYTES
