@@ -230,7 +230,7 @@ class TableBuilder:
             image=np.asarray(self._row_images),
             label=positions.take(self._row_labels),
             boxes=boxes,
-            attributes=self._fields.attributes(),
+            attributes=self._fields.attributes(self._path),
             **self._fields.columns(len(boxes)),
         )
         faulty = np.zeros(len(table), np.bool_)
@@ -266,7 +266,9 @@ class TableBuilder:
             keys,
             file_names if any(file_names) else None,
             None if np.isnan(sizes).all() else sizes,
-            attributes_from(self._image_fields if self._options.attributes else (), self._dialect),
+            attributes_from(
+                self._image_fields if self._options.attributes else (), self._dialect, self._path
+            ),
             splits if any(splits) else None,
         )
 

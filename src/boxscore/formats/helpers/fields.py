@@ -146,7 +146,7 @@ class FieldCollector:
             if each.fault and any(each.numbers) and column_called(self._table_type, each.name)
         ]
 
-    def attributes(self) -> Attributes:
+    def attributes(self, source: object) -> Attributes:
         """Return the fields that filled no column. Of two with one name, the user's prevails."""
         used = [
             each
@@ -160,7 +160,7 @@ class FieldCollector:
         records = (
             without(own, own_used) | without(custom, custom_used) for own, custom in self._records or ()
         )
-        return attributes_from(records, self._dialect)
+        return attributes_from(records, self._dialect, source)
 
 
 def without(record: Record, names: Collection[str]) -> dict[str, Any]:
@@ -177,13 +177,14 @@ def _number_for(column: Column, value: object, name: str) -> float:
     return number
 
 
-def attributes_from(records: Iterable[Record], dialect: Dialect) -> Attributes:
+def attributes_from(records: Iterable[Record], dialect: Dialect, source: object) -> Attributes:
     """Return records as columns. Empty text is a gap, since the tools write it for a field left blank."""
     if not dialect.is_text:
         filled_in = ({name: value for name, value in record.items() if value != ""} for record in records)
-        return Attributes.of(attributes_of(filled_in))
+        return Attributes.of(attributes_of(filled_in, source=source))
     texts = attributes_of(
-        {name: text.strip() or None for name, text in record.items() if text} for record in records
+        ({name: text.strip() or None for name, text in record.items() if text} for record in records),
+        source=source,
     )
     return Attributes.of({name: attribute_of(typed_texts(column.tolist())) for name, column in texts.items()})
 

@@ -22,8 +22,9 @@ from boxscore.formats.records.documents import (
     table_of_document,
     with_list,
 )
-from boxscore.formats.records.values import CELLS_A_VALUE, records_of
+from boxscore.formats.records.values import records_of
 from boxscore.formats.tabular.blocks import MEMORY_POOL
+from boxscore.tables.attributes import CELLS_A_VALUE
 
 # Some releases of Arrow take no JSON value of over a megabyte.
 PIECE_BYTES = 1 << 19

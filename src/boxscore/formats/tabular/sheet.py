@@ -254,7 +254,7 @@ class Sheet:
             numbers[rest] = self._numbers(cells.filter(from_attribute(rest)), column, 1, row_of_cell[rest])
         return numbers
 
-    @property
+    @cached_property
     def is_untyped(self) -> bool:
         """Whether the source writes numbers as text, as CSV does."""
         return bool(self.delimiter) or all(map(is_text, self.table.columns))
