@@ -17,11 +17,14 @@ Item = TypeVar("Item")
 Row = Sequence[object]
 
 _ROWS_AT_EACH_END = 15
+# Laying out a name or a value of megabytes would take minutes.
+_MOST_CHARACTERS = 10_000
 
 
 def plain(text: object, style: str = "") -> Text:
     """Wrap text so that neither markup nor escape codes in it take effect."""
-    return Text(printable(text.worded(SPELLING.get()) if isinstance(text, Message) else str(text)), style)
+    words = text.worded(SPELLING.get()) if isinstance(text, Message) else str(text)
+    return Text(printable(words[:_MOST_CHARACTERS] + "..." * (len(words) > _MOST_CHARACTERS)), style)
 
 
 def title(text: str, remark: str = "") -> Text:
