@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.formats.reading import saved
-from tests.robustness.capped import refusal, run
+from tests.robustness.capped import refusal, succeeded
 
 CAT = {"label": "cat", "xyxy": [1, 2, 30, 40]}
 
@@ -48,8 +48,7 @@ PAST = {
 @pytest.mark.parametrize("name", WITHIN)
 def test_within_the_limits(tmp_path, name):
     source = saved(tmp_path / "gt.json", json.dumps(WITHIN[name]()))
-    finished = run("convert", source, tmp_path / "gt.csv", "--to", "csv", "--side", "truth")
-    assert finished.returncode == 0, finished.stderr[-2000:]
+    succeeded("convert", source, tmp_path / "gt.csv", "--to", "csv", "--side", "truth")
 
 
 @pytest.mark.parametrize("name", PAST)
