@@ -246,13 +246,9 @@ class Protocol:
 def _without_infinity(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _without_infinity(entry) for name, entry in value.items() if entry != np.inf}
-    return (
-        list(map(_without_infinity, value))
-        if isinstance(value, tuple)
-        else None
-        if value == np.inf
-        else value
-    )
+    if isinstance(value, tuple):
+        return list(map(_without_infinity, value))
+    return None if value == np.inf else value
 
 
 def _check_thresholds(protocol: Protocol) -> None:
@@ -278,8 +274,7 @@ def _check_headline(protocol: Protocol) -> None:
     headline = protocol.metrics[0]
     if headline.iou is not None and protocol.threshold_index(headline.iou) is None:
         raise InputError(
-            f"The headline of {protocol.name} is "
-            f"{headline.name}, "
+            f"The headline of {protocol.name} is {headline.name}, "
             f"so the thresholds must include {headline.iou:g}."
         )
     if headline.subset not in (None, protocol.area_ranges[0].name):
