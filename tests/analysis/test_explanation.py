@@ -151,3 +151,12 @@ def test_what_evaluate_refuses_under_a_protocol_gets_no_number_under_it(scene):
     assert boxscore.explain(*scene()).skipped["citypersons"] == refusal.value.message
     walk = boxscore.explain(*scene(), "coco", "citypersons", as_is=True).walk
     assert walk.end.map == boxscore.evaluate(*scene(), "citypersons", as_is=True).map
+
+
+@pytest.mark.filterwarnings("ignore::boxscore.InputWarning")
+def test_an_inverted_box_counts_as_it_does_in_evaluate():
+    truth = [{"image": "a", "label": "cat", "x1": 0, "y1": 0, "x2": 10, "y2": 10}]
+    found = [truth[0] | {"x1": 30, "x2": 20, "score": 0.9}, truth[0] | {"score": 0.8}]
+    scores = boxscore.explain(truth, found, as_is=True).scores
+    assert scores["voc12"].map == boxscore.evaluate(truth, found, "voc12", as_is=True).map == 0.5
+    assert scores["coco"].map == pytest.approx(1)

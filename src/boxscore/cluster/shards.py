@@ -10,7 +10,6 @@ from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
 from boxscore.cluster.reading import Columns, columns_of, with_columns
 from boxscore.engine.scoring import image_places, select_classes
-from boxscore.loading.checks.values import with_inverted_counted
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.attributes import NO_ATTRIBUTES, Attributes
 from boxscore.tables.catalogues import ImageLabels, Images
@@ -35,7 +34,7 @@ class ImageShard:
         detections = with_columns(self.blank, columns)
         if not is_normalised(self.truth):
             detections = in_pixels(detections)
-        return select_classes(with_inverted_counted(Dataset(self.truth, detections), protocol), protocol)
+        return select_classes(Dataset(self.truth, detections), protocol)
 
 
 def shards_of(dataset: Dataset, count: int, protocol: Protocol) -> list[ImageShard]:

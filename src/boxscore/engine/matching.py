@@ -108,9 +108,11 @@ def _unmatched(setup: MatchSetup) -> Outcomes:
         rows = slice(first, first + 2 * TASK_ROWS)
         areas = setup.detection_areas(rows)
         for limits, lanes in zip(protocol.area_ranges, outcomes, strict=True):
+            # COCO ignores a miss whose area is negative. A range without limits on size counts it.
+            low = -math.inf if (limits.low, limits.high) == (0, math.inf) else limits.low
             for covered, lane in zip(threshold_words, lanes, strict=True):
                 bits = covered.stop - covered.start
-                _matching.mark_unmatched(areas, limits.low, limits.high, status[rows], bits, lane[rows])
+                _matching.mark_unmatched(areas, low, limits.high, status[rows], bits, lane[rows])
 
     in_parallel(mark, range(0, len(status), 2 * TASK_ROWS))
     return outcomes

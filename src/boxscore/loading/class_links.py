@@ -121,9 +121,8 @@ def _refuse_unpaired(truth: Truth, detections: Detections, strays: list[int], no
         if any(isinstance(key, str) for key in named.classes.keys):
             ids = [numbered.classes.keys[index] for index in key_order(numbered.classes.keys)]
             raise InputError(
-                f"{numbered.source.name} numbers its classes ({format_list(ids)}), "
-                f"but {named.source.name} names "
-                f"them ({format_list(named.classes.all_names())}).",
+                f"{numbered.source.name} numbers its classes ({format_list(ids)}), but {named.source.name} "
+                f"names them ({format_list(named.classes.all_names())}).",
                 Remedy(
                     "dt_names" if numbered is detections else "names",
                     sentence="Give a file with one name a line, starting at class 0, with {}.",

@@ -31,7 +31,7 @@ class EitherSide:
         if scores is not None and not (is_finite := np.isfinite(scores)).all():
             raise InputError(
                 f"{table.where(int(is_finite.argmin()))}: the score is missing or not finite. "
-                f"Give every shape one, or none."
+                "Give every shape one, or none."
             )
         # Scores that are all 1 only fill the column.
         self.scores[kind.side] = None if scores is None or (scores == 1).all() else scores

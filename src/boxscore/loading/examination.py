@@ -25,7 +25,7 @@ from boxscore.loading.checks.problems import Problem, fault, misreading, refuse_
 from boxscore.loading.checks.scene import Reading, Scene
 from boxscore.loading.checks.selection import selection_problems
 from boxscore.loading.checks.tables import duplicate_objects, in_likely_units, unlabelled_problems
-from boxscore.loading.checks.values import finite_rows, value_problems, with_inverted_counted
+from boxscore.loading.checks.values import finite_rows, value_problems
 from boxscore.loading.class_maps import idle_entries
 from boxscore.loading.class_names import with_compositions_merged
 from boxscore.loading.coco_results import yolo_classes
@@ -62,7 +62,7 @@ class Paired:
             return None, self.judged([])
         rows = len(dataset.detections)
         try:
-            setup = prepared(with_inverted_counted(dataset, protocol), protocol)
+            setup = prepared(dataset, protocol)
             written = _unclipped(setup, dataset)
             # The checks mostly use one CPU, so they run beside the scoring.
             of_shapes, ranking = run_both(
@@ -253,8 +253,7 @@ def _missing_files(dataset: Dataset, detections: Detections, pairing: Pairing) -
     with_objects = np.flatnonzero(np.bincount(dataset.truth.image)).tolist() if keys else []
     if names := [dataset.images.name(index) for index in with_objects if dataset.images.keys[index] in keys]:
         yield remark(
-            f"{source.name} has no file for {len(names):,} of {counted(len(with_objects), 'image')} "
-            f"with objects "
-            f"({format_list(names)}), and those objects count as missed.",
+            f"{source.name} has no file for {len(names):,} of {counted(len(with_objects), 'image')} with "
+            f"objects ({format_list(names)}), and those objects count as missed.",
             LIST_THE_PART,
         )

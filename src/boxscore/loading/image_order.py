@@ -25,10 +25,9 @@ def in_order_of(truth: Truth, detections: Detections) -> Detections:
         )
     if len(truth.images) != len(detections.images) or truth.other_images is not None:
         raise InputError(
-            f"{detections.source.name} has {counted(len(detections.images), 'image')}, "
-            f"but {truth.source.name} has "
-            f"{len(truth.images):,}, and they pair by their order. "
-            f"Give an image without objects an empty entry."
+            f"{detections.source.name} has {counted(len(detections.images), 'image')}, but "
+            f"{truth.source.name} has {len(truth.images):,}, and they pair by their order. Give an image "
+            "without objects an empty entry."
         )
     images = replace(detections.images, keys=truth.images.keys, file_names=truth.images.file_names)
     detections = replace(detections, images=images)

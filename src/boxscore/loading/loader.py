@@ -282,5 +282,5 @@ def _offset(truth: Truth, given: Any) -> Truth:
     moves = offset if truth.boxes.corners else np.append(offset[:2], offset[2:] - offset[:2])
     return replace(truth, boxes=replace(truth.boxes, values=truth.boxes.values - moves)).assuming(
         f"Subtracted {', '.join(f'{each:g}' for each in offset)} from the truth's left, top, "
-        f"right and bottom."
+        "right and bottom."
     )

@@ -54,7 +54,7 @@ def without_placeholders(truth: Truth) -> Truth:
     emptied = (kept.class_counts() == 0) & np.array(list(map(names_nothing, names)))
     return replace(kept, classes=_unlabelled(truth.classes, emptied)).assuming(
         f"Read {counted(int(placeholder.sum()), 'row')} without a real box, as in {first}, "
-        f"as holding no object."
+        "as holding no object."
     )
 
 

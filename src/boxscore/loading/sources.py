@@ -94,9 +94,8 @@ def _checked_source(given: object, options: ReadOptions, kind: type[Table]) -> A
         # As an Arrow table it can be read twice, and the user's later edits do not reach it.
         return import_module("boxscore.formats.tabular.frames").table_of_frame(given, in_memory(options.side))
     raise InputError(
-        f"Cannot read the {options.side} from a {type(given).__name__}. Give a path, "
-        f"a list or a mapping of records or of images, "
-        f"a data frame, or a table from `{kind.__name__}.from_arrays`."
+        f"Cannot read the {options.side} from a {type(given).__name__}. Give a path, a list or a mapping of "
+        f"records or of images, a data frame, or a table from `{kind.__name__}.from_arrays`."
     )
 
 
@@ -195,7 +194,7 @@ class _SecondReading:
         if _mark_of(table) != self.mark:
             raise InputError(
                 f"{table.source.name} has changed since it was read, so its attributes are lost. "
-                f"Read it again."
+                "Read it again."
             )
         return table.attributes, table.images.attributes, table.classes.attributes
 

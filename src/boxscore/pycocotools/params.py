@@ -1,6 +1,7 @@
 # ruff: noqa: N802, N803
 """`Params`, and what the engine makes of them."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
@@ -116,12 +117,14 @@ def _protocol(
     areas: Iterable[tuple[float, ...]],
     sigmas: tuple[float, ...],
 ) -> Protocol:
+    # Without an upper limit, a range would also take in negative areas, which pycocotools ignores.
+    limits = [(low, min(high, sys.float_info.max)) for low, high, *_ in areas]
     return replace(
         COCO,
         iou_type=iou_type,
         iou_thresholds=thresholds,
         recall_grid=recall_grid,
         max_dets=caps,
-        area_ranges=tuple(AreaRange(f"areaRng[{at}]", *limits[:2]) for at, limits in enumerate(areas)),
+        area_ranges=tuple(AreaRange(f"areaRng[{at}]", *each) for at, each in enumerate(limits)),
         keypoint_sigmas=sigmas,
     )

@@ -37,9 +37,8 @@ def _is_blank(box: Any) -> bool:
 def _require_known_images(name: str, used: Collection[Any], images: Mapping[Any, Record]) -> None:
     if unknown := [repr(image) for image in used if image not in images]:
         raise UnknownImageError(
-            f"{name}: there are results on images that the truth lacks ({format_list(unknown)}); "
-            f"its own ids are {format_list(list(map(repr, images))) or 'none'}. "
-            "Check that both are of one set."
+            f"{name}: there are results on images that the truth lacks ({format_list(unknown)}); its own ids "
+            f"are {format_list(list(map(repr, images))) or 'none'}. Check that both are of one set."
         )
 
 

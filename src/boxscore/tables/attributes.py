@@ -109,8 +109,8 @@ def attributes_of(
     names = [name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in known]
     if len(names) > FEW_FIELDS and are_too_sparse(len(names) * len(rows), sum(map(len, rows))):
         raise InputError(
-            f"{source} has {len(names):,} different attributes, and under one in {CELLS_PER_VALUE} is filled. "
-            f"Remove those that few records have. The last are {format_list(names[-3:]):.200}."
+            f"{source} has {len(names):,} different attributes, and under one in {CELLS_PER_VALUE} is "
+            f"filled. Remove those that few records have. The last are {format_list(names[-3:]):.200}."
         )
     for name in names:
         values = [row.get(name) for row in rows]

@@ -19,7 +19,6 @@ from boxscore.engine.setup import set_up_matching
 from boxscore.formats.batches.batch import Batch
 from boxscore.loading.checks.digest import Digest
 from boxscore.loading.checks.fit import idle_flags
-from boxscore.loading.checks.values import with_inverted_counted
 from boxscore.protocols.rules import Protocol
 from boxscore.tables.catalogues import UNKNOWN, Classes, Images, Key, key_order
 from boxscore.tables.dataset import Dataset
@@ -49,7 +48,7 @@ class MatchedImages:
         dataset = batch.dataset(names, layout)
         if picks_classes(protocol):
             dataset = _with_all_classes(dataset, names)
-        dataset = select_classes(with_inverted_counted(dataset, protocol), protocol)
+        dataset = select_classes(dataset, protocol)
         setup = set_up_matching(dataset, protocol)
         matches = match(setup)
         return cls(

@@ -119,7 +119,7 @@ def _score_problems(scores: Floats, name: str) -> Iterator[Problem]:
     if has_one_score(scores):
         yield doubt(
             f"{name}: every score is {scores[0]:g}, so detections rank by their order in the file and AP "
-            f"says little. Save the detector's confidences; if this is the truth, give it first. "
+            "says little. Save the detector's confidences; if this is the truth, give it first. "
             f"{WITHOUT_SCORES}"
         )
     elif (lowest := scores.min()) >= _LOWEST_CUT and scores.max() <= 1:

@@ -108,9 +108,8 @@ def _twin_classes(truth: Truth) -> Iterator[Problem]:
         " and ".join(sorted(alike)) for name, alike in spellings.items() if len(alike) > 1 < len(name)
     ]:
         yield remark(
-            f"{truth.source.name} has classes that differ only in case ({format_list(twins)}), "
-            f"and each has an AP "
-            "of its own. If they are one class, spell it one way.",
+            f"{truth.source.name} has classes that differ only in case ({format_list(twins)}), and each has "
+            "an AP of its own. If they are one class, spell it one way.",
         )
 
 

@@ -90,9 +90,8 @@ def _unmatched_shapes(scene: Scene) -> Problem | None:
     else:
         return None
     return doubt(
-        f"{scene.reading.detections.name}: in {name}, "
-        f"confident detections lie where objects of their class do, yet "
-        f"their shapes do not match, in {examples(failing, scene.images)}. "
-        f"Unless the detector is that poor at "
-        "shapes, check the order of points, the angles, and whether masks are stored by rows or by columns."
+        f"{scene.reading.detections.name}: in {name}, confident detections lie where objects of their class "
+        f"do, yet their shapes do not match, in {examples(failing, scene.images)}. Unless the detector is "
+        "that poor at shapes, check the order of points, the angles, and whether masks are stored by rows or "
+        "by columns."
     )

@@ -152,9 +152,8 @@ def _some_in_fractions(scene: Scene) -> Problem | None:
         return None
     source = scene.reading.detections if is_tiny[0][differs].mean() >= 0.5 else scene.reading.truth
     return doubt(
-        f"{source.name}: the boxes of {examples(differs, scene.images)} seem to be fractions of the "
-        f"image, and the "
-        "others pixels. Write all boxes in one unit."
+        f"{source.name}: the boxes of {examples(differs, scene.images)} seem to be fractions of the image, "
+        "and the others pixels. Write all boxes in one unit."
     )
 
 
@@ -174,10 +173,9 @@ def _loose_fit(scene: Scene) -> Problem | None:
             scene, mend, rows, gain_of(after), scene.best.boxes[rows[close]], targets[close]
         ):
             return doubt(
-                f"{getattr(scene.reading, mend.side).name}: the boxes {mend.cause}: with that undone, "
-                f"the typical "
-                f"confident detection overlaps an object by {median(after):.2f}, "
-                f"against {median(before):.2f}.",
+                f"{getattr(scene.reading, mend.side).name}: the boxes {mend.cause}: with that undone, the "
+                f"typical confident detection overlaps an object by {median(after):.2f}, against "
+                f"{median(before):.2f}.",
                 mend.remedy or mend.advice,
             )
     return None

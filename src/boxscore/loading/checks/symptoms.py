@@ -48,9 +48,8 @@ def symptoms(scene: Scene) -> Iterator[Symptom]:
             return None
         return doubt(
             f"{scene.reading.detections.name}: in {name}, the best detections lie on no object in "
-            f"{examples(failing & members, scene.images)}{comparison}. "
-            f"Unless the detector really fails there, "
-            "check that the detections belong to these images, and are in their pixels."
+            f"{examples(failing & members, scene.images)}{comparison}. Unless the detector really fails "
+            "there, check that the detections belong to these images, and are in their pixels."
         )
 
     part = find_part(failing, tested, scene.images, with_attributes=is_marked)
@@ -61,9 +60,8 @@ def symptoms(scene: Scene) -> Iterator[Symptom]:
             unexplained = warning(
                 part.name,
                 part.members,
-                f", which is {part.share:.0%} of them, against {part.share_elsewhere:.0%} elsewhere. "
-                f"That part has "
-                f"{missed[part.members].sum() / missed.sum():.0%} of the objects that are missed",
+                f", which is {part.share:.0%} of them, against {part.share_elsewhere:.0%} elsewhere. That "
+                f"part has {missed[part.members].sum() / missed.sum():.0%} of the objects that are missed",
             )
         yield Symptom(wrong & part.members[scene.best.image], unexplained)
 

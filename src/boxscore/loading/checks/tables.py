@@ -52,8 +52,7 @@ def duplicate_objects(table: Table, bounds: Boxes) -> Iterator[Problem]:
         yield remark(
             f"{table.where(int(repeats[0]))}: an exact duplicate of an earlier "
             f"{'detection' if isinstance(table, Detections) else 'object'} ({len(repeats):,} of "
-            f"{len(table):,} are). "
-            f"Duplicates count as {harm}. Remove them."
+            f"{len(table):,} are). Duplicates count as {harm}. Remove them."
         )
 
 

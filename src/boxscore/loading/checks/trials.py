@@ -47,9 +47,8 @@ class Trial:
     @property
     def evidence(self) -> str:
         return (
-            f"with that undone, {self.revived:,} of {self.tried:,} confident detections that lie "
-            f"on no object "
-            f"overlap one by {TIGHT:g} or more"
+            f"with that undone, {self.revived:,} of {self.tried:,} confident detections that lie on no "
+            f"object overlap one by {TIGHT:g} or more"
         )
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from boxscore.loading.checks import _values
 from boxscore.loading.checks.bounds import layout_of
 from boxscore.loading.checks.mends import BOX_OPTIONS
 from boxscore.loading.checks.problems import Problem, fault, misreading
-from boxscore.protocols.rules import Protocol
-from boxscore.tables.dataset import Dataset
 from boxscore.tables.objects import AnyTable, Detections, Table
 from boxscore.tables.shapes import Boxes
 
@@ -105,16 +102,3 @@ def _problem(table: Table, wrong: Bools, finding: str, *advice: str | Remedy) ->
     count = int(wrong.sum())
     others = f" ({count:,} of {len(table):,} are like this)" if count > 1 else ""
     return fault(f"{table.where(int(wrong.argmax()))}: {finding}{others}.", *advice)
-
-
-def with_inverted_counted(dataset: Dataset, protocol: Protocol) -> Dataset:
-    """COCO ignores a miss whose area is negative, but a benchmark that sets no limits on size counts it."""
-    boxes = dataset.detections.boxes
-    if (
-        not protocol.shape.is_box
-        or protocol.area_ranges[0].high < np.inf
-        or boxes is None
-        or _are_sound(boxes)
-    ):
-        return dataset
-    return replace(dataset, detections=replace(dataset.detections, area=np.where(boxes.area < 0, 0, np.nan)))

@@ -7,11 +7,11 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from threading import Lock
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from boxscore._util.arrays import Floats
 from boxscore._util.threads import streamed
-from boxscore.render.pictures.photos import as_rgb
+from boxscore.render.pictures.photos import Size, as_labelled
 
 SIDE = 640
 _QUALITY = 55
@@ -31,7 +31,7 @@ def full_size(path: Path, stated: list[float]) -> tuple[str, bytes] | None:
             is_turned = "exif" in stored.info and stored.getexif().get(ExifTags.Base.Orientation, 1) != 1
             if stored.format in _BROWSER_FORMATS and not (is_turned or stored.mode.startswith(("I", "F"))):
                 return _BROWSER_FORMATS[stored.format], path.read_bytes()
-            picture = _as_labelled(stored, tuple(stated) == stored.size)
+            picture = as_labelled(stored, _known(stated))
             picture.save(encoded := io.BytesIO(), "JPEG", quality=95, subsampling=0)
     except Exception:  # Pillow's decoders raise many types on damaged files.
         return None
@@ -52,10 +52,9 @@ def _thumbnail(path: Path | None, stated: list[float]) -> str | None:
         return None
     try:
         with Image.open(path) as stored:
-            has_stated_size = tuple(stated) == stored.size
             stored.draft("RGB", (SIDE, SIDE))
             with _in_turn(stored):
-                picture = _as_labelled(stored, has_stated_size)
+                picture = as_labelled(stored, _known(stated))
                 picture.thumbnail((SIDE, SIDE))
         encoded = io.BytesIO()
         picture.save(encoded, "WEBP", quality=_QUALITY, method=2)
@@ -74,7 +73,6 @@ def _in_turn(stored: Image.Image) -> AbstractContextManager[object]:
     return _DECODING_LARGE if stored.width * stored.height > _LARGE_PIXELS else nullcontext()
 
 
-def _as_labelled(stored: Image.Image, has_stated_size: bool) -> Image.Image:
-    picture = ImageOps.exif_transpose(stored)
-    # Labels that state the unturned size were drawn on the unturned picture.
-    return as_rgb(stored if picture.size != stored.size and has_stated_size else picture)
+def _known(size: list[float]) -> Size | None:
+    width, height = size
+    return (width, height) if width > 0 and height > 0 else None
