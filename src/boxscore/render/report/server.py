@@ -71,8 +71,8 @@ class Server(ThreadingTCPServer):
         super().shutdown_request(request)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        # A browser drops the pictures that it no longer needs.
-        if not isinstance(sys.exception(), ConnectionError):
+        # A browser drops the pictures that it no longer needs, and Ctrl-C closes a new connection.
+        if request in self._connections and not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 
 
