@@ -65,16 +65,16 @@ class Paired:
             setup = prepared(dataset, protocol)
             written = _unclipped(setup, dataset)
             # The checks mostly use one CPU, so they run beside the scoring.
-            of_shapes, ranking = run_both(
-                lambda: _shape_problems(dataset, written), lambda: match_and_rank(setup), rows
+            begun, ranking = run_both(
+                lambda: (_shape_problems(dataset, written), Digest.begun(written)),
+                lambda: match_and_rank(setup),
+                rows,
             )
         except InputError as error:
             return None, self.judged([], fault(error.message))
-        tables = setup.dataset
+        tables, (of_shapes, digest_of) = setup.dataset, begun
         of_outcomes, result = run_both(
-            lambda: self.problems_of(
-                Digest.of(written, ranking.matches), tables, ranking.detections, protocol
-            ),
+            lambda: self.problems_of(digest_of(ranking.matches), tables, ranking.detections, protocol),
             lambda: result_of(setup, ranking),
             rows,
         )

@@ -4,7 +4,7 @@ That is its objects, and as many of its best detections, each as the upright box
 to an image, so those of a loop's batches or a cluster's shards join into that of the whole set.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from typing import Self
 
@@ -92,7 +92,12 @@ class Digest:
     """A sample of all the scores, with the lowest and the highest."""
 
     @classmethod
-    def of(cls, setup: MatchSetup, matches: Matches) -> Self:
+    def of(cls, setup: MatchSetup, matches: Matches) -> "Digest":
+        return cls.begun(setup)(matches)
+
+    @classmethod
+    def begun(cls, setup: MatchSetup) -> Callable[[Matches], "Digest"]:
+        """Do all the work that can run beside the matching. Return the function that adds the matches."""
         truth, detections, geometry = setup.dataset.truth, setup.dataset.detections, setup.geometry
         by_image, images = setup.by_image, len(setup.dataset.images)
         objects = np.flatnonzero((setup.objects.role != Role.ABSENT.value) & ~setup.objects.region)
@@ -104,16 +109,15 @@ class Digest:
         best = room[
             : _digest.best_rows(by_image.rows, by_image.starts, setup.status, Status.CAPPED, quotas, room)
         ]
-        lowest = int(np.argmin(setup.protocol.iou_thresholds))
         repeated = repeated_rows(detections, geometry.detections.bounds, by_image)
-        return cls(
+        digest = cls(
             Shapes(object_image, truth.label.take(objects), *geometry.truth.corners(objects)),
             BestDetections(
                 detections.image.take(best),
                 detections.label.take(best),
                 *geometry.detections.corners(best),
                 detections.score.take(best),
-                unpack(matches.outcomes, 0, lowest, best)[0],
+                np.zeros(len(best), np.bool_),
                 setup.status.take(best) > Status.CAPPED.value,
             ),
             Counts(
@@ -122,6 +126,13 @@ class Digest:
             Duplicates(detections.image[repeated], detections.rows_as_read(repeated).astype(np.int64)),
             _some_scores(detections.score),
         )
+
+        def finished(matches: Matches) -> Digest:
+            lowest = int(np.argmin(setup.protocol.iou_thresholds))
+            matched = unpack(matches.outcomes, 0, lowest, best)[0]
+            return replace(digest, best=replace(digest.best, matched=matched))
+
+        return finished
 
     @classmethod
     def concatenate(cls, parts: Sequence["Digest"]) -> "Digest":

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxscore._util.arrays import Bools, Floats
+from boxscore._util.arrays import Bools, Floats, Rows
 from boxscore._util.messages import Remedy
 from boxscore._util.wording import counted
 from boxscore.geometry.base import Geometry, Outlines
@@ -55,29 +55,24 @@ def _empty_masks(table: Table, outlines: Outlines) -> Iterator[Problem]:
     """Find masks that cover nothing although their box is of some size."""
     if (masks := table.masks) is None or not (count := np.count_nonzero(masks.present)):
         return
-    bounds, is_truth = outlines.bounds.xyxy, isinstance(table, Truth)
-    if not masks.rings.filled.any() and (bounds[:, 2] > bounds[:, 0]).all():
-        return
-    sizes = np.nan_to_num(table.images.known_sizes(), nan=np.inf).take(table.image, axis=0)
-    boxes = np.hstack([np.zeros_like(sizes), sizes]) if table.boxes is None else table.boxes.xyxy
-    is_sizeable = (boxes[:, 2:] - boxes[:, :2] >= _SMALLEST_SIDE).all(axis=1)
-    if (stray := is_sizeable & _stray_polygons(table, masks, bounds, boxes, sizes)).any():
+    is_truth = isinstance(table, Truth)
+    if len(stray := _stray_polygons(table, masks, outlines)):
         message = (
-            f"{table.where(int(stray.argmax()))}: the polygon covers no pixel of its box or of its image, "
-            f"so nothing can match it ({stray.sum():,} of {count:,} are like this). "
+            f"{table.where(int(stray[0]))}: the polygon covers no pixel of its box or of its image, "
+            f"so nothing can match it ({len(stray):,} of {count:,} are like this). "
             "A polygon is a list of x, y, x, y ... in pixels, with at least three points."
         )
         # A poor detector's polygons may be anywhere.
         refused_from = _MANY if is_truth else _NEARLY_ALL
-        yield _graded(message, stray.sum() / count, refused_from)
-    if (blank := is_sizeable & masks.run_coded & (bounds[:, 2] <= bounds[:, 0])).any():
+        yield _graded(message, len(stray) / count, refused_from)
+    if len(blank := _sizeable(table, masks.run_coded & (outlines.bounds.width <= 0))[0]):
         message = (
-            f"{table.where(int(blank.argmax()))}: the mask has no pixel, so nothing can match it "
-            f"({blank.sum():,} of {count:,} are like this). Check how the masks were made binary and encoded."
+            f"{table.where(int(blank[0]))}: the mask has no pixel, so nothing can match it "
+            f"({len(blank):,} of {count:,} are like this). Check how the masks were made binary and encoded."
         )
         # An untrained detector's masks may all be blank, and a good one has a few among its faintest.
-        if is_truth or blank.sum() >= _NEARLY_ALL * count:
-            yield _graded(message, blank.sum() / count, _MANY if is_truth else np.inf)
+        if is_truth or len(blank) >= _NEARLY_ALL * count:
+            yield _graded(message, len(blank) / count, _MANY if is_truth else np.inf)
 
 
 def _graded(message: str, share: float, refused_from: float) -> Problem:
@@ -86,15 +81,25 @@ def _graded(message: str, share: float, refused_from: float) -> Problem:
     return doubt(message) if share >= _DOUBTFUL else remark(message)
 
 
-def _stray_polygons(table: Table, masks: Masks, bounds: Floats, boxes: Floats, sizes: Floats) -> Bools:
-    """Flag the polygons that enclose nothing, lie outside the image, or have little to do with their box."""
-    if not (drawn := masks.rings.filled).any():
-        return drawn
+def _sizeable(table: Table, flagged: Bools) -> tuple[Rows, Floats, Floats]:
+    """Return the flagged rows whose box is of some size, their corners, and their images' sizes."""
+    rows = np.flatnonzero(flagged)
+    sizes = np.nan_to_num(table.images.known_sizes(), nan=np.inf).take(table.image[rows], axis=0)
+    boxes = np.hstack([np.zeros_like(sizes), sizes]) if table.boxes is None else table.boxes[rows].xyxy
+    kept = np.flatnonzero(np.minimum(*(boxes[:, 2:] - boxes[:, :2]).T) >= _SMALLEST_SIDE)
+    return rows[kept], boxes.take(kept, axis=0), sizes.take(kept, axis=0)
+
+
+def _stray_polygons(table: Table, masks: Masks, outlines: Outlines) -> Rows:
+    """Find the polygons that enclose nothing, lie outside the image, or have little to do with their box."""
+    rows, boxes, sizes = _sizeable(table, drawn := masks.rings.filled)
+    if not len(rows):
+        return rows
+    bounds = outlines.bounds[rows].xyxy
     low, high = np.maximum(boxes[:, :2], 0), np.minimum(boxes[:, 2:], sizes)
     shared = np.minimum(bounds[:, 2:], high) - np.maximum(bounds[:, :2], low)
     # A polygon in fractions of the image spans a pixel, and its loose bounds three.
-    apart = (shared <= (0 if table.boxes is None else np.minimum(0.2 * (high - low), 3))).any(axis=1)
+    apart = shared <= (0 if table.boxes is None else np.minimum(0.2 * (high - low), 3))
     corners = np.zeros(len(table), np.int32)
     corners[drawn] = np.maximum.reduceat(masks.rings.values, masks.rings.offsets[:-1][drawn]) // 2
-    stray: Bools = drawn & (apart | (corners < 3))
-    return stray
+    return rows.compress(apart[:, 0] | apart[:, 1] | (corners[rows] < 3))

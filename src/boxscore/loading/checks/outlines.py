@@ -73,8 +73,9 @@ def _wrong_angles(scene: Scene) -> Problem | None:
 
 
 def _unmatched_shapes(scene: Scene) -> Problem | None:
-    overlaps, partners = scene.as_read
-    placed = scene.confident & (overlaps >= TIGHT) & (scene.objects.label[partners] == scene.best.label)
+    placed, rows = np.zeros(len(scene.best), np.bool_), np.flatnonzero(scene.confident)
+    overlaps, partners = scene.overlaps_of(rows)
+    placed[rows] = (overlaps >= TIGHT) & (scene.objects.label[partners] == scene.best.label[rows])
     counts, matched = scene.per_image(placed), scene.per_image(placed & scene.best.matched)
     failing = 3 * matched < counts
     part = find_part(failing, counts > 0, scene.images)
