@@ -111,7 +111,7 @@ def _match(
     dataset = shard.dataset(columns, protocol)
     setup = set_up_matching(dataset, protocol)
     matches = match(setup)
-    digest = Digest.of(setup, matches).renumbered(
+    digest = Digest.begun(setup)(matches).renumbered(
         shard.images, np.arange(len(dataset.classes), dtype=np.int32)
     )
     digest = replace(

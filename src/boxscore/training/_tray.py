@@ -1,5 +1,5 @@
 # cython: boundscheck=True
-"""Kernel: single images that wait to be read together, since reading a batch has a fixed cost.
+"""Kernel: the images of small batches wait to be read together, since reading a batch has a fixed cost.
 
 A tray takes only what is like an image that was read before, and has values that nothing could be said
 against. So reading it later refuses nothing, and all else goes the usual way at once.
@@ -17,6 +17,8 @@ from boxscore.formats.batches._samples import Samples
 from boxscore.tables.catalogues import Key
 from boxscore.tables.masks import MAX_COORDINATE
 
+# Larger batches are read as fast at once.
+SMALL_BATCH = 8
 _LIMIT = cython.declare(cython.double, MAX_COORDINATE)
 
 
@@ -107,24 +109,31 @@ class Tray:
         self.found, self.true, self.ids = found, true, {}
 
     def takes(self, preds: Any, targets: Any, seen: Container[Key]) -> bool:
-        """Copy a batch of one image, unless it needs a closer look or its id has been `seen`."""
+        """Copy a small batch, unless it needs a closer look or has an id that has been `seen`."""
         if type(preds) not in (list, tuple) or type(targets) not in (list, tuple):
             return False
-        if len(preds) != 1 or len(targets) != 1:
+        if not len(preds) == len(targets) <= SMALL_BATCH:
             return False
-        try:
-            found, true = self.found.copies(preds[0]), self.true.copies(targets[0])
-            if found is None or true is None:
+        copies = []
+        ids: dict[Key, None] = {}
+        for place in range(len(preds)):
+            pred, target = preds[place], targets[place]
+            try:
+                found, true = self.found.copies(pred), self.true.copies(target)
+                if found is None or true is None:
+                    return False
+                own_ids = {_id_of(sample) for sample in (pred, target) if "image_id" in sample}
+            except (TypeError, ValueError, RuntimeError):
                 return False
-            ids = {_id_of(sample) for sample in (preds[0], targets[0]) if "image_id" in sample}
-        except (TypeError, ValueError, RuntimeError):
-            return False
-        for key in ids:
-            if key is None or len(ids) > 1 or key in self.ids or key in seen:
-                return False
-            self.ids[key] = None
-        self.found.add(found)
-        self.true.add(true)
+            for key in own_ids:
+                if key is None or len(own_ids) > 1 or key in ids or key in self.ids or key in seen:
+                    return False
+                ids[key] = None
+            copies.append((found, true))
+        for found, true in copies:
+            self.found.add(found)
+            self.true.add(true)
+        self.ids.update(ids)
         return True
 
 

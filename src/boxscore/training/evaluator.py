@@ -22,7 +22,7 @@ from boxscore.tables.naming import as_number
 from boxscore.tables.objects import ClassNames
 from boxscore.tables.selection import POOLED
 from boxscore.tables.shapes import BOX_LAYOUTS, BoxLayout
-from boxscore.training._tray import Tray
+from boxscore.training._tray import SMALL_BATCH, Tray
 from boxscore.training.checking import one_skeleton, point_counts
 from boxscore.training.intake import Intake
 from boxscore.training.matched import MatchedImages
@@ -135,7 +135,7 @@ class Evaluator:
                 self._hold(batch)
             else:
                 self._matched.append(matched)
-            if self._tray is None and len(batch) == 1:
+            if self._tray is None and len(batch) <= SMALL_BATCH:
                 self._tray = self._intake.tray_like(preds, targets)
 
     def merge(self, other: "Evaluator") -> Self:

@@ -10,6 +10,7 @@ import numpy as np
 from boxscore._util.arrays import Indices, as_indices
 from boxscore._util.frozen import frozen
 from boxscore._util.ordering import grouped
+from boxscore._util.threads import run_both
 from boxscore.engine.accumulation import Ranking
 from boxscore.engine.matching import Matches, match
 from boxscore.engine.preparation import picks_classes
@@ -50,13 +51,13 @@ class MatchedImages:
             dataset = _with_all_classes(dataset, names)
         dataset = select_classes(dataset, protocol)
         setup = set_up_matching(dataset, protocol)
-        matches = match(setup)
+        digest_of, matches = run_both(lambda: Digest.begun(setup), lambda: match(setup), len(setup.status))
         return cls(
             batch.ids,
             len(batch),
             dataset.classes.keys,
             matches,
-            Digest.of(setup, matches),
+            digest_of(matches),
             {name: dataset.truth.image[flags] for name, flags in idle_flags(dataset.truth, protocol).items()},
             any(len(listed.labels) for listed in batch.image_labels),
             dataset if keep else None,

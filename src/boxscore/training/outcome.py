@@ -7,6 +7,7 @@ import numpy as np
 
 from boxscore._util.arrays import Floats
 from boxscore._util.messages import Message
+from boxscore._util.threads import run_both
 from boxscore._util.wording import format_list
 from boxscore.engine.result import Result
 from boxscore.loading.checks.bounds import holds_fractions, unit_problems
@@ -39,19 +40,20 @@ def checked_result(
 ) -> Result:
     """Accumulate the parts as if their images had been scored at once, and check them as `evaluate` does."""
     whole, images, classes = MatchedImages.joined(parts).in_order(names, frequencies)
-    result = whole.result(protocol, classes, sized=not layout.endswith("n"))
-    if protocol.reshapes_masks:
-        result = replace(result, assumptions=(MASKS_COME_CLOSE,))
     truth, detections = Source("targets", "batch", true_layout or layout), Source("preds", "batch", layout)
     reading = Reading(truth=truth, detections=detections, normalised=layout.endswith("n"))
-    scene = Scene(whole.digest, images, classes, result.totals.detections, protocol, reading)
 
-    problems = [
-        *_unit_problems(scene),
-        *outcome_problems(scene),
-        *unlabelled_problems(classes, scene.class_counts),
-        *_region_problems(result),
-    ]
+    def check() -> list[Problem]:
+        counts = np.bincount(whole.matches.label, minlength=len(classes))
+        scene = Scene(whole.digest, images, classes, counts, protocol, reading)
+        return [*_unit_problems(scene), *outcome_problems(scene), *unlabelled_problems(classes, counts)]
+
+    problems, result = run_both(
+        check, lambda: whole.result(protocol, classes, sized=not reading.normalised), len(whole.matches.label)
+    )
+    if protocol.reshapes_masks:
+        result = replace(result, assumptions=(MASKS_COME_CLOSE,))
+    problems += _region_problems(result)
     problems += flag_problems({name: len(images) for name, images in whole.flagged.items()}, protocol)
     if not len(whole.matches.object_label):
         problems.append(no_objects("`targets`"))

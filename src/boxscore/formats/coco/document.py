@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from io import BytesIO
 from itertools import compress
@@ -14,6 +14,7 @@ import numpy as np
 
 from boxscore._util.arrays import Bools, Indices
 from boxscore._util.errors import InputError
+from boxscore._util.frozen import frozen
 from boxscore._util.wording import format_list
 from boxscore.formats.coco.columns import Columns, columns_of_dicts, faulty_fields
 from boxscore.formats.coco.fields import Field, with_turned_boxes
@@ -40,7 +41,7 @@ _FIRST_RECORDS, _OPENING_BYTES = 16, 1 << 14
 _PLACEHOLDER = "\0records"
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     name: str
     columns: Columns

@@ -92,10 +92,6 @@ class Digest:
     """A sample of all the scores, with the lowest and the highest."""
 
     @classmethod
-    def of(cls, setup: MatchSetup, matches: Matches) -> "Digest":
-        return cls.begun(setup)(matches)
-
-    @classmethod
     def begun(cls, setup: MatchSetup) -> Callable[[Matches], "Digest"]:
         """Do all the work that can run beside the matching. Return the function that adds the matches."""
         truth, detections, geometry = setup.dataset.truth, setup.dataset.detections, setup.geometry

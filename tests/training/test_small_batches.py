@@ -1,4 +1,4 @@
-"""Images that come one at a time wait on a tray, which changes neither a result nor a refusal."""
+"""Images that come a few at a time wait on a tray, which changes neither a result nor a refusal."""
 
 import pickle
 
@@ -23,10 +23,10 @@ def image(number, **changes):
     return pred | changes.get("pred", {}), target | changes.get("target", {})
 
 
-def one_by_one(images, **options):
+def bit_by_bit(images, size=1, **options):
     evaluator = Evaluator(**options)
-    for pred, target in images:
-        evaluator.update([pred], [target])
+    for first in range(0, len(images), size):
+        evaluator.update(*zip(*images[first : first + size], strict=True))
     return evaluator
 
 
@@ -37,13 +37,14 @@ def at_once(images, **options):
 
 
 @pytest.mark.parametrize("options", [{}, {"iou_type": "keypoints"}, {"names": ["a", "b", "c"]}])
-def test_the_result_is_that_of_one_batch(options):
+@pytest.mark.parametrize("size", [1, 3])
+def test_the_result_is_that_of_one_batch(options, size):
     images = [image(number) for number in range(600)]
     images[50] = image(50, pred={"scores": np.array([-1.0, 0.5])})
     images[70] = image(70, target={"labels": np.array([1, -1]), "boxes": np.array([[1, 1, 9, 9], [-1] * 4])})
     images[90] = image(90, target={"area": np.array([5, 50_000])})
     images[110] = image(110, target={"image_id": np.array([110])}, pred={"labels": [0, 1]})
-    evaluator = one_by_one([*images, images[599], images[5]], **options)
+    evaluator = bit_by_bit([*images, images[599], images[5]], size, **options)
     assert_same(pickle.loads(pickle.dumps(evaluator)).compute(), at_once(images, **options))
     assert_same(evaluator.compute(), at_once(images, **options))
 
@@ -53,12 +54,12 @@ def test_equal_scores_rank_by_arrival_without_ids():
     for _, target in images:
         del target["image_id"]
     images[20][0]["note"] = "Not like the others"
-    assert_same(one_by_one(images).compute(), at_once(images))
+    assert_same(bit_by_bit(images).compute(), at_once(images))
 
 
 def test_arrays_may_be_used_again():
     images = [image(number) for number in range(9)]
-    expected, evaluator = at_once(images), one_by_one(images)
+    expected, evaluator = at_once(images), bit_by_bit(images)
     for pred, target in images:
         pred["scores"][:], target["boxes"][:], target["labels"][:] = 0, 1, 2
     assert_same(evaluator.compute(), expected)
@@ -84,7 +85,15 @@ def test_arrays_may_be_used_again():
 )
 def test_a_faulty_image_is_refused_as_it_comes(side, field, value, reason):
     images, names = [image(number) for number in range(5)], ["a", "b", "c"]
-    evaluator, (pred, target) = one_by_one(images, names=names), image(5, **{side: {field: value}})
+    evaluator, (pred, target) = bit_by_bit(images, names=names), image(5, **{side: {field: value}})
     with pytest.raises(InputError, match=reason):
         evaluator.update([pred], [target])
+    with pytest.raises(InputError, match=reason):
+        evaluator.update(*zip(image(6), (pred, target), strict=True))
     assert_same(evaluator.compute(), at_once(images, names=names))
+
+
+def test_an_id_may_not_come_twice_in_a_batch_with_different_truth():
+    evaluator = bit_by_bit([image(0)])
+    with pytest.raises(InputError, match="different truth"):
+        evaluator.update(*zip(image(1), image(2, target={"image_id": 1}), strict=True))
