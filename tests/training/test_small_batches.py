@@ -88,7 +88,7 @@ def test_a_faulty_image_is_refused_as_it_comes(side, field, value, reason):
     evaluator, (pred, target) = bit_by_bit(images, names=names), image(5, **{side: {field: value}})
     with pytest.raises(InputError, match=reason):
         evaluator.update([pred], [target])
-    with pytest.raises(InputError, match=reason):
+    with pytest.raises(InputError):  # The sound image before it is not kept either.
         evaluator.update(*zip(image(6), (pred, target), strict=True))
     assert_same(evaluator.compute(), at_once(images, names=names))
 

@@ -1,7 +1,7 @@
 """`Protocol`: the rules of scoring, as a value. The engine reads its fields and never its name."""
 
 from dataclasses import asdict, dataclass, fields
-from functools import cache, cached_property
+from functools import cache
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
@@ -213,12 +213,12 @@ class Protocol:
         """Whether masks are scored, and the true ones are changed first."""
         return self.applies("shared_pixels") and (self.shared_pixels != "all" or self.fills_holes)
 
-    @cached_property
+    @property
     def attributes(self) -> list[str]:
         """The attributes of objects that the subsets go by."""
         return list(dict.fromkeys(name for subset in self.subsets.values() for name, _, _ in subset.where))
 
-    @cached_property
+    @property
     def subsets(self) -> dict[int, Subset]:
         """The subsets by their position among the area ranges."""
         return {place: each for place, each in enumerate(self.area_ranges) if isinstance(each, Subset)}

@@ -36,7 +36,8 @@ class Side:
     @cached_property
     def corners(self) -> Floats:
         """The upright box of each row, or else that around its shape."""
-        return self.outlines.upright(self.table, np.arange(len(self.table)))
+        boxes = self.table.boxes
+        return self.outlines.corners(np.arange(len(self.table)))[0] if boxes is None else boxes.xyxy
 
     def image_counts(self, verdict: Verdict) -> Offsets:
         return np.bincount(self.table.image[self.verdict == verdict.value], minlength=len(self.table.images))

@@ -11,7 +11,8 @@ from boxscore.formats.coco.fields import NESTED
 from boxscore.tables.attributes import Attribute, Attributes, attributes_of
 
 _OF_EVERY_IMAGE = frozenset(("id", "file_name", "width", "height"))
-_POLYGONS = re.compile(rb'"segmentation"\s*:\s*\[[^"{}]*\]')
+# Skipping to one character is several times as fast as matching a class of them.
+_POLYGONS = re.compile(rb'"segmentation"\s*:\s*\[(?:\s*\[\s*[-0-9][^\]]*+\]\s*,?)++\s*\]')
 
 
 def other_fields(

@@ -1,10 +1,10 @@
 """The fields of a COCO record that boxscore reads, for JSON and for Python dicts alike."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 
-from boxscore._util.frozen import frozen
 from boxscore.tables.objects import TABLE_TYPES, Side
 from boxscore.tables.schema import columns_of
 
@@ -33,7 +33,7 @@ NESTED = "attributes."
 """Starts the name of a field that lies in the record's `attributes`, where CVAT puts it."""
 
 
-@frozen
+@dataclass(frozen=True)
 class Field:
     name: str
     kind: Kind
