@@ -65,8 +65,10 @@ def _columns(
             "attribute", name, dict.fromkeys([*traits.names, *detections.attributes]), limit=100
         )
     trait = traits.measure(name)
-    true_labels = np.append(truth.label, -1)[entries.objects]
-    labels = np.where(true_labels >= 0, true_labels, np.append(detections.label, -1)[entries.detections])
+    true_labels = np.append(truth.label, np.int32(-1))[entries.objects]
+    labels = np.where(
+        true_labels >= 0, true_labels, np.append(detections.label, np.int32(-1))[entries.detections]
+    )
     yield trait, {"images": entries.images, "objects": entries.objects, "classes": labels}[trait.level]
 
 

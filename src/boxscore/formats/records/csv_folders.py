@@ -72,5 +72,5 @@ def _located(
     rows = np.cumsum(is_real) - 1
     if not is_real.all():
         table = table.take(from_numbers(rows, ~is_real))
-    numbers = np.append(lines, 1)[np.where(is_real, rows, -1)].astype(np.int32)
+    numbers = np.append(lines, np.int32(1))[np.where(is_real, rows, -1)].astype(np.int32)
     return with_origin(table, str(folder), "line", numbers, delimiter, file_starts(files, padded.tolist()))

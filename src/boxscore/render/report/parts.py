@@ -220,7 +220,7 @@ def _verdict_columns(outcomes: Outcomes, model: Model, rows: Numbering) -> dict[
         kind[on_object] = UNLABELLED
         partner = np.where(on_object, types.related, partner)
         overlap = np.where(on_object, types.overlap, overlap)
-    kind, partner = kind[model.rows], np.append(model.objects, -1)[partner[model.rows]]
+    kind, partner = kind[model.rows], np.append(model.objects, np.int32(-1))[partner[model.rows]]
     is_paired = (partner >= 0) & (kind != IGNORED)
     return {
         "kind": kind,
@@ -235,6 +235,6 @@ def _suspects(model: Model) -> Fields:
     places = np.flatnonzero(model.detections[suspects.rows[: suspects.likely]] >= 0)
     return {
         "detections": model.detections[suspects.rows[places]],
-        "objects": np.append(model.objects, -1)[suspects.objects[places]],
+        "objects": np.append(model.objects, np.int32(-1))[suspects.objects[places]],
         "kinds": [SUSPECT_KINDS[kind] for kind in suspects.kinds[places].tolist()],
     }

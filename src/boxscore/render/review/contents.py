@@ -83,7 +83,7 @@ class Review:
         tables, suspects = self.result.tables, self.suspects
         witnesses = in_pixels(replace(tables.detections.take(suspects.rows), images=self.images))
         proposals = shapes_of(witnesses, self.result.protocol)
-        rows = np.append(tables.truth.rows_as_read(), -1)[suspects.objects].tolist()
+        rows = np.append(tables.truth.rows_as_read(), np.int32(-1))[suspects.objects].tolist()
         doubts = defaultdict(list)
         for mistake, image, row, proposal in zip(
             suspects.likeliest(len(suspects)), witnesses.image.tolist(), rows, proposals, strict=True
