@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from statistics import NormalDist
 from typing import Any, TypeVar
@@ -27,6 +27,8 @@ _BATCH = 16
 _BIAS_OF_THE_SET = 1 / (1 / math.sqrt(1 - 1 / math.e) - 1)
 # By about this much the AP of a class in very few images is too high, in simulation.
 _BIAS_OF_A_RARE_CLASS = 0.12
+# Resamples of k groups show (k - 1) / k of their variance, which is about two thirds for a rare class.
+_UNSEEN_VARIANCE = 0.5
 
 Answer = TypeVar("Answer")
 
@@ -183,7 +185,14 @@ class Spread:
         """Return the spread of the difference between two models that saw the same draws."""
         lead, leads = self.values[:1] - other.values[:1], self.headlines - other.headlines
         known = leads[~np.isnan(leads)] if not np.isnan(leads).all() else leads
-        return Spread(lead, known.mean() - lead, np.array([known.var()]), self.groups[:1], leads)
+        variance = np.array([known.var() * self._widening])
+        return Spread(lead, known.mean() - lead, variance, self.groups[:1], leads)
+
+    @property
+    def _widening(self) -> float:
+        """Resamples show only a part of how much a difference varies in the classes that few groups hold."""
+        rare = self.groups[1:] < FEWEST_IMAGES
+        return 1 + _UNSEEN_VARIANCE * float(rare.sum()) / max(len(rare), 1)
 
     @property
     def freedom(self) -> Floats:
@@ -208,7 +217,8 @@ class Spread:
 
     def of_differences(self, confidence: float) -> list[Estimate]:
         """Between two models nearly all of the bias cancels, and what is left is not scaled up."""
-        return self.estimates(confidence, self.bias, lowest=-1)
+        variance = np.append(self.variance[0] * self._widening, self.variance[1:])
+        return replace(self, variance=variance).estimates(confidence, self.bias, lowest=-1)
 
 
 def own_estimates(model: Resampler, spread: Spread, bootstrap: Bootstrap) -> list[Estimate]:

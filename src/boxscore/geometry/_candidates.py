@@ -147,7 +147,7 @@ def overlapping_pairs(
                 box.row = row
                 box.reach = box.right
                 boxes.push_back(box)
-            sort(boxes.begin(), boxes.end(), by_label_and_left)
+            sort(boxes.begin(), boxes.end(), cython.address(by_label_and_left))
             for index in range(cython.cast(cython.int, boxes.size())):
                 if index and boxes[index - 1].label == boxes[index].label:
                     boxes[index].reach = max(boxes[index].right, boxes[index - 1].reach)
@@ -238,7 +238,7 @@ def sort_by_preference(
                     pair.overlap = overlaps[index]
                     pair.truth = sign * truths[index]
                     pairs.push_back(pair)
-                sort(pairs.begin(), pairs.end(), by_preference)
+                sort(pairs.begin(), pairs.end(), cython.address(by_preference))
                 for index in range(first, end):
                     overlaps[index] = pairs[index - first].overlap
                     truths[index] = sign * pairs[index - first].truth

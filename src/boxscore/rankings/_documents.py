@@ -111,7 +111,7 @@ def break_ties(text: Bytes, offsets: Longs, scores: Doubles, rows: OutInts, star
                         row: cython.int = rows[first + place]
                         length: cython.longlong = offsets[row + 1] - offsets[row]
                         tied.push_back(Document(characters + offsets[row], length, place, row))
-                    sort(tied.begin(), tied.end(), by_falling_id)
+                    sort(tied.begin(), tied.end(), cython.address(by_falling_id))
                     for place in range(end - first):
                         rows[first + place] = tied[place].row
                 first = end

@@ -131,7 +131,7 @@ def add_twins(
         # Irrational weights, so that different rows seldom give one sum.
         key: cython.double = box[0] + 1.414213 * box[1] + 1.732051 * box[2] + 2.236068 * box[3]
         entries[one] = Entry(key + 2.645751 * labels[rows[one]], rows[one])
-    sort(entries.begin(), entries.end(), by_key)
+    sort(entries.begin(), entries.end(), cython.address(by_key))
     for one in range(1, count):
         if entries[one].key == entries[one - 1].key:
             found.push_back(entries[one].row)
