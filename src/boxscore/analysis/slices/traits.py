@@ -298,7 +298,7 @@ class Traits:
         if np.isnan(sizes).all():
             return None
         texts = [f"{width:g}x{height:g}" if width > 0 else None for width, height in sizes.tolist()]
-        megapixels = sizes.prod(axis=1) / 1e6
+        megapixels = sizes.clip(-1e15, 1e15).prod(axis=1) / 1e6  # A damaged size must not overflow.
         if len(set(texts)) <= _FEW_NUMBERS:
             return replace(categories(name, "images", texts), measured=megapixels)
         trait = quartered(name, "images", megapixels)
