@@ -32,9 +32,9 @@ def table_problems(table: Table) -> list[Problem]:
     if (boxes := finite.boxes) is not None:
         sizes = np.ones((len(finite), 2)) if boxes.normalised else finite.images.known_sizes()[finite.image]
         written = boxes.as_written(layout_of(boxes, table.source))
-        found = _unit_problems(finite) or [*layout_problems(written, table.source, table.side, sizes)] * (
-            table.quads is None
-        )
+        found = _unit_problems(finite)
+        if not found and table.quads is None:
+            found += layout_problems(written, table.source, table.side, sizes)
     found += value_problems(table)
     found += duplicate_objects(finite, boxes) if boxes is not None else ()
     return [problem.given(table.source.given_options) for problem in found]
