@@ -189,10 +189,15 @@ class Spread:
         return Spread(lead, known.mean() - lead, variance, self.groups[:1], leads)
 
     @property
+    def rare_share(self) -> float:
+        """The share of the classes that too few groups hold for an interval of their own."""
+        rare = self.groups[1:] < FEWEST_IMAGES
+        return float(rare.sum()) / max(len(rare), 1)
+
+    @property
     def _widening(self) -> float:
         """Resamples show only a part of how much a difference varies in the classes that few groups hold."""
-        rare = self.groups[1:] < FEWEST_IMAGES
-        return 1 + _UNSEEN_VARIANCE * float(rare.sum()) / max(len(rare), 1)
+        return 1 + _UNSEEN_VARIANCE * self.rare_share
 
     @property
     def freedom(self) -> Floats:
@@ -226,7 +231,7 @@ def own_estimates(model: Resampler, spread: Spread, bootstrap: Bootstrap) -> lis
     bias = _BIAS_OF_THE_SET * spread.bias
     if len(model.labels):
         # Resamples of a class's one or two images are all alike, so they show none of its bias.
-        unseen = _BIAS_OF_A_RARE_CLASS * np.mean(spread.groups[1:] < FEWEST_IMAGES)
+        unseen = _BIAS_OF_A_RARE_CLASS * spread.rare_share
         bias[0] = max(bias[0], 0) + unseen if unseen and model.group_sizes is None else bias[0]
     return spread.estimates(bootstrap.confidence, bias, lowest=0)
 

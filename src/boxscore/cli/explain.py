@@ -1,7 +1,7 @@
 """`boxscore explain`"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,7 +13,9 @@ from boxscore.cli.options import flags_of, form_of, json_flag, truth_and_detecti
 from boxscore.cli.output import answer, working
 from boxscore.loading.options import Options
 from boxscore.protocols.benchmarks import PROTOCOLS
-from boxscore.render.explanation import explanation_summary
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 _PROTOCOL = click.Choice(list(PROTOCOLS))
 
@@ -37,5 +39,10 @@ def command(truth: Path, detections: Path, **options: Any) -> None:
     with working("Scoring"):
         explanation = explain(truth, detections, **options)
 
-    answer(form, explanation, lambda: explanation_summary(explanation, as_flag))
+    def layout() -> "RenderableType":
+        from boxscore.render.explanation import explanation_summary
+
+        return explanation_summary(explanation, as_flag)
+
+    answer(form, explanation, layout)
     figures.write(explanation)

@@ -1,7 +1,7 @@
 """`boxscore thresholds`"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -21,7 +21,9 @@ from boxscore.cli.options import (
     truth_and_detections,
 )
 from boxscore.cli.output import answer, working
-from boxscore.render.thresholds import thresholds_summary
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
 
 _SHARE = parsed_by(share, "0.9 or 90%")
 
@@ -53,5 +55,11 @@ def command(truth: Path, detections: Path, output: Path | None, all_classes: boo
 
     if output is not None:
         found.save(output)
-    answer(form, found, lambda: thresholds_summary(found, all_classes=all_classes, hint="--all-classes"))
+
+    def layout() -> "RenderableType":
+        from boxscore.render.thresholds import thresholds_summary
+
+        return thresholds_summary(found, all_classes=all_classes, hint="--all-classes")
+
+    answer(form, found, layout)
     figures.write(found)

@@ -11,7 +11,14 @@ from boxscore.analysis.bootstrap import Intervals
 from boxscore.engine.result import ClassResult, Result
 from boxscore.render.intervals import ends, interval_remark, interval_title
 from boxscore.render.terminal import Row, both_ends, percent, plain, table, title
-from boxscore.render.wording import at_overlap, distinct_metrics, inputs_of, protocol_title, rules_of
+from boxscore.render.wording import (
+    at_overlap,
+    distinct_metrics,
+    inputs_of,
+    miss_rate_names,
+    protocol_title,
+    rules_of,
+)
 
 # Enough for all of COCO's classes. Past it, only both ends of the ranking are shown.
 MOST_CLASSES = 100
@@ -36,7 +43,7 @@ def summary(
         interval_remark(intervals.map, intervals.bootstrap, noun=intervals.groups.noun) if intervals else ""
     )
     headline = f"{result.headline} {'undefined' if math.isnan(result.map) else f'{percent(result.map, 2)}%'}"
-    if lower := [name for name in result.metrics if result.lower_is_better(name)]:
+    if lower := miss_rate_names(result):
         which = "" if result.lower_is_better() else f" for {format_list(lower)}"
         remark = "; ".join(filter(None, [remark, f"lower is better{which}"]))
     parts = [heading(result, notes=intervals.groups.notes if intervals else ()), "", title(headline, remark)]

@@ -191,10 +191,13 @@ def headline_name(protocol: Protocol) -> str:
     return protocol.metrics[0].name if protocol.metrics[0].lower_is_better else "mAP"
 
 
+def miss_rate_names(result: Result) -> list[str]:
+    return [name for name in result.metrics if result.lower_is_better(name)]
+
+
 def lower_is_better_note(result: Result) -> str:
     """Return a sentence that names the miss rates among the metrics, or nothing if there are none."""
-    lower = [name for name in result.metrics if result.lower_is_better(name)]
-    if not lower:
+    if not (lower := miss_rate_names(result)):
         return ""
     return (
         "Lower is better."

@@ -17,6 +17,7 @@ from boxscore._util.floats import shortened
 from boxscore.analysis.outcomes.columns import Outcomes
 from boxscore.formats.helpers.pictures import picture_paths, with_picture_sizes
 from boxscore.geometry.neighbours import Placed, overlapping
+from boxscore.loading.checks.values import MAX_COORDINATE
 from boxscore.tables.attributes import Attribute, values_of
 from boxscore.tables.naming import image_key
 from boxscore.tables.objects import Truth
@@ -298,7 +299,8 @@ class Traits:
         if np.isnan(sizes).all():
             return None
         texts = [f"{width:g}x{height:g}" if width > 0 else None for width, height in sizes.tolist()]
-        megapixels = sizes.clip(-1e15, 1e15).prod(axis=1) / 1e6  # A damaged size must not overflow.
+        # A damaged size must not overflow.
+        megapixels = sizes.clip(-MAX_COORDINATE, MAX_COORDINATE).prod(axis=1) / 1e6
         if len(set(texts)) <= _FEW_NUMBERS:
             return replace(categories(name, "images", texts), measured=megapixels)
         trait = quartered(name, "images", megapixels)

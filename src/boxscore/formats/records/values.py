@@ -14,11 +14,11 @@ import pyarrow as pa
 from boxscore._util.arrays import Bools, offsets_of
 from boxscore._util.errors import InputError
 from boxscore.formats.helpers.arrow import from_numbers, from_texts
-from boxscore.tables.attributes import CELLS_PER_VALUE, FREE_CELLS
+from boxscore.tables.attributes import CELLS_PER_VALUE, FEW_FIELDS, FREE_CELLS
 
 MOST_DEPTH = 16
 # Dicts are mappings, not records, if together they have many keys and many times those of any one.
-_FEW_FIELDS, _MOST_FIELDS_PER_OWN = 200, 20
+_MOST_FIELDS_PER_OWN = 20
 _PLAIN = frozenset((type(None), bool, int, float, str, list, dict))
 
 
@@ -143,5 +143,5 @@ def _filled(values: list[Any], gaps: Bools | None, filler: Any) -> list[Any]:
 def _fields_of(dicts: Sequence[dict[Any, Any]]) -> list[Any] | None:
     """Return all keys, or None if they are ever new, as in each image's own mapping of classes."""
     names = list(dict.fromkeys(chain.from_iterable(dicts)))
-    is_mapping = len(names) > _FEW_FIELDS and len(names) > _MOST_FIELDS_PER_OWN * max(map(len, dicts))
+    is_mapping = len(names) > FEW_FIELDS and len(names) > _MOST_FIELDS_PER_OWN * max(map(len, dicts))
     return None if is_mapping else names

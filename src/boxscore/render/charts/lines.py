@@ -12,7 +12,7 @@ from boxscore.analysis.headline import ap_at_each_iou
 from boxscore.analysis.thresholds import Thresholds
 from boxscore.engine.result import Result
 from boxscore.render.terminal import percent
-from boxscore.render.wording import at_overlap
+from boxscore.render.wording import at_overlap, miss_rate_names
 
 Colour = Literal["blue", "orange", "green", "grey"]
 Stroke = Literal["solid", "dashed", "dotted"]
@@ -102,7 +102,7 @@ def miss_rate(thresholds: Thresholds) -> LineChart:
     result, average = thresholds.result, percent(sweep.log_average_miss_rate)
     subtitle = f"The log-average miss rate is {average}%."
     # A benchmark may sample the same curve at other points.
-    own = next((name for name in result.metrics if result.lower_is_better(name)), None)
+    own = next(iter(miss_rate_names(result)), None)
     if own and percent(result.metrics[own]) != average:
         subtitle = (
             f"The log-average is {average}% by Caltech's rule, "
